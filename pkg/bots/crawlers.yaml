@@ -1,0 +1,193 @@
+# The crawlers that Crawlsight gives verdicts for. docs/crawlers.md describes the fields.
+# Change the version with every edit: reports quote it.
+version: "2026-12-25"
+crawlers:
+  - token: Googlebot
+    operator: Google
+    class: search
+    obeys: always
+    doc: https://developers.google.com/search/docs/crawling-indexing/overview-google-crawlers
+    note: Google Search, AI Overviews and AI Mode all depend on this one token.
+  - token: Bingbot
+    operator: Microsoft
+    class: search
+    obeys: always
+    fallback: msnbot
+    doc: https://www.bing.com/webmasters/help/which-crawlers-does-bing-use-8c184ec0
+    note: Bing and Copilot. Obeys Crawl-delay.
+  - token: Applebot
+    operator: Apple
+    class: search
+    obeys: always
+    fallback: Googlebot
+    doc: https://support.apple.com/en-us/119829
+    note: Siri, Spotlight and Safari.
+  - token: OAI-SearchBot
+    operator: OpenAI
+    class: retrieval
+    obeys: always
+    doc: https://developers.openai.com/api/docs/bots
+    note: Indexes pages for ChatGPT search.
+  - token: Claude-SearchBot
+    operator: Anthropic
+    class: retrieval
+    obeys: always
+    doc: https://support.claude.com/en/articles/8896518
+    note: Indexes pages for Claude's search.
+  - token: PerplexityBot
+    operator: Perplexity
+    class: retrieval
+    obeys: always
+    doc: https://docs.perplexity.ai/guides/bots
+    note: Indexes pages for Perplexity's answers.
+  - token: DuckAssistBot
+    operator: DuckDuckGo
+    class: retrieval
+    obeys: always
+    doc: https://duckduckgo.com/duckduckgo-help-pages/results/duckassistbot
+    note: Fetches sources for DuckDuckGo's AI answers.
+  - token: Amzn-SearchBot
+    operator: Amazon
+    class: retrieval
+    obeys: always
+    follows_search: true
+    doc: https://developer.amazon.com/amazonbot
+    note: Indexes pages for Alexa.
+  - token: Meta-WebIndexer
+    operator: Meta
+    class: retrieval
+    obeys: always
+    doc: https://developers.facebook.com/docs/sharing/webmasters/web-crawlers
+    note: Indexes the pages that Meta AI cites.
+  - token: MistralAI-Index
+    operator: Mistral
+    class: retrieval
+    obeys: unknown
+    doc: https://docs.mistral.ai/robots
+    note: Indexes pages for Mistral's search.
+  - token: ChatGPT-User
+    operator: OpenAI
+    class: user
+    obeys: sometimes
+    doc: https://developers.openai.com/api/docs/bots
+  - token: Claude-User
+    operator: Anthropic
+    class: user
+    obeys: always
+    doc: https://support.claude.com/en/articles/8896518
+  - token: Perplexity-User
+    operator: Perplexity
+    class: user
+    obeys: sometimes
+    doc: https://docs.perplexity.ai/guides/bots
+  - token: Meta-ExternalFetcher
+    operator: Meta
+    class: user
+    obeys: sometimes
+    doc: https://developers.facebook.com/docs/sharing/webmasters/web-crawlers
+  - token: MistralAI-User
+    operator: Mistral
+    class: user
+    obeys: unknown
+    doc: https://docs.mistral.ai/robots
+  - token: Amzn-User
+    operator: Amazon
+    class: user
+    obeys: sometimes
+    doc: https://developer.amazon.com/amazonbot
+  - token: Google-Agent
+    operator: Google
+    class: user
+    obeys: sometimes
+    doc: https://developers.google.com/crawling/docs/crawlers-fetchers/google-user-triggered-fetchers
+    note: A browser acting for one user.
+  - token: Amazonbot
+    operator: Amazon
+    class: training
+    obeys: always
+    doc: https://developer.amazon.com/amazonbot
+    note: What it fetches may train models; Amazon searches with Amzn-SearchBot.
+  - token: GPTBot
+    operator: OpenAI
+    class: training
+    obeys: always
+    doc: https://developers.openai.com/api/docs/bots
+  - token: ClaudeBot
+    operator: Anthropic
+    class: training
+    obeys: always
+    doc: https://support.claude.com/en/articles/8896518
+  - token: Google-Extended
+    operator: Google
+    class: training
+    obeys: always
+    control_only: true
+    doc: https://developers.google.com/search/docs/crawling-indexing/overview-google-crawlers
+    note: Controls Gemini training and grounding, not Search or AI Overviews.
+  - token: Applebot-Extended
+    operator: Apple
+    class: training
+    obeys: always
+    control_only: true
+    doc: https://support.apple.com/en-us/119829
+    note: Controls whether what Applebot fetched may train models.
+  - token: CCBot
+    operator: Common Crawl
+    class: training
+    obeys: always
+    doc: https://commoncrawl.org/ccbot
+    note: Builds an open archive that many models train on.
+  - token: Meta-ExternalAgent
+    operator: Meta
+    class: training
+    obeys: always
+    doc: https://developers.facebook.com/docs/sharing/webmasters/web-crawlers
+  - token: Bytespider
+    operator: ByteDance
+    class: training
+    obeys: never
+  - token: MistralAI-Training
+    operator: Mistral
+    class: training
+    obeys: always
+    doc: https://docs.mistral.ai/robots
+  - token: Google-CloudVertexBot
+    operator: Google
+    class: other
+    obeys: always
+    fallback: Googlebot
+    doc: https://developers.google.com/search/docs/crawling-indexing/overview-google-crawlers
+    note: Comes only when a site's owner orders a crawl.
+  - token: OAI-AdsBot
+    operator: OpenAI
+    class: other
+    obeys: unknown
+    doc: https://developers.openai.com/api/docs/bots
+    note: Checks the landing pages of submitted ads.
+  - token: GoogleOther
+    operator: Google
+    class: other
+    obeys: always
+    doc: https://developers.google.com/crawling/docs/crawlers-fetchers/google-common-crawlers
+    note: Research crawls, tied to no product.
+  - token: Claude-Web
+    operator: Anthropic
+    class: user
+    obeys: unknown
+    legacy: true
+  - token: cohere-ai
+    operator: Cohere
+    class: training
+    obeys: unknown
+    legacy: true
+  - token: FacebookBot
+    operator: Meta
+    class: training
+    obeys: unknown
+    legacy: true
+    doc: https://developers.facebook.com/docs/sharing/bot/
+  - token: anthropic-ai
+    operator: Anthropic
+    class: training
+    obeys: unknown
+    legacy: true

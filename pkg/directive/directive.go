@@ -1,0 +1,155 @@
+// Package directive combines a page's robots meta tags and X-Robots-Tag headers
+// into what they tell one crawler.
+//
+// Restrictions add up: no tag or header outranks another, and "index" cancels nothing.
+package directive
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Everyone is the meta name that addresses every crawler.
+const Everyone = "robots"
+
+// A Source is one meta tag or one header line.
+type Source struct {
+	// MetaName is the tag's name attribute in lower case; empty for a header.
+	MetaName string
+	Value    string
+	// Verbatim is the tag or header line, for quoting.
+	Verbatim string
+}
+
+// Header returns the Source for one X-Robots-Tag line. Lines must not be joined
+// first: a crawler's name would capture the directives of the next line.
+func Header(value string) Source {
+	return Source{Value: value, Verbatim: "X-Robots-Tag: " + value}
+}
+
+// A Restriction is a directive in force, with where it came from.
+type Restriction struct {
+	Directive string // in lower case, such as "none" or "max-snippet:20"
+	Source    Source
+}
+
+// Effect is what a page tells one crawler. A nil field means no such restriction.
+type Effect struct {
+	// Noindex comes from noindex, none, or an unavailable_after date that has passed.
+	Noindex   *Restriction
+	Nosnippet *Restriction
+	// MaxSnippet is the smallest limit, and SnippetChars its value. "-1" is no limit.
+	MaxSnippet   *Restriction
+	SnippetChars int
+}
+
+// Quotable reports whether the crawler may show any of the page's text.
+func (e Effect) Quotable() bool {
+	return e.Noindex == nil && e.Nosnippet == nil && (e.MaxSnippet == nil || e.SnippetChars > 0)
+}
+
+// For returns the effect of the sources, at a given time, on the crawler that answers to the given names.
+func For(sources []Source, at time.Time, names ...string) Effect {
+	addressed := func(name string) bool {
+		return name == "" || name == "*" || name == Everyone ||
+			slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+	}
+	var effect Effect
+	for _, source := range sources {
+		if !addressed(source.MetaName) {
+			continue
+		}
+		for _, d := range split(source.Value) {
+			if addressed(d.crawler) {
+				effect.apply(d, source, at)
+			}
+		}
+	}
+	return effect
+}
+
+func (e *Effect) apply(d parsed, source Source, at time.Time) {
+	keepFirst := func(slot **Restriction) {
+		if *slot == nil {
+			*slot = &Restriction{Directive: d.name, Source: source}
+		}
+	}
+	switch d.name {
+	case "noindex", "none":
+		keepFirst(&e.Noindex)
+	case "nosnippet":
+		keepFirst(&e.Nosnippet)
+	case "unavailable_after":
+		if expiry, ok := parseDate(d.value); ok && at.After(expiry) {
+			keepFirst(&e.Noindex)
+		}
+	case "max-snippet":
+		chars, err := strconv.Atoi(d.value)
+		if err == nil && chars >= 0 && (e.MaxSnippet == nil || chars < e.SnippetChars) {
+			e.MaxSnippet = &Restriction{Directive: d.name + ":" + strconv.Itoa(chars), Source: source}
+			e.SnippetChars = chars
+		}
+	}
+}
+
+// parsed is one directive of a value.
+type parsed struct {
+	crawler string // empty when it binds everyone
+	name    string
+	value   string
+}
+
+// takesValue lists the directives that are followed by a colon. Any other word
+// before a colon names a crawler.
+var takesValue = []string{"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after", "ai-training", "ai-grounding"}
+
+var (
+	// nextWord matches a word and the colon after it, if there is one.
+	nextWord = regexp.MustCompile(`^[\s,;]*([^\s,;:]*)\s*(:?)\s*`)
+	// datePrefix matches a date, which may hold commas and colons of its own.
+	datePrefix = regexp.MustCompile(`^(?:[a-z]+,)?[^,]*(?:,\s*\d[^,]*)?`)
+)
+
+func split(value string) []parsed {
+	var found []parsed
+	crawler := ""
+	for rest := strings.ToLower(value); rest != ""; {
+		match := nextWord.FindStringSubmatch(rest)
+		word, colon := match[1], match[2] != ""
+		rest = rest[len(match[0]):]
+		switch {
+		case !colon:
+			found = append(found, parsed{crawler: crawler, name: word})
+		case slices.Contains(takesValue, word):
+			end := strings.IndexAny(rest+",", ",; \t")
+			if word == "unavailable_after" {
+				end = len(datePrefix.FindString(rest))
+			}
+			found = append(found, parsed{crawler: crawler, name: word, value: strings.TrimSpace(rest[:end])})
+			rest = rest[end:]
+		default:
+			crawler = word
+		}
+	}
+	return found
+}
+
+var dateLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.DateTime,
+	time.RFC1123, time.RFC1123Z, time.RFC850, time.RFC822, time.RFC822Z,
+	"2 Jan 2006 15:04:05 MST", "2-Jan-2006 15:04:05 MST", "Monday, 2-Jan-2006 15:04:05 MST",
+	time.DateOnly, "2 Jan 2006", "January 2, 2006",
+}
+
+func parseDate(value string) (time.Time, bool) {
+	for _, layout := range dateLayouts {
+		// Names of days and months match in any case; "T", "Z" and zones only in upper case.
+		if t, err := time.Parse(layout, strings.ToUpper(value)); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}

@@ -1,0 +1,122 @@
+package robotstxt
+
+import (
+	"bytes"
+	"iter"
+	"strings"
+)
+
+// maxLineBytes is how much of a line Google keeps.
+const maxLineBytes = 16663
+
+const asciiSpace = " \t\n\v\f\r"
+
+type field int
+
+const (
+	fieldNone field = iota // not a "name: value" line
+	fieldUserAgent
+	fieldAllow
+	fieldDisallow
+	fieldSitemap
+	fieldOther
+)
+
+// spellings holds the names that Google accepts for its fields, the right one
+// first. It tests for a prefix, so "Disallowed" and "Sitemaps" work too.
+var spellings = [...][]string{
+	fieldUserAgent: {"user-agent", "useragent", "user agent"},
+	fieldAllow:     {"allow"},
+	fieldDisallow:  {"disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"},
+	fieldSitemap:   {"sitemap", "site-map"},
+}
+
+// line is one line of a file, split the way Google splits it. Matching and
+// problem reports both work from it, so they cannot disagree.
+type line struct {
+	number  int
+	blank   bool   // nothing at all, not even a comment
+	text    string // without comment and surrounding space
+	field   field
+	name    string // lower case
+	value   string
+	noColon bool
+}
+
+func lines(body []byte) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		rest := string(body)
+		for number := 1; rest != ""; number++ {
+			raw := rest
+			rest = ""
+			if end := strings.IndexAny(raw, "\r\n"); end >= 0 {
+				next := end + 1
+				if strings.HasPrefix(raw[end:], "\r\n") {
+					next++
+				}
+				raw, rest = raw[:end], raw[next:]
+			}
+			if !yield(splitLine(number, raw[:min(len(raw), maxLineBytes)])) {
+				return
+			}
+		}
+	}
+}
+
+func splitLine(number int, raw string) line {
+	l := line{number: number, blank: strings.Trim(raw, asciiSpace) == ""}
+	// Google's parser holds a line as a C string, which ends at a NUL.
+	if end := strings.IndexAny(raw, "#\x00"); end >= 0 {
+		raw = raw[:end]
+	}
+	l.text = strings.Trim(raw, asciiSpace)
+
+	name, value, found := strings.Cut(l.text, ":")
+	if !found {
+		words := strings.FieldsFunc(l.text, func(r rune) bool { return r == ' ' || r == '\t' })
+		if len(words) != 2 {
+			return l
+		}
+		name, value, l.noColon = words[0], words[1], true
+	}
+	l.name = lowerASCII(strings.Trim(name, asciiSpace))
+	l.value = strings.Trim(value, asciiSpace)
+	l.field = fieldNamed(l.name)
+	return l
+}
+
+func fieldNamed(name string) field {
+	if name == "" {
+		return fieldNone
+	}
+	for f, names := range spellings {
+		for _, accepted := range names {
+			if strings.HasPrefix(name, accepted) {
+				return field(f)
+			}
+		}
+	}
+	return fieldOther
+}
+
+// trimBOM drops a UTF-8 byte order mark or, as Google does, any beginning of one.
+func trimBOM(body []byte) (rest []byte, found bool) {
+	const bom = "\xef\xbb\xbf"
+	for n := len(bom); n > 0; n-- {
+		if after, ok := bytes.CutPrefix(body, []byte(bom[:n])); ok {
+			return after, true
+		}
+	}
+	return body, false
+}
+
+// lowerASCII leaves other letters alone: Unicode would fold the Kelvin sign into a k.
+func lowerASCII(s string) string {
+	lower := []byte(s)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}

@@ -1,0 +1,126 @@
+package robotstxt
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Verdict says whether a path may be fetched, and which line decided.
+type Verdict struct {
+	Allowed bool
+	Line    int    // from 1; 0 when no rule matches
+	Rule    string // that line as written, without its comment
+	Pattern string // its value, escaped
+}
+
+// ClosesSite reports whether the deciding rule disallows every path, as "Disallow: /" does.
+func (v Verdict) ClosesSite() bool {
+	if v.Allowed || v.Line == 0 {
+		return false
+	}
+	pattern := v.Pattern
+	if strings.HasSuffix(pattern, "*$") {
+		pattern = pattern[:len(pattern)-1]
+	}
+	literal := strings.TrimRight(pattern, "*")
+	return literal == "" || strings.TrimLeft(literal, "*") == "/"
+}
+
+// rule is the verdict that an Allow or Disallow line gives when its pattern matches.
+type rule = Verdict
+
+func rulesOf(d Directive, allow bool) []rule {
+	if d.Value == "" {
+		return nil
+	}
+	pattern := Escape(d.Value)
+	rules := []rule{{Allowed: allow, Line: d.Line, Rule: d.Text, Pattern: pattern}}
+	// Google alone takes "Allow: /d/index.html" to allow "/d/" as well.
+	if slash := strings.LastIndexByte(pattern, '/'); allow && slash >= 0 && strings.HasPrefix(pattern[slash:], "/index.htm") {
+		rules = append(rules, rule{Allowed: true, Line: d.Line, Rule: d.Text, Pattern: pattern[:slash+1] + "$"})
+	}
+	return rules
+}
+
+// A Group is everything that a file tells one crawler, merged from every group that names it.
+type Group struct {
+	// Token is the lower-case token that the groups name: one of those asked
+	// for, Wildcard, or "" when no group applies.
+	Token string
+
+	rules      []rule // the one that outranks the rest first
+	extensions []Directive
+}
+
+// Group returns the rules for a crawler that answers to the given tokens, in
+// order of preference. The first that the file names replaces all the others
+// and the "*" group, even if it has no rules. Keep the result: building it sorts the rules.
+func (f *File) Group(tokens ...string) *Group {
+	for _, token := range tokens {
+		if token = lowerASCII(token); len(f.byToken[token]) > 0 {
+			return merge(token, f.byToken[token])
+		}
+	}
+	if groups := f.byToken[Wildcard]; len(groups) > 0 {
+		return merge(Wildcard, groups)
+	}
+	return &Group{}
+}
+
+func merge(token string, groups []*group) *Group {
+	merged := &Group{Token: token}
+	for _, g := range groups {
+		merged.rules = append(merged.rules, g.rules...)
+		// No standard says whom a line between two agents addresses; we take those above it.
+		namedAt := g.agents[slices.IndexFunc(g.agents, func(a agent) bool { return a.token == token })].Line
+		for _, d := range g.extensions {
+			if d.Line > namedAt {
+				merged.extensions = append(merged.extensions, d)
+			}
+		}
+	}
+	slices.SortStableFunc(merged.rules, func(a, b rule) int {
+		return cmp.Compare(rank(b), rank(a))
+	})
+	return merged
+}
+
+// rank orders rules: the longer pattern wins, and Allow wins a tie.
+func rank(r rule) int {
+	if r.Allowed {
+		return 2*len(r.Pattern) + 1
+	}
+	return 2 * len(r.Pattern)
+}
+
+// Check gives the verdict for a path with its query, already percent-encoded (see Escape).
+func (g *Group) Check(path string) Verdict {
+	if path == "" {
+		path = "/"
+	}
+	for _, r := range g.rules {
+		if Match(r.Pattern, path) {
+			return r
+		}
+	}
+	return Verdict{Allowed: true}
+}
+
+// Extensions returns the group's lines of an extension field such as "content-signal".
+func (g *Group) Extensions(name string) []Directive { return named(g.extensions, name) }
+
+// CrawlDelay returns the group's first readable Crawl-delay and its line, or zero values.
+func (g *Group) CrawlDelay() (time.Duration, Directive) {
+	const longest = 365 * 24 * time.Hour // keeps absurd values from overflowing
+	for _, d := range g.Extensions("crawl-delay") {
+		seconds, err := strconv.ParseFloat(strings.Replace(d.Value, ",", ".", 1), 64)
+		if err == nil && seconds >= 0 && !math.IsInf(seconds, 0) {
+			return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second)), d
+		}
+	}
+	return 0, Directive{}
+}

@@ -1,0 +1,38 @@
+package sitemap
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+)
+
+// linesWithoutURL is how many other lines may open a text file before it is taken for something else.
+const linesWithoutURL = 20
+
+func (f *file) readText(r *bufio.Reader) error {
+	for number := 1; f.Entries > 0 || f.Problems < linesWithoutURL; number++ {
+		line, err := r.ReadString('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		for loc := range strings.SplitSeq(line, "\r") {
+			if loc = strings.TrimSpace(loc); loc == "" {
+				continue
+			}
+			if isAbsolute(loc) {
+				f.Format = Text
+			}
+			if err := f.add(number, Entry{Loc: loc}); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			break
+		}
+	}
+	if f.Format == Unknown {
+		f.First.Message = "the file is neither XML nor a list of URLs"
+	}
+	return nil
+}
