@@ -1,0 +1,17 @@
+// Package seeded, imported for its effect, makes property tests draw the same cases on
+// every run. Passing -rapid.seed explores others.
+package seeded
+
+import (
+	"flag"
+
+	_ "pgregory.net/rapid" // registers the flags
+)
+
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "20261225", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}

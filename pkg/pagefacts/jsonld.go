@@ -1,0 +1,54 @@
+package pagefacts
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+func isJSONLD(scriptType []byte) bool {
+	return strings.HasPrefix(keyword(scriptType), "application/ld+json")
+}
+
+// jsonLD reads the text of a block, which element has counted as blank until now.
+func (m *metadata) jsonLD(block []byte) {
+	if len(bytes.TrimSpace(block)) == 0 {
+		return
+	}
+	summary := m.facts.JsonLd
+	summary.Blank--
+	var document any
+	if json.Unmarshal(block, &document) != nil {
+		summary.Invalid++
+		return
+	}
+	summary.Valid++
+	m.collectTypes(document)
+}
+
+func (m *metadata) collectTypes(value any) {
+	for _, item := range asList(value) {
+		node, _ := item.(map[string]any)
+		for _, t := range asList(node["@type"]) {
+			name, _ := t.(string)
+			name = text.Clip(name, maxTextBytes)
+			if types := &m.facts.JsonLd.Types; name != "" && len(*types) < maxListed && !slices.Contains(*types, name) {
+				*types = append(*types, name)
+			}
+		}
+		if graph, ok := node["@graph"]; ok {
+			m.collectTypes(graph)
+		}
+	}
+}
+
+// asList follows JSON-LD in treating a single value as a list of one.
+func asList(value any) []any {
+	if list, ok := value.([]any); ok {
+		return list
+	}
+	return []any{value}
+}

@@ -1,0 +1,152 @@
+package pagefacts
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// metadata collects what a page says to machines: title, directives, canonical, links and assets.
+type metadata struct {
+	page      *Page
+	facts     *pb.PageFacts
+	maxLinks  int
+	seenLinks map[string]struct{}
+
+	hasTitle, hasBase, hasCanonical bool
+}
+
+func newMetadata(page *Page, maxLinks int) *metadata {
+	return &metadata{page: page, facts: page.Facts, maxLinks: maxLinks, seenLinks: map[string]struct{}{}}
+}
+
+func (m *metadata) element(t *tag, inBody bool) {
+	switch t.atom {
+	case atom.A, atom.Area:
+		m.link(t.href)
+	case atom.Frame:
+		m.link(t.src)
+	case atom.Base:
+		if t.href != nil && !m.hasBase {
+			m.page.Base, m.hasBase = string(trimURL(t.href)), true
+		}
+	case atom.Meta:
+		m.meta(t)
+	case atom.Link:
+		m.linkElement(t, inBody)
+	case atom.Script:
+		if isScript(t.typ) {
+			m.asset(t.src)
+		} else if isJSONLD(t.typ) {
+			m.facts.JsonLd.Blank++
+		}
+	}
+}
+
+// claimTitle reports true once: only the first title element is the page's.
+func (m *metadata) claimTitle() bool {
+	first := !m.hasTitle
+	m.hasTitle = true
+	return first
+}
+
+func (m *metadata) title(text []byte) {
+	m.facts.Title = quote(bytes.Join(bytes.Fields(text), []byte(" ")))
+}
+
+// refreshTarget matches the URL in "5; url=/next".
+var refreshTarget = regexp.MustCompile(`(?i)^\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)`)
+
+func (m *metadata) meta(t *tag) {
+	if strings.EqualFold(string(t.httpEquiv), "refresh") {
+		if target := refreshTarget.FindSubmatch(t.content); target != nil {
+			m.link(target[1])
+		}
+	}
+	// Every crawler that documents a meta name has "bot" in it, as does "robots".
+	name := keyword(t.metaName)
+	if !strings.Contains(name, "bot") || len(name) > 64 || len(m.facts.RobotsMeta) == maxListed {
+		return
+	}
+	meta := &pb.MetaTag{Name: name, Content: quote(t.content), Source: quote(t.raw)}
+	if !slices.ContainsFunc(m.facts.RobotsMeta, func(o *pb.MetaTag) bool { return o.Name == name && o.Content == meta.Content }) {
+		m.facts.RobotsMeta = append(m.facts.RobotsMeta, meta)
+	}
+}
+
+func (m *metadata) linkElement(t *tag, inBody bool) {
+	for rel := range strings.FieldsSeq(keyword(t.rel)) {
+		switch rel {
+		case "canonical":
+			if t.href != nil && !m.hasCanonical {
+				m.facts.Canonical = text.Clip(string(trimURL(t.href)), maxURLBytes)
+				m.facts.CanonicalOutsideHead, m.hasCanonical = inBody, true
+			}
+			m.link(t.href)
+		case "next", "prev":
+			m.link(t.href)
+		case "stylesheet", "modulepreload":
+			m.asset(t.href)
+		case "preload":
+			if as := keyword(t.as); as == "script" || as == "style" || as == "font" {
+				m.asset(t.href)
+			}
+		}
+	}
+}
+
+var (
+	fontFace = regexp.MustCompile(`@font-face\s*\{[^}]*`)
+	cssURL   = regexp.MustCompile(`url\(\s*["']?([^"')]+)`)
+)
+
+// stylesheet finds the fonts that an inline style sheet loads.
+func (m *metadata) stylesheet(css []byte) {
+	for _, face := range fontFace.FindAll(css, maxListed) {
+		for _, url := range cssURL.FindAllSubmatch(face, maxListed) {
+			m.asset(url[1])
+		}
+	}
+}
+
+func (m *metadata) link(href []byte) {
+	href, _, _ = bytes.Cut(trimURL(href), []byte("#"))
+	if _, seen := m.seenLinks[string(href)]; seen || len(href) == 0 {
+		return
+	}
+	if len(m.page.Links) == m.maxLinks {
+		m.facts.LinksTruncated = true
+		return
+	}
+	link := string(href)
+	m.seenLinks[link] = struct{}{}
+	m.page.Links = append(m.page.Links, link)
+	m.facts.Links++
+}
+
+func (m *metadata) asset(src []byte) {
+	src = trimURL(src)
+	if len(src) == 0 || len(src) > maxURLBytes || bytes.HasPrefix(src, []byte("data:")) {
+		return
+	}
+	if len(m.facts.Assets) < maxListed && !slices.Contains(m.facts.Assets, string(src)) {
+		m.facts.Assets = append(m.facts.Assets, string(src))
+	}
+}
+
+// isScript reports whether a browser would load a script element of this type. Consent
+// managers park scripts under other types.
+func isScript(typ []byte) bool {
+	t := keyword(typ)
+	return t == "" || t == "module" || strings.HasSuffix(t, "javascript") || strings.HasSuffix(t, "ecmascript")
+}
+
+func keyword(value []byte) string { return strings.ToLower(string(bytes.TrimSpace(value))) }
+
+func trimURL(url []byte) []byte { return bytes.TrimFunc(url, func(r rune) bool { return r <= ' ' }) }

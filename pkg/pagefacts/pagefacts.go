@@ -1,0 +1,195 @@
+// Package pagefacts reads what the rules need to know from a page's HTML, in one pass
+// over its tokens and without building a DOM.
+//
+// tree.go works out which elements a browser would have open at each token, region.go
+// says what each of them means, and the collectors in prose.go and metadata.go take it from there.
+package pagefacts
+
+import (
+	"bytes"
+	"cmp"
+	"mime"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Defaults for Options.
+const (
+	DefaultMaxDepth = 512
+	DefaultMaxLinks = 100_000
+)
+
+// Caps that keep PageFacts small whatever the page holds.
+const (
+	maxTextBytes = 500
+	maxURLBytes  = 4096
+	maxListed    = 100
+)
+
+// Options describes the response and bounds the work. The zero value is usable.
+type Options struct {
+	// ContentType is the response header, which may name a charset.
+	ContentType string
+	// MaxDepth is the nesting past which elements become siblings, as in browsers.
+	MaxDepth int
+	// MaxLinks is how many distinct links are kept.
+	MaxLinks int
+}
+
+// A Page is the result of Extract.
+type Page struct {
+	Facts *pb.PageFacts
+	// Text is the main text with white space collapsed.
+	Text []byte
+	// Base is the href of the base element, if there is one.
+	Base string
+	// Links holds the distinct link targets as written, without fragments, in document order.
+	Links []string
+}
+
+// Extract reads a page. It accepts any bytes.
+func Extract(body []byte, options Options) Page {
+	source, charset := toUTF8(body, options.ContentType)
+	page := Page{Facts: &pb.PageFacts{Charset: charset, JsonLd: &pb.JsonLd{}}}
+	mediaType, _, _ := mime.ParseMediaType(options.ContentType)
+
+	e := extractor{
+		tokens:   html.NewTokenizer(bytes.NewReader(source)),
+		xml:      mediaType == "application/xhtml+xml",
+		metadata: newMetadata(&page, cmp.Or(options.MaxLinks, DefaultMaxLinks)),
+	}
+	e.tree = tree{maxDepth: cmp.Or(options.MaxDepth, DefaultMaxDepth), closed: e.prose.leave}
+	e.run(source)
+	e.prose.report(&page)
+	return page
+}
+
+type extractor struct {
+	tokens   *html.Tokenizer
+	xml      bool // "/>" closes any element
+	tree     tree
+	prose    prose
+	metadata *metadata
+}
+
+func (e *extractor) run(source []byte) {
+	for offset := 0; ; {
+		e.tokens.AllowCDATA(e.tree.current().foreign)
+		kind := e.tokens.Next()
+		raw := source[offset : offset+len(e.tokens.Raw())]
+		offset += len(raw)
+
+		switch kind {
+		case html.ErrorToken:
+			e.tree.closeFrom(0)
+			return
+		case html.StartTagToken, html.SelfClosingTagToken:
+			e.startTag(raw, kind == html.SelfClosingTagToken)
+		case html.EndTagToken:
+			name, _ := e.tokens.TagName()
+			e.tree.end(nameOf(name))
+		case html.TextToken:
+			e.text()
+		case html.CommentToken, html.DoctypeToken:
+		}
+	}
+}
+
+func (e *extractor) startTag(raw []byte, selfClosing bool) {
+	name, hasAttributes := e.tokens.TagName()
+	t := tag{name: nameOf(name), raw: raw}
+	for hasAttributes {
+		var key, value []byte
+		key, value, hasAttributes = e.tokens.TagAttr()
+		t.set(key, value)
+	}
+
+	el, ok := e.tree.prepare(t.name)
+	if !ok {
+		return
+	}
+	parent := el.region
+	el.region = parent.inside(&t)
+	el.opensBanner = el.banner && !parent.banner
+	el.jsonLD = t.atom == atom.Script && isJSONLD(t.typ)
+	if !el.foreign && !el.inert {
+		e.metadata.element(&t, e.tree.inBody)
+		el.firstTitle = t.atom == atom.Title && e.metadata.claimTitle()
+	}
+	e.prose.enter(&el)
+	e.tree.push(el)
+
+	if el.foreign || e.xml && selfClosing {
+		e.tokens.NextIsNotRawText()
+	}
+	if !el.foreign && is(t.atom, void) || selfClosing && (el.foreign || e.xml) {
+		e.tree.closeFrom(len(e.tree.open) - 1)
+	}
+}
+
+func (e *extractor) text() {
+	el := e.tree.current()
+	switch {
+	case el.inert:
+	case el.firstTitle:
+		e.metadata.title(e.tokens.Text())
+	case el.jsonLD && !el.foreign:
+		e.metadata.jsonLD(e.tokens.Text())
+	case el.atom == atom.Style && !el.foreign:
+		e.metadata.stylesheet(e.tokens.Text())
+	case !el.invisible:
+		text := e.tokens.Text()
+		e.tree.sawText(text)
+		e.prose.text(text, &el.region)
+	}
+}
+
+// name identifies an element: by its atom if HTML defines it, else by its spelling.
+type name struct {
+	atom   atom.Atom
+	custom string
+}
+
+func nameOf(spelling []byte) name {
+	if a := atom.Lookup(spelling); a != 0 {
+		return name{atom: a}
+	}
+	return name{custom: string(spelling)}
+}
+
+// tag is a start tag with the attributes that matter.
+type tag struct {
+	name
+	raw       []byte
+	nosnippet bool
+
+	href, src, rel, as, role, typ, metaName, content, httpEquiv []byte
+}
+
+func (t *tag) set(key, value []byte) {
+	switch string(key) {
+	case "href":
+		t.href = value
+	case "src":
+		t.src = value
+	case "rel":
+		t.rel = value
+	case "as":
+		t.as = value
+	case "role":
+		t.role = value
+	case "type":
+		t.typ = value
+	case "name":
+		t.metaName = value
+	case "content":
+		t.content = value
+	case "http-equiv":
+		t.httpEquiv = value
+	case "data-nosnippet":
+		t.nosnippet = true
+	}
+}

@@ -1,0 +1,194 @@
+package pagefacts
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/net/html/atom"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// The fewest words that make a passage. Table cells hold more labels than prose.
+const (
+	passageWords = 5
+	cellWords    = 8
+	// A shorter passage must end like a sentence to count as one. Bylines and dates do not.
+	sentenceWords = 12
+)
+
+// prose collects the main text, the H1 and the lead passage.
+//
+// Main text is all visible text outside the site's furniture. A passage is a block of it
+// with no block inside. The lead is the first passage that is in main, after the H1 and a
+// sentence, or failing that the first to be most of these. So a cookie notice or a byline,
+// which are what data-nosnippet is for, is not taken for it.
+type prose struct {
+	body  wordStream
+	total tally
+
+	heading, h1 *headline // in progress, and chosen
+	// bannerIsContent holds from an H1 in a banner to that banner's end: some pages have no other place for their headline.
+	bannerIsContent bool
+
+	passage *passage // in progress
+	// leads holds the first passage of each kind, indexed by its rank.
+	leads [8]*passage
+	spare passage
+
+	firstMarked [engines][]byte
+}
+
+type headline struct {
+	wordStream
+	tally
+	inContent bool
+}
+
+type passage struct {
+	tally
+	start, end int // in the main text
+}
+
+// The parts of a passage's rank as a candidate for the lead.
+const (
+	sentence = 1 << iota
+	afterH1
+	inMain
+)
+
+func (p *prose) enter(el *element) {
+	if el.invisible {
+		return
+	}
+	for e, tag := range el.nosnippet {
+		if p.firstMarked[e] == nil {
+			p.firstMarked[e] = tag
+		}
+	}
+	if el.traits&block == 0 {
+		return
+	}
+	p.breakWord()
+	p.passage = nil
+	if el.traits&paragraphy != 0 && !el.figure && p.heading == nil {
+		p.spare = passage{start: len(p.body.text)}
+		p.passage, el.lead = &p.spare, true
+	}
+	inContent := !el.furniture && !el.banner
+	if el.atom == atom.H1 && p.heading == nil && (p.h1 == nil || inContent && !p.h1.inContent) {
+		p.heading, el.h1 = &headline{inContent: inContent}, true
+	}
+	if el.atom == atom.H1 && el.banner {
+		p.bannerIsContent = true
+	}
+}
+
+func (p *prose) leave(el *element) {
+	if el.invisible {
+		return
+	}
+	if el.traits&block != 0 || el.atom == atom.Br {
+		p.breakWord()
+	}
+	if el.lead && p.passage != nil {
+		p.offerLead(el)
+	}
+	if el.traits&block != 0 {
+		p.passage = nil
+	}
+	if el.h1 {
+		if len(p.heading.text) > 0 {
+			p.h1 = p.heading
+			for rank := range p.leads {
+				if rank&afterH1 != 0 {
+					p.leads[rank] = nil
+				}
+			}
+		}
+		p.heading = nil
+	}
+	if el.opensBanner {
+		p.bannerIsContent = false
+	}
+}
+
+func (p *prose) offerLead(el *element) {
+	needed := passageWords
+	if el.atom == atom.Td || el.atom == atom.Th {
+		needed = cellWords
+	}
+	if p.passage.words() < needed {
+		return
+	}
+	has := 0
+	if last, _ := utf8.DecodeLastRune(p.body.text); p.passage.words() >= sentenceWords || unicode.Is(unicode.Sentence_Terminal, last) {
+		has |= sentence
+	}
+	if p.h1 != nil {
+		has |= afterH1
+	}
+	if el.main {
+		has |= inMain
+	}
+	for rank, taken := range p.leads {
+		if taken == nil && rank&has == rank {
+			lead := *p.passage
+			lead.end = len(p.body.text)
+			p.leads[rank] = &lead
+		}
+	}
+}
+
+func (p *prose) breakWord() {
+	p.body.breakWord()
+	if p.heading != nil {
+		p.heading.breakWord()
+	}
+}
+
+func (p *prose) text(text []byte, r *region) {
+	if p.heading != nil {
+		p.heading.add(p.heading.write(text), r)
+	}
+	if r.furniture || r.banner && !p.bannerIsContent {
+		return
+	}
+	weight := p.body.write(text)
+	p.total.add(weight, r)
+	if p.passage != nil {
+		p.passage.add(weight, r)
+	}
+}
+
+func (p *prose) report(page *Page) {
+	h1, lead := &headline{}, &passage{}
+	if p.h1 != nil {
+		h1 = p.h1
+	}
+	for _, candidate := range p.leads {
+		if candidate != nil {
+			lead = candidate
+		}
+	}
+	coverage := func(e engine) *pb.NosnippetCoverage {
+		if p.firstMarked[e] == nil {
+			return nil
+		}
+		return &pb.NosnippetCoverage{
+			TextShare: p.total.share(e), FirstTag: quote(p.firstMarked[e]),
+			H1Share: h1.share(e), H1Tag: quote(h1.tag[e]),
+			LeadShare: lead.share(e), LeadTag: quote(lead.tag[e]),
+		}
+	}
+	page.Text = p.body.text
+	facts := page.Facts
+	facts.Words, facts.TextHash = uint32(p.total.words()), xxh3.Hash(page.Text)
+	facts.H1, facts.Lead = quote(h1.text), quote(bytes.TrimSpace(page.Text[lead.start:lead.end]))
+	facts.NosnippetGoogle, facts.NosnippetBing = coverage(google), coverage(bing)
+}
+
+func quote(b []byte) string { return text.Clip(string(b), maxTextBytes) }
