@@ -1,0 +1,61 @@
+package crawl
+
+import (
+	"context"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+)
+
+// returnWithCookies handles a page that sends new visitors away to get a cookie. Like the
+// real crawlers we keep none between pages, so it walks that redirect with a jar of its own.
+// It returns the page if the walk comes back to it, and otherwise nil.
+func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *fetch.Response, policy *access.Policy) (*fetch.Response, error) {
+	next, redirected := redirectTarget(page, resp)
+	if !redirected || len(resp.Header.Values("Set-Cookie")) == 0 && !carriesReturnAddress(next, page) {
+		return nil, nil
+	}
+	jar, err := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
+	if err != nil {
+		return nil, err
+	}
+	at := page
+	for range c.settings.Limits.Redirects {
+		if next.Origin() != page.Origin() || c.refusal(next, policy) != "" || !c.selects(next) {
+			break
+		}
+		jar.SetCookies(cookieURL(at), (&http.Response{Header: resp.Header}).Cookies())
+		req := c.request(next, policy)
+		sender := http.Request{Header: req.Header}
+		for _, cookie := range jar.Cookies(cookieURL(next)) {
+			sender.AddCookie(cookie)
+		}
+		at = next
+		if resp, err = c.getPage(ctx, req); siteFailure(err) != nil {
+			break // that URL will have its own turn, and its own outcome
+		} else if err != nil {
+			return nil, err
+		}
+		if next, redirected = redirectTarget(at, resp); !redirected && at == page {
+			return resp, nil
+		} else if !redirected {
+			break
+		}
+	}
+	return nil, nil
+}
+
+// carriesReturnAddress spots a redirect such as /consent?next=%2Fstory.
+func carriesReturnAddress(target, page weburl.URL) bool {
+	query, err := url.QueryUnescape(target.Query)
+	return err == nil && strings.Contains(query, page.Path)
+}
+
+func cookieURL(u weburl.URL) *url.URL { return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path} }

@@ -1,0 +1,110 @@
+// Package crawl gathers facts from a site: pages, robots.txt and sitemaps. It knows
+// nothing of the bus, so the services and the one-page commands share it.
+package crawl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// maxQuoteBytes caps what a message repeats of a header or an error.
+const maxQuoteBytes = 500
+
+// A Crawler fetches for one run. It is safe for concurrent use.
+//
+// Its methods return an error only for our own failures. The site's are facts.
+type Crawler struct {
+	Scope
+	settings *pb.Settings
+	client   *fetch.Client
+}
+
+// New returns a Crawler, which the caller closes.
+func New(settings *pb.Settings, pacer *pace.Pacer) *Crawler {
+	var interval time.Duration
+	if settings.Rate > 0 {
+		interval = time.Duration(float64(time.Second) / settings.Rate)
+	}
+	return &Crawler{Scope: NewScope(settings), settings: settings, client: fetch.New(fetch.Options{
+		UserAgent:     settings.UserAgent,
+		AllowPrivate:  settings.AllowPrivate,
+		Pacer:         pacer,
+		Interval:      interval,
+		Concurrency:   int(settings.Concurrency),
+		Timeout:       settings.Limits.RequestTime.AsDuration(),
+		MaxRetryAfter: settings.Limits.RetryAfter.AsDuration(),
+	})}
+}
+
+// Close drops the Crawler's connections.
+func (c *Crawler) Close() { c.client.Close() }
+
+// request builds the GET for u under its origin's policy, which is nil for robots.txt itself.
+func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
+	req := fetch.Request{URL: u, Header: http.Header{}}
+	if policy != nil && !c.settings.IgnoreRobots {
+		req.Delay = policy.CrawlDelay()
+	}
+	if len(c.settings.Headers) > 0 && c.Trusts(u) {
+		for _, h := range c.settings.Headers {
+			req.Header.Add(h.Name, h.Value)
+		}
+	}
+	return req
+}
+
+// refusal says why we may not fetch u, or returns "".
+func (c *Crawler) refusal(u weburl.URL, policy *access.Policy) string {
+	if c.settings.IgnoreRobots {
+		return ""
+	}
+	return text.Clip(policy.Refusal(u), maxQuoteBytes)
+}
+
+// follow calls get for u and for each URL that it redirects to, at most limit times more.
+// It returns the last response, which is a redirect if the chain was too long or led nowhere.
+func follow(u weburl.URL, limit int, get func(weburl.URL) (*fetch.Response, error)) (*fetch.Response, error) {
+	for hops := 0; ; hops++ {
+		resp, err := get(u)
+		if err != nil {
+			return nil, err
+		}
+		next, redirected := redirectTarget(u, resp)
+		if !redirected || hops == limit {
+			return resp, nil
+		}
+		u = next
+	}
+}
+
+func redirectTarget(from weburl.URL, resp *fetch.Response) (weburl.URL, bool) {
+	if resp.Location() == "" || resp.Wall() != "" {
+		return weburl.URL{}, false
+	}
+	return from.Base("").Resolve(resp.Location())
+}
+
+// siteFailure returns the site's part in err, or nil if err is nil or our own.
+func siteFailure(err error) *fetch.Error {
+	failure, _ := errors.AsType[*fetch.Error](err)
+	return failure
+}
+
+// StatusLine writes a status as "404 Not Found".
+func StatusLine(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
+}
+
+// Policies gives the policy of a URL's origin, waiting for it if need be.
+type Policies func(context.Context, weburl.URL) (*access.Policy, error)

@@ -1,0 +1,60 @@
+package crawl
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// robotsRedirects is how many redirects Google follows before it takes robots.txt for absent.
+const robotsRedirects = 5
+
+// Robots fetches the robots.txt of u's origin.
+func (c *Crawler) Robots(ctx context.Context, u weburl.URL) (*pb.RobotsSnapshot, error) {
+	snapshot, err := c.robots(ctx, u)
+	if siteFailure(err) != nil {
+		return snapshot, nil
+	}
+	return snapshot, err
+}
+
+// robots is Robots, but when the site did not answer it returns that failure as well.
+func (c *Crawler) robots(ctx context.Context, u weburl.URL) (*pb.RobotsSnapshot, error) {
+	limit := int(c.settings.Limits.RobotsBytes)
+	resp, err := follow(u.WithPath("/robots.txt"), robotsRedirects, func(hop weburl.URL) (*fetch.Response, error) {
+		req := c.request(hop, nil)
+		req.Header.Set("Accept", "text/plain,*/*;q=0.8")
+		return c.client.Get(ctx, req, limit+access.Overread)
+	})
+	unread := func(state pb.RobotsState, reason string) *pb.RobotsSnapshot {
+		return &pb.RobotsSnapshot{Origin: u.Origin(), State: state, Reason: text.Clip(reason, maxQuoteBytes)}
+	}
+	if err != nil {
+		return unread(pb.RobotsState_ROBOTS_STATE_NO_RESPONSE, err.Error()), err
+	}
+	answered := "it answered " + StatusLine(resp.Status)
+	switch {
+	case resp.Firewall() != "":
+		return unread(pb.RobotsState_ROBOTS_STATE_HIDDEN, resp.Firewall()), nil
+	case resp.OK():
+		return access.Snapshot(u.Origin(), resp.Body, limit), nil
+	case resp.Status == http.StatusTooManyRequests || resp.Status >= http.StatusInternalServerError:
+		return unread(pb.RobotsState_ROBOTS_STATE_SERVER_ERROR, answered), nil
+	case IsDenial(resp.Status):
+		return unread(pb.RobotsState_ROBOTS_STATE_HIDDEN, answered), nil
+	case resp.Location() != "":
+		return unread(pb.RobotsState_ROBOTS_STATE_MISSING, "its redirects did not end at a file"), nil
+	}
+	return unread(pb.RobotsState_ROBOTS_STATE_MISSING, answered), nil
+}
+
+// IsDenial reports whether a status refuses this visitor, and so says nothing of what others get.
+func IsDenial(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden ||
+		status == http.StatusNotAcceptable || status == http.StatusUnavailableForLegalReasons
+}

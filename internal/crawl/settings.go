@@ -1,0 +1,41 @@
+package crawl
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/version"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/pagefacts"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Defaults returns the settings of a run for which the operator has chosen nothing.
+func Defaults() *pb.Settings {
+	settings := &pb.Settings{
+		Rate:        10,
+		Concurrency: 4,
+		UserAgent:   version.UserAgent(),
+		Environment: "production",
+		Limits: &pb.Limits{
+			Pages:          1000,
+			Sitemaps:       1000,
+			PageBytes:      15 << 20,
+			RobotsBytes:    500 << 10, // as Google
+			SitemapBytes:   200 << 20,
+			SitemapDepth:   5,
+			Redirects:      10,
+			RequestTime:    durationpb.New(30 * time.Second),
+			RetryAfter:     durationpb.New(time.Minute),
+			UrlLength:      2048,
+			SegmentRepeats: 3,
+			QueryVariants:  1000,
+			HtmlDepth:      pagefacts.DefaultMaxDepth,
+			PageLinks:      pagefacts.DefaultMaxLinks,
+		},
+	}
+	access.SetTable(settings, bots.Builtin())
+	return settings
+}

@@ -1,0 +1,102 @@
+package crawl
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/sitemap"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// UsualSitemapPaths are tried when robots.txt leads to no sitemap.
+var UsualSitemapPaths = []string{"/sitemap.xml", "/sitemap_index.xml", "/sitemap-index.xml", "/wp-sitemap.xml", "/sitemap.xml.gz", "/sitemap.txt"}
+
+// A SitemapVisit is what came of one sitemap file.
+type SitemapVisit struct {
+	Found *pb.SitemapDiscovered
+	// Unseen says why we, unlike a search engine perhaps, did not get to see the answer.
+	Unseen string
+	// Status is that of the last response.
+	Status int
+	sitemap.Summary
+	// OnSite counts the listed pages that are on the audited site, and Elsewhere is one that is not.
+	OnSite    int
+	Elsewhere string
+	// Hosted means that the file itself is on the audited site.
+	Hosted bool
+	// TooDeep marks an index whose children lie past the limit on depth.
+	TooDeep bool
+}
+
+// Served reports whether the file's body was read.
+func (v *SitemapVisit) Served() bool { return v.Unseen == "" && v.Status/100 == 2 }
+
+var errRefused = errors.New("robots.txt closes the file to us")
+
+// Sitemap streams a sitemap file, calling each for every entry that is a valid URL. If the
+// transfer is retried, each sees the first entries twice.
+func (c *Crawler) Sitemap(ctx context.Context, found *pb.SitemapDiscovered, policies Policies, each func(weburl.URL, sitemap.Entry) error) (*SitemapVisit, error) {
+	file, err := weburl.Parse(found.Url)
+	if err != nil {
+		return nil, err
+	}
+	visit := &SitemapVisit{Found: found, Hosted: c.HasHost(file)}
+	var eachErr error
+	read := func(body io.Reader) (err error) {
+		visit.OnSite = 0
+		visit.Summary, err = sitemap.Read(body, int64(c.settings.Limits.SitemapBytes), func(entry sitemap.Entry) error {
+			if u, ok := c.noteEntry(visit, entry); ok {
+				eachErr = each(u, entry)
+			}
+			return eachErr
+		})
+		if eachErr != nil {
+			return nil // ours, so not a reason to ask the site again
+		}
+		return err
+	}
+
+	resp, err := follow(file, int(c.settings.Limits.Redirects), func(hop weburl.URL) (*fetch.Response, error) {
+		policy, err := policies(ctx, hop)
+		if err != nil {
+			return nil, err
+		}
+		if visit.Unseen = c.refusal(hop, policy); visit.Unseen != "" {
+			return nil, errRefused
+		}
+		req := c.request(hop, policy)
+		req.Header.Set("Accept", "application/xml,text/xml,*/*;q=0.8")
+		return c.client.Stream(ctx, req, read)
+	})
+	switch {
+	case errors.Is(err, errRefused):
+	case siteFailure(err) != nil:
+		visit.Unseen = err.Error()
+	case err != nil:
+		return nil, err
+	case IsDenial(resp.Status) && resp.Wall() == "":
+		visit.Status, visit.Unseen = resp.Status, "it answered "+StatusLine(resp.Status)+" to Crawlsight"
+	default:
+		visit.Status, visit.Unseen = resp.Status, resp.Wall()
+	}
+	return visit, eachErr
+}
+
+func (c *Crawler) noteEntry(visit *SitemapVisit, entry sitemap.Entry) (weburl.URL, bool) {
+	u, err := weburl.Parse(entry.Loc)
+	switch {
+	case err != nil || len(u.String()) > MaxURLBytes:
+		return u, false
+	case entry.IsSitemap:
+		visit.TooDeep = visit.Found.Depth >= c.settings.Limits.SitemapDepth
+		return u, !visit.TooDeep
+	case c.HasHost(u):
+		visit.OnSite++
+	case visit.Elsewhere == "":
+		visit.Elsewhere = u.String()
+	}
+	return u, true
+}

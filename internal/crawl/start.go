@@ -1,0 +1,134 @@
+package crawl
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// An Approach makes the first contact with a site, before there is a run. Unlike a
+// Crawler it fails when the site cannot be reached, since then there is nothing to report.
+type Approach struct {
+	settings *pb.Settings
+	pacer    *pace.Pacer
+	policies map[string]*access.Policy
+}
+
+// NewApproach returns an Approach that fills in the settings' named and start URLs.
+func NewApproach(settings *pb.Settings, pacer *pace.Pacer) *Approach {
+	return &Approach{settings: settings, pacer: pacer, policies: map[string]*access.Policy{}}
+}
+
+// Name makes target the named URL, over http if it was typed without a scheme and has no https.
+func (a *Approach) Name(ctx context.Context, target weburl.Typed) (weburl.URL, error) {
+	u := target.URL
+	a.settings.NamedUrl = u.String()
+	_, err := a.Policy(ctx, u)
+	// Whoever can refuse a connection must not be able to get credentials sent in the clear.
+	if failure := siteFailure(err); failure == nil || !failure.NoHTTPS() || !target.SchemeGuessed || len(a.settings.Headers) > 0 && !isLoopback(u) {
+		return u, err
+	}
+	u.Scheme = "http"
+	if u, err = weburl.Parse(u.String()); err != nil {
+		return u, err
+	}
+	a.settings.NamedUrl = u.String()
+	_, err = a.Policy(ctx, u)
+	return u, err
+}
+
+func isLoopback(u weburl.URL) bool {
+	address, err := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
+}
+
+// Policy fetches the robots.txt of u's origin, once. It implements Policies.
+func (a *Approach) Policy(ctx context.Context, u weburl.URL) (*access.Policy, error) {
+	if policy := a.policies[u.Origin()]; policy != nil {
+		return policy, nil
+	}
+	crawler := a.Crawler(u)
+	defer crawler.Close()
+	snapshot, err := crawler.robots(ctx, u)
+	if failure := siteFailure(err); failure != nil {
+		// Only another URL can tell a robots.txt that is down from a site that is.
+		_, err = headers(ctx, crawler, u, nil)
+	}
+	if err != nil {
+		return nil, unreachable(u, err)
+	}
+	a.policies[u.Origin()] = access.NewPolicy(snapshot, access.Crawlers(a.settings))
+	return a.policies[u.Origin()], nil
+}
+
+// Crawler makes u the start URL and returns a Crawler for it, which the caller closes.
+func (a *Approach) Crawler(u weburl.URL) *Crawler {
+	a.settings.StartUrl = u.String()
+	return New(a.settings, a.pacer)
+}
+
+// Resolve follows the named URL's redirects and makes their end the start URL. If they
+// have no end, the named URL is the start, and the run will report why.
+func (a *Approach) Resolve(ctx context.Context, named weburl.URL) error {
+	u := named
+	for range a.settings.Limits.Redirects + 1 {
+		next, redirected, err := a.step(ctx, u)
+		if err != nil || !redirected || next == u {
+			return err
+		}
+		if next == named {
+			break
+		}
+		u = next
+	}
+	a.settings.StartUrl = named.String()
+	return nil
+}
+
+func (a *Approach) step(ctx context.Context, u weburl.URL) (next weburl.URL, redirected bool, err error) {
+	policy, err := a.Policy(ctx, u)
+	if err != nil {
+		return u, false, err
+	}
+	crawler := a.Crawler(u)
+	defer crawler.Close()
+	if crawler.refusal(u, policy) != "" {
+		return u, false, nil
+	}
+	resp, err := headers(ctx, crawler, u, policy)
+	if failure := siteFailure(err); failure != nil && !failure.Unreachable() {
+		return u, false, nil // the site is there, so this is one bad page
+	} else if err != nil {
+		return u, false, unreachable(u, err)
+	}
+	next, redirected = redirectTarget(u, resp)
+	return next, redirected && len(next.String()) <= MaxURLBytes, nil
+}
+
+// Snapshots returns the robots.txt files fetched so far, so that the run need not ask again.
+func (a *Approach) Snapshots() []*pb.RobotsSnapshot {
+	var snapshots []*pb.RobotsSnapshot
+	for _, policy := range a.policies {
+		snapshots = append(snapshots, policy.Snapshot)
+	}
+	return snapshots
+}
+
+func headers(ctx context.Context, c *Crawler, u weburl.URL, policy *access.Policy) (*fetch.Response, error) {
+	req := c.request(u, policy)
+	req.WantBody = func(*fetch.Response) bool { return false }
+	return c.client.Get(ctx, req, 0)
+}
+
+func unreachable(u weburl.URL, err error) error {
+	if siteFailure(err) == nil {
+		return err
+	}
+	return fmt.Errorf("cannot reach %s: %w", u.Origin(), err)
+}

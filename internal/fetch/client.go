@@ -1,0 +1,197 @@
+// Package fetch makes single requests to a site, politely and within limits.
+//
+// A request passes through colly, then verbatim, then the gate, then a dialer behind the
+// private-address guard. Redirects and cookies are left to the caller.
+package fetch
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gocolly/colly/v2"
+
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/wall"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+)
+
+const (
+	attempts       = 3
+	retryPause     = 200 * time.Millisecond
+	maxHeaderBytes = 256 << 10
+)
+
+// Options configures a Client.
+type Options struct {
+	UserAgent string
+	// AllowPrivate lists the host names and CIDR ranges that the guard lets through.
+	AllowPrivate []string
+
+	Pacer *pace.Pacer
+	// Interval is the least time between requests to one host; 0 is unpaced.
+	Interval time.Duration
+	// Concurrency caps this Client's requests in flight to one host.
+	Concurrency int
+	// Timeout bounds one attempt's time on the network, body included.
+	Timeout time.Duration
+	// MaxRetryAfter is the longest Retry-After that is waited out. A longer one
+	// holds the host for this long, and the URL is not tried again.
+	MaxRetryAfter time.Duration
+}
+
+// A Request is a GET.
+type Request struct {
+	URL    weburl.URL
+	Header http.Header
+	// Delay is the site's Crawl-delay, which applies if it is longer than the interval.
+	Delay time.Duration
+	// WantBody decides, from the headers of a 2xx response, whether to read on. Nil means yes.
+	WantBody func(*Response) bool
+}
+
+// A Response is a site's answer, whatever its status.
+type Response struct {
+	Status    int
+	Header    http.Header
+	At        time.Time
+	FirstByte time.Duration
+	// Body is decompressed but otherwise as sent. Only a 2xx response has one.
+	Body      []byte
+	Truncated bool
+}
+
+// OK reports whether the status is 2xx.
+func (r *Response) OK() bool { return r.Status/100 == 2 }
+
+// Location returns the target of a redirect as written, or "" if this is none.
+func (r *Response) Location() string {
+	if r.Status/100 != 3 || r.Status == http.StatusNotModified {
+		return ""
+	}
+	return r.Header.Get("Location")
+}
+
+// MediaType returns the Content-Type in lower case, without parameters.
+func (r *Response) MediaType() string {
+	mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	mediaType, _, _ = strings.Cut(mediaType, ",")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+// Firewall names the firewall that answered in the site's place, or returns "".
+func (r *Response) Firewall() string { return wall.Describe(r.Header) }
+
+// Wall is Firewall, but counts a rate limit as well.
+func (r *Response) Wall() string {
+	if r.Status == http.StatusTooManyRequests && r.Firewall() == "" {
+		return "the site answered 429 Too Many Requests, and slowing down did not help"
+	}
+	return r.Firewall()
+}
+
+// A Client is safe for concurrent use.
+type Client struct {
+	options   Options
+	transport *http.Transport
+	http      *http.Client
+	collector *colly.Collector
+}
+
+// New returns a Client. It uses no proxy, since the guard could not see past one.
+func New(options Options) *Client {
+	c := &Client{options: options, transport: &http.Transport{
+		DialContext:            newGuard(options.AllowPrivate).dial,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    options.Concurrency,
+		IdleConnTimeout:        time.Minute,
+		TLSHandshakeTimeout:    options.Timeout,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+	}}
+	c.http = &http.Client{Transport: verbatim{&gate{next: c.transport, options: options}}}
+	// NewCollector would let COLLY_* variables switch on a cache or a robots.txt parser.
+	c.collector = &colly.Collector{AllowURLRevisit: true, ParseHTTPErrorResponse: true}
+	c.collector.Init()
+	c.collector.SetClient(c.http)
+	return c
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// Get fetches a URL and keeps up to limit bytes of its body.
+func (c *Client) Get(ctx context.Context, req Request, limit int) (*Response, error) {
+	return c.withRetries(ctx, req, func(ctx context.Context, resp *Response) error {
+		collector := c.collector.Clone()
+		// colly cuts a body without saying so. One byte more shows that there was more.
+		collector.Context, collector.MaxBodySize = ctx, limit+1
+		collector.OnResponse(func(r *colly.Response) {
+			resp.Body, resp.Truncated = r.Body[:min(len(r.Body), limit)], len(r.Body) > limit
+		})
+		return collector.Request(http.MethodGet, req.URL.String(), nil, nil, c.header(req))
+	})
+}
+
+// Stream is Get for a body too large to hold. It calls read with the body of a 2xx
+// response, and again from the start if the transfer breaks off and is retried.
+func (c *Client) Stream(ctx context.Context, req Request, read func(io.Reader) error) (*Response, error) {
+	return c.withRetries(ctx, req, func(ctx context.Context, resp *Response) error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, req.URL.String(), nil)
+		if err != nil {
+			return err
+		}
+		request.Header = c.header(req)
+		answer, err := c.http.Do(request)
+		if err != nil {
+			return err
+		}
+		defer answer.Body.Close()
+		if !resp.OK() || resp.Wall() != "" {
+			return nil
+		}
+		return read(answer.Body)
+	})
+}
+
+func (c *Client) header(req Request) http.Header {
+	header := http.Header{
+		"User-Agent":      {c.options.UserAgent},
+		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
+		"Accept-Encoding": {acceptEncoding},
+	}
+	maps.Copy(header, req.Header)
+	return header
+}
+
+// withRetries tries again after a failure that may pass, so that a hiccup is not reported as a fault.
+func (c *Client) withRetries(ctx context.Context, req Request, attempt func(context.Context, *Response) error) (*Response, error) {
+	for n := 1; ; n++ {
+		resp := &Response{}
+		err := attempt(context.WithValue(ctx, exchangeKey{}, &exchange{Request: req, response: resp}), resp)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case retry.IsOutage(err):
+			return nil, err
+		case err != nil:
+			// A request that timed out has had all the time that one URL gets.
+			if failure := (&Error{err}); n == attempts || failure.lasting() || is[*TimeoutError](err) {
+				return nil, failure
+			}
+		case n == attempts || !c.mayPass(resp):
+			return resp, nil
+		}
+		if err := retry.Sleep(ctx, time.Duration(n)*retryPause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Client) mayPass(resp *Response) bool {
+	return (resp.Status == http.StatusTooManyRequests || resp.Status/100 == 5) && retryAfter(resp.Header) <= c.options.MaxRetryAfter
+}

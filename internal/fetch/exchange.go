@@ -1,0 +1,53 @@
+package fetch
+
+import (
+	"io"
+	"net/http"
+	"strings"
+)
+
+// exchange travels in a request's context, between Client and the transports beneath colly.
+type exchange struct {
+	Request
+	response *Response
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(req *http.Request) *exchange { return req.Context().Value(exchangeKey{}).(*exchange) }
+
+// drainBytes is the largest unwanted body that is read anyway, to keep the connection.
+const drainBytes = 64 << 10
+
+// verbatim passes a response up as the site sent it. It keeps the headers for the caller
+// and shows none to the layers above, because they act on them: net/http fails on a
+// Location that browsers accept, and colly inflates and transcodes by rules of its own.
+type verbatim struct{ next http.RoundTripper }
+
+func (v verbatim) RoundTrip(req *http.Request) (*http.Response, error) {
+	ex := exchangeOf(req)
+	// net/url would escape some paths anew, and so ask for another URL than the one we report.
+	if path := ex.URL.Path; req.URL.EscapedPath() != path && !strings.HasPrefix(path, "//") {
+		req = req.Clone(req.Context())
+		req.URL.Opaque = path
+	}
+	resp, err := v.next.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	ex.response.Status, ex.response.Header = resp.StatusCode, resp.Header
+	resp.Header, resp.Uncompressed = http.Header{}, true
+
+	if ex.response.OK() && (ex.WantBody == nil || ex.WantBody(ex.response)) {
+		if resp.Body, err = decode(resp.Body, ex.response.Header); err != nil {
+			return nil, err
+		}
+		return resp, nil
+	}
+	if 0 < resp.ContentLength && resp.ContentLength <= drainBytes {
+		_, _ = io.Copy(io.Discard, resp.Body) // the answer stands even if its body breaks off
+	}
+	_ = resp.Body.Close()
+	resp.Body, resp.ContentLength = http.NoBody, 0
+	return resp, nil
+}

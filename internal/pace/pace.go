@@ -1,0 +1,158 @@
+// Package pace hands out the times at which a host may be sent requests.
+//
+// Each host has one record in a Ledger. Everyone who reserves time slots there, whatever
+// their process, service or run, together keeps to the rate.
+package pace
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/retry"
+)
+
+const (
+	// blockSpan is how much time is reserved at once, to spare the ledger at high rates.
+	blockSpan = 50 * time.Millisecond
+
+	// Each refusal doubles a host's penalty, and each request then wears it down.
+	firstPenalty = 50 * time.Millisecond
+	maxPenalty   = 2 * time.Second
+	penaltyFade  = 0.97
+)
+
+// A Record is the shared state of one host.
+type Record struct {
+	// NextSlot is the first moment that nobody has reserved.
+	NextSlot time.Time
+	// HoldUntil voids every slot before it.
+	HoldUntil time.Time
+	// Penalty is the least gap between requests that the host's refusals have earned.
+	Penalty time.Duration
+}
+
+// A Ledger keeps the Records.
+type Ledger interface {
+	// Update applies change to a host's record atomically, calling it again after a lost
+	// race, and returns the result. An unchanged record is not written.
+	Update(ctx context.Context, host string, change func(Record) Record) (Record, error)
+}
+
+// A Pacer spends slots from a Ledger. It is safe for concurrent use.
+type Pacer struct {
+	ledger Ledger
+	hosts  sync.Map // host name to *host
+}
+
+// New returns a Pacer.
+func New(ledger Ledger) *Pacer { return &Pacer{ledger: ledger} }
+
+// host is this process's share of one host's slots.
+type host struct {
+	mu    sync.Mutex
+	known Record // as last seen in the ledger
+	next  time.Time
+	gap   time.Duration
+	left  int // slots reserved from next on
+}
+
+func (p *Pacer) host(name string) *host {
+	h, _ := p.hosts.LoadOrStore(name, &host{})
+	return h.(*host)
+}
+
+// Wait blocks until a request to the host may start, at least interval after the one before.
+func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) error {
+	h := p.host(name)
+	for {
+		slot, err := p.take(ctx, name, h, interval)
+		if err != nil {
+			return err
+		}
+		wait := time.Until(slot)
+		if err := retry.Sleep(ctx, wait); err != nil {
+			return err
+		}
+		// Another replica may have been told to back off while we slept.
+		if wait > blockSpan {
+			if err := p.update(ctx, name, h, func(r Record) Record { return r }); err != nil {
+				return err
+			}
+		}
+		h.mu.Lock()
+		held := slot.Before(h.known.HoldUntil)
+		h.mu.Unlock()
+		if !held {
+			return nil
+		}
+	}
+}
+
+func (p *Pacer) take(ctx context.Context, name string, h *host, interval time.Duration) (time.Time, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := time.Now()
+	if interval == 0 && h.known.Penalty == 0 && now.After(h.known.HoldUntil) {
+		return now, nil
+	}
+	// Slots that have gone by are not made up for: that would be a burst.
+	for h.left > 0 && (h.next.Add(h.gap).Before(now) || h.next.Before(h.known.HoldUntil) || h.gap < interval) {
+		h.next, h.left = h.next.Add(h.gap), h.left-1
+	}
+	if h.left == 0 {
+		if err := p.reserve(ctx, name, h, interval); err != nil {
+			return time.Time{}, err
+		}
+	}
+	slot := h.next
+	h.next, h.left = h.next.Add(h.gap), h.left-1
+	return slot, nil
+}
+
+func (p *Pacer) reserve(ctx context.Context, name string, h *host, interval time.Duration) error {
+	var start time.Time
+	var gap time.Duration
+	var slots int
+	record, err := p.ledger.Update(ctx, name, func(r Record) Record {
+		start, gap = latest(time.Now(), r.NextSlot, r.HoldUntil), max(interval, r.Penalty, time.Microsecond)
+		slots = max(1, int(blockSpan/gap))
+		r.NextSlot = start.Add(gap * time.Duration(slots))
+		if r.Penalty = time.Duration(float64(r.Penalty) * math.Pow(penaltyFade, float64(slots))); r.Penalty < time.Millisecond {
+			r.Penalty = 0
+		}
+		return r
+	})
+	if err == nil {
+		h.known, h.next, h.gap, h.left = record, start, gap, slots
+	}
+	return err
+}
+
+// Slow records that the host refused a request made at the given interval: nobody
+// asks it again for hold, and then less often than before.
+func (p *Pacer) Slow(ctx context.Context, name string, interval, hold time.Duration) error {
+	return p.update(ctx, name, p.host(name), func(r Record) Record {
+		now := time.Now()
+		// Requests that were in flight together are refused together, and count once.
+		if now.After(r.HoldUntil) {
+			r.Penalty = min(max(2*r.Penalty, 2*interval, firstPenalty), maxPenalty)
+		}
+		r.HoldUntil = latest(r.HoldUntil, now.Add(max(hold, r.Penalty)))
+		return r
+	})
+}
+
+func (p *Pacer) update(ctx context.Context, name string, h *host, change func(Record) Record) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	record, err := p.ledger.Update(ctx, name, change)
+	if err == nil {
+		h.known = record
+	}
+	return err
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -1,0 +1,221 @@
+package rules
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, slowResponse, needsCookie, crawlTrap, truncated, refused, noResponse, notAudited}
+
+const slowFirstByte = 3 * time.Second
+
+// NotFound scores a wanted URL 0.
+var NotFound = &Rule{
+	ID: "M1.fetch.not_found", Title: "The URL answers 404 or 410",
+	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "Search engines drop a URL that is gone. A wanted one scores 0 on both scores; one that is merely linked is a broken link, and is not scored.",
+	Expected:    "Every listed or linked URL answers 200, or redirects to one that does.",
+	Fix:         "Restore or redirect the page, or correct the link or sitemap entry that leads here.",
+	Source:      docHTTPErrors,
+	onRequest:   onStatus(isGone),
+}
+
+var clientError = &Rule{
+	ID: "M1.fetch.client_error", Title: "The URL answers with a client error",
+	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "Search engines treat a 4xx other than 429 as a page that does not exist. This covers those that are neither a 404 nor a denial, and a redirect that leads nowhere.",
+	Expected:    "Every listed or linked URL answers 200, or redirects to one that does.",
+	Fix:         "Make the URL answer a plain GET, or stop linking to it and listing it.",
+	Source:      docHTTPErrors,
+	onRequest: onStatus(func(status int) bool {
+		return status >= 300 && status < 500 && !isGone(status) && !crawl.IsDenial(status)
+	}),
+}
+
+// ServerError scores a wanted URL 0.
+var ServerError = &Rule{
+	ID: "M1.fetch.server_error", Title: "The URL answers with a server error",
+	Grade: fail(4), MerelyLinked: fail(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The URL answered 5xx, also when asked again. Google slows its crawl of the whole site on server errors, and drops a URL that keeps giving them. " +
+		"A wanted one scores 0 on both scores.",
+	Expected:  "Every listed or linked URL answers 200, or redirects to one that does.",
+	Fix:       "Find the request in the server's error log.",
+	Source:    docHTTPErrors,
+	onRequest: onStatus(func(status int) bool { return status >= 500 }),
+}
+
+// RedirectLoop is given after the crawl, by EndlessRedirect. It scores a wanted URL 0.
+var RedirectLoop = &Rule{
+	ID: "M1.fetch.redirect_loop", Title: "The URL redirects without end",
+	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The redirects return to a URL that they have passed, or go on for more than the 10 hops that Googlebot follows. A wanted URL scores 0 on both scores.",
+	Expected:    "A redirect reaches a page in a few hops.",
+	Fix:         "Redirect straight to the final URL, and look for two rules that undo each other, such as adding and removing a slash.",
+	Source:      docHTTPErrors,
+}
+
+// EndlessRedirect returns the candidate for the first URL of a chain that loops, or else is too long.
+func EndlessRedirect(chain []string, loops bool) *pb.Candidate {
+	c := observed("It redirects more than %s.", text.Count(len(chain)-2, "time"))
+	if loops {
+		c = observed("Its redirects come back to %s.", chain[len(chain)-1])
+	}
+	c.Snippet = strings.Join(chain[:min(len(chain), 4)], " → ")
+	return RedirectLoop.stamp(c, pb.Basis_BASIS_REQUEST)
+}
+
+var slowResponse = &Rule{
+	ID: "M1.fetch.slow", Title: "The server is slow to answer",
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The first byte took more than 3 seconds, a threshold of ours, measured once from where Crawlsight runs. " +
+		"Search engines crawl a slow host less, and an assistant fetching for a waiting user may give up.",
+	Expected: "The first byte arrives within 3 seconds.",
+	Fix:      "Cache the page, or find what the server waits for.",
+	Source:   docHTTPErrors,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		if wait := page.FirstByte.AsDuration(); wait > slowFirstByte && page.Outcome != pb.Outcome_OUTCOME_WALLED {
+			return observed("The first byte took %.1f s.", wait.Seconds())
+		}
+		return nil
+	},
+}
+
+var needsCookie = &Rule{
+	ID: "M1.fetch.cookie_required", Title: "The page redirects in a loop unless a cookie is sent",
+	Grade: warn(3), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The URL redirects a new visitor to set a cookie and back again. Crawlsight sent the cookie and audited the page, but a crawler that keeps none never arrives.",
+	Expected:    "The page is served to a first request without cookies.",
+	Fix:         "Set the cookie on the page's own response, without a redirect.",
+	Source:      docHTTPErrors,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		if !page.NeedsCookie {
+			return nil
+		}
+		return observed("The page was served only with the cookie that its redirect sets; a crawler without cookies loops.")
+	},
+}
+
+var trapKinds = map[pb.SkipReason]string{
+	pb.SkipReason_SKIP_REASON_TOO_LONG:       "is longer than the limit on URL length",
+	pb.SkipReason_SKIP_REASON_REPEATS:        "repeats a path segment or query parameter past the limit",
+	pb.SkipReason_SKIP_REASON_QUERY_VARIANTS: "is past the cap on query variants of one path",
+}
+
+var crawlTrap = &Rule{
+	ID: "M1.fetch.trap", Title: "The page links into a crawl trap",
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byLinks,
+	Explanation: "Links that make new URLs without end waste a crawler's time on the site. The limits are ours, and can be set: " +
+		"2,048 characters, 3 repeats of a path segment or query parameter, and 1,000 query variants of one path. Such links are counted and not followed.",
+	Expected: "Links lead to a finite set of URLs.",
+	Fix:      "Make relative links root-relative, stop pages from echoing their query into links, or disallow the pattern in robots.txt.",
+	Source:   docURLStructure,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		if len(page.Traps) == 0 {
+			return nil
+		}
+		trap := page.Traps[0]
+		return &pb.Candidate{
+			Observed:    fmt.Sprintf("A link %s, and was not followed.", trapKinds[trap.Reason]),
+			Snippet:     text.Clip(trap.Discovered.Url, 300),
+			Fingerprint: trap.Reason.String(),
+		}
+	},
+}
+
+var truncated = &Rule{
+	ID: "M1.fetch.truncated", Title: "The page is too large to read in full",
+	Grade: forReview, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The page is past our limit on size (15 MiB) or on links (100,000), and was judged on the part that was read.",
+	Expected:    "The page fits within the limits.",
+	Fix:         "Split the page, or raise --max-page-bytes or --max-page-links.",
+	Source:      docGoogleBots,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		switch {
+		case page.Truncated:
+			return observed("Only the first %s bytes were read.", text.Number(page.BodyBytes))
+		case page.Facts.GetLinksTruncated():
+			return observed("Only the first %s links were read.", text.Number(page.Facts.Links))
+		}
+		return nil
+	},
+}
+
+var refused = &Rule{
+	ID: "M1.fetch.refused", Title: "The site refused Crawlsight",
+	Grade: unmeasured, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The answer was a denial (401, 402, 403, 406 or 451), a firewall's challenge, or 429 although we slowed down. " +
+		"That says how the site treats us and not how it treats search engines, so the page is not audited.",
+	Expected: "Crawlsight is served the page.",
+	Fix:      "Unless the page is private, let Crawlsight through the firewall, pass credentials with --header, or lower --rate.",
+	Source:   docHTTPErrors,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		if page.Outcome != pb.Outcome_OUTCOME_WALLED {
+			return onStatus(crawl.IsDenial)(page)
+		}
+		return &pb.Candidate{Observed: "Not audited: " + page.Reason + ".", Fingerprint: page.Reason}
+	},
+}
+
+var noResponse = &Rule{
+	ID: "M1.fetch.no_response", Title: "The URL gave no complete answer",
+	Grade: unmeasured, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "The request timed out, or broke off each time that it was tried. The fault may lie between us and the site, so the page is not audited and not scored.",
+	Expected:    "The URL answers within the time limit.",
+	Fix:         "Try the URL again, and raise --timeout if it is merely slow. If it fails for everyone, crawlers will drop it.",
+	Source:      docHTTPErrors,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		if page.Outcome != pb.Outcome_OUTCOME_FAILED {
+			return nil
+		}
+		return observed("Not audited: %s.%s", page.Reason, provenance(page))
+	},
+}
+
+var notAudited = &Rule{
+	ID: "M1.fetch.not_audited", Title: "Crawlsight did not fetch the page",
+	Grade: unmeasured, Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Explanation: "Crawlsight obeys robots.txt under its own name. A URL that is closed to it still gets a verdict for every crawler, but its directives and links stay unknown. " +
+		"This also covers a URL that Crawlsight gave up on after failing at it repeatedly.",
+	Expected: "Crawlsight may fetch the page.",
+	Fix:      `If the site is yours, pass --ignore-robots, or give "User-agent: Crawlsight" a group of its own.`,
+	Source:   docRFC9309,
+	onRequest: func(page *pb.PageFetched) *pb.Candidate {
+		if page.Outcome != pb.Outcome_OUTCOME_DISALLOWED && page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED {
+			return nil
+		}
+		return &pb.Candidate{Observed: "Not audited: " + page.Reason, Fingerprint: page.Outcome.String()}
+	},
+}
+
+func isGone(status int) bool { return status == http.StatusNotFound || status == http.StatusGone }
+
+func onStatus(fires func(status int) bool) func(*pb.PageFetched) *pb.Candidate {
+	return func(page *pb.PageFetched) *pb.Candidate {
+		if page.Outcome != pb.Outcome_OUTCOME_FETCHED || !fires(int(page.Status)) {
+			return nil
+		}
+		line := crawl.StatusLine(int(page.Status))
+		return &pb.Candidate{Observed: "It answered " + line + "." + provenance(page), Fingerprint: line}
+	}
+}
+
+// provenance says where to go to mend the reference to a bad URL.
+func provenance(page *pb.PageFetched) string {
+	switch referrer := page.Discovered.Referrer; page.Discovered.Source {
+	case pb.Source_SOURCE_SITEMAP:
+		return " Listed in " + referrer
+	case pb.Source_SOURCE_LINK:
+		return " Linked from " + referrer
+	case pb.Source_SOURCE_REDIRECT:
+		return " Redirected from " + referrer
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// A Result is a finding without its rule's words: what is stored for each page.
+type Result struct {
+	Rule string
+	Grade
+	Scope             finding.Scope
+	Confidence        finding.Confidence
+	Cause             string
+	Observed, Snippet string
+	Line              uint32
+	// Intended is the owner's reason, if an expect entry covers the result.
+	Intended string
+}
+
+// A Subject is what a Result is about.
+type Subject struct {
+	Kind SubjectKind
+	// Address is a URL or, for LocalRobots, a path.
+	Address string
+}
+
+// SubjectKind tells pages from files.
+type SubjectKind string
+
+// The kinds of Subject.
+const (
+	PageSubject    SubjectKind = "page"
+	RobotsSubject  SubjectKind = "robots.txt"
+	SitemapSubject SubjectKind = "sitemap"
+	LocalRobots    SubjectKind = "file"
+)
+
+// Finding gives a Result its rule's words. Site is the run's start URL.
+func (r Result) Finding(about Subject, site string) (finding.Finding, error) {
+	rule := Lookup(r.Rule)
+	if rule == nil {
+		return finding.Finding{}, fmt.Errorf("the rule %s is unknown to this version of Crawlsight", r.Rule)
+	}
+	f := finding.Finding{
+		ID: rule.ID, Module: rule.Module(), Title: rule.Title, Status: r.Status, Severity: r.Severity, Scope: r.Scope, Cause: r.Cause,
+		Location: finding.Location{URL: about.Address, Line: int(r.Line)},
+		Evidence: finding.Evidence{Observed: r.Observed, Snippet: r.Snippet},
+		Expected: rule.Expected, Recommendation: rule.Fix, Fixable: rule.Fixable,
+		Verification: finding.Verification{
+			Method:    rule.Method,
+			Assertion: fmt.Sprintf("The output has %s with status %s.", rule.ID, r.Status),
+			Reproduce: "crawlsight check " + text.ShellWord(about.Address),
+		},
+		Impact:   finding.Impact{Axis: rule.Axis(), Confidence: r.Confidence, Magnitude: magnitude(r.Severity), Rationale: rule.Explanation},
+		DocRef:   []string{rule.Source},
+		Intended: r.Intended,
+	}
+	if rule.Status == finding.Pass && r.Status != finding.Pass {
+		f.Recommendation = "Clear what the evidence names, and audit again."
+	}
+	switch about.Kind {
+	case PageSubject:
+		if u, err := weburl.Parse(about.Address); err == nil && r.Line > 0 {
+			f.Location.Resource = u.WithPath("/robots.txt").String()
+		}
+		// These depend on the other pages of the site.
+		if rule == RobotsExcluded || rule == IndexExcluded || rule == crawlTrap {
+			f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site)
+		}
+	case LocalRobots:
+		f.Location.URL, f.Location.File = "", about.Address
+		fallthrough
+	case RobotsSubject:
+		f.Verification.Reproduce = "crawlsight robots " + text.ShellWord(about.Address)
+	case SitemapSubject:
+		f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + " --max-pages 1"
+	}
+	return f, nil
+}
+
+func magnitude(severity int) string {
+	switch {
+	case severity >= 4:
+		return "high"
+	case severity == 3:
+		return "medium"
+	}
+	return "low"
+}

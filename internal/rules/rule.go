@@ -1,0 +1,129 @@
+// Package rules declares every rule once: its grade, its words, and the pure function
+// that judges facts. Findings, `explain` and the rule reference all derive from these records.
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A Grade is a status with its weight.
+type Grade struct {
+	Status   finding.Status `json:"status"`
+	Severity int            `json:"severity"`
+}
+
+func fail(severity int) Grade { return Grade{finding.Fail, severity} }
+func warn(severity int) Grade { return Grade{finding.Warn, severity} }
+func pass(severity int) Grade { return Grade{finding.Pass, severity} }
+
+var (
+	unmeasured    = Grade{Status: finding.NeedsAPI}
+	forReview     = Grade{Status: finding.ManualReview}
+	notApplicable = Grade{Status: finding.NotApplicable}
+)
+
+// A Rule is one thing that Crawlsight can say about a page or a file.
+type Rule struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Grade
+	// Widespread replaces the grade above page scope.
+	Widespread Grade `json:"when_widespread,omitzero"`
+	// MerelyLinked replaces the grade for a URL that is not wanted.
+	MerelyLinked Grade              `json:"when_merely_linked,omitzero"`
+	Confidence   finding.Confidence `json:"confidence"`
+	Fixable      finding.Fixable    `json:"fixable"`
+	Method       string             `json:"method"`
+
+	Explanation string `json:"explanation"`
+	Expected    string `json:"expected"`
+	Fix         string `json:"fix"`
+	Source      string `json:"source"`
+
+	// A rule judges one or more kinds of subject, and returns nil when it does not fire.
+	onRequest func(*pb.PageFetched) *pb.Candidate // every admitted URL
+	onContent func(*content) *pb.Candidate        // a 2xx response
+	onAccess  func(*reach) *pb.Candidate          // every admitted URL, against robots.txt
+	onRobots  func(*access.Policy) *pb.Candidate
+	onSitemap func(*crawl.SitemapVisit) *pb.Candidate
+}
+
+// How a finding can be verified.
+const (
+	byDOM    = "dom_assert"
+	byHeader = "header_check"
+	byRobots = "robots_parse"
+	byXML    = "xml_parse"
+	byLinks  = "link_graph"
+)
+
+// The vendors' pages that rules rest on.
+const (
+	docRobotsSpec    = "https://developers.google.com/crawling/docs/robots-txt/robots-txt-spec"
+	docRFC9309       = "https://www.rfc-editor.org/rfc/rfc9309"
+	docRobotsMeta    = "https://developers.google.com/search/docs/crawling-indexing/robots-meta-tag"
+	docJavaScript    = "https://developers.google.com/search/docs/crawling-indexing/javascript/javascript-seo-basics"
+	docHTTPErrors    = "https://developers.google.com/search/docs/crawling-indexing/http-network-errors"
+	docURLStructure  = "https://developers.google.com/search/docs/crawling-indexing/url-structure"
+	docGoogleBots    = "https://developers.google.com/crawling/docs/crawlers-fetchers/google-common-crawlers"
+	docBingBots      = "https://www.bing.com/webmasters/help/which-crawlers-does-bing-use-8c184ec0"
+	docOpenAIBots    = "https://developers.openai.com/api/docs/bots"
+	docContentSignal = "https://contentsignals.org/"
+	docSitemaps      = "https://www.sitemaps.org/protocol.html"
+)
+
+// all lists every rule, in the order of the reference.
+var all = slices.Concat(robotsFileRules, searchAccessRules, fetchRules, indexRules, eligibilityRules, aiAccessRules, contentSignalRules, sitemapRules)
+
+var byID = func() map[string]*Rule {
+	index := map[string]*Rule{}
+	for _, r := range all {
+		index[r.ID] = r
+	}
+	return index
+}()
+
+// All returns every rule.
+func All() []*Rule { return slices.Clone(all) }
+
+// Lookup returns the rule with this id, or nil.
+func Lookup(id string) *Rule { return byID[id] }
+
+// Matches reports whether a selector picks the rule: its id, or a prefix followed by "*".
+func (r *Rule) Matches(selector string) bool {
+	prefix, wild := strings.CutSuffix(selector, "*")
+	return r.ID == selector || wild && strings.HasPrefix(r.ID, prefix)
+}
+
+// Module is the first part of the id.
+func (r *Rule) Module() string {
+	module, _, _ := strings.Cut(r.ID, ".")
+	return module
+}
+
+// Axis is the score that the rule counts toward.
+func (r *Rule) Axis() finding.Axis {
+	if r.Module() == "M14" {
+		return finding.AI
+	}
+	return finding.Search
+}
+
+// GradeOf returns the grade of a candidate once its scope is known, and whether its URL is wanted.
+func (r *Rule) GradeOf(c *pb.Candidate, scope finding.Scope, wanted bool) Grade {
+	switch {
+	case c.Unmeasured:
+		return unmeasured
+	case !wanted && r.MerelyLinked.Status != "":
+		return r.MerelyLinked
+	case scope != finding.Page && r.Widespread.Status != "":
+		return r.Widespread
+	}
+	return r.Grade
+}

@@ -1,0 +1,152 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+var searchAccessRules = []*Rule{robotsOK, BlocksGooglebot, blocksBingbot, blocksAssets, RobotsExcluded}
+
+var robotsOK = &Rule{
+	ID: "M1.robots.ok", Title: "Googlebot and Bingbot may fetch the page and its assets",
+	Grade: pass(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots,
+	Explanation: "robots.txt lets both search engines fetch the page, and the scripts, stylesheets and fonts that its HTML loads from the same origin.",
+	Expected:    "robots.txt allows the page and its assets.",
+	Fix:         nothingToDo,
+	Source:      docRobotsSpec,
+	onAccess: func(r *reach) *pb.Candidate {
+		switch {
+		case !r.policy.Known():
+			return robotsUnknown()
+		case r.verdicts.Of(access.Googlebot).Blocked() || r.verdicts.Of(access.Bingbot).Blocked() || r.blockedAssets() != nil:
+			return nil
+		case !Served(r.page.Outcome, r.page.Status):
+			return notMeasured("Both may fetch the page, but its assets are unknown because it was not read.")
+		}
+		return observed("robots.txt allows Googlebot and Bingbot.")
+	},
+}
+
+// BlocksGooglebot turns into RobotsExcluded on a URL that is merely linked.
+var BlocksGooglebot = &Rule{
+	ID: "M1.robots.blocks_googlebot", Title: "robots.txt blocks Googlebot",
+	Grade: fail(5), Confidence: finding.Established, Fixable: finding.Proposed, Method: byRobots,
+	Explanation: "Google cannot read a wanted page that robots.txt disallows. It may still list the bare URL, but the text cannot rank or be used in AI Overviews and AI Mode.",
+	Expected:    "Googlebot may fetch every wanted page.",
+	Fix:         "Remove or narrow the rule. If the pages are meant to be closed, take them out of the sitemap.",
+	Source:      docRobotsSpec,
+	onAccess:    func(r *reach) *pb.Candidate { return blockedBy(r.verdicts.Of(access.Googlebot)) },
+}
+
+var blocksBingbot = &Rule{
+	ID: "M1.robots.blocks_bingbot", Title: "robots.txt blocks Bingbot",
+	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Proposed, Method: byRobots,
+	Explanation: "Bing cannot read a page that robots.txt disallows, and Copilot answers from Bing's index.",
+	Expected:    "Bingbot may fetch every page that Googlebot may.",
+	Fix:         "Remove or narrow the rule. If the pages are meant to be closed, take them out of the sitemap.",
+	Source:      docBingBots,
+	onAccess:    func(r *reach) *pb.Candidate { return blockedBy(r.verdicts.Of(access.Bingbot)) },
+}
+
+var blocksAssets = &Rule{
+	ID: "M1.robots.blocks_css_js", Title: "robots.txt blocks scripts, styles or fonts that the page loads",
+	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots,
+	Explanation: "A search engine renders the page without the files that it may not fetch, and indexes what is left. " +
+		"This looks at the files that the raw HTML loads from the page's own origin, for Googlebot and for Bingbot, on pages that they may fetch.",
+	Expected: "Search engines may fetch every script, stylesheet and font of the page.",
+	Fix:      "Add an Allow line for these files, or narrow the Disallow.",
+	Source:   docJavaScript,
+	onAccess: (*reach).blockedAssets,
+}
+
+// RobotsExcluded is given after the crawl, in place of everything else.
+var RobotsExcluded = &Rule{
+	ID: "M1.robots.excluded", Title: "Linked pages that robots.txt keeps out of search",
+	Grade: notApplicable, Widespread: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots,
+	Explanation: "A URL that is disallowed for Googlebot and only linked, such as a cart, is taken to be closed on purpose. It raises nothing else and is not scored. " +
+		"A template of 5 or more such pages, a threshold of ours, is put up for review.",
+	Expected: "Only pages that should stay out of search are disallowed.",
+	Fix:      "If these pages should be found, lift the rule and list them in the sitemap.",
+	Source:   docRobotsSpec,
+}
+
+const nothingToDo = "Nothing to do."
+
+func robotsUnknown() *pb.Candidate { return notMeasured("robots.txt could not be read.") }
+
+// blockedAssets reports the assets that the first blocking line closes.
+func (r *reach) blockedAssets() *pb.Candidate {
+	for _, token := range []string{access.Googlebot, access.Bingbot} {
+		verdict := r.verdicts.Of(token)
+		if !verdict.Allowed {
+			continue
+		}
+		var paths []string
+		for _, address := range r.page.Facts.GetAssets() {
+			asset, err := weburl.Parse(address)
+			if err != nil {
+				continue
+			}
+			if v := r.policy.Verdict(token, asset); !v.Allowed && (len(paths) == 0 || v.Line == verdict.Line) {
+				verdict.Verdict, paths = v, append(paths, asset.RequestURI())
+			}
+		}
+		if c := blockedBy(verdict); c != nil {
+			if len(paths) > 3 {
+				paths = append(paths[:3:3], text.Number(len(paths)-3)+" more")
+			}
+			c.Observed = fmt.Sprintf("%s may not fetch %s: robots.txt line %d.", token, text.List(paths), verdict.Line)
+			c.Basis, c.SiteWide = pb.Basis_BASIS_CONTENT, false
+			return c
+		}
+	}
+	return nil
+}
+
+// blockedBy names each crawler that is blocked with its line, or returns nil if none is. The
+// fingerprint is the lines' text and groups, not their numbers, which change with any edit above.
+func blockedBy(verdicts ...access.Verdict) *pb.Candidate {
+	byLine := map[int][]access.Verdict{}
+	for _, v := range verdicts {
+		if v.Blocked() {
+			byLine[v.Line] = append(byLine[v.Line], v)
+		}
+	}
+	if len(byLine) == 0 {
+		return nil
+	}
+	c := &pb.Candidate{SiteWide: true}
+	var said, quoted, causes []string
+	for _, line := range slices.Sorted(maps.Keys(byLine)) {
+		var names []string
+		for _, v := range byLine[line] {
+			names, causes = append(names, v.Bot.Token), append(causes, v.Group+" "+v.Pattern)
+		}
+		first := byLine[line][0]
+		said = append(said, fmt.Sprintf("line %d%s blocks %s", line, groupNote(first), text.List(names)))
+		if !slices.Contains(quoted, first.Rule) {
+			quoted = append(quoted, first.Rule)
+		}
+		c.Line, c.SiteWide = cmp.Or(c.Line, uint32(line)), c.SiteWide && first.ClosesSite()
+	}
+	slices.Sort(causes)
+	c.Fingerprint = "robots.txt " + strings.Join(slices.Compact(causes), "\n")
+	c.Observed, c.Snippet = "robots.txt "+strings.Join(said, "; ")+".", strings.Join(quoted, "\n")
+	return c
+}
+
+func groupNote(v access.Verdict) string {
+	if v.Via == access.ViaOwn {
+		return ""
+	}
+	return " (under User-agent: " + v.Group + ")"
+}

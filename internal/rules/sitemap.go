@@ -1,0 +1,117 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	"github.com/crawlsight/crawlsight/pkg/sitemap"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+var sitemapRules = []*Rule{sitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, sitemapWrongHost}
+
+var sitemapOK = &Rule{
+	ID: "M17.sitemap.ok", Title: "The sitemap is served and well-formed",
+	Grade: pass(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "The file was read to its end without a mistake, within the protocol's limits. This says nothing of the pages that it lists.",
+	Expected:    "The sitemap is served and well-formed.",
+	Fix:         nothingToDo,
+	Source:      docSitemaps,
+	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
+		if !v.Served() || v.Problems > 0 || overLimit(v) != nil || listsOtherHosts(v) {
+			return nil
+		}
+		return observed("Read %s (%s).", text.Count(v.Entries, "URL"), v.Format)
+	},
+}
+
+// SitemapUnreachable is the one result of a file that was not read.
+var SitemapUnreachable = &Rule{
+	ID: "M17.sitemap.unreachable", Title: "A sitemap could not be fetched",
+	Grade: fail(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "robots.txt or an index names a sitemap that answers with an error, so crawlers do not learn of its pages. " +
+		"A network error, a denial, a firewall or a Disallow may stop us alone, so then this is not measured.",
+	Expected: "Every sitemap that is named answers 200.",
+	Fix:      "Serve the file, or correct the line or index entry that names it.",
+	Source:   docSitemaps,
+	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
+		switch {
+		case v.Served():
+			return nil
+		case v.Unseen != "":
+			return notMeasured("The sitemap was not read: %s", v.Unseen)
+		}
+		line := crawl.StatusLine(v.Status)
+		return &pb.Candidate{Observed: fmt.Sprintf("It answered %s. Named by %s", line, v.Found.NamedBy), Fingerprint: "sitemap " + line}
+	},
+}
+
+var sitemapMalformed = &Rule{
+	ID: "M17.sitemap.malformed", Title: "A sitemap is malformed",
+	Grade: fail(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "The file is not well-formed XML, is cut short, lists something that is not an absolute URL, or is no sitemap at all. " +
+		"Crawlsight reads what it can; a search engine may stop at the mistake or reject the file. A wrong namespace is not counted.",
+	Expected: "A well-formed XML sitemap, RSS or Atom feed, or text file of absolute URLs.",
+	Fix:      "Mend the generator: escape & as &amp;, write absolute URLs, and replace the file only once it is complete.",
+	Source:   docSitemaps,
+	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
+		if !v.Served() || v.Problems == 0 {
+			return nil
+		}
+		c := observed("Read only in part (%s): %s.", text.Count(v.Entries, "URL"), v.First.Message)
+		if v.Format == sitemap.Unknown {
+			c = observed("Nothing could be read: %s.", v.First.Message)
+		}
+		c.Snippet, c.Line = v.First.Text, uint32(v.First.Line)
+		return c
+	},
+}
+
+var sitemapOverLimit = &Rule{
+	ID: "M17.sitemap.over_limit", Title: "A sitemap is past a limit",
+	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "The protocol allows 50,000 entries and 50 MiB, after inflating, in one file. " +
+		"Crawlsight reads on up to 200 MiB and follows indexes 5 files deep, limits of ours that also fire this rule.",
+	Expected:  "At most 50,000 entries and 50 MiB in a file, under one index.",
+	Fix:       "Split the file, and list the parts in a single index.",
+	Source:    docSitemaps,
+	onSitemap: overLimit,
+}
+
+func overLimit(v *crawl.SitemapVisit) *pb.Candidate {
+	switch {
+	case !v.Served():
+		return nil
+	case v.Stopped:
+		return observed("Reading stopped after %s bytes and %s; --max-sitemap-bytes lifts that.", text.Number(v.Bytes), text.Count(v.Entries, "URL"))
+	case v.Bytes > sitemap.MaxBytes:
+		return observed("It is %s bytes after inflating; the limit is 50 MiB.", text.Number(v.Bytes))
+	case v.Entries > sitemap.MaxEntries:
+		return observed("It has %s entries; the limit is 50,000.", text.Number(v.Entries))
+	case v.TooDeep:
+		return observed("This index lies %d files deep, so the sitemaps that it lists were not read.", v.Found.Depth)
+	}
+	return nil
+}
+
+var sitemapWrongHost = &Rule{
+	ID: "M17.sitemap.wrong_host", Title: "A sitemap lists only other hosts' pages",
+	Grade: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "Search engines accept a sitemap's entries for another host only if that host's robots.txt names the sitemap. " +
+		"More often the generator has the wrong base URL. None of these entries is audited.",
+	Expected: "A sitemap lists pages of the host that serves it.",
+	Fix:      "Set the generator's base URL to this host. If the entries are on subdomains, pass --include-subdomains.",
+	Source:   docSitemaps,
+	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
+		if !v.Served() || !v.Hosted || !listsOtherHosts(v) {
+			return nil
+		}
+		c := observed("Of its %s, none is on the audited site.", text.Count(v.Entries, "URL"))
+		c.Snippet = v.Elsewhere
+		return c
+	},
+}
+
+func listsOtherHosts(v *crawl.SitemapVisit) bool { return v.OnSite == 0 && v.Elsewhere != "" }

@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/directive"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+const maxEvidenceBytes = 1500
+
+// content is a 2xx response, with what its directives tell each search engine.
+type content struct {
+	*pb.PageFetched
+	effects map[string]directive.Effect
+}
+
+// engines lists the crawlers whose operators document page directives, with the names that they answer to.
+var engines = [][]string{{access.Googlebot}, {access.Bingbot, "msnbot"}, {"Applebot"}}
+
+func (c *content) google() directive.Effect { return c.effects[access.Googlebot] }
+
+// reach is a URL with what robots.txt says of it.
+type reach struct {
+	url      weburl.URL
+	page     *pb.PageFetched
+	policy   *access.Policy
+	verdicts access.Verdicts
+}
+
+// Served reports whether the site answered a request with the page itself.
+func Served(outcome pb.Outcome, status uint32) bool {
+	return outcome == pb.Outcome_OUTCOME_FETCHED && status/100 == 2
+}
+
+// Eligibility judges a page by its response and its HTML.
+func Eligibility(u weburl.URL, page *pb.PageFetched) *pb.StageResult {
+	result := &pb.StageResult{Url: u.String(), Stage: pb.Stage_STAGE_ELIGIBILITY, ObservedAt: page.FetchedAt, Template: u.Template(), Page: page}
+	result.Candidates = run(page, pb.Basis_BASIS_REQUEST, func(r *Rule) func(*pb.PageFetched) *pb.Candidate { return r.onRequest })
+	if !Served(page.Outcome, page.Status) {
+		return result
+	}
+	sources := Directives(page)
+	served := &content{PageFetched: page, effects: map[string]directive.Effect{}}
+	for _, names := range engines {
+		effect := directive.For(sources, page.FetchedAt.AsTime(), names...)
+		served.effects[names[0]] = effect
+		if effect.Noindex != nil {
+			result.NoindexFor = append(result.NoindexFor, names[0])
+		}
+		if !effect.Quotable() {
+			result.NosnippetFor = append(result.NosnippetFor, names[0])
+		}
+	}
+	result.Candidates = append(result.Candidates, run(served, pb.Basis_BASIS_CONTENT, func(r *Rule) func(*content) *pb.Candidate { return r.onContent })...)
+	return result
+}
+
+// Directives returns a page's X-Robots-Tag lines and robots meta tags.
+func Directives(page *pb.PageFetched) []directive.Source {
+	var sources []directive.Source
+	for _, line := range page.XRobotsTag {
+		sources = append(sources, directive.Header(line))
+	}
+	for _, meta := range page.Facts.GetRobotsMeta() {
+		sources = append(sources, directive.Source{MetaName: meta.Name, Value: meta.Content, Verbatim: meta.Source})
+	}
+	return sources
+}
+
+// Access judges a page by its origin's robots.txt.
+func Access(u weburl.URL, page *pb.PageFetched, policy *access.Policy) *pb.StageResult {
+	subject := &reach{url: u, page: page, policy: policy, verdicts: policy.Verdicts(u)}
+	return &pb.StageResult{
+		Url: u.String(), Stage: pb.Stage_STAGE_ROBOTS, ObservedAt: page.FetchedAt, Access: subject.verdicts.Grouped(),
+		Candidates: run(subject, pb.Basis_BASIS_URL, func(r *Rule) func(*reach) *pb.Candidate { return r.onAccess }),
+	}
+}
+
+// RobotsFile judges a robots.txt itself.
+func RobotsFile(policy *access.Policy) *pb.StageResult {
+	return &pb.StageResult{
+		Url: policy.URL(), Stage: pb.Stage_STAGE_ROBOTS_FILE, ObservedAt: timestamppb.Now(), Template: policy.Snapshot.Origin,
+		Candidates: run(policy, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) func(*access.Policy) *pb.Candidate { return r.onRobots }),
+	}
+}
+
+// SitemapFile judges a sitemap itself. A usual path at which there is none has no candidates.
+func SitemapFile(visit *crawl.SitemapVisit) *pb.StageResult {
+	result := &pb.StageResult{Url: visit.Found.Url, Stage: pb.Stage_STAGE_SITEMAP_FILE, ObservedAt: timestamppb.Now(), Template: visit.Found.Origin}
+	if visit.Found.NamedBy != "" || visit.Format != "" {
+		result.Candidates = run(visit, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) func(*crawl.SitemapVisit) *pb.Candidate { return r.onSitemap })
+	}
+	return result
+}
+
+// run applies every rule that judges this kind of subject.
+func run[Subject any](subject Subject, basis pb.Basis, hook func(*Rule) func(Subject) *pb.Candidate) []*pb.Candidate {
+	var candidates []*pb.Candidate
+	for _, r := range all {
+		if check := hook(r); check != nil {
+			if c := check(subject); c != nil {
+				candidates = append(candidates, r.stamp(c, basis))
+			}
+		}
+	}
+	return candidates
+}
+
+// stamp makes a candidate this rule's, and fit for the bus.
+func (r *Rule) stamp(c *pb.Candidate, basis pb.Basis) *pb.Candidate {
+	c.Rule = r.ID
+	if c.Basis == pb.Basis_BASIS_UNSPECIFIED {
+		c.Basis = basis
+	}
+	if c.Fingerprint == "" {
+		c.Fingerprint = r.ID
+	}
+	c.Fingerprint = fmt.Sprintf("%016x", xxh3.HashString(c.Fingerprint))
+	c.Observed, c.Snippet = text.Clip(c.Observed, maxEvidenceBytes), text.Clip(c.Snippet, maxEvidenceBytes)
+	return c
+}
+
+// observed starts a candidate whose cause is the rule itself, the same on every page.
+func observed(format string, args ...any) *pb.Candidate {
+	return &pb.Candidate{Observed: fmt.Sprintf(format, args...)}
+}
+
+func notMeasured(format string, args ...any) *pb.Candidate {
+	return &pb.Candidate{Observed: fmt.Sprintf(format, args...), Unmeasured: true}
+}

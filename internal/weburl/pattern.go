@@ -1,0 +1,34 @@
+package weburl
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
+)
+
+// A Pattern selects URLs in the notation that SEO people know from robots.txt: a prefix,
+// with "*" for anything and a final "$" for the end. It is matched against the path and
+// query, or against the whole URL if it starts with a scheme. The empty pattern matches all.
+type Pattern string
+
+// Validate rejects a pattern that could never match, such as a regular expression.
+func (p Pattern) Validate() error {
+	if p == "" || p[0] == '/' || p[0] == '*' || p.isAbsolute() {
+		return nil
+	}
+	return fmt.Errorf(`the URL pattern %q must start with "/", "*" or "https://", as in /news/ or *.pdf$`, string(p))
+}
+
+func (p Pattern) isAbsolute() bool {
+	return strings.HasPrefix(string(p), "http://") || strings.HasPrefix(string(p), "https://")
+}
+
+// Matches reports whether the pattern selects u.
+func (p Pattern) Matches(u URL) bool {
+	subject := u.RequestURI()
+	if p.isAbsolute() {
+		subject = u.String()
+	}
+	return robotstxt.Match(robotstxt.Escape(strings.ReplaceAll(string(p), " ", "%20")), robotstxt.Escape(subject))
+}

@@ -1,0 +1,76 @@
+package weburl
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	templateSegments   = 10
+	templateParameters = 6
+)
+
+var (
+	pageExtensions = []string{".html", ".htm", ".php", ".asp", ".aspx", ".jsp", ".xhtml", ".shtml"}
+	// sectionName matches one or two words, such as "news", "press-releases" or "de-ch".
+	sectionName = regexp.MustCompile(`^[a-z]{1,16}(?:[-_][a-z]{1,16})?$`)
+	plainWord   = regexp.MustCompile(`^[a-z]{2,16}$`)
+)
+
+// Template is the host and the shape of the path, with dates, ids and slugs masked and
+// only the names of query parameters. Pages that share it very likely share their markup.
+func (u URL) Template() string {
+	trimmed, slash := strings.CutSuffix(strings.ToLower(u.Path), "/")
+	segments := strings.Split(trimmed, "/")[1:]
+
+	var key strings.Builder
+	key.WriteString(u.Host)
+	for i, segment := range segments {
+		if i == templateSegments {
+			key.WriteString("/**")
+			break
+		}
+		key.WriteString("/" + maskSegment(segment, i == 0, i == len(segments)-1))
+	}
+	if slash {
+		key.WriteString("/")
+	}
+	if names := parameterNames(u.Query); len(names) > 0 {
+		key.WriteString("?" + strings.Join(names, "&"))
+	}
+	return key.String()
+}
+
+func maskSegment(segment string, first, last bool) string {
+	extension := path.Ext(segment)
+	if !slices.Contains(pageExtensions, extension) {
+		extension = ""
+	}
+	stem := strings.TrimSuffix(segment, extension)
+	switch {
+	case first && !last && sectionName.MatchString(stem):
+		return segment
+	case (first || !last) && plainWord.MatchString(stem):
+		// Below a section, even a single word at the end is a slug: /tag/sport, /tag/weather.
+		return segment
+	}
+	return "*" + extension
+}
+
+func parameterNames(query string) []string {
+	var names []string
+	for pair := range strings.SplitSeq(strings.TrimPrefix(query, "?"), "&") {
+		name, _, hasValue := strings.Cut(strings.ToLower(pair), "=")
+		if !hasValue && name != "" && !plainWord.MatchString(name) {
+			name = "*" // a bare id, as in /story?12345
+		}
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return names[:min(len(names), templateParameters)]
+}

@@ -1,0 +1,140 @@
+// Package weburl is the one place where URLs are parsed. It follows the WHATWG rules,
+// as browsers, search engines and colly do, so that one page has one spelling.
+package weburl
+
+import (
+	"fmt"
+	"net"
+	neturl "net/url"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+var parser = whatwg.NewParser(whatwg.WithPercentEncodeSinglePercentSign())
+
+// A URL is an absolute http or https URL without credentials or fragment. It is all
+// printable ASCII, and two that name the same resource are equal.
+type URL struct {
+	Scheme string
+	Host   string // with the port, unless that is the scheme's default
+	Path   string
+	Query  string // with its "?", or empty
+}
+
+// Parse reads an absolute URL.
+func Parse(raw string) (URL, error) {
+	parsed, err := parser.Parse(raw)
+	if err != nil {
+		return URL{}, fmt.Errorf("%q is not a valid URL", text.Clip(raw, 200))
+	}
+	u, ok := fromWHATWG(parsed)
+	if !ok {
+		return URL{}, fmt.Errorf("%q is not an http or https URL", text.Clip(raw, 200))
+	}
+	return u, nil
+}
+
+func fromWHATWG(u *whatwg.Url) (URL, bool) {
+	if scheme := u.Scheme(); scheme == "http" || scheme == "https" {
+		return URL{Scheme: scheme, Host: u.Host(), Path: u.Pathname(), Query: u.Search()}, true
+	}
+	return URL{}, false
+}
+
+// Typed is a URL as a person gave it.
+type Typed struct {
+	URL
+	// SchemeGuessed means that none was given, and https is assumed.
+	SchemeGuessed  bool
+	User, Password string
+}
+
+// ParseTyped reads a URL that may lack its scheme and may hold credentials.
+func ParseTyped(raw string) (Typed, error) {
+	raw = strings.TrimSpace(raw)
+	var typed Typed
+	full := raw
+	if typed.SchemeGuessed = !hasScheme(raw); typed.SchemeGuessed {
+		full = "https://" + raw
+	}
+	// The error must not repeat a password.
+	shown := text.Clip(raw[strings.LastIndexByte(raw, '@')+1:], 200)
+	parsed, err := parser.Parse(full)
+	if err != nil || typed.SchemeGuessed && strings.IndexAny(raw, `/\.`) == 0 {
+		return Typed{}, fmt.Errorf("%q is not a valid URL; write it like https://example.com/", shown)
+	}
+	var ok bool
+	if typed.URL, ok = fromWHATWG(parsed); !ok {
+		return Typed{}, fmt.Errorf("%q is not an http or https URL", shown)
+	}
+	typed.User, typed.Password = unescape(parsed.Username()), unescape(parsed.Password())
+	return typed, nil
+}
+
+// hasScheme tells "https://host" and "mailto:x" from "host:8080" and "user:password@host".
+func hasScheme(raw string) bool {
+	scheme, rest, found := strings.Cut(raw, ":")
+	switch strings.ToLower(scheme) {
+	case "http", "https", "mailto", "javascript", "data", "tel":
+		return found
+	}
+	return found && strings.HasPrefix(rest, "/") && !strings.ContainsAny(scheme, "/.")
+}
+
+func unescape(s string) string {
+	if plain, err := neturl.PathUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}
+
+func (u URL) String() string { return u.Scheme + "://" + u.Host + u.Path + u.Query }
+
+// Origin is the scheme, host and port: what one robots.txt governs.
+func (u URL) Origin() string { return u.Scheme + "://" + u.Host }
+
+// RequestURI is the path and query.
+func (u URL) RequestURI() string { return u.Path + u.Query }
+
+// Hostname is the host without port or brackets.
+func (u URL) Hostname() string {
+	if name, _, err := net.SplitHostPort(u.Host); err == nil {
+		return name
+	}
+	return strings.Trim(u.Host, "[]")
+}
+
+// WithPath returns another path on the same origin.
+func (u URL) WithPath(path string) URL { return URL{Scheme: u.Scheme, Host: u.Host, Path: path} }
+
+// IsHome reports whether u is the root of its host.
+func (u URL) IsHome() bool { return u.RequestURI() == "/" }
+
+// A Base resolves the references found in one document.
+type Base struct{ parsed *whatwg.Url }
+
+// Base returns a resolver for a document at u whose base element has this href, which may be empty.
+func (u URL) Base(href string) Base {
+	parsed, _ := parser.Parse(u.String()) // a URL always parses again
+	if href != "" && parsed != nil {
+		if rebased, err := parsed.Parse(href); err == nil {
+			parsed = rebased
+		}
+	}
+	return Base{parsed}
+}
+
+// Resolve returns the http or https URL that a reference names, if it names one.
+func (b Base) Resolve(reference string) (URL, bool) {
+	if b.parsed == nil {
+		return URL{}, false
+	}
+	resolved, err := b.parsed.Parse(reference)
+	if err != nil {
+		return URL{}, false
+	}
+	return fromWHATWG(resolved)
+}
