@@ -47,7 +47,7 @@ func Eligibility(u weburl.URL, page *pb.PageFetched) *pb.StageResult {
 	if !Served(page.Outcome, page.Status) {
 		return result
 	}
-	sources := Directives(page)
+	sources := directives(page)
 	served := &content{PageFetched: page, effects: map[string]directive.Effect{}}
 	for _, names := range engines {
 		effect := directive.For(sources, page.FetchedAt.AsTime(), names...)
@@ -63,8 +63,16 @@ func Eligibility(u weburl.URL, page *pb.PageFetched) *pb.StageResult {
 	return result
 }
 
-// Directives returns a page's X-Robots-Tag lines and robots meta tags.
-func Directives(page *pb.PageFetched) []directive.Source {
+// QuotedDirectives returns a page's X-Robots-Tag lines and robots meta tags verbatim.
+func QuotedDirectives(page *pb.PageFetched) []string {
+	var quoted []string
+	for _, source := range directives(page) {
+		quoted = append(quoted, source.Verbatim)
+	}
+	return quoted
+}
+
+func directives(page *pb.PageFetched) []directive.Source {
 	var sources []directive.Source
 	for _, line := range page.XRobotsTag {
 		sources = append(sources, directive.Header(line))

@@ -1,0 +1,41 @@
+// Package enum gives the bus's enums the short names that SQL and JSON show: "not_reached" for OUTCOME_NOT_REACHED.
+package enum
+
+import (
+	"strings"
+
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// The enums that are stored.
+var (
+	Outcomes    = namesOf[pb.Outcome](pb.Outcome_name)
+	Sources     = namesOf[pb.Source](pb.Source_name)
+	SkipReasons = namesOf[pb.SkipReason](pb.SkipReason_name)
+	Stages      = namesOf[pb.Stage](pb.Stage_name)
+	Bases       = namesOf[pb.Basis](pb.Basis_name)
+)
+
+// Names maps one enum to its short names and back. The zero value's name is "".
+type Names[E ~int32] struct {
+	names  map[E]string
+	values map[string]E
+}
+
+func namesOf[E ~int32](generated map[int32]string) Names[E] {
+	prefix := strings.TrimSuffix(generated[0], "UNSPECIFIED")
+	n := Names[E]{names: map[E]string{}, values: map[string]E{}}
+	for value, name := range generated {
+		if value != 0 {
+			short := strings.ToLower(strings.TrimPrefix(name, prefix))
+			n.names[E(value)], n.values[short] = short, E(value)
+		}
+	}
+	return n
+}
+
+// Name returns the short name of a value.
+func (n Names[E]) Name(value E) string { return n.names[value] }
+
+// Value returns the value with a short name.
+func (n Names[E]) Value(name string) E { return n.values[name] }

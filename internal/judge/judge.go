@@ -1,0 +1,150 @@
+// Package judge decides, once a crawl is over, what its candidates amount to: which URLs
+// are wanted or excluded, how far each cause reaches, and what the site scores.
+//
+// It reads the pages twice, first to count and then to decide, and keeps only the counts.
+// So the result does not depend on the order of the crawl, nor memory on the size of the site.
+package judge
+
+import (
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Evidence is everything that the stages found in one run.
+type Evidence struct {
+	Settings *pb.Settings
+	// Pages calls visit for each admitted URL, in the same order every time.
+	Pages func(visit func(*Page) error) error
+	// Files holds the results for robots.txt and sitemap files.
+	Files     []*pb.StageResult
+	Redirects map[string]Redirect
+	// HasSitemap means that some sitemap lists a page of the site.
+	HasSitemap bool
+}
+
+// A Page is one admitted URL with the results of both page stages.
+type Page struct {
+	URL, Template string
+	// Listed means that it is the start URL, or in the operator's list or a sitemap.
+	Listed          bool
+	Outcome         pb.Outcome
+	Status          uint32
+	HTML            bool
+	HasSignalHeader bool
+	Candidates      []*pb.Candidate
+	Access          []*pb.Access
+}
+
+// A Redirect is where an admitted URL leads.
+type Redirect struct {
+	To     string
+	Listed bool
+}
+
+// A Verdict is the last word on one page or file.
+type Verdict struct {
+	rules.Subject
+	Wanted, Excluded bool
+	// Search and AI are nil for what is not scored.
+	Search, AI *float64
+	Results    []rules.Result
+}
+
+// Site judges a run. It passes each Verdict to keep, and returns a report that lacks
+// only what the evidence does not hold: the run, and the URLs that were never admitted.
+func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
+	start, err := weburl.Parse(evidence.Settings.StartUrl)
+	if err != nil {
+		return nil, err
+	}
+	standings := newStandings(evidence, start)
+	counts := newCensus()
+	err = evidence.Pages(func(p *Page) error {
+		s, err := standings.of(p)
+		if err == nil {
+			counts.add(s)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	summary := newSummary(evidence.Settings, start)
+	scores := newScoring(evidence.Settings.Environment, start)
+	for _, file := range evidence.Files {
+		verdict, origin := judgeFile(file, counts, start)
+		markIntended(evidence.Settings.Expect, &verdict)
+		scores.addFile(origin, verdict.Results)
+		if err := summary.add(verdict, nil); err != nil {
+			return nil, err
+		}
+		if err := keep(verdict); err != nil {
+			return nil, err
+		}
+	}
+	err = evidence.Pages(func(p *Page) error {
+		s, err := standings.of(p)
+		if err != nil {
+			return err
+		}
+		verdict := Verdict{Subject: rules.Subject{Kind: rules.PageSubject, Address: p.URL}, Wanted: s.wanted, Excluded: s.excluded}
+		for _, c := range s.candidates {
+			verdict.Results = append(verdict.Results, Decide(c, counts.scope(c, s), s.wanted))
+		}
+		markIntended(evidence.Settings.Expect, &verdict)
+		verdict.Search, verdict.AI = scores.addPage(s, verdict.Results)
+		if err := summary.add(verdict, s); err != nil {
+			return err
+		}
+		return keep(verdict)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return summary.report(scores.scores()), nil
+}
+
+// File gives the results for a file on its own, without a crawl.
+func File(file *pb.StageResult) []rules.Result {
+	var results []rules.Result
+	for _, c := range file.Candidates {
+		results = append(results, Decide(c, finding.Site, true))
+	}
+	return results
+}
+
+// judgeFile also returns the origin whose pages the file bears on, or "" for all.
+func judgeFile(file *pb.StageResult, counts *census, start weburl.URL) (Verdict, string) {
+	verdict := Verdict{Subject: rules.Subject{Kind: rules.SitemapSubject, Address: file.Url}}
+	if file.Stage == pb.Stage_STAGE_SITEMAP_FILE {
+		verdict.Results = File(file)
+		return verdict, ""
+	}
+	verdict.Kind = rules.RobotsSubject
+	// The robots.txt of an origin that only redirects, such as the http:// twin, bears on no page.
+	if origin := file.Template; counts.origins[origin] || origin == start.Origin() {
+		verdict.Results = slices.DeleteFunc(File(file), func(r rules.Result) bool {
+			return r.Rule == rules.SignalAbsent.ID && counts.sawSignalHeader
+		})
+	}
+	return verdict, file.Template
+}
+
+// Decide grades a candidate whose scope is known.
+func Decide(c *pb.Candidate, scope finding.Scope, wanted bool) rules.Result {
+	rule := rules.Lookup(c.Rule)
+	result := rules.Result{
+		Rule: c.Rule, Grade: rule.GradeOf(c, scope, wanted), Scope: scope, Confidence: rule.Confidence,
+		Cause: c.Fingerprint, Observed: c.Observed, Snippet: c.Snippet, Line: c.Line,
+	}
+	if c.Undocumented {
+		result.Confidence = finding.Directional
+	}
+	return result
+}

@@ -1,0 +1,99 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/score"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// What a page weighs in the site's score.
+const (
+	homeWeight  = 3
+	keyWeight   = 2 // the start URL, and the first page of each template
+	otherWeight = 1
+)
+
+// scoring decides which marks reach which page, and rolls the pages up.
+type scoring struct {
+	environment string
+	start       weburl.URL
+	search, ai  *score.Site
+	// fileMarks holds the marks of files by the origin that they bear on, or "" for all.
+	fileMarks     map[string][]score.Mark
+	seenTemplates map[string]bool
+}
+
+func newScoring(environment string, start weburl.URL) *scoring {
+	return &scoring{
+		environment: environment, start: start, search: score.Search.Site(), ai: score.AI.Site(),
+		fileMarks: map[string][]score.Mark{}, seenTemplates: map[string]bool{},
+	}
+}
+
+func marksOf(results []rules.Result) []score.Mark {
+	var marks []score.Mark
+	for _, r := range results {
+		if r.Intended == "" {
+			marks = append(marks, score.Mark{Rule: r.Rule, Axis: rules.Lookup(r.Rule).Axis(), Status: r.Status, Severity: r.Severity, Confidence: r.Confidence})
+		}
+	}
+	return marks
+}
+
+func (s *scoring) addFile(origin string, results []rules.Result) {
+	for _, mark := range marksOf(results) {
+		if !slices.Contains(s.fileMarks[origin], mark) {
+			s.fileMarks[origin] = append(s.fileMarks[origin], mark)
+		}
+	}
+}
+
+func (s *scoring) addPage(page *standing, results []rules.Result) (search, ai *float64) {
+	own := marksOf(results)
+	dead := page.wanted && slices.ContainsFunc(own, func(m score.Mark) bool {
+		return m.Rule == rules.NotFound.ID || m.Rule == rules.ServerError.ID || m.Rule == rules.RedirectLoop.ID
+	})
+	if page.excluded || page.kind == noPage && !dead {
+		return nil, nil
+	}
+	site := slices.Concat(s.fileMarks[""], s.fileMarks[page.url.Origin()])
+	if page.kind != readPage {
+		// What was not read earns no credit. It is scored only if it is known to fail.
+		own = slices.DeleteFunc(own, func(m score.Mark) bool { return m.Status != finding.Fail })
+		site = slices.DeleteFunc(site, func(m score.Mark) bool { return !m.Fatal() })
+	}
+	marks, weight := append(own, site...), s.weight(page)
+	on := func(axis score.Axis, total *score.Site) *float64 {
+		scored := score.Dead()
+		if !dead {
+			scored = axis.Page(marks, s.environment)
+		}
+		total.Add(page.URL, scored, weight)
+		if !scored.Scored {
+			return nil
+		}
+		return &scored.Value
+	}
+	return on(score.Search, s.search), on(score.AI, s.ai)
+}
+
+func (s *scoring) weight(page *standing) float64 {
+	switch {
+	case page.url.IsHome() && page.url.Host == s.start.Host:
+		return homeWeight
+	case page.url == s.start:
+		return keyWeight
+	case page.kind != readPage || s.seenTemplates[page.Template]:
+		return otherWeight
+	}
+	s.seenTemplates[page.Template] = true
+	return keyWeight
+}
+
+func (s *scoring) scores() report.Scores {
+	return report.Scores{Search: s.search.Score(), AI: s.ai.Score()}
+}

@@ -1,0 +1,156 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// kind is what a URL turned out to be.
+type kind int
+
+const (
+	readPage   kind = iota // HTML that was served
+	unreadPage             // closed to us, refused, or without an answer
+	otherFile              // served, and not HTML
+	noPage                 // a redirect or an error
+)
+
+// standing is a page's place on the site, with the candidates that apply there.
+type standing struct {
+	*Page
+	url              weburl.URL
+	kind             kind
+	wanted, excluded bool
+	candidates       []*pb.Candidate
+}
+
+// judgedOn reports whether the page is among those for which a basis was looked at.
+func (s *standing) judgedOn(basis pb.Basis) bool {
+	switch {
+	case s.excluded:
+		return false
+	case basis == pb.Basis_BASIS_REQUEST:
+		return true
+	case s.kind == unreadPage:
+		return basis == pb.Basis_BASIS_URL
+	}
+	return s.kind == readPage || s.kind == otherFile && s.wanted
+}
+
+type standings struct {
+	evidence Evidence
+	start    weburl.URL
+	// standsIn holds the URLs that a wanted URL redirects to, and which are wanted in its place.
+	standsIn map[string]bool
+}
+
+func newStandings(evidence Evidence, start weburl.URL) *standings {
+	s := &standings{evidence: evidence, start: start, standsIn: map[string]bool{}}
+	home := start.WithPath("/").String()
+	for from, redirect := range evidence.Redirects {
+		if redirect.Listed || from == home {
+			chain, _ := s.chain(from)
+			for _, hop := range chain[1:] {
+				s.standsIn[hop] = true
+			}
+		}
+	}
+	return s
+}
+
+// chain follows a URL's redirects until they end, return or pass the limit.
+func (s *standings) chain(from string) (chain []string, loops bool) {
+	chain = []string{from}
+	for !s.tooLong(chain) && !loops {
+		redirect, redirects := s.evidence.Redirects[chain[len(chain)-1]]
+		if !redirects {
+			break
+		}
+		chain, loops = append(chain, redirect.To), slices.Contains(chain, redirect.To)
+	}
+	return chain, loops
+}
+
+func (s *standings) tooLong(chain []string) bool {
+	return len(chain)-1 > int(s.evidence.Settings.Limits.Redirects)
+}
+
+func (s *standings) of(p *Page) (*standing, error) {
+	u, err := weburl.Parse(p.URL)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range p.Candidates {
+		if rules.Lookup(c.Rule) == nil {
+			return nil, fmt.Errorf("%s has a finding of the rule %s, which this version does not know", p.URL, c.Rule)
+		}
+	}
+	st := &standing{Page: p, url: u, kind: kindOf(p), wanted: p.Listed || s.standsIn[p.URL] || u.IsHome() && u.Host == s.start.Host}
+	if exclusion := s.exclusion(p); exclusion != nil && !st.wanted {
+		st.excluded, st.candidates = true, []*pb.Candidate{exclusion}
+		return st, nil
+	}
+	for _, c := range p.Candidates {
+		if st.applies(c) {
+			st.candidates = append(st.candidates, c)
+		}
+	}
+	if chain, loops := s.chain(p.URL); loops || s.tooLong(chain) {
+		st.candidates = append(st.candidates, rules.EndlessRedirect(chain, loops))
+	}
+	return st, nil
+}
+
+func kindOf(p *Page) kind {
+	switch {
+	case p.HTML:
+		return readPage
+	case rules.Served(p.Outcome, p.Status):
+		return otherFile
+	case p.Outcome == pb.Outcome_OUTCOME_REDIRECTED, p.Outcome == pb.Outcome_OUTCOME_FETCHED && !crawl.IsDenial(int(p.Status)):
+		return noPage
+	}
+	return unreadPage
+}
+
+// exclusion returns what a URL that is merely linked would be excluded for.
+func (s *standings) exclusion(p *Page) *pb.Candidate {
+	as, c := rules.RobotsExcluded, find(p.Candidates, rules.BlocksGooglebot)
+	if c == nil && s.evidence.HasSitemap {
+		as, c = rules.IndexExcluded, find(p.Candidates, rules.Noindex)
+	}
+	if c == nil {
+		return nil
+	}
+	return &pb.Candidate{Rule: as.ID, Fingerprint: c.Fingerprint, Observed: c.Observed, Snippet: c.Snippet, Line: c.Line}
+}
+
+func (s *standing) applies(c *pb.Candidate) bool {
+	switch c.Rule {
+	case rules.BlocksGooglebot.ID:
+		return true // even a redirect is of no use to a crawler that may not fetch it
+	case rules.NotIndexable.ID:
+		if c != find(s.Candidates, rules.NotIndexable) {
+			return false // both stages can give it, and it counts once
+		}
+		return c.Line > 0 || s.judgedOn(c.Basis)
+	case rules.Eligible.ID:
+		doubted := slices.ContainsFunc(s.Candidates, func(o *pb.Candidate) bool { return o.Rule == c.Rule && o.Unmeasured })
+		if find(s.Candidates, rules.NotIndexable) != nil || doubted && !c.Unmeasured {
+			return false
+		}
+	}
+	return s.judgedOn(c.Basis)
+}
+
+func find(candidates []*pb.Candidate, rule *rules.Rule) *pb.Candidate {
+	if i := slices.IndexFunc(candidates, func(c *pb.Candidate) bool { return c.Rule == rule.ID }); i >= 0 {
+		return candidates[i]
+	}
+	return nil
+}

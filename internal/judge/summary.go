@@ -1,0 +1,121 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+const urlsPerGroup = 3
+
+type groupKey struct {
+	rule, cause, template, intended string
+	grade                           rules.Grade
+	scope                           finding.Scope
+	subject                         rules.SubjectKind
+}
+
+// summary folds verdicts into a report.
+type summary struct {
+	site     string
+	groups   map[groupKey]*report.Group
+	access   *accessTable
+	coverage report.Coverage
+}
+
+func newSummary(settings *pb.Settings, start weburl.URL) *summary {
+	return &summary{
+		site: start.String(), groups: map[groupKey]*report.Group{}, access: newAccessTable(settings.Crawlers),
+		coverage: report.Coverage{Outcomes: map[string]uint64{}, Skipped: map[string]uint64{}},
+	}
+}
+
+// add counts a verdict. The page is nil for a file.
+func (s *summary) add(verdict Verdict, page *standing) error {
+	if page != nil {
+		s.countPage(page)
+	} else if verdict.Kind == rules.SitemapSubject && len(verdict.Results) > 0 && verdict.Results[0].Rule != rules.SitemapUnreachable.ID {
+		s.coverage.Sitemaps++
+	}
+	for _, r := range verdict.Results {
+		key := groupKey{rule: r.Rule, cause: r.Cause, intended: r.Intended, grade: r.Grade, scope: r.Scope, subject: verdict.Kind}
+		if page != nil && r.Scope == finding.Template && r.Status != finding.NeedsAPI && livesInTemplates(r.Rule, r.Line) {
+			key.template = page.Template
+		}
+		group := s.groups[key]
+		if group == nil {
+			example, err := r.Finding(verdict.Subject, s.site)
+			if err != nil {
+				return err
+			}
+			group = &report.Group{
+				ID: r.Rule, Status: r.Status, Severity: r.Severity, Scope: r.Scope, Template: key.template, Subject: verdict.Kind, Example: example,
+			}
+			s.groups[key] = group
+		}
+		if group.Pages++; group.Pages <= urlsPerGroup {
+			group.URLs = append(group.URLs, verdict.Address)
+		}
+	}
+	return nil
+}
+
+func (s *summary) countPage(page *standing) {
+	s.coverage.Found++
+	s.coverage.Outcomes[enum.Outcomes.Name(page.Outcome)]++
+	if page.excluded {
+		s.coverage.Excluded++
+	} else if page.kind == readPage {
+		s.coverage.Audited++
+	}
+	if page.judgedOn(pb.Basis_BASIS_URL) {
+		s.access.add(page.Access)
+	}
+}
+
+func (s *summary) report(scores report.Scores) *report.Report {
+	groups := make([]report.Group, 0, len(s.groups))
+	for _, g := range s.groups {
+		groups = append(groups, *g)
+	}
+	slices.SortFunc(groups, func(a, b report.Group) int {
+		return cmp.Or(
+			cmp.Compare(urgency(a.Example), urgency(b.Example)), cmp.Compare(b.Severity, a.Severity),
+			cmp.Compare(breadth[b.Scope], breadth[a.Scope]), cmp.Compare(b.Pages, a.Pages),
+			cmp.Compare(a.URLs[0], b.URLs[0]), cmp.Compare(position[a.ID], position[b.ID]),
+		)
+	})
+	return &report.Report{Scores: scores, Coverage: s.coverage, Access: s.access.rows(), Groups: groups}
+}
+
+var (
+	breadth  = map[finding.Scope]int{finding.Template: 1, finding.Site: 2}
+	position = func() map[string]int {
+		positions := map[string]int{}
+		for i, r := range rules.All() {
+			positions[r.ID] = i
+		}
+		return positions
+	}()
+)
+
+// WorstFirst sorts findings as reports list them.
+func WorstFirst(findings []finding.Finding) {
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
+		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), cmp.Compare(b.Severity, a.Severity), cmp.Compare(position[a.ID], position[b.ID]))
+	})
+}
+
+func urgency(f finding.Finding) int {
+	status := f.Status
+	if f.Intended != "" {
+		status = finding.NotApplicable
+	}
+	return slices.Index([]finding.Status{finding.Fail, finding.Warn, finding.NeedsAPI, finding.ManualReview, finding.NotApplicable, finding.Pass}, status)
+}

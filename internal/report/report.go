@@ -1,0 +1,102 @@
+// Package report defines the result of a run, as it is stored and printed as JSON.
+package report
+
+import (
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/score"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// A Report is everything that `audit` prints.
+type Report struct {
+	Run      Run      `json:"run"`
+	Scores   Scores   `json:"scores"`
+	Coverage Coverage `json:"coverage"`
+	Access   []Access `json:"access"`
+	// Groups holds one entry for each cause, worst first.
+	Groups []Group `json:"groups"`
+}
+
+// State is how far a run has come.
+type State string
+
+// The states of a run.
+const (
+	Crawling    State = "crawling"
+	Interrupted State = "interrupted" // it can be resumed
+	Cancelled   State = "cancelled"   // it was given up unfinished
+	Done        State = "done"
+)
+
+// A Run identifies one audit.
+type Run struct {
+	ID string `json:"id"`
+	// Site is the origin of StartURL, which is where the named URL leads.
+	Site     string `json:"site"`
+	StartURL string `json:"start_url"`
+	State    State  `json:"state"`
+	// Pages counts the URLs admitted, whatever became of them.
+	Pages uint64 `json:"pages"`
+	// Truncated means that a budget left URLs or sitemaps out.
+	Truncated    bool      `json:"truncated"`
+	StartedAt    time.Time `json:"started_at"`
+	FinishedAt   time.Time `json:"finished_at,omitzero"`
+	Environment  string    `json:"environment"`
+	Version      string    `json:"version"`
+	CrawlerTable string    `json:"crawler_table"`
+}
+
+// Scores holds the two scores.
+type Scores struct {
+	Search score.Score `json:"search"`
+	AI     score.Score `json:"ai"`
+}
+
+// Coverage says how much of the site the report rests on.
+type Coverage struct {
+	// Found counts the distinct URLs, admitted or skipped.
+	Found uint64 `json:"found"`
+	// Outcomes splits the admitted URLs, and Skipped the rest.
+	Outcomes map[string]uint64 `json:"outcomes"`
+	Skipped  map[string]uint64 `json:"skipped"`
+	// Audited counts the HTML pages that were served and read; Excluded those left out of search on purpose.
+	Audited  uint64 `json:"audited"`
+	Excluded uint64 `json:"excluded"`
+	// Sitemaps counts the files read, and SitemapURLs the site's distinct pages in them.
+	Sitemaps        uint64 `json:"sitemaps"`
+	SitemapsSkipped uint64 `json:"sitemaps_skipped"`
+	SitemapURLs     uint64 `json:"sitemap_urls"`
+}
+
+// Access sums up what robots.txt lets one crawler fetch, of the pages that are not excluded.
+type Access struct {
+	Bot       string     `json:"bot"`
+	Class     bots.Class `json:"class"`
+	Legacy    bool       `json:"legacy,omitempty"`
+	Allowed   int        `json:"allowed"`
+	Blocked   int        `json:"blocked"`
+	Uncertain int        `json:"uncertain"`
+	// Line, Rule and Via describe the rule that blocks the most pages.
+	Line uint32 `json:"line,omitempty"`
+	Rule string `json:"rule,omitempty"`
+	Via  string `json:"via,omitempty"`
+}
+
+// A Group is the findings of one rule that have one cause.
+type Group struct {
+	ID       string         `json:"id"`
+	Status   finding.Status `json:"status"`
+	Severity int            `json:"severity"`
+	Scope    finding.Scope  `json:"scope"`
+	// Template is set when the group is that of one template.
+	Template string `json:"template,omitempty"`
+	// Pages counts the subjects that have the finding: pages, or else files.
+	Pages   int               `json:"pages"`
+	Subject rules.SubjectKind `json:"subject"`
+	// URLs holds the first few of them.
+	URLs    []string        `json:"urls"`
+	Example finding.Finding `json:"example"`
+}

@@ -1,0 +1,148 @@
+package score
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Unscored is the band and the state of a score without a value.
+const Unscored = "unscored"
+
+const lowestListed = 3
+
+// A Score is a site's result on one axis.
+type Score struct {
+	// Value and RawValue, which ignores caps, are nil when nothing was measured.
+	Value    *float64 `json:"value"`
+	RawValue *float64 `json:"raw_value"`
+	Band     string   `json:"band"`
+	// State is unscored, capped (every page is), partial (a category was not measured) or scored.
+	State string `json:"state"`
+	// Coverage is the measured share of the category weights, in percent.
+	Coverage       float64    `json:"coverage"`
+	Pages          int        `json:"pages"`
+	Categories     []Category `json:"categories"`
+	Caps           []CapCause `json:"caps"`
+	SuppressedCaps []CapCause `json:"suppressed_caps"`
+	Lowest         []LowPage  `json:"lowest"`
+}
+
+// A Category is one part of a Score. Its Value is nil if it was not measured.
+type Category struct {
+	Name   string   `json:"name"`
+	Weight float64  `json:"weight"`
+	Value  *float64 `json:"value"`
+}
+
+// A CapCause is a rule with the number of pages that it caps.
+type CapCause struct {
+	ID    string `json:"id"`
+	Pages int    `json:"pages"`
+}
+
+// A LowPage is one of the pages that score worst.
+type LowPage struct {
+	URL   string  `json:"url"`
+	Value float64 `json:"value"`
+}
+
+// A Site rolls pages up into a Score, in constant memory.
+type Site struct {
+	axis             Axis
+	value, raw       guardedMean
+	categories       map[string]mean
+	pages, uncapped  int
+	caps, suppressed map[string]int
+	lowest           []LowPage
+}
+
+// Site returns an empty roll-up.
+func (a Axis) Site() *Site {
+	return &Site{axis: a, categories: map[string]mean{}, caps: map[string]int{}, suppressed: map[string]int{}, lowest: []LowPage{}}
+}
+
+// Add counts a page, if it is scored.
+func (s *Site) Add(url string, page Page, weight float64) {
+	if !page.Scored {
+		return
+	}
+	s.pages++
+	s.value.add(page.Value, weight, page.onlyWarned)
+	s.raw.add(page.Raw, weight, page.onlyWarned)
+	for name, value := range page.categories {
+		m := s.categories[name]
+		m.add(value, weight)
+		s.categories[name] = m
+	}
+	if page.Caps == nil && !page.dead {
+		s.uncapped++
+	}
+	for _, rule := range page.Caps {
+		s.caps[rule]++
+	}
+	for _, rule := range page.SuppressedCaps {
+		s.suppressed[rule]++
+	}
+	if page.Value < 100 {
+		s.lowest = append(s.lowest, LowPage{url, page.Value})
+		slices.SortStableFunc(s.lowest, func(a, b LowPage) int { return cmp.Compare(a.Value, b.Value) })
+		s.lowest = s.lowest[:min(len(s.lowest), lowestListed)]
+	}
+}
+
+// Score returns the result for the pages added.
+func (s *Site) Score() Score {
+	score := Score{
+		Value: optional(s.value.value()), RawValue: optional(s.raw.value()), Band: Unscored, State: Unscored,
+		Pages: s.pages, Caps: capCauses(s.caps), SuppressedCaps: capCauses(s.suppressed), Lowest: s.lowest,
+	}
+	var coverage mean
+	for _, c := range s.axis.categories {
+		value := optional(s.categories[c.name].value())
+		score.Categories = append(score.Categories, Category{Name: c.name, Weight: c.weight, Value: value})
+		if value == nil {
+			coverage.add(0, c.weight)
+		} else {
+			coverage.add(100, c.weight)
+		}
+	}
+	score.Coverage, _ = coverage.value()
+	if score.Value == nil {
+		return score
+	}
+	score.Band = band(*score.Value)
+	switch {
+	case s.uncapped == 0 && len(s.caps) > 0:
+		score.State = "capped"
+	case score.Coverage < 100:
+		score.State = "partial"
+	default:
+		score.State = "scored"
+	}
+	return score
+}
+
+func band(value float64) string {
+	for i, letter := range "ABCD" {
+		if value >= float64(90-10*i) {
+			return string(letter)
+		}
+	}
+	return "F"
+}
+
+func optional(value float64, present bool) *float64 {
+	if !present {
+		return nil
+	}
+	return &value
+}
+
+func capCauses(pages map[string]int) []CapCause {
+	causes := []CapCause{}
+	for _, rule := range slices.Sorted(maps.Keys(pages)) {
+		causes = append(causes, CapCause{rule, pages[rule]})
+	}
+	return causes
+}

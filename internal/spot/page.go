@@ -1,0 +1,171 @@
+// Package spot checks one page or one robots.txt at once, with the audit's own
+// crawler, rules and judge, and with neither broker nor database.
+package spot
+
+import (
+	"context"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A Check is the result for one page.
+type Check struct {
+	// URL is where the redirects ended; Redirects lists the URLs before it.
+	URL       string   `json:"url"`
+	Redirects []string `json:"redirects"`
+	// Status is 0 when there was no response, and Outcome then says why.
+	Status  uint32 `json:"status"`
+	Outcome string `json:"outcome"`
+	Facts   Facts  `json:"facts"`
+	Robots
+}
+
+// Facts is what the page says about itself.
+type Facts struct {
+	ContentType          string   `json:"content_type"`
+	Title                string   `json:"title"`
+	H1                   string   `json:"h1"`
+	Words                uint32   `json:"words"`
+	Lead                 string   `json:"lead"`
+	Canonical            string   `json:"canonical"`
+	CanonicalOutsideHead bool     `json:"canonical_outside_head"`
+	Directives           []string `json:"directives"`
+	NoindexFor           []string `json:"noindex_for"`
+	NosnippetFor         []string `json:"nosnippet_for"`
+	NosnippetShare       float64  `json:"data_nosnippet_share"`
+	JSONLD               JSONLD   `json:"json_ld"`
+	Links                uint32   `json:"links"`
+	Charset              string   `json:"charset"`
+	Truncated            bool     `json:"truncated"`
+}
+
+// JSONLD sums up the page's structured data blocks.
+type JSONLD struct {
+	Types   []string `json:"types"`
+	Valid   uint32   `json:"valid"`
+	Blank   uint32   `json:"blank"`
+	Invalid uint32   `json:"invalid"`
+}
+
+// Robots is the result for one robots.txt.
+type Robots struct {
+	CrawlerTable string            `json:"crawler_table"`
+	Verdicts     []Verdict         `json:"verdicts"`
+	Findings     []finding.Finding `json:"findings"`
+}
+
+// A Verdict is one crawler's access to one URL.
+type Verdict struct {
+	URL     string     `json:"url"`
+	Agent   string     `json:"agent"`
+	Class   bots.Class `json:"class,omitempty"`
+	Legacy  bool       `json:"legacy,omitempty"`
+	Allowed bool       `json:"allowed"`
+	Certain bool       `json:"certain"`
+	Via     string     `json:"via"`
+	// Line and Rule are 0 and empty when no rule matches.
+	Line int    `json:"line"`
+	Rule string `json:"rule"`
+}
+
+func verdictOf(url string, v access.Verdict) Verdict {
+	return Verdict{URL: url, Agent: v.Bot.Token, Class: v.Bot.Class, Legacy: v.Bot.Legacy, Allowed: v.Allowed, Certain: v.Certain, Via: v.Via, Line: v.Line, Rule: v.Rule}
+}
+
+// Page checks a URL, following its redirects.
+func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed) (*Check, error) {
+	approach := crawl.NewApproach(settings, pace.New(&pace.Local{}))
+	u, err := approach.Name(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	check := &Check{Redirects: []string{}}
+	evidence := judge.Evidence{Settings: settings, Redirects: map[string]judge.Redirect{}}
+	var pages []*judge.Page
+	for {
+		crawler := approach.Crawler(u)
+		visit, err := crawler.Visit(ctx, &pb.UrlDiscovered{Url: u.String(), Source: pb.Source_SOURCE_START}, approach.Policy)
+		crawler.Close()
+		if err != nil {
+			return nil, err
+		}
+		policy, err := approach.Policy(ctx, u)
+		if err != nil {
+			return nil, err
+		}
+		eligibility, robots := rules.Eligibility(u, visit.Page), rules.Access(u, visit.Page, policy)
+		pages = append(pages, pageOf(eligibility, robots))
+		evidence.Files = []*pb.StageResult{rules.RobotsFile(policy)}
+		check.describe(eligibility, policy.Verdicts(u))
+
+		if visit.Page.Outcome != pb.Outcome_OUTCOME_REDIRECTED {
+			break
+		}
+		evidence.Redirects[u.String()] = judge.Redirect{To: visit.Page.RedirectTo, Listed: true}
+		if _, passed := evidence.Redirects[visit.Page.RedirectTo]; passed || len(pages) > int(settings.Limits.Redirects) {
+			break
+		}
+		check.Redirects, u = append(check.Redirects, u.String()), visit.Links[0]
+	}
+	evidence.Pages = func(visit func(*judge.Page) error) error {
+		for _, p := range pages {
+			if err := visit(p); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	check.CrawlerTable, check.Findings = settings.CrawlerTableVersion, []finding.Finding{}
+	_, err = judge.Site(evidence, func(v judge.Verdict) error { return check.add(v.Subject, v.Results) })
+	return check, err
+}
+
+func pageOf(eligibility, robots *pb.StageResult) *judge.Page {
+	page := eligibility.Page
+	return &judge.Page{
+		URL: eligibility.Url, Template: eligibility.Template, Listed: true, Outcome: page.Outcome, Status: page.Status,
+		HTML: page.Facts != nil, HasSignalHeader: len(page.ContentSignal) > 0,
+		Candidates: slices.Concat(eligibility.Candidates, robots.Candidates), Access: robots.Access,
+	}
+}
+
+func (c *Check) describe(result *pb.StageResult, verdicts access.Verdicts) {
+	page, facts, jsonLD := result.Page, result.Page.Facts, result.Page.Facts.GetJsonLd()
+	c.URL, c.Status, c.Outcome = result.Url, page.Status, enum.Outcomes.Name(page.Outcome)
+	c.Facts = Facts{
+		ContentType: page.ContentType, Title: facts.GetTitle(), H1: facts.GetH1(), Words: facts.GetWords(), Lead: facts.GetLead(),
+		Canonical: facts.GetCanonical(), CanonicalOutsideHead: facts.GetCanonicalOutsideHead(),
+		Directives: orEmpty(rules.QuotedDirectives(page)), NoindexFor: orEmpty(result.NoindexFor), NosnippetFor: orEmpty(result.NosnippetFor),
+		NosnippetShare: facts.GetNosnippetGoogle().GetTextShare(), Links: facts.GetLinks(), Charset: facts.GetCharset(), Truncated: page.Truncated,
+		JSONLD: JSONLD{Types: orEmpty(jsonLD.GetTypes()), Valid: jsonLD.GetValid(), Blank: jsonLD.GetBlank(), Invalid: jsonLD.GetInvalid()},
+	}
+	c.Verdicts = nil
+	for _, v := range verdicts {
+		c.Verdicts = append(c.Verdicts, verdictOf(c.URL, v))
+	}
+}
+
+// orEmpty keeps JSON from showing null for a list.
+func orEmpty(list []string) []string { return append([]string{}, list...) }
+
+func (r *Robots) add(about rules.Subject, results []rules.Result) error {
+	for _, result := range results {
+		f, err := result.Finding(about, about.Address)
+		if err != nil {
+			return err
+		}
+		r.Findings = append(r.Findings, f)
+	}
+	judge.WorstFirst(r.Findings)
+	return nil
+}
