@@ -71,8 +71,9 @@ func (s *summary) countPage(page *standing) {
 	s.coverage.Outcomes[enum.Outcomes.Name(page.Outcome)]++
 	if page.excluded {
 		s.coverage.Excluded++
-	} else if page.kind == readPage {
-		s.coverage.Audited++
+	}
+	if page.kind == readPage {
+		s.coverage.HTML++
 	}
 	if page.judgedOn(pb.Basis_BASIS_URL) {
 		s.access.add(page.Access)

@@ -6,8 +6,11 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
+	"github.com/crawlsight/crawlsight/internal/version"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // A Report is everything that `audit` prints.
@@ -28,6 +31,7 @@ const (
 	Crawling    State = "crawling"
 	Interrupted State = "interrupted" // it can be resumed
 	Cancelled   State = "cancelled"   // it was given up unfinished
+	Failed      State = "failed"
 	Done        State = "done"
 )
 
@@ -47,6 +51,17 @@ type Run struct {
 	Environment  string    `json:"environment"`
 	Version      string    `json:"version"`
 	CrawlerTable string    `json:"crawler_table"`
+	// Error says why a run failed.
+	Error string `json:"error,omitempty"`
+}
+
+// NewRun describes a run that has not finished yet.
+func NewRun(id string, startedAt time.Time, settings *pb.Settings, state State) Run {
+	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	return Run{
+		ID: id, Site: start.Origin(), StartURL: settings.StartUrl, State: state, StartedAt: startedAt.UTC().Truncate(time.Millisecond),
+		Environment: settings.Environment, Version: version.Number, CrawlerTable: settings.CrawlerTableVersion,
+	}
 }
 
 // Scores holds the two scores.
@@ -55,6 +70,9 @@ type Scores struct {
 	AI     score.Score `json:"ai"`
 }
 
+// OverBudget is the key in Coverage.Skipped of the URLs that the page budget had no room for.
+const OverBudget = "over_budget"
+
 // Coverage says how much of the site the report rests on.
 type Coverage struct {
 	// Found counts the distinct URLs, admitted or skipped.
@@ -62,8 +80,8 @@ type Coverage struct {
 	// Outcomes splits the admitted URLs, and Skipped the rest.
 	Outcomes map[string]uint64 `json:"outcomes"`
 	Skipped  map[string]uint64 `json:"skipped"`
-	// Audited counts the HTML pages that were served and read; Excluded those left out of search on purpose.
-	Audited  uint64 `json:"audited"`
+	// HTML counts the pages that were served and read, and Excluded the URLs kept out of search on purpose.
+	HTML     uint64 `json:"html"`
 	Excluded uint64 `json:"excluded"`
 	// Sitemaps counts the files read, and SitemapURLs the site's distinct pages in them.
 	Sitemaps        uint64 `json:"sitemaps"`

@@ -22,12 +22,12 @@ func IsOutage(err error) bool {
 
 type final struct{ error }
 
-// Final marks an error that trying again cannot mend.
+// Final marks a result that trying again cannot change. Do returns err itself, even nil.
 func Final(err error) error { return final{err} }
 
 // Do calls try until it succeeds, returns a Final error, or has failed for longer than patience.
 func Do(ctx context.Context, patience time.Duration, try func() error) error {
-	start := time.Now()
+	var failingSince time.Time
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := try()
 		if f, ok := errors.AsType[final](err); ok {
@@ -38,7 +38,9 @@ func Do(ctx context.Context, patience time.Duration, try func() error) error {
 			return err
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case time.Since(start) > patience:
+		case failingSince.IsZero():
+			failingSince = time.Now()
+		case time.Since(failingSince) > patience:
 			return &Outage{err}
 		}
 		if err := Sleep(ctx, pause); err != nil {

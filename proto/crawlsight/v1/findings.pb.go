@@ -524,8 +524,9 @@ type SitemapEntry struct {
 	Sitemap string                 `protobuf:"bytes,1,opt,name=sitemap,proto3" json:"sitemap,omitempty"`
 	Url     string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	// Unset when absent or unreadable.
-	Modified      *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=modified,proto3" json:"modified,omitempty"`
-	InScope       bool                   `protobuf:"varint,4,opt,name=in_scope,json=inScope,proto3" json:"in_scope,omitempty"`
+	Modified *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=modified,proto3" json:"modified,omitempty"`
+	// Why the run will not fetch it, whatever its budget; unspecified if it may.
+	Skip          SkipReason `protobuf:"varint,4,opt,name=skip,proto3,enum=crawlsight.v1.SkipReason" json:"skip,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -581,11 +582,11 @@ func (x *SitemapEntry) GetModified() *timestamppb.Timestamp {
 	return nil
 }
 
-func (x *SitemapEntry) GetInScope() bool {
+func (x *SitemapEntry) GetSkip() SkipReason {
 	if x != nil {
-		return x.InScope
+		return x.Skip
 	}
-	return false
+	return SkipReason_SKIP_REASON_UNSPECIFIED
 }
 
 var File_crawlsight_v1_findings_proto protoreflect.FileDescriptor
@@ -629,12 +630,12 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\acertain\x18\x03 \x01(\bR\acertain\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\x12\x12\n" +
 	"\x04line\x18\x05 \x01(\rR\x04line\x12\x12\n" +
-	"\x04rule\x18\x06 \x01(\tR\x04rule\"\x8d\x01\n" +
+	"\x04rule\x18\x06 \x01(\tR\x04rule\"\xa1\x01\n" +
 	"\fSitemapEntry\x12\x18\n" +
 	"\asitemap\x18\x01 \x01(\tR\asitemap\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x126\n" +
-	"\bmodified\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12\x19\n" +
-	"\bin_scope\x18\x04 \x01(\bR\ainScope*v\n" +
+	"\bmodified\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12-\n" +
+	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*v\n" +
 	"\x05Stage\x12\x15\n" +
 	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11STAGE_ELIGIBILITY\x10\x01\x12\x10\n" +
@@ -672,6 +673,7 @@ var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(*SkippedUrl)(nil),            // 7: crawlsight.v1.SkippedUrl
 	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 	(*PageFetched)(nil),           // 9: crawlsight.v1.PageFetched
+	(SkipReason)(0),               // 10: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	3,  // 0: crawlsight.v1.FindingsEmitted.result:type_name -> crawlsight.v1.StageResult
@@ -684,11 +686,12 @@ var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	5,  // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
 	1,  // 8: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
 	8,  // 9: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	10, // 10: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }

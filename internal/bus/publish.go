@@ -1,0 +1,216 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/crawlsight/crawlsight/internal/retry"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+const (
+	publishTimeout = 5 * time.Second
+	backoffPause   = 50 * time.Millisecond
+	// offersInFlight is how many publishes share one round trip.
+	offersInFlight = 256
+)
+
+// An Admission is a stream's answer to a publish.
+type Admission int
+
+// The answers.
+const (
+	Stored Admission = iota
+	Seen             // the set has it already
+	Full             // over the budget, or the backlog. A cluster says so of what it has seen, too.
+)
+
+// admissionOf reads a PubAck's error. The two refusals share a code and differ only in their text.
+func admissionOf(err error) (Admission, error) {
+	const storeFailed = 10077
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == storeFailed {
+		switch {
+		case strings.Contains(api.Description, "maximum messages per subject exceeded"):
+			return Seen, nil
+		case strings.Contains(api.Description, "maximum messages exceeded"):
+			return Full, nil
+		}
+	}
+	return Stored, err
+}
+
+// offer publishes a message and returns once the stream has answered.
+func (r *Run) offer(ctx context.Context, subject string, message proto.Message) (admission Admission, err error) {
+	payload, err := proto.Marshal(message)
+	if err != nil {
+		return 0, err
+	}
+	err = r.bus.persist(ctx, "publishing", func() error {
+		ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+		defer cancel()
+		_, err := r.bus.js.Publish(ctx, subject, payload)
+		if admission, err = admissionOf(err); errors.Is(err, nats.ErrMaxPayload) {
+			return retry.Final(err)
+		}
+		return err
+	})
+	return admission, err
+}
+
+// send publishes to a stream between two stages, waiting for room if it is full.
+func (r *Run) send(ctx context.Context, to stream, message proto.Message) error {
+	for {
+		if admission, err := r.offer(ctx, to.subjectIn(r.ID), message); err != nil || admission == Stored {
+			return err
+		}
+		if err := retry.Sleep(ctx, backoffPause); err != nil {
+			return err
+		}
+	}
+}
+
+// PublishPage publishes to page.fetched.
+func (r *Run) PublishPage(ctx context.Context, page *pb.PageFetched) error {
+	return r.send(ctx, pages, page)
+}
+
+// PublishResult publishes a stage's result to findings.emitted.
+func (r *Run) PublishResult(ctx context.Context, result *pb.StageResult) error {
+	return r.send(ctx, findings, &pb.FindingsEmitted{Result: result})
+}
+
+// PublishSitemapEntries publishes any number of entries to findings.emitted.
+func (r *Run) PublishSitemapEntries(ctx context.Context, entries []*pb.SitemapEntry) error {
+	return inPieces(entries, func(piece []*pb.SitemapEntry) error {
+		return r.send(ctx, findings, &pb.FindingsEmitted{SitemapEntries: piece})
+	})
+}
+
+// PublishSkipped publishes any number of skipped URLs to findings.emitted.
+func (r *Run) PublishSkipped(ctx context.Context, skipped []*pb.SkippedUrl) error {
+	return inPieces(skipped, func(piece []*pb.SkippedUrl) error {
+		return r.send(ctx, findings, &pb.FindingsEmitted{Skipped: piece})
+	})
+}
+
+// inPieces splits a list so that each piece stays far below the broker's 1 MiB.
+func inPieces[M proto.Message](list []M, send func([]M) error) error {
+	const pieceBytes = 64 << 10
+	for len(list) > 0 {
+		n := 0
+		for size := 0; n < len(list) && size < pieceBytes; n++ {
+			size += proto.Size(list[n])
+		}
+		if err := send(list[:n]); err != nil {
+			return err
+		}
+		list = list[n:]
+	}
+	return nil
+}
+
+// OfferOrigin asks for an origin's robots.txt, unless it has been asked for.
+func (r *Run) OfferOrigin(ctx context.Context, origin string) error {
+	_, err := r.offer(ctx, origins.subjectIn(r.ID, idOf(origin)), &pb.OriginDiscovered{Origin: origin})
+	return err
+}
+
+// OfferSitemap asks for a sitemap to be read, unless it has been asked for.
+func (r *Run) OfferSitemap(ctx context.Context, found *pb.SitemapDiscovered) (Admission, error) {
+	return r.offer(ctx, sitemaps.subjectIn(r.ID, idOf(found.Url)), found)
+}
+
+// An Offer is a URL for url.discovered, with the host whose queue it joins.
+type Offer struct {
+	Host  string
+	Found *pb.UrlDiscovered
+}
+
+func (r *Run) subjectOf(o Offer) string {
+	return urls.subjectIn(r.ID, hostToken(o.Host), idOf(o.Found.Url))
+}
+
+// OfferURLs publishes to url.discovered in order, and returns the answer to each. Only the frontier calls it.
+func (r *Run) OfferURLs(ctx context.Context, offers []Offer) ([]Admission, error) {
+	admissions := make([]Admission, 0, len(offers))
+	for batch := range slices.Chunk(offers, offersInFlight) {
+		pending := make([]jetstream.PubAckFuture, len(batch))
+		for i, o := range batch {
+			if err := r.ensureHostQueue(ctx, o.Host); err != nil {
+				return nil, err
+			}
+			if payload, err := proto.Marshal(o.Found); err == nil {
+				pending[i], _ = r.bus.js.PublishAsync(r.subjectOf(o), payload) // nil on error, and offered again below
+			}
+		}
+		for i, o := range batch {
+			admission, err := await(ctx, pending[i])
+			if err != nil {
+				if admission, err = r.offer(ctx, r.subjectOf(o), o.Found); err != nil {
+					return nil, err
+				}
+			}
+			admissions = append(admissions, admission)
+		}
+	}
+	return admissions, nil
+}
+
+func await(ctx context.Context, pending jetstream.PubAckFuture) (Admission, error) {
+	if pending == nil {
+		return 0, errors.New("not sent")
+	}
+	select {
+	case <-pending.Ok():
+		return Stored, nil
+	case err := <-pending.Err():
+		return admissionOf(err)
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+}
+
+// ensureHostQueue creates a host's consumer ahead of its first URL. Otherwise the run could
+// look drained while that URL waits for nobody.
+func (r *Run) ensureHostQueue(ctx context.Context, host string) error {
+	if _, known := r.hosts.Load(host); known {
+		return nil
+	}
+	bucket, err := r.ownBucket(ctx)
+	if err != nil {
+		return err
+	}
+	return r.bus.persist(ctx, "adding a host", func() error {
+		token := hostToken(host)
+		if err := r.createQueue(ctx, hostQueue(token)); err != nil {
+			return err
+		}
+		if _, err := bucket.PutString(ctx, hostKey+token, host); err != nil {
+			return err
+		}
+		r.hosts.Store(host, true)
+		return nil
+	})
+}
+
+// HasURL reports whether a URL has been admitted.
+func (r *Run) HasURL(ctx context.Context, o Offer) (has bool, err error) {
+	err = r.bus.persist(ctx, "looking up a URL", func() error {
+		s, err := r.bus.js.Stream(ctx, urls.nameIn(r.ID))
+		if err == nil {
+			_, err = s.GetLastMsgForSubject(ctx, r.subjectOf(o))
+		}
+		if has = err == nil; errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		return err
+	})
+	return has, err
+}

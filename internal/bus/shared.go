@@ -1,0 +1,94 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/crawlsight/crawlsight/internal/pace"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Robots returns the run's snapshot of an origin's robots.txt. If there is none yet, it
+// stores what fetch returns. The first to be stored stands, so every replica judges by the same.
+func (r *Run) Robots(ctx context.Context, origin string, fetch func() (*pb.RobotsSnapshot, error)) (*pb.RobotsSnapshot, error) {
+	bucket, err := r.ownBucket(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var snapshot *pb.RobotsSnapshot
+	err = r.bus.swap(ctx, bucket, robotsKey+idOf(origin), func(stored []byte) (_ []byte, err error) {
+		if stored != nil {
+			snapshot = &pb.RobotsSnapshot{}
+			return nil, proto.Unmarshal(stored, snapshot)
+		}
+		if snapshot, err = fetch(); err != nil {
+			return nil, err
+		}
+		return proto.Marshal(snapshot)
+	})
+	return snapshot, err
+}
+
+// AwaitRobots asks the robots service for an origin's robots.txt, and waits for the snapshot.
+func (r *Run) AwaitRobots(ctx context.Context, origin string) (*pb.RobotsSnapshot, error) {
+	bucket, err := r.ownBucket(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.OfferOrigin(ctx, origin); err != nil {
+		return nil, err
+	}
+	snapshot, arrived := &pb.RobotsSnapshot{}, errors.New("arrived")
+	err = r.bus.watch(ctx, bucket, robotsKey+idOf(origin), func(entry jetstream.KeyValueEntry) error {
+		return cmp.Or(proto.Unmarshal(entry.Value(), snapshot), arrived)
+	})
+	if !errors.Is(err, arrived) {
+		return nil, err
+	}
+	return snapshot, nil
+}
+
+// CountVariants adds to the number of query variants admitted for a path, and returns the sum.
+func (r *Run) CountVariants(ctx context.Context, path string, add int) (count int, err error) {
+	bucket, err := r.ownBucket(ctx)
+	if err != nil {
+		return 0, err
+	}
+	err = r.bus.swap(ctx, bucket, variantsKey+idOf(path), func(stored []byte) ([]byte, error) {
+		count, _ = strconv.Atoi(string(stored)) // 0 for a new path
+		if count += add; add == 0 {
+			return nil, nil
+		}
+		return strconv.AppendInt(nil, int64(count), 10), nil
+	})
+	return count, err
+}
+
+// Pacer returns a Pacer that shares each host's rate with every other user of this broker.
+func (b *Bus) Pacer() *pace.Pacer { return pace.New(ledger{b}) }
+
+type ledger struct{ *Bus }
+
+func (l ledger) Update(ctx context.Context, host string, change func(pace.Record) pace.Record) (after pace.Record, err error) {
+	err = l.swap(ctx, l.pacing, hostToken(host), func(value []byte) ([]byte, error) {
+		stored := &pb.HostPace{}
+		if err := proto.Unmarshal(value, stored); err != nil {
+			return nil, err
+		}
+		before := pace.Record{NextSlot: stored.NextSlot.AsTime(), HoldUntil: stored.HoldUntil.AsTime(), Penalty: stored.Penalty.AsDuration()}
+		if after = change(before); after == before {
+			return nil, nil
+		}
+		return proto.Marshal(&pb.HostPace{
+			NextSlot: timestamppb.New(after.NextSlot), HoldUntil: timestamppb.New(after.HoldUntil), Penalty: durationpb.New(after.Penalty),
+		})
+	})
+	return after, err
+}

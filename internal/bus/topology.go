@@ -1,0 +1,131 @@
+package bus
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/zeebo/xxh3"
+)
+
+// This file declares every subject, stream, consumer and bucket.
+//
+//	origin.discovered ──▶ robots ──▶ sitemap.discovered ──▶ robots ───────────┐
+//	                                                                          ▼
+//	url.discovered ──▶ fetcher ──▶ page.fetched ──┬─▶ robots ──────▶ findings.emitted ──▶ scorer
+//	   ▲    ▲             │                       └─▶ eligibility ────────────┘            │
+//	   │    └─── links ───┘                                                                │
+//	   └────────────────────────────── sitemap entries, newest first ──────────────────────┘
+//
+// Streams belong to one run, and are deleted once it is scored.
+
+// A stream is one kind of message.
+type stream struct {
+	name    string
+	subject string // the prefix, to which the run is appended
+	// isSet marks a stream that is a queue and a seen-set in one. Each item has a subject of
+	// its own, which takes one message and keeps it, so a single publish tests, marks,
+	// enqueues and charges the budget, and no crash can fall between them.
+	isSet bool
+}
+
+var (
+	origins  = stream{"origins", "origin.discovered", true}
+	sitemaps = stream{"sitemaps", "sitemap.discovered", true}
+	urls     = stream{"urls", "url.discovered", true}
+	pages    = stream{"pages", "page.fetched", false}
+	findings = stream{"findings", "findings.emitted", false}
+
+	streams = []stream{origins, sitemaps, urls, pages, findings}
+)
+
+// backlog is how many messages may wait between two stages before publishers are held up.
+const backlog = 10_000
+
+// A Queue is a durable consumer. Every replica of a service pulls from the same one.
+type Queue struct {
+	stream stream
+	name   string
+	filter string // the subject after the run, if the queue takes only part of its stream
+	// polite caps the messages in hand, across replicas, at the run's concurrency.
+	polite bool
+}
+
+// The queues that every run has. Each host's queue of URLs is added when its first URL is found.
+var (
+	OriginsToRead       = Queue{stream: origins, name: "robots"}
+	SitemapsToRead      = Queue{stream: sitemaps, name: "robots", polite: true}
+	PagesForRobots      = Queue{stream: pages, name: "robots"}
+	PagesForEligibility = Queue{stream: pages, name: "eligibility"}
+	FindingsToStore     = Queue{stream: findings, name: "scorer"}
+
+	queues = []Queue{OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, FindingsToStore}
+)
+
+func hostQueue(token string) Queue {
+	return Queue{stream: urls, name: "fetcher-" + token, filter: token + ".*", polite: true}
+}
+
+// ackWait is how long the work of a replica that died stays with it.
+const ackWait = 15 * time.Second
+
+// The buckets that all runs share.
+var (
+	runsBucket   = jetstream.KeyValueConfig{Bucket: "crawlsight-runs"}
+	pacingBucket = jetstream.KeyValueConfig{Bucket: "crawlsight-pacing", TTL: time.Hour}
+)
+
+// Each run also has a bucket of its own, with these keys.
+const (
+	hostKey     = "host."     // + host token: the host has a queue
+	robotsKey   = "robots."   // + id of the origin: a RobotsSnapshot
+	variantsKey = "variants." // + id of a path: how many of its query variants were admitted
+)
+
+func runBucket(run string) string { return "crawlsight-run-" + run }
+
+func (s stream) nameIn(run string) string { return "crawlsight-" + s.name + "-" + run }
+
+func (s stream) subjectIn(run string, tokens ...string) string {
+	return strings.Join(append([]string{s.subject, run}, tokens...), ".")
+}
+
+// config always discards new messages: a full stream pushes back, and never drops work.
+func (s stream) config(run string, budget uint64) jetstream.StreamConfig {
+	config := jetstream.StreamConfig{Name: s.nameIn(run), Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew}
+	if s.isSet {
+		config.Subjects, config.Retention = []string{s.subjectIn(run, ">")}, jetstream.LimitsPolicy
+		config.MaxMsgsPerSubject, config.DiscardNewPerSubject, config.MaxMsgs = 1, true, int64(budget)
+	} else {
+		config.Subjects, config.Retention = []string{s.subjectIn(run)}, jetstream.InterestPolicy
+		config.MaxMsgs = backlog
+	}
+	return config
+}
+
+// config never limits deliveries: the broker would set such a message aside without an outcome.
+func (q Queue) config(run string, concurrency uint32) jetstream.ConsumerConfig {
+	config := jetstream.ConsumerConfig{Durable: q.name, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: -1, MaxAckPending: backlog}
+	if q.filter != "" {
+		config.FilterSubject = q.stream.subjectIn(run, q.filter)
+	}
+	if q.polite {
+		config.MaxAckPending = int(concurrency)
+	}
+	return config
+}
+
+// idOf is the subject token or key for any text.
+func idOf(text string) string { return fmt.Sprintf("%x", xxh3.HashString128(text).Bytes()) }
+
+// hostToken spells a host in the characters that subjects and keys allow.
+func hostToken(host string) string {
+	readable := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, host)
+	return fmt.Sprintf("%.64s-%.8s", readable, idOf(host))
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// ClickHouse stores a nested list as one array per field. These types convert to and from that.
+
+// column picks one field of every item.
+func column[Item, Field any](items []Item, field func(Item) Field) []Field {
+	fields := make([]Field, len(items))
+	for i, item := range items {
+		fields[i] = field(item)
+	}
+	return fields
+}
+
+type candidateColumns struct {
+	Rules        []string `ch:"candidates.rule"`
+	Unmeasured   []bool   `ch:"candidates.unmeasured"`
+	Undocumented []bool   `ch:"candidates.undocumented"`
+	Fingerprints []string `ch:"candidates.fingerprint"`
+	Bases        []string `ch:"candidates.basis"`
+	SiteWide     []bool   `ch:"candidates.site_wide"`
+	Observed     []string `ch:"candidates.observed"`
+	Snippets     []string `ch:"candidates.snippet"`
+	Lines        []uint32 `ch:"candidates.line"`
+}
+
+func columnsOfCandidates(cs []*pb.Candidate) candidateColumns {
+	return candidateColumns{
+		Rules:        column(cs, (*pb.Candidate).GetRule),
+		Unmeasured:   column(cs, (*pb.Candidate).GetUnmeasured),
+		Undocumented: column(cs, (*pb.Candidate).GetUndocumented),
+		Fingerprints: column(cs, (*pb.Candidate).GetFingerprint),
+		Bases:        column(cs, func(c *pb.Candidate) string { return enum.Bases.Name(c.Basis) }),
+		SiteWide:     column(cs, (*pb.Candidate).GetSiteWide),
+		Observed:     column(cs, (*pb.Candidate).GetObserved),
+		Snippets:     column(cs, (*pb.Candidate).GetSnippet),
+		Lines:        column(cs, (*pb.Candidate).GetLine),
+	}
+}
+
+func (c candidateColumns) candidates() []*pb.Candidate {
+	candidates := make([]*pb.Candidate, len(c.Rules))
+	for i := range candidates {
+		candidates[i] = &pb.Candidate{
+			Rule: c.Rules[i], Unmeasured: c.Unmeasured[i], Undocumented: c.Undocumented[i], Fingerprint: c.Fingerprints[i],
+			Basis: enum.Bases.Value(c.Bases[i]), SiteWide: c.SiteWide[i], Observed: c.Observed[i], Snippet: c.Snippets[i], Line: c.Lines[i],
+		}
+	}
+	return candidates
+}
+
+type accessColumns struct {
+	Crawlers    [][]string `ch:"access.crawlers"`
+	Allowed     []bool     `ch:"access.allowed"`
+	Certain     []bool     `ch:"access.certain"`
+	Via         []string   `ch:"access.via"`
+	AccessLines []uint32   `ch:"access.line"`
+	AccessRules []string   `ch:"access.rule"`
+}
+
+func columnsOfAccess(as []*pb.Access) accessColumns {
+	return accessColumns{
+		Crawlers:    column(as, (*pb.Access).GetCrawlers),
+		Allowed:     column(as, (*pb.Access).GetAllowed),
+		Certain:     column(as, (*pb.Access).GetCertain),
+		Via:         column(as, (*pb.Access).GetVia),
+		AccessLines: column(as, (*pb.Access).GetLine),
+		AccessRules: column(as, (*pb.Access).GetRule),
+	}
+}
+
+func (c accessColumns) access() []*pb.Access {
+	access := make([]*pb.Access, len(c.Crawlers))
+	for i := range access {
+		access[i] = &pb.Access{Crawlers: c.Crawlers[i], Allowed: c.Allowed[i], Certain: c.Certain[i], Via: c.Via[i], Line: c.AccessLines[i], Rule: c.AccessRules[i]}
+	}
+	return access
+}
+
+type findingColumns struct {
+	IDs         []string `ch:"findings.id"`
+	Statuses    []string `ch:"findings.status"`
+	Severities  []uint8  `ch:"findings.severity"`
+	Scopes      []string `ch:"findings.scope"`
+	Confidences []string `ch:"findings.confidence"`
+	Causes      []string `ch:"findings.cause"`
+	Observed    []string `ch:"findings.observed"`
+	Snippets    []string `ch:"findings.snippet"`
+	Lines       []uint32 `ch:"findings.line"`
+	Intended    []string `ch:"findings.intended"`
+}
+
+func columnsOfResults(rs []rules.Result) findingColumns {
+	return findingColumns{
+		IDs:         column(rs, func(r rules.Result) string { return r.Rule }),
+		Statuses:    column(rs, func(r rules.Result) string { return string(r.Status) }),
+		Severities:  column(rs, func(r rules.Result) uint8 { return uint8(r.Severity) }),
+		Scopes:      column(rs, func(r rules.Result) string { return string(r.Scope) }),
+		Confidences: column(rs, func(r rules.Result) string { return string(r.Confidence) }),
+		Causes:      column(rs, func(r rules.Result) string { return r.Cause }),
+		Observed:    column(rs, func(r rules.Result) string { return r.Observed }),
+		Snippets:    column(rs, func(r rules.Result) string { return r.Snippet }),
+		Lines:       column(rs, func(r rules.Result) uint32 { return r.Line }),
+		Intended:    column(rs, func(r rules.Result) string { return r.Intended }),
+	}
+}
+
+func (c findingColumns) results() []rules.Result {
+	results := make([]rules.Result, len(c.IDs))
+	for i := range results {
+		results[i] = rules.Result{
+			Rule: c.IDs[i], Grade: rules.Grade{Status: finding.Status(c.Statuses[i]), Severity: int(c.Severities[i])},
+			Scope: finding.Scope(c.Scopes[i]), Confidence: finding.Confidence(c.Confidences[i]), Cause: c.Causes[i],
+			Observed: c.Observed[i], Snippet: c.Snippets[i], Line: c.Lines[i], Intended: c.Intended[i],
+		}
+	}
+	return results
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+var formatClause = regexp.MustCompile(`(?i)\sFORMAT\s+(?:TSV|TabSeparated|CSV|JSON|Pretty|Vertical|Values|Markdown|Parquet)\w*[\s;]*$`)
+
+// A RowWriter receives the result of a user's query.
+type RowWriter interface {
+	Columns(names []string) error
+	Row(values []any) error
+}
+
+// Query runs a user's SQL read-only, whatever the connection's user may do, and streams the result.
+func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
+	if formatClause.MatchString(sql) {
+		return &ServerError{Message: "leave out the FORMAT clause, and pass --format instead"}
+	}
+	// A user who is read-only already may not even set that again.
+	var readonly uint8
+	if err := s.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readonly); err != nil {
+		return Describe(err)
+	}
+	if readonly == 0 {
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 1}))
+	}
+	rows, err := s.conn.Query(ctx, strings.TrimRight(sql, "; \t\r\n"))
+	if err != nil {
+		return Describe(err)
+	}
+	defer rows.Close()
+	if err := out.Columns(rows.Columns()); err != nil {
+		return err
+	}
+	types := rows.ColumnTypes()
+	targets, values := make([]any, len(types)), make([]any, len(types))
+	for rows.Next() {
+		for i, t := range types {
+			targets[i] = reflect.New(cmp.Or(t.ScanType(), reflect.TypeFor[any]())).Interface()
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		for i, target := range targets {
+			values[i] = reflect.ValueOf(target).Elem().Interface()
+		}
+		if err := out.Row(values); err != nil {
+			return err
+		}
+	}
+	return Describe(rows.Err())
+}

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/score"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// ErrNoRun means that no stored run matches.
+var ErrNoRun = errors.New("no such run")
+
+type runRow struct {
+	ID           string     `ch:"run_id"`
+	Revision     uint64     `ch:"revision"`
+	Site         string     `ch:"site"`
+	StartURL     string     `ch:"start_url"`
+	State        string     `ch:"state"`
+	Error        string     `ch:"error"`
+	StartedAt    time.Time  `ch:"started_at"`
+	FinishedAt   *time.Time `ch:"finished_at"`
+	Pages        uint64     `ch:"pages"`
+	Truncated    bool       `ch:"truncated"`
+	Environment  string     `ch:"environment"`
+	Version      string     `ch:"version"`
+	CrawlerTable string     `ch:"crawler_table"`
+
+	Tokens    []string `ch:"crawlers.token"`
+	Operators []string `ch:"crawlers.operator"`
+	Classes   []string `ch:"crawlers.class"`
+	Legacy    []bool   `ch:"crawlers.legacy"`
+
+	Axes        []string   `ch:"scores.axis"`
+	Values      []*float64 `ch:"scores.value"`
+	Bands       []string   `ch:"scores.band"`
+	ScoreStates []string   `ch:"scores.state"`
+	Coverages   []float64  `ch:"scores.coverage"`
+
+	Report string `ch:"report"`
+}
+
+// SaveRun stores a run's state, with its report if it is done. Once a run is done or has
+// failed, a late "interrupted" from another process cannot undo that.
+func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Crawler) error {
+	run := r.Run
+	row := runRow{
+		ID: run.ID, Revision: uint64(time.Now().UnixMicro()), Site: run.Site, StartURL: run.StartURL, State: string(run.State), Error: run.Error,
+		StartedAt: run.StartedAt, Pages: run.Pages, Truncated: run.Truncated, Environment: run.Environment, Version: run.Version, CrawlerTable: run.CrawlerTable,
+		Tokens: column(crawlers, (*pb.Crawler).GetToken), Operators: column(crawlers, (*pb.Crawler).GetOperator),
+		Classes: column(crawlers, (*pb.Crawler).GetClass), Legacy: column(crawlers, (*pb.Crawler).GetLegacy),
+	}
+	if !run.FinishedAt.IsZero() {
+		row.FinishedAt, row.Revision = &run.FinishedAt, row.Revision|1<<62
+	}
+	if run.State == report.Done {
+		document, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		scores := []score.Score{r.Scores.Search, r.Scores.AI}
+		row.Report, row.Axes = string(document), []string{"search", "ai"}
+		row.Values = column(scores, func(s score.Score) *float64 { return s.Value })
+		row.Bands = column(scores, func(s score.Score) string { return s.Band })
+		row.ScoreStates = column(scores, func(s score.Score) string { return s.State })
+		row.Coverages = column(scores, func(s score.Score) float64 { return s.Coverage })
+	}
+	return insert(ctx, s.conn, "run_log", []runRow{row})
+}
+
+func (row *runRow) run() report.Run {
+	run := report.Run{
+		ID: row.ID, Site: row.Site, StartURL: row.StartURL, State: report.State(row.State), Error: row.Error, StartedAt: row.StartedAt.UTC(),
+		Pages: row.Pages, Truncated: row.Truncated, Environment: row.Environment, Version: row.Version, CrawlerTable: row.CrawlerTable,
+	}
+	if row.FinishedAt != nil {
+		run.FinishedAt = row.FinishedAt.UTC()
+	}
+	return run
+}
+
+// A Listing is a run with its two scores, which are nil unless it was scored.
+type Listing struct {
+	report.Run
+	Search *float64 `json:"search"`
+	AI     *float64 `json:"ai"`
+}
+
+// Runs lists the latest runs first, of one host and its www twin or, if host is empty, of all.
+func (s *Store) Runs(ctx context.Context, host string, limit int) ([]Listing, error) {
+	listings := []Listing{}
+	err := scan(ctx, s.conn, func(row *runRow) error {
+		listing := Listing{Run: row.run()}
+		if len(row.Values) == 2 {
+			listing.Search, listing.AI = row.Values[0], row.Values[1]
+		}
+		listings = append(listings, listing)
+		return nil
+	}, `SELECT * EXCEPT report FROM run_log FINAL WHERE $1 IN ('', netloc(site), netloc(cutWWW(site))) ORDER BY started_at DESC LIMIT $2`, host, limit)
+	return listings, err
+}
+
+// Report returns the report of a run, or of the latest that is done if id is empty.
+// A run that is not done has nothing but its Run.
+func (s *Store) Report(ctx context.Context, id string) (*report.Report, error) {
+	var found *report.Report
+	err := scan(ctx, s.conn, func(row *runRow) error {
+		found = &report.Report{Run: row.run()}
+		if row.Report == "" {
+			return nil
+		}
+		if err := json.Unmarshal([]byte(row.Report), found); err != nil {
+			return fmt.Errorf("the stored report of run %s cannot be read: %w", row.ID, err)
+		}
+		return nil
+	}, `SELECT * FROM run_log FINAL WHERE run_id = $1 OR $1 = '' AND state = 'done' ORDER BY started_at DESC LIMIT 1`, id)
+	if err == nil && found == nil {
+		err = ErrNoRun
+	}
+	return found, err
+}

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// RunRows reads and writes the rows of one run.
+type RunRows struct {
+	conn driver.Conn
+	key  runKey
+}
+
+// runKey is the first two columns of every table but the log of runs.
+type runKey struct {
+	RunID   string    `ch:"run_id"`
+	RunDate time.Time `ch:"run_date"`
+}
+
+// Run returns the rows of a run. The day on which it started decides their partition.
+func (s *Store) Run(id string, startedAt time.Time) RunRows {
+	return RunRows{conn: s.conn, key: runKey{RunID: id, RunDate: startedAt.UTC()}}
+}
+
+// Insert stores messages from findings.emitted. Storing one again changes nothing.
+func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) error {
+	var stages []stageRow
+	var entries []sitemapRow
+	var skips []skipRow
+	for _, m := range messages {
+		if m.Result != nil {
+			stages = append(stages, r.stageRow(m.Result))
+		}
+		for _, e := range m.SitemapEntries {
+			entries = append(entries, sitemapRow{r.key, e.Url, e.Sitemap, storableTime(e), enum.SkipReasons.Name(e.Skip)})
+		}
+		for _, s := range m.Skipped {
+			found := s.Discovered
+			skips = append(skips, skipRow{r.key, found.GetUrl(), enum.SkipReasons.Name(s.Reason), enum.Sources.Name(found.GetSource()), found.GetReferrer(), found.GetHops()})
+		}
+	}
+	if err := insert(ctx, r.conn, "stage_results", stages); err != nil {
+		return err
+	}
+	if err := insert(ctx, r.conn, "sitemap_rows", entries); err != nil {
+		return err
+	}
+	return insert(ctx, r.conn, "skip_log", skips)
+}
+
+type sitemapRow struct {
+	runKey
+	URL      string     `ch:"url"`
+	Sitemap  string     `ch:"sitemap"`
+	Modified *time.Time `ch:"modified"`
+	Skip     string     `ch:"skip"`
+}
+
+// storableTime returns nil for a date outside DateTime's range, 1970 to 2106.
+func storableTime(e *pb.SitemapEntry) *time.Time {
+	if seconds := e.Modified.GetSeconds(); seconds <= 0 || seconds > math.MaxUint32 {
+		return nil
+	}
+	return new(e.Modified.AsTime())
+}
+
+type skipRow struct {
+	runKey
+	URL      string `ch:"url"`
+	Reason   string `ch:"reason"`
+	Source   string `ch:"source"`
+	Referrer string `ch:"referrer"`
+	Hops     uint32 `ch:"hops"`
+}
+
+type stageRow struct {
+	runKey
+	URL        string `ch:"url"`
+	Stage      string `ch:"stage"`
+	Precedence uint64 `ch:"precedence"`
+	Template   string `ch:"template"`
+
+	Source         string    `ch:"source"`
+	Referrer       string    `ch:"referrer"`
+	Outcome        string    `ch:"outcome"`
+	Reason         string    `ch:"reason"`
+	FetchedAt      time.Time `ch:"fetched_at"`
+	Status         uint16    `ch:"status"`
+	ContentType    string    `ch:"content_type"`
+	RedirectTo     string    `ch:"redirect_to"`
+	FirstByteMS    uint32    `ch:"first_byte_ms"`
+	BodyBytes      uint64    `ch:"body_bytes"`
+	Truncated      bool      `ch:"truncated"`
+	IsHTML         bool      `ch:"is_html"`
+	Title          string    `ch:"title"`
+	H1             string    `ch:"h1"`
+	Lead           string    `ch:"lead"`
+	Canonical      string    `ch:"canonical"`
+	Words          uint32    `ch:"words"`
+	TextHash       uint64    `ch:"text_hash"`
+	JSONLDTypes    []string  `ch:"json_ld_types"`
+	Directives     []string  `ch:"directives"`
+	NoindexFor     []string  `ch:"noindex_for"`
+	NosnippetFor   []string  `ch:"nosnippet_for"`
+	NosnippetShare float32   `ch:"nosnippet_share"`
+	ContentSignal  []string  `ch:"content_signal"`
+
+	candidateColumns
+	accessColumns
+}
+
+func (r RunRows) stageRow(result *pb.StageResult) stageRow {
+	row := stageRow{
+		runKey: r.key, URL: result.Url, Stage: enum.Stages.Name(result.Stage), Template: result.Template,
+		Precedence: uint64(math.MaxInt64 - result.ObservedAt.AsTime().UnixMicro()), FetchedAt: result.ObservedAt.AsTime(),
+		NoindexFor: result.NoindexFor, NosnippetFor: result.NosnippetFor,
+		candidateColumns: columnsOfCandidates(result.Candidates), accessColumns: columnsOfAccess(result.Access),
+	}
+	if page := result.Page; page != nil {
+		row.Source, row.Referrer = enum.Sources.Name(page.Discovered.GetSource()), page.Discovered.GetReferrer()
+		row.Outcome, row.Reason, row.Status = enum.Outcomes.Name(page.Outcome), page.Reason, uint16(page.Status)
+		row.ContentType, row.RedirectTo, row.FirstByteMS = page.ContentType, page.RedirectTo, uint32(page.FirstByte.AsDuration().Milliseconds())
+		row.BodyBytes, row.Truncated = page.BodyBytes, page.Truncated
+		row.Directives, row.ContentSignal = rules.QuotedDirectives(page), page.ContentSignal
+	}
+	if facts := result.Page.GetFacts(); facts != nil {
+		row.IsHTML, row.Title, row.H1, row.Lead, row.Canonical = true, facts.Title, facts.H1, facts.Lead, facts.Canonical
+		row.Words, row.TextHash, row.JSONLDTypes = facts.Words, facts.TextHash, facts.JsonLd.GetTypes()
+		row.NosnippetShare = float32(facts.NosnippetGoogle.GetTextShare())
+	}
+	return row
+}

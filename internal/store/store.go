@@ -1,0 +1,129 @@
+// Package store keeps runs in ClickHouse, embedded or not, over HTTP or the native protocol.
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// DefaultDatabase is used when a DSN names none.
+const DefaultDatabase = "crawlsight"
+
+const dialTimeout = 10 * time.Second
+
+// A Store is a connection pool. It is safe for concurrent use.
+type Store struct {
+	conn    driver.Conn
+	options clickhouse.Options
+}
+
+// ParseDSN reads a clickhouse:// or http(s):// DSN. Its errors never repeat a password.
+func ParseDSN(dsn string) (*clickhouse.Options, error) {
+	parsed, err := url.Parse(dsn)
+	if err != nil || parsed.Host == "" || !slices.Contains([]string{"clickhouse", "tcp", "http", "https"}, parsed.Scheme) {
+		return nil, errors.New("write it like http://user:password@host:8123/database or clickhouse://user:password@host:9000/database")
+	}
+	if query := parsed.Query(); parsed.Scheme == "https" && !query.Has("secure") {
+		query.Set("secure", "true") // the driver insists on being told twice
+		parsed.RawQuery = query.Encode()
+	}
+	return clickhouse.ParseDSN(parsed.String())
+}
+
+// Open connects, creating the database and migrating its schema if need be.
+func Open(ctx context.Context, options clickhouse.Options) (*Store, error) {
+	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
+	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
+	s := &Store{options: options}
+	var err error
+	if s.conn, err = clickhouse.Open(s.copyOfOptions()); err != nil {
+		return nil, err
+	}
+	if err := s.migrate(ctx); err != nil {
+		s.Close()
+		return nil, Describe(err)
+	}
+	return s, nil
+}
+
+// copyOfOptions is needed because the driver fills in the options that it is given.
+func (s *Store) copyOfOptions() *clickhouse.Options {
+	options := s.options
+	options.Settings = maps.Clone(options.Settings)
+	return &options
+}
+
+// Close closes the pool.
+func (s *Store) Close() { _ = s.conn.Close() }
+
+// insert writes rows, which are structs with ch tags, and returns once the server has them.
+func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows []Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	// We batch already, and the server's own buffer would only add its wait to ours.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
+	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+table)
+	if err != nil {
+		return Describe(err)
+	}
+	defer batch.Close()
+	for i := range rows {
+		if err := batch.AppendStruct(&rows[i]); err != nil {
+			return err
+		}
+	}
+	return Describe(batch.Send())
+}
+
+// scan streams a query's rows, which are structs with ch tags.
+func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error, query string, args ...any) error {
+	rows, err := conn.Query(ctx, query, args...)
+	if err != nil {
+		return Describe(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row Row
+		if err := rows.ScanStruct(&row); err != nil {
+			return err
+		}
+		if err := each(&row); err != nil {
+			return err
+		}
+	}
+	return Describe(rows.Err())
+}
+
+// A ServerError is ClickHouse's own refusal, as against a failure to reach it.
+type ServerError struct {
+	Code    int32
+	Message string
+}
+
+func (e *ServerError) Error() string { return e.Message }
+
+var exceptionNoise = regexp.MustCompile(`(?s)^.*?DB::Exception: | \(version \d.*$`)
+
+// Describe strips an error of the driver's wrapping, which can hold the DSN.
+func Describe(err error) error {
+	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		message, _, _ := strings.Cut(exceptionNoise.ReplaceAllString(exception.Message, ""), "\n")
+		return &ServerError{Code: exception.Code, Message: message}
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("no answer: %w", request.Err)
+	}
+	return err
+}

@@ -1,0 +1,42 @@
+// Package eligibility judges each page.fetched by its response and its HTML: whether it
+// was served, and whether it may be indexed and quoted.
+package eligibility
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus *bus.Bus
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_FINISHING_REDIRECTS}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		judge := func(ctx context.Context, page *pb.PageFetched) error {
+			u, err := weburl.Parse(page.Discovered.GetUrl())
+			if err != nil {
+				return err
+			}
+			return run.PublishResult(ctx, rules.Eligibility(u, page))
+		}
+		return bus.Consume(ctx, run, bus.PagesForEligibility, bus.Handler[*pb.PageFetched]{
+			Workers: runtime.GOMAXPROCS(0),
+			Handle:  bus.Each(judge),
+			GiveUp: func(ctx context.Context, page *pb.PageFetched, reason string) error {
+				return judge(ctx, crawl.Unvisited(page.Discovered, pb.Outcome_OUTCOME_NOT_REACHED, reason))
+			},
+		})
+	})
+}

@@ -1,0 +1,73 @@
+// Package fetcher turns url.discovered into page.fetched, and into more url.discovered.
+package fetcher
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus   *bus.Bus
+	Pacer *pace.Pacer
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_FINISHING_REDIRECTS}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		f := &fetcher{run: run, crawler: crawl.New(run.Settings, deps.Pacer), frontier: frontier.New(run), policies: frontier.Policies(run)}
+		defer f.crawler.Close()
+		return run.ServeHosts(ctx, func(ctx context.Context, queue bus.Queue) error {
+			return bus.Consume(ctx, run, queue, bus.Handler[*pb.UrlDiscovered]{
+				Workers: int(run.Settings.Concurrency), Handle: bus.Each(f.fetch), GiveUp: f.giveUp,
+			})
+		})
+	})
+}
+
+type fetcher struct {
+	run      *bus.Run
+	crawler  *crawl.Crawler
+	frontier *frontier.Frontier
+	policies crawl.Policies
+}
+
+func (f *fetcher) fetch(ctx context.Context, found *pb.UrlDiscovered) error {
+	visit, err := f.crawler.Visit(ctx, found, f.policies)
+	if err != nil {
+		return err
+	}
+	f.run.Log.Debug("visited", zap.String("url", found.Url), zap.Stringer("outcome", visit.Page.Outcome), zap.Uint32("status", visit.Page.Status))
+	if visit.Page.Traps, err = f.frontier.Admit(ctx, f.leads(found, visit)); err != nil {
+		return err
+	}
+	return f.run.PublishPage(ctx, visit.Page)
+}
+
+func (f *fetcher) leads(from *pb.UrlDiscovered, visit crawl.Visit) []frontier.Lead {
+	if visit.Page.Outcome == pb.Outcome_OUTCOME_REDIRECTED {
+		return []frontier.Lead{{URL: visit.Links[0], Source: pb.Source_SOURCE_REDIRECT, Referrer: from.Url, Hops: from.Hops + 1, PastBudget: from.PastBudget}}
+	}
+	if from.PastBudget || f.run.Settings.ListOnly {
+		return nil
+	}
+	leads := make([]frontier.Lead, len(visit.Links))
+	for i, link := range visit.Links {
+		leads[i] = frontier.Lead{URL: link, Source: pb.Source_SOURCE_LINK, Referrer: from.Url}
+	}
+	return leads
+}
+
+func (f *fetcher) giveUp(ctx context.Context, found *pb.UrlDiscovered, reason string) error {
+	return f.run.PublishPage(ctx, crawl.Unvisited(found, pb.Outcome_OUTCOME_NOT_REACHED, reason))
+}

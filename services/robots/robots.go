@@ -1,0 +1,119 @@
+// Package robots reads each origin's robots.txt and sitemaps, and gives every
+// page.fetched a verdict for every crawler.
+package robots
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// originWorkers is how many hosts may be slow to serve robots.txt before another has to wait.
+const originWorkers = 8
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus   *bus.Bus
+	Pacer *pace.Pacer
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_SEEDING, Until: pb.RunState_RUN_STATE_SCORING}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		s := &service{run: run, crawler: crawl.New(run.Settings, deps.Pacer), policies: frontier.Policies(run)}
+		defer s.crawler.Close()
+
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error {
+			return bus.Consume(ctx, run, bus.OriginsToRead, bus.Handler[*pb.OriginDiscovered]{
+				Workers: originWorkers, Handle: bus.Each(s.readOrigin), GiveUp: s.giveUpOnOrigin,
+			})
+		})
+		group.Go(func() error {
+			return bus.Consume(ctx, run, bus.SitemapsToRead, bus.Handler[*pb.SitemapDiscovered]{
+				Workers: int(run.Settings.Concurrency), Handle: bus.Each(s.readSitemap), GiveUp: s.giveUpOnSitemap,
+			})
+		})
+		group.Go(func() error {
+			return bus.Consume(ctx, run, bus.PagesForRobots, bus.Handler[*pb.PageFetched]{
+				Workers: runtime.GOMAXPROCS(0), Handle: bus.Each(s.judgePage), GiveUp: s.giveUpOnPage,
+			})
+		})
+		return group.Wait()
+	})
+}
+
+type service struct {
+	run      *bus.Run
+	crawler  *crawl.Crawler
+	policies crawl.Policies
+}
+
+func (s *service) readOrigin(ctx context.Context, found *pb.OriginDiscovered) error {
+	origin, err := weburl.Parse(found.Origin)
+	if err != nil {
+		return err
+	}
+	snapshot, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return s.crawler.Robots(ctx, origin) })
+	// Another site's robots.txt, which we need in order to fetch a sitemap there, is not ours to judge.
+	if err != nil || !s.crawler.HasHost(origin) {
+		return err
+	}
+	policy := s.policy(snapshot)
+	if err := s.findSitemaps(ctx, origin, policy); err != nil {
+		return err
+	}
+	return s.run.PublishResult(ctx, rules.RobotsFile(policy))
+}
+
+// giveUpOnOrigin still stores a snapshot, because fetchers are waiting for one.
+func (s *service) giveUpOnOrigin(ctx context.Context, found *pb.OriginDiscovered, reason string) error {
+	snapshot := unread(found.Origin, reason)
+	if _, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return snapshot, nil }); err != nil {
+		return err
+	}
+	return s.run.PublishResult(ctx, rules.RobotsFile(s.policy(snapshot)))
+}
+
+func (s *service) judgePage(ctx context.Context, page *pb.PageFetched) error {
+	return s.judgeBy(ctx, page, s.policies)
+}
+
+func (s *service) giveUpOnPage(ctx context.Context, page *pb.PageFetched, reason string) error {
+	return s.judgeBy(ctx, page, func(_ context.Context, u weburl.URL) (*access.Policy, error) {
+		return s.policy(unread(u.Origin(), reason)), nil
+	})
+}
+
+func (s *service) judgeBy(ctx context.Context, page *pb.PageFetched, policies crawl.Policies) error {
+	u, err := weburl.Parse(page.Discovered.GetUrl())
+	if err != nil {
+		return err
+	}
+	policy, err := policies(ctx, u)
+	if err != nil {
+		return err
+	}
+	return s.run.PublishResult(ctx, rules.Access(u, page, policy))
+}
+
+func (s *service) policy(snapshot *pb.RobotsSnapshot) *access.Policy {
+	return access.NewPolicy(snapshot, access.Crawlers(s.run.Settings))
+}
+
+func unread(origin, reason string) *pb.RobotsSnapshot {
+	return &pb.RobotsSnapshot{Origin: origin, State: pb.RobotsState_ROBOTS_STATE_NO_RESPONSE, Reason: reason}
+}

@@ -1,0 +1,70 @@
+// Package scorer stores findings.emitted in ClickHouse, moves each run from one state to
+// the next as its work drains, and at the end decides scope and scores.
+package scorer
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/store"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// ClickHouse wants few, large inserts.
+const (
+	batchMessages = 2000
+	batchLinger   = 250 * time.Millisecond
+)
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus   *bus.Bus
+	Store *store.Store
+	// Patience is how long the database may be away before the service gives up.
+	Patience time.Duration
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker or the database has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_SEEDING, Until: pb.RunState_RUN_STATE_CLOSING}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		s := &scorer{run: run, store: deps.Store, rows: deps.Store.Run(run.ID, run.StartedAt), patience: deps.Patience}
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error {
+			return bus.Consume(ctx, run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{
+				Workers: 1, Batch: batchMessages, Linger: batchLinger, Handle: s.insert,
+			})
+		})
+		group.Go(func() error { return s.conduct(ctx) })
+		return group.Wait()
+	})
+}
+
+type scorer struct {
+	run      *bus.Run
+	store    *store.Store
+	rows     store.RunRows
+	patience time.Duration
+}
+
+func (s *scorer) insert(ctx context.Context, messages []*pb.FindingsEmitted) error {
+	return s.persist(ctx, func() error { return s.rows.Insert(ctx, messages) })
+}
+
+// persist repeats an idempotent step until the database has let it through.
+func (s *scorer) persist(ctx context.Context, step func() error) error {
+	return retry.Do(ctx, s.patience, func() error {
+		err := step()
+		if err != nil && !retry.IsOutage(err) {
+			err = fmt.Errorf("database: %w", err)
+		}
+		return err
+	})
+}
