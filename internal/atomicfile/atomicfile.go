@@ -1,0 +1,70 @@
+// Package atomicfile writes a file that appears whole or not at all.
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A File is written under a temporary name until Commit.
+type File struct {
+	*os.File
+	target string // empty when writing in place
+}
+
+// Create starts a file. What is not a regular file, such as a device or a pipe, is written in place.
+func Create(path string, perm fs.FileMode) (*File, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		return &File{File: file}, err
+	} else if err == nil {
+		perm = info.Mode().Perm()
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, &fs.PathError{Op: "create", Path: path, Err: pathErr.Err}
+	}
+	f := &File{File: file, target: path}
+	if err := file.Chmod(perm); err != nil {
+		f.Discard()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Commit puts the file in its place.
+func (f *File) Commit() error {
+	if f.target == "" {
+		return f.Close()
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), f.target)
+}
+
+// Discard drops the file, unless it has been committed.
+func (f *File) Discard() {
+	_ = f.Close()
+	if f.target != "" {
+		_ = os.Remove(f.Name())
+	}
+}
+
+// Write is Create, Write and Commit.
+func Write(path string, content []byte, perm fs.FileMode) error {
+	f, err := Create(path, perm)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(content); err != nil {
+		return err
+	}
+	return f.Commit()
+}

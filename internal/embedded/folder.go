@@ -1,0 +1,126 @@
+// Package embedded runs the broker and the database inside a data folder, for as long as
+// any crawlsight is using that folder.
+package embedded
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
+
+	"github.com/crawlsight/crawlsight/internal/atomicfile"
+)
+
+// format is the version of the folder's layout.
+const format = 1
+
+// minFreeBytes is kept free, so that a run stops in good order before a write can fail.
+const minFreeBytes = 32 << 20
+
+// A Folder is an opened data folder.
+type Folder struct {
+	Path    string
+	secrets secrets
+}
+
+type secrets struct {
+	BrokerToken     string `json:"broker_token"`
+	WriterPassword  string `json:"writer_password"`
+	AnalystPassword string `json:"analyst_password"`
+}
+
+// DefaultPath returns the platform's place for a user's data.
+func DefaultPath() (string, error) {
+	if base := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
+		return filepath.Join(base, "crawlsight"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no default data folder (%w); pass --data", err)
+	}
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(home, "Library", "Application Support", "crawlsight"), nil
+	}
+	return filepath.Join(home, ".local", "share", "crawlsight"), nil
+}
+
+// Exists reports whether a data folder has been set up at path.
+func Exists(path string) bool {
+	_, err := os.Stat(filepath.Join(path, "format"))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Open opens a data folder, setting it up if it is new.
+func Open(path string) (*Folder, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{Path: path}
+	if err := f.prepare(); err != nil {
+		return nil, fmt.Errorf("cannot use the data folder %s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (f *Folder) prepare() error {
+	if err := os.MkdirAll(f.Path, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(f.Path, "setup.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	stated, err := f.readOrCreate("format", fmt.Appendln(nil, format))
+	if err != nil {
+		return err
+	}
+	if found, err := strconv.Atoi(string(bytes.TrimSpace(stated))); err != nil {
+		return errors.New(`its file "format" is not Crawlsight's`)
+	} else if found > format {
+		return fmt.Errorf("it has format %d, and this Crawlsight knows only %d; upgrade Crawlsight", found, format)
+	}
+	fresh, err := json.Marshal(secrets{rand.Text(), rand.Text(), rand.Text()})
+	if err != nil {
+		return err
+	}
+	stored, err := f.readOrCreate("secrets.json", fresh)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(stored, &f.secrets); err != nil || f.secrets.BrokerToken == "" || f.secrets.WriterPassword == "" || f.secrets.AnalystPassword == "" {
+		return errors.New("secrets.json is damaged; delete it, and new secrets will be made")
+	}
+	return nil
+}
+
+func (f *Folder) readOrCreate(name string, content []byte) ([]byte, error) {
+	path := filepath.Join(f.Path, name)
+	if stored, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+		return stored, err
+	}
+	return content, atomicfile.Write(path, content, 0o600)
+}
+
+// CheckSpace returns an error if the folder's disk is all but full.
+func (f *Folder) CheckSpace() error {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(f.Path, &stat); err != nil {
+		return fmt.Errorf("cannot use the data folder %s: %w", f.Path, err)
+	}
+	if free := stat.Bavail * uint64(stat.Bsize); free < minFreeBytes {
+		return fmt.Errorf("the disk is full: %s has %d MiB left, and needs %d; free some space or pass --data", f.Path, free>>20, minFreeBytes>>20)
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/atomicfile"
+	"github.com/crawlsight/crawlsight/internal/retry"
+)
+
+const (
+	lockPoll = 50 * time.Millisecond
+	// startPatience covers a predecessor that is still letting go of its files.
+	startPatience = time.Second
+	// handoverPatience is how long a dial waits for a server that is changing hands.
+	handoverPatience = 5 * time.Second
+	// guestGrace is how long a host that is done stays for its guests, which lets a short command finish.
+	guestGrace = 2 * time.Second
+)
+
+// server is a running broker or engine.
+type server struct {
+	address string
+	exited  <-chan struct{}
+	stop    func()
+}
+
+// shared is a server that all the processes using a folder have in common.
+//
+// Whoever holds host.lock runs it and publishes its address. The others are guests, who keep
+// trying that lock, so one of them takes over when the host leaves or is killed. Clients
+// look up the address on every dial, and so follow the server when it moves.
+type shared struct {
+	dir   string
+	start func(context.Context) (*server, error)
+	log   *zap.Logger
+
+	hostLock, userLock *flock.Flock
+	hosted             *server // nil for a guest
+	stopWatching       func()
+}
+
+func (f *Folder) share(ctx context.Context, name string, log *zap.Logger, start func(ctx context.Context, dir string) (*server, error)) (*shared, error) {
+	dir := filepath.Join(f.Path, name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	s := &shared{
+		dir: dir, log: log.Named(name), start: func(ctx context.Context) (*server, error) { return start(ctx, dir) },
+		hostLock: flock.New(filepath.Join(dir, "host.lock")), userLock: flock.New(filepath.Join(dir, "users.lock")),
+	}
+	if err := s.join(ctx); err != nil {
+		s.unlock()
+		return nil, err
+	}
+	watchCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		s.watch(watchCtx)
+	}()
+	s.stopWatching = func() {
+		cancel()
+		<-watched
+	}
+	return s, nil
+}
+
+// join returns once the server is up, here or in another process.
+func (s *shared) join(ctx context.Context) error {
+	if _, err := s.userLock.TryRLockContext(ctx, lockPoll); err != nil {
+		return err
+	}
+	for {
+		if err := s.hostIfVacant(ctx); err != nil || s.hosted != nil {
+			return err
+		}
+		if conn, err := s.dialOnce(ctx); err == nil {
+			return conn.Close()
+		}
+		if err := retry.Sleep(ctx, lockPoll); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *shared) addressFile() string { return filepath.Join(s.dir, "address") }
+
+func (s *shared) hostIfVacant(ctx context.Context) error {
+	if vacant, err := s.hostLock.TryLock(); err != nil || !vacant {
+		return err
+	}
+	_ = os.Remove(s.addressFile()) // a killed host leaves its own
+	return retry.Do(ctx, startPatience, func() error {
+		started, err := s.start(ctx)
+		if err != nil {
+			return err
+		}
+		if err := atomicfile.Write(s.addressFile(), []byte(started.address), 0o600); err != nil {
+			started.stop()
+			return retry.Final(err)
+		}
+		s.hosted = started
+		return nil
+	})
+}
+
+// watch starts the server again if it dies, and takes it over if its host does.
+func (s *shared) watch(ctx context.Context) {
+	for retry.Sleep(ctx, 2*lockPoll) == nil {
+		if s.hosted != nil {
+			select {
+			case <-ctx.Done():
+				return
+			case <-s.hosted.exited:
+				s.log.Warn("it stopped, and is being started again")
+				s.hosted = nil
+			}
+		}
+		if err := s.hostIfVacant(ctx); err != nil && ctx.Err() == nil {
+			s.log.Debug("it could not be started", zap.Error(err))
+		}
+	}
+}
+
+func (s *shared) dialOnce(ctx context.Context) (net.Conn, error) {
+	address, err := os.ReadFile(s.addressFile())
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("nothing is running in %s", s.dir)
+	} else if err != nil {
+		return nil, err
+	}
+	return (&net.Dialer{}).DialContext(ctx, "tcp", string(address))
+}
+
+func (s *shared) dial(ctx context.Context) (conn net.Conn, err error) {
+	err = retry.Do(ctx, handoverPatience, func() (err error) {
+		conn, err = s.dialOnce(ctx)
+		return err
+	})
+	if outage, ok := errors.AsType[*retry.Outage](err); ok {
+		return nil, outage.Err // how long to go on trying is the client's to decide
+	}
+	return conn, err
+}
+
+// Close stops the server, if this process hosts it.
+func (s *shared) Close() {
+	s.stopWatching()
+	defer s.unlock()
+	if s.hosted == nil {
+		return
+	}
+	// The exclusive lock also keeps a newcomer from joining a server that is about to stop.
+	_ = s.userLock.Unlock()
+	grace, cancel := context.WithTimeout(context.Background(), guestGrace)
+	defer cancel()
+	_, _ = s.userLock.TryLockContext(grace, lockPoll)
+	_ = os.Remove(s.addressFile())
+	s.hosted.stop()
+}
+
+func (s *shared) unlock() {
+	_ = s.hostLock.Close()
+	_ = s.userLock.Close()
+}
