@@ -5,10 +5,12 @@ package weburl
 import (
 	"fmt"
 	"net"
+	"net/netip"
 	neturl "net/url"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/crawlsight/crawlsight/internal/text"
 )
@@ -105,6 +107,15 @@ func (u URL) Hostname() string {
 		return name
 	}
 	return strings.Trim(u.Host, "[]")
+}
+
+// HasPlausibleHost tells a host from a file name such as robots.txt: it has a port, or a
+// top-level domain that exists, or it is an address or localhost.
+func (u URL) HasPlausibleHost() bool {
+	name := u.Hostname()
+	_, notAddress := netip.ParseAddr(name)
+	_, delegated := publicsuffix.PublicSuffix(name[strings.LastIndexByte(name, '.')+1:])
+	return name != u.Host || name == "localhost" || notAddress == nil || delegated && strings.Contains(name, ".")
 }
 
 // WithPath returns another path on the same origin.

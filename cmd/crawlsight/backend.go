@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/embedded"
+	"github.com/crawlsight/crawlsight/internal/store"
+)
+
+// patience is how long a command waits for a broker or database that goes away under it.
+const patience = 20 * time.Second
+
+// backend opens the broker and the database: the data folder's own, or the ones that flags name.
+type backend struct {
+	app                    *app
+	data, nats, clickhouse string
+
+	folder  *embedded.Folder // nil until something embedded is used
+	closers []func()
+}
+
+func (a *app) newBackend(cmd *cobra.Command) *backend {
+	b := &backend{app: a}
+	cmd.Flags().StringVar(&b.data, "data", "", "`folder` of the embedded broker and database (default: your user data folder)")
+	cmd.Flags().StringVar(&b.clickhouse, "clickhouse", "", "use this ClickHouse `DSN` in place of the embedded one")
+	_ = cmd.MarkFlagDirname("data") // the flag exists
+	return b
+}
+
+func (b *backend) withBrokerFlag(cmd *cobra.Command) *backend {
+	cmd.Flags().StringVar(&b.nats, "nats", "", "use the NATS server at this `URL` in place of the embedded one")
+	return b
+}
+
+func (b *backend) close() {
+	for _, closer := range slices.Backward(b.closers) {
+		closer()
+	}
+}
+
+// validate catches a mistyped address before anything is started.
+func (b *backend) validate() error {
+	if b.clickhouse != "" {
+		if _, err := store.ParseDSN(b.clickhouse); err != nil {
+			return badInputf("--clickhouse is not a valid DSN: %w", err)
+		}
+	}
+	if b.nats != "" && hostOf(b.nats) == "" {
+		return badInputf("--nats is not a valid URL: write it like nats://host:4222")
+	}
+	return nil
+}
+
+// hostOf names a server without its credentials.
+func hostOf(address string) string {
+	address, _, _ = strings.Cut(address, ",")
+	if !strings.Contains(address, "://") {
+		address = "//" + address
+	}
+	if parsed, err := url.Parse(address); err == nil {
+		return parsed.Host
+	}
+	return ""
+}
+
+func (b *backend) dataPath() (string, error) {
+	if b.data != "" {
+		return b.data, nil
+	}
+	return embedded.DefaultPath()
+}
+
+// isEmpty reports whether there is certainly nothing stored, so that a reader need start nothing.
+func (b *backend) isEmpty() bool {
+	path, err := b.dataPath()
+	return b.clickhouse == "" && err == nil && !embedded.Exists(path)
+}
+
+func (b *backend) openFolder() error {
+	if b.folder != nil {
+		return nil
+	}
+	path, err := b.dataPath()
+	if err == nil {
+		b.folder, err = embedded.Open(path)
+	}
+	return err
+}
+
+// checkSpace fails if the data folder is in use and its disk is full.
+func (b *backend) checkSpace() error {
+	if b.folder == nil {
+		return nil
+	}
+	return b.folder.CheckSpace()
+}
+
+func (b *backend) openBus(ctx context.Context) (*bus.Bus, error) {
+	options, where := bus.Options{URL: b.nats, Patience: patience, Log: b.app.log}, "the broker at "+hostOf(b.nats)
+	if b.nats == "" {
+		if err := b.openFolder(); err != nil {
+			return nil, err
+		}
+		if err := b.checkSpace(); err != nil {
+			return nil, err
+		}
+		broker, err := b.folder.Broker(ctx, b.app.log)
+		if err != nil {
+			return nil, err
+		}
+		b.closers, where = append(b.closers, broker.Close), "the embedded broker"
+		options.URL, options.Connect = broker.Connection()
+	}
+	connected, err := bus.Connect(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", where, err)
+	}
+	b.closers = append(b.closers, connected.Close)
+	return connected, nil
+}
+
+// A role is what a command does with the database.
+type role int
+
+const (
+	writer role = iota
+	// analyst runs a user's SQL, and so gets the embedded engine's read-only user.
+	analyst
+)
+
+func (b *backend) openStore(ctx context.Context, as role) (*store.Store, error) {
+	if b.clickhouse != "" {
+		if err := b.validate(); err != nil {
+			return nil, err
+		}
+		options, _ := store.ParseDSN(b.clickhouse) // validated above
+		return b.connect(ctx, *options, "ClickHouse at "+hostOf(b.clickhouse))
+	}
+	if err := b.openFolder(); err != nil {
+		return nil, err
+	}
+	database, err := b.folder.Database(ctx, b.app.log, b.app.status)
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, database.Close)
+	migrated, err := b.connect(ctx, database.Writer(), "the embedded ClickHouse")
+	if err != nil || as == writer {
+		return migrated, err
+	}
+	return b.connect(ctx, database.Analyst(), "the embedded ClickHouse")
+}
+
+func (b *backend) connect(ctx context.Context, options clickhouse.Options, where string) (*store.Store, error) {
+	opened, err := store.Open(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", where, err)
+	}
+	b.closers = append(b.closers, opened.Close)
+	return opened, nil
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/spot"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check URL",
+		Short: "Check one page, at once",
+		Long:  "Fetch one page and its robots.txt, following redirects, and apply the audit's rules. Nothing is stored.",
+		Example: `  crawlsight check https://example.com/news/story
+  crawlsight check example.com --format json | jq '.verdicts[] | select(.allowed | not)'`,
+		Args: arguments(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	flags, out := newSettingsFlags(cmd).withPageFlags(cmd), a.newOutput(cmd, "text", "json")
+	flags.settings.Rate = 0 // a handful of requests, one after the other
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		target, err := parseTarget(args[0])
+		if err != nil {
+			return err
+		}
+		settings, err := flags.build(a, cmd, target)
+		if err != nil {
+			return err
+		}
+		a.status.Status("Contacting %s", target.Host)
+		check, err := spot.Page(cmd.Context(), settings, target)
+		if err != nil {
+			return err
+		}
+		return out.show(check, func(s *render.Screen) { s.Check(check) })
+	}
+	return cmd
+}

@@ -1,0 +1,47 @@
+// Crawlsight audits what search engines and AI crawlers may fetch, index and quote on a site.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/crawlsight/crawlsight/internal/chdb"
+	"github.com/crawlsight/crawlsight/internal/render"
+)
+
+// Exit statuses. A finished command exits 0 whatever it found.
+const (
+	exitBadInput   = 2
+	exitUnfinished = 3
+)
+
+func main() {
+	chdb.RunIfChild()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: render.NewStatusLine(os.Stderr)}
+	err := a.rootCommand().ExecuteContext(ctx)
+	a.status.Clear()
+	if err == nil {
+		return
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	a.status.Note("crawlsight: %s", strings.Join(strings.Fields(err.Error()), " "))
+	if _, isBadInput := errors.AsType[badInput](err); isBadInput || !a.started {
+		os.Exit(exitBadInput)
+	}
+	os.Exit(exitUnfinished)
+}
+
+// badInput marks an error as the user's to mend.
+type badInput struct{ error }
+
+func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }

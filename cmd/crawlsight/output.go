@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/atomicfile"
+	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// output is where a command's result goes, and in what format.
+type output struct {
+	app    *app
+	format choice
+	path   string
+}
+
+// newOutput registers --format, whose default is the first, and --out.
+func (a *app) newOutput(cmd *cobra.Command, formats ...string) *output {
+	o := &output{app: a, format: oneOf(formats...)}
+	o.format.register(cmd, cmd.Flags(), "format", "`format` of the result")
+	cmd.Flags().StringVarP(&o.path, "out", "o", "", "write the result to this `file` in place of standard output")
+	return o
+}
+
+// check fails now if the file could not be written later, after a long crawl.
+func (o *output) check() error {
+	if o.path == "" || o.path == "-" {
+		return nil
+	}
+	if info, err := os.Stat(o.path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil // opening a pipe would end its reader's input
+	}
+	file, err := atomicfile.Create(o.path, 0o644)
+	if err != nil {
+		return badInputf("--out: %w", err)
+	}
+	file.Discard()
+	return nil
+}
+
+// write calls print with a buffered destination, and the device behind that.
+func (o *output) write(print func(out, device io.Writer) error) error {
+	o.app.status.Clear()
+	device, commit := o.app.stdout, func() error { return nil }
+	if o.path != "" && o.path != "-" {
+		file, err := atomicfile.Create(o.path, 0o644)
+		if err != nil {
+			return badInputf("--out: %w", err)
+		}
+		defer file.Discard()
+		device, commit = file, file.Commit
+	}
+	buffered := bufio.NewWriter(device)
+	err := print(buffered, device)
+	if err = cmp.Or(err, buffered.Flush()); err == nil {
+		err = commit()
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write to %s: %w", cmp.Or(o.path, "standard output"), failed.Err)
+	}
+	return err
+}
+
+// show writes the value as JSON or, in the text format, calls asText.
+func (o *output) show(value any, asText func(*render.Screen)) error {
+	return o.write(func(out, device io.Writer) error {
+		if o.format.value == "json" {
+			return render.JSON(out, value)
+		}
+		screen := render.NewScreen(out, device)
+		asText(screen)
+		return screen.Err()
+	})
+}
+
+// showFindings writes the jsonl format.
+func (o *output) showFindings(read func(each func(finding.Finding) error) error) error {
+	return o.write(func(out, _ io.Writer) error {
+		return read(func(f finding.Finding) error { return render.JSONLine(out, f) })
+	})
+}

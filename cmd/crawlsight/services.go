@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/crawlsight/crawlsight/internal/audit"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/text"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+	"github.com/crawlsight/crawlsight/services/eligibility"
+	"github.com/crawlsight/crawlsight/services/fetcher"
+	"github.com/crawlsight/crawlsight/services/robots"
+	"github.com/crawlsight/crawlsight/services/scorer"
+)
+
+// work runs every service on one run, and shows its progress, until it is over.
+func (au *auditor) work(ctx context.Context, run *bus.Run) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	broker := au.client.Bus
+	group.Go(func() error { return fetcher.Run(ctx, fetcher.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
+	group.Go(func() error { return robots.Run(ctx, robots.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
+	group.Go(func() error { return eligibility.Run(ctx, eligibility.Deps{Bus: broker, RunID: run.ID}) })
+	group.Go(func() error {
+		return scorer.Run(ctx, scorer.Deps{Bus: broker, Store: au.client.Store, Patience: patience, RunID: run.ID})
+	})
+	group.Go(func() error {
+		defer stop()
+		return audit.Follow(ctx, run, func(p audit.Progress) error {
+			au.status.Status("%s", describe(p))
+			return au.backend.checkSpace()
+		})
+	})
+	return group.Wait()
+}
+
+func describe(p audit.Progress) string {
+	if p.State >= pb.RunState_RUN_STATE_SCORING {
+		return "Scoring"
+	}
+	line := "Crawling: " + text.Count(p.Done, "page")
+	if p.State == pb.RunState_RUN_STATE_SEEDING {
+		line = "Reading sitemaps: " + text.Count(p.Done, "file")
+	}
+	line += fmt.Sprintf(", %.1f a second, %s queued", p.Rate, text.Number(p.Waiting))
+	if p.Left > 0 {
+		line += ", about " + render.Duration(p.Left) + " left"
+	}
+	return line
+}

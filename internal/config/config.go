@@ -1,0 +1,188 @@
+// Package config fills in the flags that the command line left alone: from CRAWLSIGHT_*
+// variables, and failing those from a YAML file whose keys are the flags' names.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/textfile"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// MaxBytes is the largest configuration file that is read.
+const MaxBytes = 4 << 20
+
+// A File is a configuration file. The zero value is an empty one.
+type File struct {
+	Expect []*pb.Expectation
+
+	path   string
+	values map[string]*yaml.Node // by flag name
+}
+
+// Load reads a file. A key that is not "expect" and for which isFlag is false is an error.
+func Load(path string, stdin io.Reader, isFlag func(name string) bool) (*File, error) {
+	content, err := textfile.Read(path, stdin, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{path: path, values: map[string]*yaml.Node{}}
+	if err := f.parse(content, isFlag); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (f *File) parse(content string, isFlag func(string) bool) error {
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	var document, second yaml.Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isNull(second.Content[0])) {
+		return errors.New(`there is a second document after "---"; join the two`)
+	}
+	return eachPair(document.Content[0], func(key, value *yaml.Node) error {
+		name := strings.ReplaceAll(key.Value, "_", "-")
+		switch {
+		case name == "expect":
+			return f.parseExpect(value)
+		case !isFlag(name):
+			return fmt.Errorf("line %d: unknown key %q; the keys are the flags' names, and expect", key.Line, key.Value)
+		}
+		f.values[name] = value
+		return nil
+	})
+}
+
+func (f *File) parseExpect(list *yaml.Node) error {
+	if list.Kind != yaml.SequenceNode && !isNull(list) {
+		return fmt.Errorf(`line %d: expect is a list, with "- " before each entry`, list.Line)
+	}
+	for _, entry := range list.Content {
+		e := &pb.Expectation{}
+		fields := map[string]*string{"rule": &e.Rule, "url": &e.Url, "reason": &e.Reason}
+		err := eachPair(resolve(entry), func(key, value *yaml.Node) error {
+			if fields[key.Value] == nil {
+				return fmt.Errorf("line %d: unknown key %q; an expect entry has rule, url and reason", key.Line, key.Value)
+			} else if value.Kind != yaml.ScalarNode {
+				return fmt.Errorf("line %d: %s takes one value; write an entry for each", key.Line, key.Value)
+			}
+			*fields[key.Value] = value.Value
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if err := judge.ValidateExpectation(e); err != nil {
+			return fmt.Errorf("line %d: expect: %w", entry.Line, err)
+		}
+		f.Expect = append(f.Expect, e)
+	}
+	return nil
+}
+
+func eachPair(mapping *yaml.Node, each func(key, value *yaml.Node) error) error {
+	if mapping.Kind != yaml.MappingNode && !isNull(mapping) {
+		return fmt.Errorf(`line %d: expected "key: value" lines`, mapping.Line)
+	}
+	seen := map[string]bool{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key := mapping.Content[i]
+		name := strings.ReplaceAll(key.Value, "_", "-")
+		if seen[name] {
+			return fmt.Errorf("line %d: the key %q is repeated", key.Line, key.Value)
+		}
+		seen[name] = true
+		if err := each(key, resolve(mapping.Content[i+1])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func resolve(n *yaml.Node) *yaml.Node { return cmp.Or(n.Alias, n) }
+
+func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }
+
+// Variable is the name of the environment variable for a flag.
+func Variable(flag string) string {
+	return "CRAWLSIGHT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// Apply sets each flag that has not been changed from getenv or else from the file.
+func (f *File) Apply(flags *pflag.FlagSet, getenv func(string) string) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if err != nil || flag.Changed || flag.Name == "help" || flag.Name == "version" {
+			return
+		}
+		if value := getenv(Variable(flag.Name)); value != "" {
+			err = set(flag, strings.Split(strings.TrimSpace(value), "\n"), Variable(flag.Name))
+		} else if node := f.values[flag.Name]; node != nil && !isNull(node) {
+			err = set(flag, valuesOf(node, flag), fmt.Sprintf("%s: line %d: %s", f.path, node.Line, flag.Name))
+		}
+	})
+	return err
+}
+
+// valuesOf returns a node's scalars. YAML reads an unquoted header line as a mapping, so that is joined again.
+func valuesOf(node *yaml.Node, flag *pflag.Flag) []string {
+	var values []string
+	switch node.Kind {
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			values = append(values, valuesOf(resolve(item), flag)...)
+		}
+	case yaml.MappingNode:
+		for i := 0; i < len(node.Content); i += 2 {
+			values = append(values, node.Content[i].Value+": "+node.Content[i+1].Value)
+		}
+	default:
+		value := node.Value
+		if flag.Value.Type() == "bool" {
+			value = cmp.Or(yamlBools[strings.ToLower(value)], value)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+var yamlBools = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+func set(flag *pflag.Flag, values []string, origin string) error {
+	if _, repeats := flag.Value.(pflag.SliceValue); !repeats && len(values) != 1 {
+		return fmt.Errorf("%s takes one value", origin)
+	}
+	for _, value := range values {
+		if err := flag.Value.Set(strings.TrimSpace(value)); err != nil {
+			return fmt.Errorf("%s cannot be %q: %w", origin, value, Plain(err))
+		}
+	}
+	flag.Changed = true
+	return nil
+}
+
+// Plain words a flag's parse error for people.
+func Plain(err error) error {
+	number, ok := errors.AsType[*strconv.NumError](err)
+	switch {
+	case !ok:
+		return err
+	case number.Func == "ParseBool":
+		return errors.New("use true or false")
+	case number.Func == "ParseFloat":
+		return errors.New("use a number such as 2.5")
+	}
+	return errors.New("use a whole number, 0 or more, without separators")
+}

@@ -1,0 +1,140 @@
+// Package demo is a small invented publisher, with faults planted at page, template and site scope.
+package demo
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+)
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+
+// PerplexityBot has slipped in among the training crawlers, the rule for /special also closes
+// /special-reports, and one line is misspelt.
+const robotsTxt = `User-agent: *
+Content-Signal: search=yes, ai-input=yes, ai-train=no
+Disallow: /account/
+Disallow: /special
+Dissallow: /drafts/
+
+User-agent: GPTBot
+User-agent: ClaudeBot
+User-agent: PerplexityBot
+User-agent: Google-Extended
+User-agent: CCBot
+Disallow: /
+
+User-agent: Crawlsight
+Disallow: /account/
+
+Sitemap: %s/sitemap.xml
+`
+
+type page struct {
+	Path, Title string
+	// Robots is the content of the robots meta tag, and Header the value of X-Robots-Tag.
+	Robots, Header string
+	// Paywalled wraps the headline and lead in data-nosnippet.
+	Paywalled bool
+	Links     []string
+	unlisted  bool
+}
+
+var sections = []struct {
+	name   string
+	titles []string
+}{
+	{"news", []string{
+		"Ferry timetable changes in spring", "Harbour wall repairs begin", "Lighthouse opens to visitors", "Fish market moves indoors",
+		"New lifeboat arrives", "Storm closes the coast road", "Library extends its hours", "Regatta dates announced",
+		"Council approves the boatyard", "Seal count reaches a record", "Bridge works end early", "School wins the sailing cup",
+		"Night bus returns", "Pier tickets go on sale", "Dredging starts in the channel", "Bakery marks fifty years",
+	}},
+	{"opinion", []string{
+		"Keep the late ferry", "The case for a tidal pool", "Parking is not the problem", "Let the old crane stand", "A harbour needs its boats", "Mend the steps first",
+	}},
+	{"guides", []string{"Reading a tide table", "Five cliff walks", "Where to moor", "Rock pools for beginners", "Winter swimming safely", "Birds of the estuary"}},
+	{"special-reports", []string{"Who owns the quay", "Ten years of floods"}},
+	{"tag", []string{"Ferries", "Weather", "Council", "Wildlife", "Sailing"}},
+}
+
+func buildPages() []*page {
+	home := &page{Path: "/", Title: "The Harbour Courier", Links: []string{"/about", "/account/sign-in"}}
+	pages := []*page{home, {Path: "/about", Title: "About the Courier", Links: []string{"/contact-us", "/subscribe"}}}
+	for _, section := range sections {
+		for _, title := range section.titles {
+			p := &page{Path: "/" + section.name + "/" + strings.ReplaceAll(strings.ToLower(title), " ", "-"), Title: title}
+			plantFault(p, section.name)
+			pages, home.Links = append(pages, p), append(home.Links, p.Path)
+		}
+	}
+	return pages
+}
+
+func plantFault(p *page, section string) {
+	switch {
+	case section == "opinion":
+		p.Header = "nosnippet"
+	case section == "tag":
+		p.Robots, p.unlisted = "noindex, follow", true // deliberate, and no fault
+	case p.Title == "New lifeboat arrives":
+		p.Robots = "noindex"
+	case p.Title == "Where to moor":
+		p.Paywalled = true
+	}
+}
+
+// Handler serves the site.
+func Handler() http.Handler {
+	mux := http.NewServeMux()
+	pages := buildPages()
+	for _, p := range pages {
+		pattern := "GET " + p.Path
+		if p.Path == "/" {
+			pattern += "{$}"
+		}
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
+			if p.Header != "" {
+				w.Header().Set("X-Robots-Tag", p.Header)
+			}
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			_ = pageTemplate.Execute(w, p) // fails only if the client has left
+		})
+	}
+	mux.Handle("GET /subscribe", http.RedirectHandler("/about", http.StatusMovedPermanently))
+	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, robotsTxt, origin(r)) })
+	mux.HandleFunc("GET /sitemap.xml", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/xml")
+		fmt.Fprintln(w, `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">`)
+		for _, p := range pages {
+			if !p.unlisted {
+				fmt.Fprintf(w, "<url><loc>%s%s</loc></url>\n", origin(r), p.Path)
+			}
+		}
+		fmt.Fprintln(w, "</urlset>")
+	})
+	return mux
+}
+
+func origin(r *http.Request) string {
+	return fmt.Sprint("http://", r.Context().Value(http.LocalAddrContextKey))
+}
+
+// Serve serves the site on a free loopback port until stop is called.
+func Serve(ctx context.Context) (url string, stop func(), err error) {
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", nil, err
+	}
+	server := &http.Server{Handler: Handler(), ReadHeaderTimeout: 10 * time.Second}
+	go server.Serve(listener) //nolint:errcheck // it returns only when stopped
+	return fmt.Sprintf("http://%s/", listener.Addr()), func() { _ = server.Close() }, nil
+}

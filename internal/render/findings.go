@@ -1,0 +1,153 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+const (
+	// briefCauses is how many causes of a section follow, a line each, those printed in full.
+	briefCauses = 6
+	quotedLines = 5
+)
+
+// A cause is one row for readers: the findings of every rule that one change would fix.
+type cause struct {
+	finding.Finding
+	ids []string
+	// reach says how many pages it hits; it is empty where there is only one.
+	reach string
+	// where is the first page or file, if that needs saying.
+	where string
+}
+
+// mergeCauses joins the rows that differ only in their rule, as a noindex does on its two axes.
+func mergeCauses(rows []cause) []cause {
+	var merged []cause
+	for _, row := range rows {
+		i := slices.IndexFunc(merged, func(m cause) bool {
+			return m.Cause == row.Cause && m.reach == row.reach && m.where == row.where && m.Intended == row.Intended && m.Status.IsProblem() && row.Status.IsProblem()
+		})
+		if i < 0 {
+			i, merged = len(merged), append(merged, row)
+		}
+		merged[i].ids = append(merged[i].ids, row.ID)
+	}
+	return merged
+}
+
+// A depth is how many causes of each section are printed in full.
+type depth struct{ problems, unmeasured, notes int }
+
+var (
+	summary    = depth{problems: 7, unmeasured: 2}
+	onePage    = depth{problems: math.MaxInt32, unmeasured: math.MaxInt32}
+	everything = depth{math.MaxInt32, math.MaxInt32, math.MaxInt32}
+)
+
+// causes prints findings, which come worst first, in their sections.
+func (s *Screen) causes(rows []cause, d depth) {
+	var problems, unmeasured, notes []cause
+	for _, c := range mergeCauses(rows) {
+		switch rule := rules.Lookup(c.ID); {
+		case c.Intended != "":
+			notes = append(notes, c)
+		case c.Status.IsProblem():
+			problems = append(problems, c)
+		case rule != nil && rule.Status == finding.Pass && rule.Severity > 1:
+			// A pass needs no row, and one that is unmeasured follows from a row that says why.
+		case c.Status == finding.NeedsAPI:
+			unmeasured = append(unmeasured, c)
+		default:
+			notes = append(notes, c)
+		}
+	}
+	if len(problems) == 0 {
+		s.heading("Problems", "")
+		s.line(span{green, "  None in what was measured."})
+	}
+	s.section("Problems", problems, d.problems)
+	s.section("Not measured", unmeasured, d.unmeasured)
+	s.section("Notes", notes, d.notes)
+}
+
+func (s *Screen) section(title string, causes []cause, detailed int) {
+	if len(causes) == 0 {
+		return
+	}
+	s.heading(title, "")
+	for i, c := range causes {
+		switch {
+		case i < detailed:
+			if i > 0 {
+				s.line()
+			}
+			s.inFull(c)
+		case i < detailed+briefCauses:
+			if i == detailed && i > 0 {
+				s.line()
+			}
+			s.inBrief(c)
+		default:
+			s.line(span{dim, fmt.Sprintf("  and %s more; `crawlsight report --all` shows every one", text.Number(len(causes)-i))})
+			return
+		}
+	}
+}
+
+const labelWidth = 10
+
+func label(c cause) span {
+	switch {
+	case c.Intended != "":
+		return span{dim, "  expect"}.padded(labelWidth)
+	case c.Status == finding.Fail:
+		return span{red, fmt.Sprintf("  FAIL %d", c.Severity)}.padded(labelWidth)
+	case c.Status == finding.Warn:
+		return span{yellow, fmt.Sprintf("  WARN %d", c.Severity)}.padded(labelWidth)
+	case c.Status == finding.NeedsAPI:
+		return span{yellow, "  ?"}.padded(labelWidth)
+	case c.Status == finding.ManualReview:
+		return span{cyan, "  review"}.padded(labelWidth)
+	}
+	return span{dim, "  info"}.padded(labelWidth)
+}
+
+func (s *Screen) inFull(c cause) {
+	field := func(name string) span { return span{dim, "    " + name}.padded(labelWidth) }
+	s.hanging(span{bold, c.Title}, label(c))
+	s.hanging(span{dim, strings.Join(nonEmpty(c.reach, strings.Join(c.ids, ", ")), " · ")}, field(""))
+	if c.where != "" {
+		s.line(field("at"), plain("%s", c.where))
+	}
+	s.hanging(plain("%s", c.Evidence.Observed), field("saw"))
+	quoted := nonEmpty(strings.Split(c.Evidence.Snippet, "\n")...)
+	for _, line := range quoted[:min(len(quoted), quotedLines)] {
+		s.line(field(""), span{cyan, "│ " + text.Clip(line, 3*s.width)})
+	}
+	if c.Intended != "" {
+		s.hanging(plain("%s", c.Intended), field("why"))
+	} else {
+		s.hanging(plain("%s", c.Recommendation), field("fix"))
+	}
+}
+
+func (s *Screen) inBrief(c cause) {
+	snippet, _, _ := strings.Cut(c.Evidence.Snippet, "\n")
+	detail := strings.Join(nonEmpty(c.reach, cmp.Or(c.Intended, text.Clip(snippet, 60))), " · ")
+	if detail != "" {
+		detail = " (" + detail + ")"
+	}
+	s.hanging(plain("%s%s", c.Title, detail), label(c))
+}
+
+func nonEmpty(items ...string) []string {
+	return slices.DeleteFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" })
+}

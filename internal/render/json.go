@@ -1,0 +1,51 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+// JSON writes a value as an indented document.
+func JSON(out io.Writer, value any) error {
+	_, err := out.Write(encode(value, "  "))
+	return err
+}
+
+// JSONLine writes a value on one line.
+func JSONLine(out io.Writer, value any) error {
+	_, err := out.Write(encode(value, ""))
+	return err
+}
+
+// CompactJSON returns a value as JSON without a line end.
+func CompactJSON(value any) []byte { return bytes.TrimSpace(encode(value, "")) }
+
+// encode leaves "<" readable, since evidence quotes HTML, and escapes the
+// characters that encoding/json would pass on to a terminal.
+func encode(value any, indent string) []byte {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return encode(fmt.Sprint(value), indent) // a type from a user's query that JSON has no form for
+	}
+	active := func(r rune) bool { return r >= 0x7f && text.IsActive(r) }
+	if !bytes.ContainsFunc(encoded.Bytes(), active) {
+		return encoded.Bytes()
+	}
+	var safe []byte
+	for _, r := range encoded.String() {
+		if active(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	return safe
+}

@@ -1,0 +1,95 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/spot"
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+// Check prints the result for one page.
+func (s *Screen) Check(c *spot.Check) {
+	s.line(span{bold, c.URL})
+	facts := c.Facts
+	answer := "no response (" + c.Outcome + ")"
+	if c.Status != 0 {
+		answer = strings.Join(nonEmpty(crawl.StatusLine(int(c.Status)), facts.ContentType, facts.Charset), ", ")
+	}
+	rows := [][]span{{{dim, "Answer"}, plain("%s", answer)}}
+	add := func(name string, values ...string) {
+		for _, value := range nonEmpty(values...) {
+			rows, name = append(rows, []span{{dim, name}, plain("%s", value)}), ""
+		}
+	}
+	add("Reached by", c.Redirects...)
+	if facts.Charset != "" {
+		add("Title", cmp.Or(facts.Title, "(none)"))
+		add("H1", cmp.Or(facts.H1, "(none)"))
+		add("Lead", text.Clip(facts.Lead, 240))
+		add("Main text", text.Count(facts.Words, "word")+" in the raw HTML")
+	}
+	if facts.CanonicalOutsideHead {
+		facts.Canonical += " (outside the head, where Google ignores it)"
+	}
+	add("Canonical", facts.Canonical)
+	add("JSON-LD", jsonLD(facts.JSONLD))
+	add("Directives", facts.Directives...)
+	add("May not index", text.List(facts.NoindexFor))
+	add("May not quote", text.List(facts.NosnippetFor))
+	s.table("  ", rows)
+	s.robots(&c.Robots, c.URL)
+}
+
+func jsonLD(blocks spot.JSONLD) string {
+	parts := slices.Clone(blocks.Types)
+	if blocks.Blank > 0 {
+		parts = append(parts, "("+text.Count(blocks.Blank, "blank block")+")")
+	}
+	if blocks.Invalid > 0 {
+		parts = append(parts, "("+text.Count(blocks.Invalid, "invalid block")+")")
+	}
+	return strings.Join(parts, " ")
+}
+
+// Robots prints the verdicts and findings for one robots.txt.
+func (s *Screen) Robots(r *spot.Robots, address string) {
+	s.line(span{bold, address})
+	s.robots(r, address)
+}
+
+func (s *Screen) robots(r *spot.Robots, address string) {
+	for rest := r.Verdicts; len(rest) > 0; {
+		url := rest[0].URL
+		var rows []crawlerRow
+		for ; len(rest) > 0 && rest[0].URL == url; rest = rest[1:] {
+			v := rest[0]
+			rows = append(rows, crawlerRow{name: v.Agent, class: v.Class, legacy: v.Legacy, access: verdictWord(v), line: v.Line, rule: v.Rule, via: v.Via})
+		}
+		s.heading("Crawler access", fmt.Sprintf("to %s, by crawler table %s", url, r.CrawlerTable))
+		s.crawlers(rows)
+	}
+	rows := make([]cause, len(r.Findings))
+	for i, f := range r.Findings {
+		rows[i] = cause{Finding: f}
+		if f.Location.URL != address {
+			rows[i].where = f.Location.URL
+		}
+	}
+	s.causes(rows, onePage)
+}
+
+func verdictWord(v spot.Verdict) span {
+	switch {
+	case !v.Certain && v.Allowed:
+		return span{yellow, "allowed?"}
+	case !v.Certain:
+		return span{yellow, "blocked?"}
+	case v.Allowed:
+		return span{green, "allowed"}
+	}
+	return span{red, "blocked"}
+}
