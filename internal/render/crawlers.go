@@ -38,6 +38,7 @@ func (s *Screen) crawlers(rows []crawlerRow) {
 	})
 
 	var table [][]span
+	quoted := map[string]bool{}
 	for previous := ""; len(rows) > 0; {
 		first := rows[0]
 		var names []string
@@ -53,8 +54,10 @@ func (s *Screen) crawlers(rows []crawlerRow) {
 			return alike
 		})
 		who := strings.Join(names, ", ")
-		if first.line > 0 {
-			who += fmt.Sprintf(" — %s (%s%s)", text.Clip(first.rule, 80), lineNumbers(lines), viaNotes[first.via])
+		if where := lineNumbers(lines) + viaNotes[first.via]; quoted[where] {
+			who += " — " + lineNumbers(lines)
+		} else if first.line > 0 {
+			who, quoted[where] = fmt.Sprintf("%s — %s (%s)", who, text.Clip(first.rule, 80), where), true
 		}
 		class := span{dim, first.section()}
 		if class.text == previous {

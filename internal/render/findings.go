@@ -85,7 +85,7 @@ func (s *Screen) section(title string, causes []cause, detailed int) {
 	s.heading(title, "")
 	for i, c := range causes {
 		switch {
-		case i < detailed:
+		case i < detailed || i == detailed && i > 0 && i == len(causes)-1:
 			if i > 0 {
 				s.line()
 			}
@@ -141,7 +141,7 @@ func (s *Screen) inFull(c cause) {
 
 func (s *Screen) inBrief(c cause) {
 	snippet, _, _ := strings.Cut(c.Evidence.Snippet, "\n")
-	detail := strings.Join(nonEmpty(c.reach, cmp.Or(c.Intended, text.Clip(snippet, 60))), " · ")
+	detail := strings.Join(nonEmpty(c.reach, cmp.Or(c.Intended, text.Clip(snippet, 60), c.where)), " · ")
 	if detail != "" {
 		detail = " (" + detail + ")"
 	}

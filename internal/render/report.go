@@ -42,7 +42,7 @@ func (s *Screen) Report(r *report.Report, all bool) {
 		s.causes(rows, summary)
 	}
 	s.line()
-	s.hanging(span{dim, "`crawlsight explain ID` explains a rule; `crawlsight report --format jsonl` lists every page's findings."})
+	s.hanging(span{dim, "Next: `crawlsight explain ID` for a rule, `crawlsight report --format jsonl` for every page."})
 }
 
 // Duration writes a span of time to the precision that a person cares about.
@@ -89,9 +89,9 @@ var reasons = map[string]string{
 	"redirected": "redirected", "disallowed": "closed to Crawlsight by robots.txt", "walled": "stopped by a firewall or rate limit",
 	"failed": "without an answer", "not_reached": "given up on",
 
-	report.OverBudget: "over the page budget", "filtered": "left out by --include or --exclude", "not_a_page": "not pages (media, archives)",
+	report.OverBudget: "over the page budget", "filtered": "left out by --include or --exclude", "not_a_page": "media or archives",
 	"other_host": "on other hosts", "too_many_redirects": "past the limit on redirects",
-	"too_long": "too long (a trap)", "repeats": "repeating themselves (a trap)", "query_variants": "past the cap on query variants (a trap)",
+	"too_long": "too long (a trap)", "repeats": "with repeating parts (a trap)", "query_variants": "past the cap on query variants (a trap)",
 }
 
 // breakdown writes counts by reason, the largest first, and returns their sum.
@@ -117,7 +117,7 @@ func (s *Screen) coverage(r *report.Report) {
 	delete(unfetched, "fetched")
 	delete(unfetched, "redirected")
 	fetchedParts, fetched := breakdown(map[string]uint64{
-		"read as HTML": c.HTML, "errors or other files": c.Outcomes["fetched"] - c.HTML, "redirected": c.Outcomes["redirected"],
+		"read as HTML": c.HTML, "with an error or not HTML": c.Outcomes["fetched"] - c.HTML, "redirected": c.Outcomes["redirected"],
 	})
 	maps.Copy(unfetched, c.Skipped)
 	skippedParts, skipped := breakdown(unfetched)

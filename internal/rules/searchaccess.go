@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -112,36 +111,34 @@ func (r *reach) blockedAssets() *pb.Candidate {
 	return nil
 }
 
-// blockedBy names each crawler that is blocked with its line, or returns nil if none is. The
-// fingerprint is the lines' text and groups, not their numbers, which change with any edit above.
+// blockedBy names each crawler that is blocked with its line, or returns nil if none is.
+//
+// The cause is the most specific of the patterns, since a broader one shows on other pages too.
+// It is known by its text and its groups: line numbers change with any edit above.
 func blockedBy(verdicts ...access.Verdict) *pb.Candidate {
-	byLine := map[int][]access.Verdict{}
-	for _, v := range verdicts {
-		if v.Blocked() {
-			byLine[v.Line] = append(byLine[v.Line], v)
-		}
-	}
-	if len(byLine) == 0 {
+	blocked := slices.DeleteFunc(verdicts, func(v access.Verdict) bool { return !v.Blocked() })
+	if len(blocked) == 0 {
 		return nil
 	}
-	c := &pb.Candidate{SiteWide: true}
-	var said, quoted, causes []string
-	for _, line := range slices.Sorted(maps.Keys(byLine)) {
-		var names []string
-		for _, v := range byLine[line] {
-			names, causes = append(names, v.Bot.Token), append(causes, v.Group+" "+v.Pattern)
+	slices.SortStableFunc(blocked, func(a, b access.Verdict) int { return cmp.Or(len(b.Pattern)-len(a.Pattern), a.Line-b.Line) })
+	cause := blocked[0]
+	var said, quoted, groups, names []string
+	for i, v := range blocked {
+		if names = append(names, v.Bot.Token); i+1 == len(blocked) || blocked[i+1].Line != v.Line {
+			said, names = append(said, fmt.Sprintf("line %d%s blocks %s", v.Line, groupNote(v), text.List(names))), nil
 		}
-		first := byLine[line][0]
-		said = append(said, fmt.Sprintf("line %d%s blocks %s", line, groupNote(first), text.List(names)))
-		if !slices.Contains(quoted, first.Rule) {
-			quoted = append(quoted, first.Rule)
+		if !slices.Contains(quoted, v.Rule) {
+			quoted = append(quoted, v.Rule)
 		}
-		c.Line, c.SiteWide = cmp.Or(c.Line, uint32(line)), c.SiteWide && first.ClosesSite()
+		if v.Pattern == cause.Pattern && !slices.Contains(groups, v.Group) {
+			groups = append(groups, v.Group)
+		}
 	}
-	slices.Sort(causes)
-	c.Fingerprint = "robots.txt " + strings.Join(slices.Compact(causes), "\n")
-	c.Observed, c.Snippet = "robots.txt "+strings.Join(said, "; ")+".", strings.Join(quoted, "\n")
-	return c
+	slices.Sort(groups)
+	return &pb.Candidate{
+		Observed: "robots.txt " + strings.Join(said, "; ") + ".", Snippet: strings.Join(quoted, "\n"),
+		Line: uint32(cause.Line), SiteWide: cause.ClosesSite(), Fingerprint: fmt.Sprint("robots.txt ", groups, cause.Pattern),
+	}
 }
 
 func groupNote(v access.Verdict) string {
