@@ -75,5 +75,5 @@ func (r RunRows) AddUnadmitted(ctx context.Context, coverage *report.Coverage) e
 
 func (r RunRows) sitemapURLs(ctx context.Context) (count uint64, err error) {
 	err = r.conn.QueryRow(ctx, `SELECT uniqExact(url) FROM sitemap_rows WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID).Scan(&count)
-	return count, Describe(err)
+	return count, describe(err)
 }

@@ -29,7 +29,7 @@ func (r RunRows) Count(ctx context.Context) (count Count, err error) {
 	err = r.conn.QueryRow(ctx, `
 		SELECT countIf(stage = 'eligibility') AS eligibility, countIf(stage = 'robots') AS robots, uniqExact(url) AS either
 		FROM stage_results FINAL WHERE run_id = $1 AND stage IN ('eligibility', 'robots')`, r.key.RunID).ScanStruct(&count)
-	return count, Describe(err)
+	return count, describe(err)
 }
 
 // Evidence loads what the judge needs. Its pages are streamed, under ctx, on each reading.

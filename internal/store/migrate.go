@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -20,12 +19,6 @@ var migrations embed.FS
 
 const versionTable = "schema_versions"
 
-// ClickHouse's error codes.
-const (
-	unknownTable    = 60
-	unknownDatabase = 81
-)
-
 func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
@@ -35,15 +28,8 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var current int64
-	err = Describe(s.conn.QueryRow(ctx, "SELECT max(version_id) FROM "+versionTable).Scan(&current))
-	refusal, _ := errors.AsType[*ServerError](err)
+	current, err := s.schemaVersion(ctx)
 	switch latest := int64(len(names)); {
-	case refusal != nil && refusal.Code == unknownDatabase:
-		if err := s.createDatabase(ctx); err != nil {
-			return err
-		}
-	case refusal != nil && refusal.Code == unknownTable:
 	case err != nil || current == latest:
 		return err
 	case current > latest:
@@ -59,14 +45,27 @@ func (s *Store) migrate(ctx context.Context) error {
 	return err
 }
 
-func (s *Store) createDatabase(ctx context.Context) error {
+// schemaVersion returns 0 for a new database, which it creates. It only reads an existing
+// one, so a user who may do no more can open it.
+func (s *Store) schemaVersion(ctx context.Context) (version int64, err error) {
 	options := s.copyOfOptions()
-	options.Auth.Database = ""
+	options.Auth.Database = "" // a connection to one that does not exist is refused
 	conn, err := clickhouse.Open(options)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer conn.Close()
-	quoted := strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(s.options.Auth.Database)
-	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+quoted+"`")
+	database := "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(s.options.Auth.Database) + "`"
+
+	var exists uint8
+	if err := conn.QueryRow(ctx, "EXISTS DATABASE "+database).Scan(&exists); err != nil {
+		return 0, err
+	} else if exists == 0 {
+		return 0, conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+database)
+	}
+	if err := conn.QueryRow(ctx, "EXISTS TABLE "+database+"."+versionTable).Scan(&exists); err != nil || exists == 0 {
+		return 0, err
+	}
+	err = conn.QueryRow(ctx, "SELECT max(version_id) FROM "+database+"."+versionTable).Scan(&version)
+	return version, err
 }

@@ -26,14 +26,14 @@ func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
 	// A user who is read-only already may not even set that again.
 	var readonly uint8
 	if err := s.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readonly); err != nil {
-		return Describe(err)
+		return describe(err)
 	}
 	if readonly == 0 {
 		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 1}))
 	}
 	rows, err := s.conn.Query(ctx, strings.TrimRight(sql, "; \t\r\n"))
 	if err != nil {
-		return Describe(err)
+		return describe(err)
 	}
 	defer rows.Close()
 	if err := out.Columns(rows.Columns()); err != nil {
@@ -55,5 +55,5 @@ func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
 			return err
 		}
 	}
-	return Describe(rows.Err())
+	return describe(rows.Err())
 }

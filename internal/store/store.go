@@ -52,7 +52,7 @@ func Open(ctx context.Context, options clickhouse.Options) (*Store, error) {
 	}
 	if err := s.migrate(ctx); err != nil {
 		s.Close()
-		return nil, Describe(err)
+		return nil, describe(err)
 	}
 	return s, nil
 }
@@ -76,7 +76,7 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
 	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+table)
 	if err != nil {
-		return Describe(err)
+		return describe(err)
 	}
 	defer batch.Close()
 	for i := range rows {
@@ -84,14 +84,14 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 			return err
 		}
 	}
-	return Describe(batch.Send())
+	return describe(batch.Send())
 }
 
 // scan streams a query's rows, which are structs with ch tags.
 func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error, query string, args ...any) error {
 	rows, err := conn.Query(ctx, query, args...)
 	if err != nil {
-		return Describe(err)
+		return describe(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -103,24 +103,21 @@ func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error,
 			return err
 		}
 	}
-	return Describe(rows.Err())
+	return describe(rows.Err())
 }
 
 // A ServerError is ClickHouse's own refusal, as against a failure to reach it.
-type ServerError struct {
-	Code    int32
-	Message string
-}
+type ServerError struct{ Message string }
 
 func (e *ServerError) Error() string { return e.Message }
 
 var exceptionNoise = regexp.MustCompile(`(?s)^.*?DB::Exception: | \(version \d.*$`)
 
-// Describe strips an error of the driver's wrapping, which can hold the DSN.
-func Describe(err error) error {
+// describe strips an error of the driver's wrapping, which can hold the DSN.
+func describe(err error) error {
 	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		message, _, _ := strings.Cut(exceptionNoise.ReplaceAllString(exception.Message, ""), "\n")
-		return &ServerError{Code: exception.Code, Message: message}
+		return &ServerError{Message: message}
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("no answer: %w", request.Err)

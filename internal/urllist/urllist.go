@@ -2,11 +2,8 @@
 package urllist
 
 import (
-	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,11 +24,6 @@ var (
 	// urlHeaders are what crawlers and analytics tools call the column of page addresses.
 	urlHeaders = []string{"url", "urls", "address", "page", "page url", "top pages", "landing page", "loc"}
 )
-
-type row struct {
-	line  int
-	cells []string
-}
 
 // Parse returns the list's distinct URLs in order. An entry that is only a path, or has
 // no scheme, takes what it lacks from site, which may be the zero URL. No line is passed
@@ -117,64 +109,3 @@ func resolve(entry string, site weburl.URL) (weburl.URL, error) {
 	}
 	return typed.URL, err
 }
-
-// split returns the rows that have any content, with their cells trimmed.
-func split(content string) ([]row, error) {
-	reader := csv.NewReader(strings.NewReader(content))
-	reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes = delimiter(content), '#', -1, true
-	reader.TrimLeadingSpace = reader.Comma != '\t'
-	var rows []row
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		line, _ := reader.FieldPos(0)
-		for i := range cells {
-			cells[i] = strings.TrimSpace(strings.ReplaceAll(cells[i], "\u200b", ""))
-			if strings.Contains(cells[i], "\n") && address.MatchString(cells[i]) {
-				return nil, fmt.Errorf("line %d: a quotation mark is never closed", line)
-			}
-		}
-		if strings.Join(cells, "") != "" {
-			rows = append(rows, row{line, cells})
-		}
-	}
-}
-
-// delimiter finds what separates the columns. URLs may hold commas and semicolons, so
-// those count only where they cannot be part of one: in the header, ahead of the first
-// URL, beside a quotation mark or a space, or in every line before a number or nothing.
-func delimiter(content string) rune {
-	const none = '\x1f'
-	var header, first string
-	var sample []string
-	for line := range strings.Lines(content) {
-		switch line = strings.Trim(line, " \n"); {
-		case strings.Trim(line, ",;\t") == "" || line[0] == '#':
-		case first != "" || slices.ContainsFunc(strings.FieldsFunc(line, isSeparator), address.MatchString):
-			first, sample = cmp.Or(first, line), append(sample, line)
-		default:
-			header = line
-		}
-		if len(sample) == 100 {
-			break
-		}
-	}
-	for _, d := range "\t;,|" {
-		sep := string(d)
-		before, _, found := strings.Cut(first, sep)
-		trailer := regexp.MustCompile(regexp.QuoteMeta(sep) + `[\d.%:+TZ-]*$`)
-		if found && (d == '\t' || strings.Contains(header, sep) || !address.MatchString(strings.Trim(before, `" `)) ||
-			strings.Contains(first, `"`+sep) || strings.Contains(first, sep+`"`) || strings.Contains(first, sep+" ") || strings.Contains(first, sep+"http") ||
-			len(sample) > 1 && !slices.ContainsFunc(sample, func(line string) bool { return !trailer.MatchString(line) })) {
-			return d
-		}
-	}
-	return none
-}
-
-func isSeparator(r rune) bool { return strings.ContainsRune("\t;,|\" ", r) }

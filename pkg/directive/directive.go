@@ -110,7 +110,7 @@ var (
 	// nextWord matches a word and the colon after it, if there is one.
 	nextWord = regexp.MustCompile(`^[\s,;]*([^\s,;:]*)\s*(:?)\s*`)
 	// datePrefix matches a date, which may hold commas and colons of its own.
-	datePrefix = regexp.MustCompile(`^(?:[a-z]+,)?[^,]*(?:,\s*\d[^,]*)?`)
+	datePrefix = regexp.MustCompile(`^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,)?[^,]*(?:,\s*\d[^,]*)?`)
 )
 
 func split(value string) []parsed {

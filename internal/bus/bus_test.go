@@ -1,0 +1,226 @@
+package bus_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+func newRun(t *testing.T, budget uint64) *bus.Run {
+	t.Parallel()
+	settings := testenv.Settings("https://example.com/")
+	settings.Limits.Pages, settings.Concurrency = budget, 2
+	return testenv.Run(t, testenv.Bus(t, testenv.Broker(t)), settings)
+}
+
+func offer(t *testing.T, run *bus.Run, urls ...string) []bus.Admission {
+	t.Helper()
+	var offers []bus.Offer
+	for _, url := range urls {
+		host, _, _ := strings.Cut(url, "/")
+		offers = append(offers, bus.Offer{Host: host, Found: &pb.UrlDiscovered{Url: url}})
+	}
+	admissions, err := run.OfferURLs(t.Context(), offers)
+	if err != nil {
+		t.Error(err)
+	}
+	return admissions
+}
+
+func drained(t *testing.T, run *bus.Run) bool {
+	t.Helper()
+	drained, err := run.Drained(t.Context(), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return drained
+}
+
+func consumeURLs(t *testing.T, run *bus.Run, handler bus.Handler[*pb.UrlDiscovered]) {
+	testenv.Background(t, func(ctx context.Context) error {
+		return run.ServeHosts(ctx, func(ctx context.Context, queue bus.Queue) error { return bus.Consume(ctx, run, queue, handler) })
+	})
+}
+
+// The broker's two refusals differ only in their wording, which this pins.
+func TestSeenIsToldFromOverBudget(t *testing.T) {
+	run := newRun(t, 2)
+	got := offer(t, run, "a/1", "a/1", "b/1", "a/2", "b/1")
+	if want := []bus.Admission{bus.Stored, bus.Seen, bus.Stored, bus.Full, bus.Seen}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if err := run.LiftBudget(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if got := offer(t, run, "a/1", "a/2"); !slices.Equal(got, []bus.Admission{bus.Seen, bus.Stored}) {
+		t.Errorf("with the budget lifted: got %v", got)
+	}
+}
+
+// Each message leads to one more, so at every moment the only work is in hand or in transit.
+func TestARunIsNotDrainedWhileWorkIsChangingHands(t *testing.T) {
+	run := newRun(t, 0)
+	const chain = 300
+	var handled atomic.Int32
+	offer(t, run, "host0/0")
+	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{Workers: 2, Handle: bus.Each(func(context.Context, *pb.UrlDiscovered) error {
+		if n := handled.Add(1); n < chain {
+			offer(t, run, fmt.Sprintf("host%d/%d", n%7, n))
+		}
+		return nil
+	})})
+	for !drained(t, run) { //nolint:revive // asking without pause is the test
+	}
+	if got := handled.Load(); got != chain {
+		t.Errorf("drained after %d of %d", got, chain)
+	}
+}
+
+func TestAMessageThatKeepsFailingEndsAsGivenUpAndAlone(t *testing.T) {
+	run := newRun(t, 0)
+	offer(t, run, "a/panics", "a/fails", "a/fails-once", "a/fine")
+	var outcomes sync.Map
+	var failedOnce atomic.Bool
+	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{
+		Workers: 1, Batch: 2, Linger: 10 * time.Millisecond,
+		Handle: bus.Each(func(_ context.Context, found *pb.UrlDiscovered) error {
+			if found.Url == "a/panics" {
+				panic("boom")
+			}
+			if found.Url == "a/fails" || found.Url == "a/fails-once" && !failedOnce.Swap(true) {
+				return errors.New("failed")
+			}
+			outcomes.Store(found.Url, "handled")
+			return nil
+		}),
+		GiveUp: func(_ context.Context, found *pb.UrlDiscovered, _ string) error {
+			outcomes.Store(found.Url, "given up")
+			return nil
+		},
+	})
+	testenv.Await(t, "every message's outcome", func() bool { return drained(t, run) })
+	for url, want := range map[string]string{"a/panics": "given up", "a/fails": "given up", "a/fails-once": "handled", "a/fine": "handled"} {
+		if got, _ := outcomes.Load(url); got != want {
+			t.Errorf("%s: %v, want %s", url, got, want)
+		}
+	}
+}
+
+func TestAHostsConcurrencyHoldsAcrossReplicasAndHoldsUpNoOtherHost(t *testing.T) {
+	run := newRun(t, 0)
+	offer(t, run, "slow/1", "slow/2", "slow/3", "slow/4", "fast/1", "fast/2", "fast/3")
+	var stalled, done atomic.Int32
+	for range 3 {
+		consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{Workers: 2, Handle: bus.Each(func(ctx context.Context, found *pb.UrlDiscovered) error {
+			if strings.HasPrefix(found.Url, "slow") {
+				stalled.Add(1)
+				<-ctx.Done()
+			}
+			done.Add(1)
+			return ctx.Err()
+		})})
+	}
+	testenv.Await(t, "the fast host", func() bool { return done.Load() == 3 && stalled.Load() >= 2 })
+	if drained(t, run) || stalled.Load() != 2 {
+		t.Errorf("%d of the slow host's URLs are in hand, want 2", stalled.Load())
+	}
+}
+
+func TestAFullStreamPushesBackAndDropsNothing(t *testing.T) {
+	run := newRun(t, 0)
+	const total = 10_050 // a little more than the stream holds
+	var sent, received atomic.Int32
+	testenv.Background(t, func(ctx context.Context) error {
+		for range total {
+			if err := run.PublishResult(ctx, &pb.StageResult{}); err != nil {
+				return err
+			}
+			sent.Add(1)
+		}
+		return nil
+	})
+	testenv.Await(t, "the stream to fill", func() bool { return sent.Load() == 10_000 })
+	testenv.Background(t, func(ctx context.Context) error {
+		return bus.Consume(ctx, run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{
+			Workers: 1, Batch: 1000, Linger: 50 * time.Millisecond,
+			Handle: func(_ context.Context, batch []*pb.FindingsEmitted) error {
+				received.Add(int32(len(batch)))
+				return nil
+			},
+		})
+	})
+	testenv.Await(t, "every message", func() bool { return received.Load() == total })
+}
+
+func TestStateOnlyMovesForwardAndRemovalLeavesNothing(t *testing.T) {
+	t.Parallel()
+	broker := testenv.Broker(t)
+	b := testenv.Bus(t, broker)
+	run, ctx := testenv.Run(t, b, testenv.Settings("https://example.com/")), t.Context()
+	if err := errors.Join(run.Advance(ctx, pb.RunState_RUN_STATE_SCORING), run.Advance(ctx, pb.RunState_RUN_STATE_CRAWLING)); err != nil {
+		t.Fatal(err)
+	}
+	if state, _ := run.State(ctx); state != pb.RunState_RUN_STATE_SCORING {
+		t.Errorf("a late replica moved the state back to %s", state)
+	}
+	if err := errors.Join(run.Remove(ctx), run.Remove(ctx), run.Advance(ctx, pb.RunState_RUN_STATE_CLOSING)); err != nil {
+		t.Fatal(err)
+	}
+	usage, _ := broker.Jsz(nil)
+	if runs, _ := b.Runs(ctx); len(runs) > 0 || usage.Streams != 2 {
+		t.Errorf("%d runs and %d streams are left, want only the two shared buckets", len(runs), usage.Streams)
+	}
+}
+
+func TestTheFirstRobotsSnapshotStands(t *testing.T) {
+	run := newRun(t, 0)
+	for _, body := range []string{"first", "second"} {
+		if _, err := run.Robots(t.Context(), "https://example.com", func() (*pb.RobotsSnapshot, error) { return &pb.RobotsSnapshot{Body: []byte(body)}, nil }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := run.AwaitRobots(t.Context(), "https://example.com"); err != nil || string(got.Body) != "first" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestPacingIsSharedThroughTheBroker(t *testing.T) {
+	t.Parallel()
+	broker, start := testenv.Broker(t), time.Now()
+	var replicas sync.WaitGroup
+	for range 3 {
+		pacer := testenv.Bus(t, broker).Pacer()
+		replicas.Go(func() {
+			for range 4 {
+				if err := pacer.Wait(t.Context(), "example.com", 60*time.Millisecond); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	replicas.Wait()
+	if took := time.Since(start); took < 11*60*time.Millisecond {
+		t.Errorf("12 slots were handed out within %s", took)
+	}
+}
+
+func TestABrokerThatStaysDownIsAnOutage(t *testing.T) {
+	t.Parallel()
+	broker := testenv.Broker(t)
+	run := testenv.Run(t, testenv.Bus(t, broker), testenv.Settings("https://example.com/"))
+	broker.Shutdown()
+	if err := run.PublishPage(t.Context(), &pb.PageFetched{}); !retry.IsOutage(err) || err.Error() != "the broker is down" {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,98 @@
+package embedded
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/tabular"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestTheEngineIsSharedRestartedAndHandedOver(t *testing.T) {
+	t.Parallel()
+	folder := must(Open(filepath.Join(t.TempDir(), "a <folder> & more")))
+	host := must(folder.Database(t.Context(), zap.NewNop(), testenv.Progress))
+	first := host.hosted
+	guest := must(folder.Database(t.Context(), zap.NewNop(), testenv.Progress))
+	defer guest.Close()
+	db := must(store.Open(t.Context(), guest.Writer()))
+	defer db.Close()
+	answers := func() bool {
+		return db.Query(t.Context(), "SELECT count() FROM pages", tabular.New("tsv", io.Discard)) == nil
+	}
+
+	first.stop()
+	testenv.Await(t, "the host to start the engine again", answers)
+	host.Close()
+	testenv.Await(t, "the guest to take the engine over", answers)
+}
+
+func TestTheEnginesUsers(t *testing.T) {
+	t.Parallel()
+	folder := must(Open(t.TempDir()))
+	database := must(folder.Database(t.Context(), zap.NewNop(), testenv.Progress))
+	defer database.Close()
+	must(store.Open(t.Context(), database.Writer())).Close()
+	for _, tt := range []struct {
+		as      clickhouse.Options
+		sql     string
+		allowed bool
+	}{
+		{database.Analyst(), "SELECT * FROM crawlsight.findings", true},
+		{database.Analyst(), "DROP VIEW crawlsight.findings", false},
+		{database.Analyst(), "SELECT * FROM file('secrets.json')", false},
+		{database.Writer(), "SELECT * FROM file('secrets.json')", false},
+		{database.as("default", ""), "SELECT * FROM crawlsight.findings", false},
+		{database.as("writer", "a guess"), "SELECT 1", false},
+	} {
+		conn := must(clickhouse.Open(&tt.as))
+		err := conn.Exec(t.Context(), tt.sql)
+		if denied := err != nil && (strings.Contains(err.Error(), "privileges") || strings.Contains(err.Error(), "Authentication") || strings.Contains(err.Error(), "readonly")); denied == tt.allowed {
+			t.Errorf("%s: %s: got %v", tt.as.Auth.Username, tt.sql, err)
+		}
+		_ = conn.Close()
+	}
+	for _, name := range []string{"secrets.json", "clickhouse/users.xml"} {
+		if mode := must(os.Stat(filepath.Join(folder.Path, name))).Mode().Perm(); mode != 0o600 {
+			t.Errorf("%s has mode %o", name, mode)
+		}
+	}
+}
+
+func TestTheBrokerWantsItsToken(t *testing.T) {
+	t.Parallel()
+	broker := must(must(Open(t.TempDir())).Broker(t.Context(), zap.NewNop()))
+	defer broker.Close()
+	url, options := broker.Connection()
+	must(nats.Connect(url, options...)).Close()
+	if _, err := nats.Connect(broker.hosted.address); err == nil || !strings.HasPrefix(broker.hosted.address, "127.0.0.1:") {
+		t.Errorf("connected to %s without a token", broker.hosted.address)
+	}
+}
+
+func TestANewerFolderIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "format"), []byte("99\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "upgrade Crawlsight") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,137 @@
+package store_test
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/tabular"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+var started = time.Date(2026, 5, 31, 23, 59, 0, 0, time.UTC)
+
+func overBothProtocols(t *testing.T, test func(*testing.T, *store.Store)) {
+	for _, scheme := range []string{"http", "clickhouse"} {
+		t.Run(scheme, func(t *testing.T) { test(t, testenv.Store(t, testenv.DSN(t, scheme))) })
+	}
+}
+
+func fetch(title string, after time.Duration) []*pb.FindingsEmitted {
+	const url = "https://example.com/it's?$1"
+	at := timestamppb.New(started.Add(after))
+	return []*pb.FindingsEmitted{
+		{Result: &pb.StageResult{Url: url, Stage: pb.Stage_STAGE_ELIGIBILITY, ObservedAt: at, Page: &pb.PageFetched{Status: 200, Facts: &pb.PageFacts{Title: title}}}},
+		{Result: &pb.StageResult{Url: url, Stage: pb.Stage_STAGE_ROBOTS, ObservedAt: at, Access: []*pb.Access{{Crawlers: []string{access.Googlebot, "GPTBot"}, Rule: title}}}},
+		{SitemapEntries: []*pb.SitemapEntry{{Sitemap: "s", Url: url}, {Sitemap: "s", Url: url + "2", Modified: timestamppb.New(started.AddDate(7000, 0, 0))}}},
+	}
+}
+
+func TestViewsShowEachRowOnceAndTheEarliestFetch(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		settings, rows := testenv.Settings("https://example.com/"), db.Run("run", started)
+		// The refetches fall in the next month, and the messages arrive out of order and twice.
+		if err := errors.Join(
+			db.SaveRun(t.Context(), &report.Report{Run: report.NewRun("run", started, settings, report.Crawling)}, settings.Crawlers),
+			rows.Insert(t.Context(), fetch("second", time.Hour)), rows.Insert(t.Context(), fetch("first", 0)),
+			rows.Insert(t.Context(), fetch("first", 0)), rows.Insert(t.Context(), fetch("third", 2*time.Hour)),
+		); err != nil {
+			t.Fatal(err)
+		}
+		for query, want := range map[string]string{
+			"SELECT title, status FROM pages":                        "first\t200",
+			"SELECT bot, class, rule FROM bot_access ORDER BY bot":   "GPTBot\ttraining\tfirst\nGooglebot\tsearch\tfirst",
+			"SELECT count(), count(lastmod) FROM sitemap_entries":    "2\t0",
+			"SELECT url, reason FROM skipped":                        "https://example.com/it's?$12\tover_budget",
+			"SELECT url = 'https://example.com/it''s?$1' FROM pages": "1",
+		} {
+			if got := testenv.SQL(t, db, query); got != want {
+				t.Errorf("%s: got %q, want %q", query, got, want)
+			}
+		}
+		if count, err := rows.Count(t.Context()); err != nil || count != (store.Count{Eligibility: 1, Robots: 1, Distinct: 1}) {
+			t.Errorf("got %+v, %v", count, err)
+		}
+	})
+}
+
+func TestALateInterruptionDoesNotUndoAFinishedRun(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		late := report.NewRun("run", started, testenv.Settings("https://www.example.com/"), report.Interrupted)
+		done := late
+		done.State, done.FinishedAt = report.Done, started.Add(time.Minute)
+		if err := errors.Join(db.SaveRun(t.Context(), &report.Report{Run: done}, nil), db.SaveRun(t.Context(), &report.Report{Run: late}, nil)); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := db.Report(t.Context(), ""); err != nil || got.Run != done {
+			t.Errorf("got %+v, %v", got, err)
+		}
+		for host, want := range map[string]int{"": 1, "example.com": 1, "www.example.com": 1, "example.org": 0} {
+			if runs, err := db.Runs(t.Context(), host, 9); err != nil || len(runs) != want {
+				t.Errorf("%q has %d runs, %v", host, len(runs), err)
+			}
+		}
+		if _, err := db.Report(t.Context(), "' OR 1 --"); !errors.Is(err, store.ErrNoRun) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAUsersQueryCannotWrite(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		for _, sql := range []string{"DROP VIEW pages", "INSERT INTO skip_log (url) SELECT 'x'", "SELECT 1 SETTINGS readonly = 0"} {
+			if err := db.Query(t.Context(), sql, tabular.New("tsv", io.Discard)); err == nil || !strings.Contains(err.Error(), "readonly") {
+				t.Errorf("%s: got %v", sql, err)
+			}
+		}
+	})
+}
+
+func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
+	db := testenv.Store(t, testenv.DSN(t, "http"))
+	got := testenv.SQL(t, db, `SELECT uniq(table), countIf(comment = '') FROM system.columns
+		WHERE database = currentDatabase() AND table IN (SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View')`)
+	if got != "7\t0" {
+		t.Errorf("views and columns without a comment: %s", got)
+	}
+}
+
+func TestMigrations(t *testing.T) {
+	dsn := testenv.DSN(t, "http")
+	testenv.Store(t, dsn)
+	options, _ := store.ParseDSN(dsn)
+	conn, err := clickhouse.Open(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	exec := func(sql string) {
+		if err := conn.Exec(t.Context(), sql); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	// A process that died halfway leaves some of a migration done and none of it recorded.
+	exec("DROP VIEW findings")
+	exec("ALTER TABLE schema_versions DELETE WHERE version_id > 0 SETTINGS mutations_sync = 2")
+	if got := testenv.SQL(t, testenv.Store(t, dsn), "SELECT count() FROM findings"); got != "0" {
+		t.Errorf("after a second attempt: %s", got)
+	}
+
+	exec("INSERT INTO schema_versions (version_id, is_applied) VALUES (999, 1)")
+	options, _ = store.ParseDSN(dsn)
+	if _, err := store.Open(t.Context(), *options); err == nil || !strings.Contains(err.Error(), "upgrade Crawlsight") {
+		t.Errorf("a newer schema: got %v", err)
+	}
+}

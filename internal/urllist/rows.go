@@ -1,0 +1,97 @@
+package urllist
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+type row struct {
+	line  int
+	cells []string
+}
+
+// split returns the rows that have any content, with their cells trimmed.
+func split(content string) ([]row, error) {
+	reader := csv.NewReader(strings.NewReader(content))
+	reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes = delimiter(content), '#', -1, true
+	reader.TrimLeadingSpace = reader.Comma != '\t'
+	var rows []row
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		line, _ := reader.FieldPos(0)
+		for i := range cells {
+			cells[i] = strings.TrimSpace(strings.ReplaceAll(cells[i], "\u200b", ""))
+			if strings.Contains(cells[i], "\n") && address.MatchString(cells[i]) {
+				return nil, fmt.Errorf("line %d: a quotation mark is never closed", line)
+			}
+		}
+		if strings.Join(cells, "") != "" {
+			rows = append(rows, row{line, cells})
+		}
+	}
+}
+
+const (
+	delimiters  = "\t;,|"
+	noDelimiter = '\x1f'
+	sampleLines = 100
+)
+
+// delimiter finds what separates the columns. URLs may hold commas and semicolons, so
+// those count only where they cannot be part of one.
+func delimiter(content string) rune {
+	header, lines := sample(content)
+	if len(lines) == 0 {
+		return noDelimiter
+	}
+	first := lines[0]
+	// The surest signs come first.
+	for _, separates := range []func(d string) bool{
+		func(d string) bool { return strings.Contains(header, d) },
+		func(d string) bool { return d == "\t" },
+		func(d string) bool { return strings.Contains(first, `"`+d+`"`) || strings.Contains(first, d+"http") },
+		func(d string) bool {
+			return strings.Contains(first, `"`+d) || strings.Contains(first, d+`"`) || strings.Contains(first, d+" ")
+		},
+		func(d string) bool { return !address.MatchString(strings.Trim(first[:strings.Index(first, d)], `" `)) },
+		func(d string) bool {
+			numberOrDate := regexp.MustCompile(regexp.QuoteMeta(d) + `[\d.%:+TZ-]*$`)
+			return len(lines) > 1 && !slices.ContainsFunc(lines, func(line string) bool { return !numberOrDate.MatchString(line) })
+		},
+	} {
+		for _, d := range delimiters {
+			if strings.ContainsRune(first, d) && separates(string(d)) {
+				return d
+			}
+		}
+	}
+	return noDelimiter
+}
+
+// sample returns the first lines of the list proper, and the line above them.
+func sample(content string) (header string, lines []string) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(delimiters+`" `, r) }
+	for line := range strings.Lines(content) {
+		switch line = strings.Trim(line, " \n"); {
+		case strings.Trim(line, delimiters) == "" || line[0] == '#':
+		case lines == nil && !slices.ContainsFunc(strings.FieldsFunc(line, isSeparator), address.MatchString):
+			header = line
+		default:
+			if lines = append(lines, line); len(lines) == sampleLines {
+				return header, lines
+			}
+		}
+	}
+	return header, lines
+}

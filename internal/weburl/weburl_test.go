@@ -1,0 +1,100 @@
+package weburl_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/weburl"
+)
+
+func mustParse(t *testing.T, raw string) weburl.URL {
+	t.Helper()
+	u, err := weburl.Parse(raw)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return u
+}
+
+func TestOneResourceHasOneSpelling(t *testing.T) {
+	base := mustParse(t, "https://example.com/news/a").Base("")
+	for reference, want := range map[string]string{
+		"HTTPS://user:pw@Example.COM:443/x/../b#top": "https://example.com/b",
+		"/100%-off":            "https://example.com/100%25-off",
+		"café au lait?q=é":     "https://example.com/news/caf%C3%A9%20au%20lait?q=%C3%A9",
+		`\\bücher.example\a`:   "https://xn--bcher-kva.example/a",
+		"b?":                   "https://example.com/news/b",
+		"mailto:a@example.com": "",
+		"http://":              "",
+	} {
+		if got, ok := base.Resolve(reference); ok != (want != "") || ok && got.String() != want {
+			t.Errorf("%s: got %s, want %q", reference, got, want)
+		}
+	}
+}
+
+func TestParseTyped(t *testing.T) {
+	for raw, want := range map[string]string{
+		" example.com ": "https://example.com/", "localhost:8080/a": "https://localhost:8080/a", "me:secret@example.com": "https://example.com/",
+		"example.com/go?to=http://x": "https://example.com/go?to=http://x", "http://[::1]:80": "http://[::1]/",
+		"": "", "ftp://me:secret@example.com": "", "mailto:a@example.com": "", "/news": "", "https://me:secret@exa mple.com": "", "example.com:99999": "",
+	} {
+		got, err := weburl.ParseTyped(raw)
+		if (err == nil) != (want != "") || err == nil && got.String() != want || err != nil && strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q: got %s, %v", raw, got, err)
+		}
+	}
+}
+
+func TestTemplate(t *testing.T) {
+	for path, want := range map[string]string{
+		"/":                                   "/",
+		"/about":                              "/about",
+		"/a-story-at-the-root/":               "/*/",
+		"/news/":                              "/news/",
+		"/News/2026/05/ferry-times.html":      "/news/*/*/*.html",
+		"/tag/sport":                          "/tag/*",
+		"/press-releases/results":             "/press-releases/*",
+		"/de-ch/world/12345":                  "/de-ch/world/*",
+		"/2026/05/01/x":                       "/*/*/*/*",
+		"/search?q=tides&Page=2&q=again":      "/search?page&q",
+		"/story.php?48213":                    "/story.php?*",
+		strings.Repeat("/section", 12) + "/x": strings.Repeat("/section", 10) + "/**",
+	} {
+		if got := mustParse(t, "https://example.com"+path).Template(); got != "example.com"+want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestPattern(t *testing.T) {
+	u := mustParse(t, "https://example.com/café/a b.pdf?x=1")
+	for pattern, want := range map[weburl.Pattern]bool{
+		"": true, "/café/a b": true, "*.pdf?": true, "https://example.com/caf": true, "*.pdf$": false, "/a": false, "http://example.com/": false,
+	} {
+		if pattern.Validate() != nil || pattern.Matches(u) != want {
+			t.Errorf("%q: want %t", pattern, want)
+		}
+	}
+	if weburl.Pattern("^/news/.*").Validate() == nil {
+		t.Error("a regular expression was accepted")
+	}
+}
+
+// Services pass URLs as strings, so parsing one again must give the same, in plain ASCII.
+func FuzzResolve(f *testing.F) {
+	f.Add("../%zz/é|^?a='b'#c")
+	f.Add("//0x7f.1:080/.//a/%2e%2E")
+	f.Fuzz(func(t *testing.T, reference string) {
+		u, ok := mustParse(t, "https://example.com/a/b").Base("").Resolve(reference)
+		if !ok {
+			return
+		}
+		if again := mustParse(t, u.String()); again != u || strings.ContainsFunc(u.String(), func(r rune) bool { return r <= ' ' || r > '~' }) {
+			t.Errorf("%q became %q", u, again)
+		}
+		if !strings.HasPrefix(u.Template(), u.Host+"/") {
+			t.Errorf("the template of %s is %s", u, u.Template())
+		}
+	})
+}

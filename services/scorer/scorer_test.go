@@ -1,0 +1,66 @@
+package scorer_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/audit"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+	"github.com/crawlsight/crawlsight/services/scorer"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// Something acks the run's one URL and reports nothing for it. Scoring what is left would be a false pass.
+func TestARunThatLostAPageFailsLoudly(t *testing.T) {
+	b, db := testenv.Bus(t, testenv.Broker(t)), testenv.Store(t, testenv.DSN(t, "http"))
+	run := testenv.Run(t, b, testenv.Settings("https://example.com/"))
+	_, err := run.OfferURLs(t.Context(), []bus.Offer{{Host: "example.com", Found: &pb.UrlDiscovered{Url: "https://example.com/"}}})
+	if err := errors.Join(err, run.Advance(t.Context(), pb.RunState_RUN_STATE_CRAWLING)); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Background(t, func(ctx context.Context) error {
+		return b.Serve(ctx, bus.Shift{From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_CRAWLING}, func(ctx context.Context, run *bus.Run) error {
+			return run.ServeHosts(ctx, func(ctx context.Context, queue bus.Queue) error {
+				return bus.Consume(ctx, run, queue, bus.Handler[*pb.UrlDiscovered]{Workers: 1, Handle: func(context.Context, []*pb.UrlDiscovered) error { return nil }})
+			})
+		})
+	})
+	testenv.Background(t, func(ctx context.Context) error { return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db}) })
+
+	if err := audit.Follow(t.Context(), run, func(audit.Progress) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	got, err := db.Report(t.Context(), run.ID)
+	if err != nil || got.Run.State != report.Failed || !strings.Contains(got.Run.Error, "1 URLs were admitted") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+// The first scorer's database is gone. It must stop without an ack, so that the next one stores the row.
+func TestAFindingIsAckedOnlyOnceItIsStored(t *testing.T) {
+	b, dsn := testenv.Bus(t, testenv.Broker(t)), testenv.DSN(t, "http")
+	run := testenv.Run(t, b, testenv.Settings("https://example.com/"))
+	if err := errors.Join(
+		run.PublishSitemapEntries(t.Context(), []*pb.SitemapEntry{{Url: "https://example.org/", Skip: pb.SkipReason_SKIP_REASON_OTHER_HOST}}),
+		run.Advance(t.Context(), pb.RunState_RUN_STATE_SEEDING),
+	); err != nil {
+		t.Fatal(err)
+	}
+	gone := testenv.Store(t, dsn)
+	gone.Close()
+	if err := scorer.Run(t.Context(), scorer.Deps{Bus: b, Store: gone, Patience: time.Millisecond}); !retry.IsOutage(err) {
+		t.Fatalf("got %v", err)
+	}
+
+	db := testenv.Store(t, dsn)
+	testenv.Background(t, func(ctx context.Context) error { return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db}) })
+	testenv.Await(t, "the row", func() bool { return testenv.SQL(t, db, "SELECT url FROM sitemap_entries") == "https://example.org/" })
+}
