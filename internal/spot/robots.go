@@ -7,7 +7,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/rules"
-	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -38,7 +37,6 @@ func RobotsFile(snapshot *pb.RobotsSnapshot, about rules.Subject, table bots.Tab
 	}
 	policy := access.NewPolicy(snapshot, crawlers)
 	result := &Robots{CrawlerTable: table.Version, Findings: []finding.Finding{}}
-	results := judge.File(rules.RobotsFile(policy))
 	for _, target := range targets {
 		verdicts := policy.Verdicts(target.URL)
 		for n, i := range asked {
@@ -46,30 +44,21 @@ func RobotsFile(snapshot *pb.RobotsSnapshot, about rules.Subject, table bots.Tab
 			verdict.Agent = agents[n]
 			result.Verdicts = append(result.Verdicts, verdict)
 		}
-		results = appendCauses(results, rules.Access(target.URL, &pb.PageFetched{}, policy))
 	}
-	err := result.add(about, results)
-	for i := range result.Findings {
-		for _, target := range targets {
-			if len(targets) > 1 || !target.URL.IsHome() {
-				result.Findings[i].Verification.Reproduce += " --url " + text.ShellWord(target.Name)
-			}
-		}
-	}
-	return result, err
+	return result, result.add(about, append(judge.File(rules.RobotsFile(policy)), homePageResults(policy)...))
 }
 
-// appendCauses adds what robots.txt does to one URL, each cause once. Whatever needs the page itself is left out.
-func appendCauses(results []rules.Result, stage *pb.StageResult) []rules.Result {
-	for _, c := range stage.Candidates {
-		if c.Unmeasured || c.Line == 0 || slices.ContainsFunc(results, func(r rules.Result) bool { return r.Rule == c.Rule && r.Cause == c.Fingerprint }) {
-			continue
+// homePageResults says what the file's lines do to the one URL that is sure to be wanted.
+// A target may well be a page that its owner means to close, so a block there is no finding.
+func homePageResults(policy *access.Policy) []rules.Result {
+	var results []rules.Result
+	for _, c := range rules.Access(weburl.URL{Path: "/"}, &pb.PageFetched{}, policy).Candidates {
+		switch {
+		case c.Line > 0 && c.SiteWide:
+			results = append(results, judge.Decide(c, finding.Site, true))
+		case c.Line > 0:
+			results = append(results, judge.Decide(c, finding.Page, true))
 		}
-		scope := finding.Page
-		if c.SiteWide {
-			scope = finding.Site
-		}
-		results = append(results, judge.Decide(c, scope, true))
 	}
 	return results
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
@@ -50,6 +51,9 @@ func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
 		}
 		for i, target := range targets {
 			values[i] = reflect.ValueOf(target).Elem().Interface()
+			if day, ok := values[i].(time.Time); ok && !strings.Contains(types[i].DatabaseTypeName(), "DateTime") {
+				values[i] = day.Format(time.DateOnly)
+			}
 		}
 		if err := out.Row(values); err != nil {
 			return err

@@ -111,7 +111,7 @@ type ServerError struct{ Message string }
 
 func (e *ServerError) Error() string { return e.Message }
 
-var exceptionNoise = regexp.MustCompile(`(?s)^.*?DB::Exception: | \(version \d.*$`)
+var exceptionNoise = regexp.MustCompile(`(?s)^.*?DB::Exception: | \(version \d.*$| Expected one of: .*$`)
 
 // describe strips an error of the driver's wrapping, which can hold the DSN.
 func describe(err error) error {

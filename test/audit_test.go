@@ -1,0 +1,212 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// One fault at each scope, a dead page, and two deliberate exclusions.
+const faultySite = `
+-- /robots.txt
+User-agent: PerplexityBot
+Disallow: /
+
+User-agent: *
+Disallow: /cart
+Sitemap: ~/sitemap.txt
+-- /sitemap.txt
+~/
+~/news/{1..6}
+~/opinion/{1..5}
+~/gone
+-- /news/1
+<meta name="robots" content="noindex">{{article}}
+-- /news/{2..6}
+-- /opinion/{1..5} | X-Robots-Tag: nosnippet
+-- /tag/ferries | X-Robots-Tag: noindex
+-- /cart
+-- /old 301 | Location: /news/2
+`
+
+const cleanSite = `
+-- /robots.txt
+User-agent: GPTBot
+User-agent: Google-Extended
+Disallow: /
+
+User-agent: *
+Content-Signal: search=yes, ai-train=no
+Disallow: /cart
+Sitemap: ~/sitemap.txt
+-- /sitemap.txt
+~/news/{1..6}
+-- /news/{1..6}
+<meta name="robots" content="max-snippet:-1"><script src="/app.js"></script>{{article}}
+-- /tag/ferries | X-Robots-Tag: noindex
+-- /cart
+`
+
+func scores(r report.Report) []string {
+	var rows []string
+	for _, s := range []*float64{r.Scores.Search.Value, r.Scores.AI.Value} {
+		if rows = append(rows, "unscored"); s != nil {
+			rows[len(rows)-1] = fmt.Sprint(*s)
+		}
+	}
+	return rows
+}
+
+func TestASiteWithFaultsAtEveryScope(t *testing.T) {
+	u, s := newUser(t), newSite(t, faultySite)
+	r := u.audit(s.URL)
+	equal(t, "problems", problems(r),
+		"M14.ai_eligibility.nosnippet fail 5 template 5",
+		"M14.citation_bots.blocked fail 4 site 12",
+		"M1.fetch.not_found fail 4 page 1",
+		"M2.index.noindex fail 4 page 1",
+		"M14.ai_eligibility.not_indexable fail 4 page 1",
+	)
+	// The weights are 3 for the home page, 2 for /news/1 and /opinion/1, and 1 for the ten others.
+	// Search: /news/1 has 5 of 9 in a category of 22 and 100 in one of 5, which is 63.8; /gone has 0; the rest 100.
+	// AI: the home page and /news/2 to 6 have 3 of 7, which is 42.9; the rest 0.
+	equal(t, "scores", scores(r), fmt.Sprintf("%.1f", (2*63.8+14*100)/17), fmt.Sprintf("%.1f", 8*42.9/17))
+	if r.Run.State != report.Done || r.Run.Pages != 16 || r.Run.Truncated || r.Run.Site != s.URL {
+		t.Errorf("the run is %+v", r.Run)
+	}
+
+	equal(t, "pages", u.sql("SELECT path(url), status, outcome, wanted, excluded, search_score, ai_score, h1 FROM pages WHERE NOT match(url, '/[2-6]$') ORDER BY url"),
+		"/ 200 fetched true false 100 42.9 Ferry times",
+		`/cart 0 disallowed false true \N \N `,
+		"/gone 404 fetched true false 0 0 ",
+		"/news/1 200 fetched true false 63.8 0 Ferry times",
+		`/old 301 redirected false false \N \N `,
+		"/opinion/1 200 fetched true false 100 0 Ferry times",
+		`/tag/ferries 200 fetched false true \N \N Ferry times`,
+	)
+	equal(t, "findings", u.sql("SELECT id, status, severity, scope, count() FROM findings WHERE status != 'pass' GROUP BY ALL ORDER BY id"),
+		"M1.fetch.not_found fail 4 page 1",
+		"M1.robots.excluded not_applicable 0 page 1",
+		"M14.ai_eligibility.nosnippet fail 5 template 5",
+		"M14.ai_eligibility.not_indexable fail 4 page 1",
+		"M14.citation_bots.blocked fail 4 site 12",
+		"M14.content_signal.absent not_applicable 0 site 1",
+		"M2.index.excluded not_applicable 0 page 1",
+		"M2.index.noindex fail 4 page 1",
+	)
+	equal(t, "access", u.sql("SELECT bot, class, allowed, via, line, rule FROM bot_access WHERE url LIKE '%/cart' AND bot IN ('Googlebot', 'PerplexityBot') ORDER BY bot"),
+		"Googlebot search false * 5 Disallow: /cart", "PerplexityBot retrieval false own 2 Disallow: /")
+	equal(t, "counts", u.sql("SELECT (SELECT count() FROM bot_access), (SELECT count() FROM sitemap_entries), (SELECT groupArray(value) FROM scores), (SELECT any(pages) FROM runs)"),
+		fmt.Sprintf("%d 13 [%s] 16", 16*len(r.Access), strings.Join(scores(r), ",")))
+	if len(s.log("/cart")) > 0 || len(s.log("/news/")) != 6 || len(s.log("/robots.txt")) != 1 {
+		t.Errorf("the site saw %v", s.log("/"))
+	}
+
+	text := u.run("report")
+	contains(t, text, "Search access 89.9 B", "Found 16", "none PerplexityBot — Disallow: / (line 2)", "template /opinion/*, 5 pages",
+		"│ X-Robots-Tag: nosnippet", "M2.index.noindex, M14.ai_eligibility.not_indexable")
+	if strings.Count(text, "\n") > 100 || strings.Contains(text, "\x1b") {
+		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
+	}
+	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 89.9 20.2")
+}
+
+func TestACleanSiteScores100(t *testing.T) {
+	u, s := newOperator(t), newSite(t, cleanSite)
+	printed := u.run("audit", strings.TrimPrefix(s.URL, "http://"), "--format", "json")
+	r := decode[report.Report](t, printed)
+	equal(t, "problems", problems(r))
+	equal(t, "scores", scores(r), "100", "100")
+	if again := u.run("report", r.Run.ID, "--format", "json"); again != printed {
+		t.Errorf("report prints\n%s\nbut audit printed\n%s", again, printed)
+	}
+	if _, err := os.Stat(filepath.Join(u.dir, "data")); err == nil {
+		t.Error("a run on outside servers made a data folder")
+	}
+}
+
+func TestTheNativeProtocolGivesTheSameResult(t *testing.T) {
+	u, s := newOperator(t), newSite(t, faultySite)
+	overHTTP, native := u.audit(s.URL), u.audit(s.URL, "--clickhouse", testenv.DSN(t, "clickhouse"))
+	equal(t, "results", slices.Concat(problems(native), scores(native)), slices.Concat(problems(overHTTP), scores(overHTTP))...)
+}
+
+func TestCapsAndEnvironments(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- / | X-Robots-Tag: noindex\n<a href=/a>a</a>\n-- /a | X-Robots-Tag: noindex\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/a")
+	live, staging := u.audit(s.URL), u.audit(s.URL, "--environment", "staging")
+	equal(t, "in production", append(scores(live), live.Scores.Search.State), "40", "40", "capped")
+	equal(t, "in staging", append(scores(staging), staging.Scores.Search.State, staging.Scores.Search.SuppressedCaps[0].ID), "59.3", "44.4", "partial", "M2.index.noindex")
+}
+
+func TestWhatWasNotMeasuredIsNeverAPass(t *testing.T) {
+	u := newOperator(t)
+	equal(t, "with robots.txt down", scores(u.audit(newSite(t, "-- /robots.txt 503").URL)), "0", "unscored")
+	equal(t, "when we are refused", scores(u.audit(newSite(t, "-- / 403\n-- /robots.txt\nUser-agent: *\nDisallow:").URL)), "unscored", "unscored")
+
+	allowList := newSite(t, "-- /robots.txt\nUser-agent: Bingbot\nDisallow:\n\nUser-agent: *\nDisallow: /")
+	contains(t, u.run("audit", allowList.URL), "1 closed to Crawlsight by robots.txt", "--ignore-robots", "all Bingbot")
+	if requests := allowList.log("/"); len(requests) != 1 {
+		t.Errorf("a site that is closed to us saw %v", requests)
+	}
+}
+
+func TestExpectedFindingsAreMarkedAndNotScored(t *testing.T) {
+	u, s := newOperator(t), newSite(t, faultySite)
+	r := u.audit(s.URL, "--config", u.write("site.yaml", "\uFEFF"+strings.ReplaceAll(`expect:
+  - {rule: M14.citation_bots.blocked, reason: a licence is being negotiated}
+  - {rule: M14.ai_eligibility.*, url: /opinion/, reason: columns are for subscribers}
+  - {rule: M2.index.noindex, url: /news/1$, reason: withdrawn}
+  - {rule: M1.fetch.not_found, url: /gone, reason: withdrawn}
+`, "\n", "\r\n")))
+	equal(t, "problems", problems(r))
+	equal(t, "scores", scores(r), "100", "100")
+	equal(t, "marked", u.sql("SELECT id, count() FROM findings WHERE intended = 'withdrawn' GROUP BY id ORDER BY id"),
+		"M1.fetch.not_found 1", "M14.ai_eligibility.not_indexable 1", "M2.index.noindex 1")
+}
+
+func TestEachFindingsCommandReproducesIt(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, strings.Replace(faultySite, "~/gone", "~/gone?a='b'&c=$(d);`e`", 1)+"-- /robots.txt\nUser-agent: *\nDisalow: /cart\nSitemap: ~/sitemap.txt\nSitemap: ~/lost.xml")
+	for _, g := range u.audit(s.URL).Groups {
+		shell := exec.CommandContext(t.Context(), "sh", "-c", g.Example.Verification.Reproduce+" --format json")
+		shell.Env = append(slices.Clone(u.env), "PATH="+filepath.Dir(binary))
+		output, err := shell.Output()
+		if err != nil {
+			t.Fatalf("%s: %v", shell, err)
+		}
+		contains(t, string(output), `"id": "`+g.ID+`"`)
+	}
+}
+
+func TestASitesTextStaysText(t *testing.T) {
+	const hostile = "=cmd()\x1b]0;owned\a\u009b2J\u202e'); DROP VIEW pages; --"
+	u := newOperator(t)
+	s := newSite(t, "-- /robots.txt\n"+hostile+"\n-- /\n<title>"+hostile+`</title><meta name="robots" content="noindex,`+hostile+`">`)
+	for _, args := range [][]string{
+		{"audit", s.URL}, {"report", "--format", "json"}, {"report", "--format", "jsonl"}, {"check", s.URL}, {"robots", s.URL},
+		{"query", "SELECT title, directives FROM pages"}, {"query", "--format", "csv", "SELECT title FROM pages"},
+	} {
+		output := u.run(args...)
+		if strings.ContainsAny(output, "\x1b\a\u009b\u202e") || !strings.Contains(output, "owned") || strings.Contains(output, "\n=cmd") && slices.Contains(args, "csv") {
+			t.Errorf("%q printed %q", args, output)
+		}
+	}
+}
+
+func TestTheDemo(t *testing.T) {
+	u := newUser(t)
+	all := findings(t, u.run("demo", "--format", "jsonl"))
+	for _, scope := range []finding.Scope{finding.Page, finding.Template, finding.Site} {
+		if !slices.ContainsFunc(all, func(f finding.Finding) bool { return f.Status == finding.Fail && f.Scope == scope }) {
+			t.Errorf("the demo has no failure at %s scope", scope)
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package test
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/spot"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+)
+
+// fails runs a command that must print nothing but one line with the cause.
+func (u *user) fails(status int, cause string, args ...string) {
+	u.t.Helper()
+	p := u.start(args...)
+	got, said := p.exitStatus(), p.stderr.String()
+	said = said[max(0, strings.Index(said, "crawlsight: ")):] // after any progress
+	if got != status || strings.Count(said, "\n") != 1 || !strings.Contains(said, cause) || strings.Contains(said, "hunter2") || p.stdout.Len() > 0 {
+		u.t.Errorf("%q exited with %d and said %q, want %d and %q", args, got, said, status, cause)
+	}
+}
+
+// closedPort returns an address on which a server of ours no longer listens. No other
+// test uses this loopback address, so none can take the port.
+func closedPort(t *testing.T) string {
+	s := newSiteOn(t, "127.0.0.3", "")
+	s.Close()
+	return strings.TrimPrefix(s.URL, "http://")
+}
+
+func TestBadUsageExitsWith2(t *testing.T) {
+	u, s := newUser(t), newSite(t, "")
+	for cause, args := range map[string][]string{
+		"unknown command":              {"audti"},
+		"an argument is missing":       {"audit"},
+		"too many arguments":           {"check", s.URL, s.URL},
+		"unknown flag: --fast":         {"audit", s.URL, "--fast"},
+		"not an http or https URL":     {"audit", "ftp://me:hunter2@example.com"},
+		"not a valid URL":              {"check", "http://exa mple.com"},
+		"use a whole number":           {"audit", s.URL, "--max-pages", "-1"},
+		"--rate must be":               {"audit", s.URL, "--rate", "-1"},
+		"--concurrency must be":        {"audit", s.URL, "--concurrency", "0"},
+		"use production, staging":      {"audit", s.URL, "--environment", "live"},
+		"use text, json, jsonl":        {"audit", s.URL, "--format", "xml"},
+		"must start with":              {"audit", s.URL, "--exclude", "^/tag/"},
+		"--header number 1":            {"audit", s.URL, "-H", "Bearer hunter2"},
+		"not a valid DSN":              {"audit", s.URL, "--clickhouse", "postgres://me:hunter2@db/x"},
+		"--out: create":                {"audit", s.URL, "--out", "nowhere/report.txt"},
+		"cannot read lost.txt":         {"audit", s.URL, "--urls", "lost.txt"},
+		"list.txt: line 2":             {"audit", s.URL, "--urls", u.write("list.txt", "/a\noops\n")},
+		"export it as CSV":             {"audit", s.URL, "--urls", u.write("list.xlsx", "PK\x03\x04")},
+		"has no URL on":                {"audit", s.URL, "--urls", u.write("other.txt", "https://example.org/\n")},
+		`unknown key "max_page"`:       {"audit", s.URL, "--config", u.write("c.yaml", "max_page: 3")},
+		"cannot read robots.txt":       {"robots", "robots.txt"},
+		"neither a URL nor a path":     {"robots", u.write("r.txt", ""), "--url", "news/a"},
+		"does not govern it":           {"robots", s.URL, "--url", "https://example.org/"},
+		"M1.robots.blocks_bingbot":     {"explain", "blocks"},
+		"Unknown table":                {"query", "SELECT * FROM nothing"},
+		"the query was refused":        {"query", "DROP VIEW pages"},
+		"there is no finished run yet": {"report", "--data", "empty"},
+	} {
+		u.fails(2, cause, args...)
+	}
+	u.fails(2, `there is no run "yesterday"`, "report", "yesterday")
+}
+
+func TestWhatCannotBeFinishedExitsWith3(t *testing.T) {
+	u, s, closed := newOperator(t), newSite(t, ""), closedPort(t)
+	selfSigned := httptest.NewUnstartedServer(http.NotFoundHandler())
+	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
+	selfSigned.StartTLS()
+	defer selfSigned.Close()
+	silent := newSite(t, "")
+	for _, path := range []string{"/", "/robots.txt"} {
+		silent.handle(path, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	}
+
+	u.fails(3, "the connection was refused", "audit", "http://"+closed)
+	u.fails(3, "the connection was refused", "robots", "http://"+closed)
+	u.fails(3, "no complete answer within 100ms", "check", silent.URL, "--timeout", "100ms")
+	u.fails(3, "TLS certificate is not valid", "audit", strings.TrimPrefix(selfSigned.URL, "https://"))
+	u.fails(3, "does not speak TLS", "check", strings.Replace(s.URL, "http", "https", 1))
+	u.fails(3, "cannot use the broker at "+closed, "audit", s.URL, "--nats", "nats://me:hunter2@"+closed)
+	u.fails(3, "cannot use ClickHouse at "+closed, "audit", s.URL, "--clickhouse", "http://me:hunter2@"+closed)
+	u.fails(3, "Authentication failed", "runs", "--clickhouse", strings.Replace(u.dsn, "only-for-tests", "hunter2", 1))
+	u.fails(3, "cannot use the data folder", "audit", s.URL, "--nats=", "--data", u.write("a-file", ""))
+	if _, err := os.Stat("/dev/full"); err == nil {
+		u.fails(3, "no space left on device", "audit", s.URL, "--out", "/dev/full")
+	}
+	u.env = append(u.env, "CRAWLSIGHT_CHDB_LIB="+u.write("not-a-library.so", "text"))
+	u.fails(3, "cannot load", "query", "SELECT 1", "--clickhouse=")
+}
+
+func TestCheckNeedsNeitherBrokerNorDatabase(t *testing.T) {
+	u := newUser(t)
+	s := newSite(t, "-- /robots.txt\nUser-agent: GPTBot\nDisallow: /new\n-- /old 301 | Location: /new\n-- /new | X-Robots-Tag: bingbot: noindex\n<title>Ferries</title>{{article}}")
+	c := u.check(s.URL + "/old")
+	equal(t, "the page", []string{c.URL, fmt.Sprint(c.Status, c.Redirects), c.Facts.Title, c.Facts.H1, fmt.Sprint(c.Facts.Words, c.Facts.NoindexFor)},
+		s.URL+"/new", "200 ["+s.URL+"/old]", "Ferries", "Ferry times", "18 [Bingbot]")
+	if len(c.Verdicts) != len(bots.Builtin().Bots) {
+		t.Errorf("%d verdicts", len(c.Verdicts))
+	}
+	contains(t, u.run("check", s.URL+"/new"), "blocked GPTBot — Disallow: /new (line 2)", "May not index Bingbot")
+	if entries, _ := os.ReadDir(u.dir); len(entries) > 0 {
+		t.Errorf("it left %v", entries)
+	}
+}
+
+func TestRobotsGivesVerdictsForAnyTokenAndAUsersCrawlers(t *testing.T) {
+	u := newUser(t)
+	file := u.write("robots.txt", "\uFEFFUser-agent: Googlebot\r\nDisallow: /café\r\n\r\nUser-agent: *\r\nDisallow: /\r\n")
+	table := u.write("bots.yaml", "version: ours\ncrawlers: [{token: PartnerBot, class: retrieval, fallback: Googlebot}]")
+	result := decode[spot.Robots](t, u.run("robots", file, "--bots", table, "--format", "json",
+		"--url", "/café/1", "--url", "https://example.com/a", "--agent", "partnerbot", "--agent", "Nobody"))
+	var got []string
+	for _, v := range result.Verdicts {
+		got = append(got, fmt.Sprintln(v.URL, v.Agent, v.Allowed, v.Via, v.Line, v.Rule))
+	}
+	equal(t, "verdicts", got,
+		"/café/1 partnerbot false fallback 2 Disallow: /café\n", "/café/1 Nobody false * 5 Disallow: /\n",
+		"https://example.com/a partnerbot true fallback 0 \n", "https://example.com/a Nobody false * 5 Disallow: /\n")
+	for _, f := range result.Findings {
+		if err := findingSchema().Validate(decode[any](t, string(render.CompactJSON(f)))); err != nil || f.ID == "M1.robots.blocks_googlebot" {
+			t.Errorf("%s: %v", f.ID, err)
+		}
+	}
+	contains(t, u.run("robots", file, "--bots", table), "byte order mark", "+ours")
+}
+
+func TestEveryCommandsHelpHasExamplesAndTheShellCompletes(t *testing.T) {
+	u := newUser(t)
+	for _, command := range strings.Fields("audit check robots demo report runs query rules explain bots version") {
+		contains(t, u.run(command, "--help"), "Examples: crawlsight "+command)
+	}
+	contains(t, u.run("completion", "bash"), "complete -o default")
+	contains(t, u.run("__complete", "explain", "M14"), "M14.retrieval.allowed")
+	contains(t, u.run("__complete", "audit", "--environment", ""), "staging")
+	contains(t, u.run("explain", "group_runs_on"), "M1.robots.group_runs_on", "warn 4", "https://")
+	contains(t, u.run("bots"), "Applebot Apple search always", "Falls back on Googlebot")
+}
+
+func TestTheRuleReferenceIsUpToDate(t *testing.T) {
+	u := newUser(t)
+	u.run("rules", "--format", "markdown", "--out", "rules.md")
+	generated, _ := os.ReadFile(filepath.Join(u.dir, "rules.md"))
+	if committed, err := os.ReadFile("../docs/rules.md"); err != nil || string(committed) != string(generated) {
+		t.Errorf("docs/rules.md is out of date; run make generate (%v)", err)
+	}
+}

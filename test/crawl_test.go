@@ -1,0 +1,267 @@
+package test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func (u *user) pages() []string {
+	return u.sql("SELECT pathFull(url), status FROM pages ORDER BY url")
+}
+
+func TestScopeFollowsTheStartURLsRedirectAndNoOther(t *testing.T) {
+	u, elsewhere := newOperator(t), newSite(t, "")
+	www := newSite(t, "-- /robots.txt\nUser-agent: *\nDisallow: /p/4\n-- /p/{1..4}\n-- /out 302 | Location: "+elsewhere.URL)
+	bare := newSite(t, "-- / 301 | Location: "+www.URL+"/\n-- /robots.txt\nUser-agent: *\nDisallow: /p/")
+	if r := u.audit(bare.URL); r.Run.Site != www.URL {
+		t.Errorf("the site is %s", r.Run.Site)
+	}
+	equal(t, "pages", u.pages(), "/ 200", "/out 302", "/p/1 200", "/p/2 200", "/p/3 200", "/p/4 0")
+	if len(elsewhere.log("/")) > 0 {
+		t.Error("the other site was visited")
+	}
+}
+
+func TestLinksAreResolvedAsBrowsersDo(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, "-- / | Content-Type: text/html; charset=windows-1252\n<base href=/news/><a href='caf\xe9#top'></a><a href=' ../100%-off '></a>"+
+		"<a href=photo.jpg></a><a href=/archive/1></a><a href=mailto:a@example.com></a><a href=//example.org/></a>\n-- /news/café\n-- /100%-off")
+	r := u.audit(s.URL, "--exclude", "/archive/")
+	equal(t, "pages", u.pages(), "/ 200", "/100%25-off 200", "/news/caf%C3%A9 200")
+	equal(t, "skipped", []string{fmt.Sprint(r.Coverage.Found, r.Coverage.Skipped)}, "5 map[filtered:1 not_a_page:1]")
+}
+
+func TestTrapsEndAndAreNamed(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n"+links("/show/7/", "/find?q=a", "/calendar?day=0", "/hop/0", "/real/1")+"\n-- /real/1\n"+links("/real/2")+"\n-- /real/2")
+	s.handle("/show/7/*", func(w http.ResponseWriter, _ *http.Request) { html(w, links("www.example.org/")) })
+	s.handle("/find", func(w http.ResponseWriter, r *http.Request) { html(w, links(r.RequestURI+"&view=all")) })
+	s.handle("/calendar", func(w http.ResponseWriter, r *http.Request) { html(w, links(r.RequestURI+"1")) })
+	s.handle("/hop/*", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.RequestURI+"1", http.StatusFound) })
+
+	r := u.audit(s.URL, "--max-pages", "0", "--max-query-variants", "20")
+	equal(t, "skipped", []string{fmt.Sprint(r.Coverage.Skipped)}, "map[query_variants:1 repeats:2 too_many_redirects:1]")
+	equal(t, "requests", []string{fmt.Sprint(len(s.log("/show")), len(s.log("/find")), len(s.log("/calendar")), len(s.log("/hop")), len(s.log("/real")))}, "4 4 20 11 2")
+	contains(t, u.run("report"), "1 past the cap on query variants (a trap)", "M1.fetch.trap", "M1.fetch.redirect_loop")
+}
+
+func TestOneBadPageNeverEndsARun(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n"+links("/live", "/stalls", "/huge", "/gated", "/fine")+"\n-- /fine\n-- /huge\n<h1>Big</h1>{{repeat 300000 <div><a href=/fine>}}")
+	endless := func(mediaType string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", mediaType)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		}
+	}
+	s.handle("/live", endless("audio/mpeg"))
+	s.handle("/stalls", endless("text/html"))
+	s.handle("/gated", func(w http.ResponseWriter, r *http.Request) {
+		if len(r.Cookies()) == 0 {
+			http.Redirect(w, r, "/consent?next=%2Fgated", http.StatusFound)
+			return
+		}
+		html(w, article)
+	})
+	s.handle("/consent", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "consent=1")
+		http.Redirect(w, r, r.FormValue("next"), http.StatusFound)
+	})
+	u.audit(s.URL, "--timeout", "5s", "--max-page-bytes", "1MiB")
+	equal(t, "pages", u.sql("SELECT path(url), outcome, content_type, truncated, h1, reason FROM pages WHERE path(url) != '/' ORDER BY url"),
+		"/fine fetched text/html false Ferry times ", "/gated fetched text/html false Ferry times ", "/huge fetched text/html true Big ",
+		"/live fetched audio/mpeg false  ", "/stalls failed  false  no complete answer within 5s")
+}
+
+func gzipped(content string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(content))
+	_ = w.Close()
+	return packed.String()
+}
+
+func TestSitemapsOfEveryKind(t *testing.T) {
+	u, cdn := newOperator(t), newSite(t, "")
+	s := newSite(t, `
+-- /
+-- /p/{1..5}
+-- /robots.txt
+Sitemap: ~/index.xml
+Sitemap: `+cdn.URL+`/feed
+-- /index.xml
+<sitemapindex><sitemap><loc>~/map.xml.gz</loc></sitemap><sitemap><loc>~/urls.txt.gz</loc></sitemap><sitemap><loc>~/atom.xml</loc></sitemap></sitemapindex>
+-- /map.xml.gz | Content-Type: application/gzip
+<urlset><url><loc>~/p/1</loc><image:image><image:loc>~/p/5</image:loc></image:image></url></urlset>
+-- /atom.xml
+<feed><entry><link href="~/p/3"/></entry></feed>`)
+	s.handle("/urls.txt.gz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, gzipped(s.URL+"/p/2\n")) })
+	cdn.describe("/feed", "<rss><channel><item><link>"+s.URL+"/p/4</link></item></channel></rss>")
+
+	r := u.audit(s.URL, "-H", "Authorization: Bearer secret")
+	equal(t, "problems", problems(r))
+	equal(t, "pages", u.pages(), "/ 200", "/p/1 200", "/p/2 200", "/p/3 200", "/p/4 200")
+	if s.log("/p/1")[0].header.Get("Authorization") == "" || cdn.log("/feed")[0].header.Get("Authorization") != "" {
+		t.Error("the header must go to the site, and not to the host of its sitemap")
+	}
+}
+
+func TestASitemapFarLargerThanAMessage(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/map.xml\n-- /story/*")
+	var file strings.Builder
+	file.WriteString("<urlset>")
+	for i := range 50_000 {
+		fmt.Fprintf(&file, "<url><loc>%s/story/%d-%s</loc></url>\n", s.URL, i, strings.Repeat("x", 190))
+	}
+	s.describe("/map.xml", file.String()+"</urlset>")
+	r := u.audit(s.URL, "--max-pages", "10")
+	equal(t, "problems", problems(r))
+	equal(t, "coverage", []string{fmt.Sprint(r.Run.Pages, r.Run.Truncated, r.Coverage.SitemapURLs, r.Coverage.Skipped)}, "10 true 50000 map[over_budget:49991]")
+	contains(t, u.run("report"), "--max-pages 0")
+}
+
+func TestABudgetGoesToTheNewestEntriesAndLeavesRoomForLinks(t *testing.T) {
+	const dated = `
+-- /robots.txt
+Sitemap: ~/a.xml
+Sitemap: ~/b.xml
+-- /a.xml
+<urlset>
+<url><loc>~/day/{10..19}</loc><lastmod>2026-01-{10..19}</lastmod></url>
+<url><loc>~/day/undated</loc></url></urlset>
+-- /b.xml
+<urlset>
+<url><loc>~/day/{20..23}</loc><lastmod>2026-01-{20..23}</lastmod></url>
+</urlset>
+-- /day/*
+-- /link/*
+-- /
+`
+	u := newOperator(t)
+	for body, want := range map[string]string{`<a href="/link/{1..9}">`: "16 17 18 19 20 21 22 23 /link/1", article: "15 16 17 18 19 20 21 22 23"} {
+		r := u.audit(newSite(t, dated+body).URL, "--max-pages", "10")
+		got := u.sql("SELECT replaceOne(path(url), '/day/', '') FROM pages WHERE path(url) != '/' AND run_id = '" + r.Run.ID + "' ORDER BY url")
+		equal(t, "fetched", got, strings.Fields(want)...)
+	}
+}
+
+func TestABudgetSpentOnRedirectsStillJudgesTheirTargets(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, `
+-- /
+-- /robots.txt
+Sitemap: ~/s.txt
+-- /s.txt
+~/old/{1..9}
+-- /old/{1..9} 301 | Location: /moved/{1..9}
+-- /moved/{1..9} 301 | Location: /new/{1..9}
+-- /new/{1..9} | X-Robots-Tag: noindex
+<a href="/further">more</a>`)
+	r := u.audit(s.URL, "--max-pages", "5")
+	equal(t, "problems", problems(r), "M2.index.noindex fail 4 page 4", "M14.ai_eligibility.not_indexable fail 4 page 4")
+	if !r.Run.Truncated || r.Run.Pages != 13 || len(s.log("/further")) > 0 {
+		t.Errorf("the run is %+v", r.Run)
+	}
+}
+
+func TestAListAsASpreadsheetSavesIt(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /a\n"+links("/unlisted")+"\n-- /b 301 | Location: /c\n-- /c | X-Robots-Tag: noindex")
+	list, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
+		"Clicks\tTop pages\r\n12\t" + s.URL + "/a\r\n\r\n7\t" + s.URL + "/b\r\n1\thttps://example.org/\r\n")
+	p := u.start("audit", "--urls", u.write("export.csv", list))
+	contains(t, p.output(t)+p.stderr.String(), "M2.index.noindex", "1 on other hosts", "Skipping 1 URL")
+	equal(t, "pages", u.pages(), "/a 200", "/b 301", "/c 200")
+}
+
+func TestTheSitesOwnLogShowsTheRateAndConcurrency(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n<a href=/p/{1..30}>\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/")
+	var inFlight, most atomic.Int32
+	s.handle("/p/*", func(w http.ResponseWriter, _ *http.Request) {
+		if now := inFlight.Add(1); now > most.Load() {
+			most.Store(now)
+		}
+		time.Sleep(60 * time.Millisecond) // a slow origin
+		inFlight.Add(-1)
+		html(w, article)
+	})
+	u.audit(s.URL, "--concurrency", "2")
+	if most.Load() > 2 {
+		t.Errorf("%d requests were in flight", most.Load())
+	}
+
+	before, start := len(s.log("/")), time.Now()
+	u.audit(s.URL, "--rate", "20")
+	for i, r := range s.log("/")[before:] {
+		if r.at.Sub(start) < time.Duration(i)*50*time.Millisecond || !strings.HasPrefix(r.header.Get("User-Agent"), "Crawlsight/") {
+			t.Fatalf("request %d came after %s, from %s", i, r.at.Sub(start), r.header.Get("User-Agent"))
+		}
+	}
+}
+
+func TestARateLimitSlowsUsDownAndIsNoFinding(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n<a href=/p/{1..30}>\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/")
+	var mu sync.Mutex
+	var served, refused int
+	var closedUntil time.Time
+	s.handle("/p/*", func(w http.ResponseWriter, _ *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if served == 20 && closedUntil.IsZero() {
+			closedUntil = time.Now().Add(2 * time.Second)
+		}
+		if time.Now().Before(closedUntil) {
+			refused++
+			w.Header().Set("Retry-After", "2")
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		served++
+		html(w, article)
+	})
+	equal(t, "scores", scores(u.audit(s.URL, "--concurrency", "1")), "100", "100")
+	equal(t, "statuses", u.sql("SELECT status, count() FROM pages GROUP BY status"), "200 31")
+	if refused != 1 {
+		t.Errorf("we were refused %d times", refused)
+	}
+}
+
+func TestASiteCannotSteerUsInward(t *testing.T) {
+	u, inner := newOperator(t), newSiteOn(t, "127.0.0.2", "-- /s.txt")
+	redirecting := newSite(t, "-- / 302 | Location: "+inner.URL)
+	for _, command := range []string{"audit", "check"} {
+		u.fails(3, "--allow-private 127.0.0.2", command, redirecting.URL)
+	}
+	for _, robots := range []string{" 302 | Location: " + inner.URL + "/robots.txt", "\nSitemap: " + inner.URL + "/s.txt"} {
+		contains(t, u.run("audit", newSite(t, "-- /robots.txt"+robots).URL), "private address")
+	}
+	if requests := inner.log("/"); len(requests) > 0 {
+		t.Fatalf("the inner host saw %v", requests)
+	}
+	if r := u.audit(redirecting.URL, "--config", u.write("c.yaml", "allow_private: [127.0.0.2]")); r.Run.Site != inner.URL {
+		t.Errorf("once it is allowed, the site is %s", r.Run.Site)
+	}
+}
+
+func TestCredentialsReachTheSiteAndNothingElse(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /a 404")
+	p := u.start("audit", strings.Replace(s.URL, "//", "//editor:hunter2@", 1), "-H", "X-Key: hunter2", "--log-level", "debug", "--format", "json")
+	everything := p.output(t) + p.stderr.String()
+	for _, table := range u.sql("SHOW TABLES") {
+		everything += u.run("query", "SELECT * FROM "+table)
+	}
+	sent := s.log("/a")[0].header
+	if name, _, _ := (&http.Request{Header: sent}).BasicAuth(); name != "editor" || sent.Get("X-Key") != "hunter2" {
+		t.Errorf("the site got %v", sent)
+	}
+	if strings.Contains(everything, "hunter2") || strings.Contains(everything, strings.TrimPrefix(sent.Get("Authorization"), "Basic ")) {
+		t.Error("a secret was printed or stored")
+	}
+}

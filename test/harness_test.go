@@ -1,0 +1,191 @@
+// Package test runs the real binary against sites on loopback, as a user would.
+package test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/crawlsight/crawlsight/internal/chdb"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/spot"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+var binary string
+
+func TestMain(m *testing.M) {
+	chdb.RunIfChild()
+	dir, err := os.MkdirTemp("", "crawlsight-e2e-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "crawlsight")
+	build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "./cmd/crawlsight")
+	build.Dir, build.Env = "..", append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(string(output))
+	}
+	testenv.Main(m)
+}
+
+// A user has a data folder and an environment of their own.
+type user struct {
+	t   *testing.T
+	dir string
+	env []string
+	dsn string
+}
+
+// newUser returns a user of the embedded broker and database, and runs the test in parallel.
+func newUser(t *testing.T) *user {
+	t.Parallel()
+	library, err := chdb.Library(t.Context(), testenv.Progress)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	return &user{t: t, dir: dir, env: []string{"CRAWLSIGHT_DATA=" + filepath.Join(dir, "data"), chdb.LibraryVariable + "=" + library, "CRAWLSIGHT_RATE=0"}}
+}
+
+// newOperator returns a user of an outside broker and database, which spares starting an engine.
+func newOperator(t *testing.T) *user {
+	u := newUser(t)
+	u.dsn = testenv.DSN(t, "http")
+	u.env = append(u.env, "CRAWLSIGHT_NATS="+testenv.Broker(t).ClientURL(), "CRAWLSIGHT_CLICKHOUSE="+u.dsn)
+	return u
+}
+
+// process is a running command.
+type process struct {
+	*exec.Cmd
+	stdout, stderr bytes.Buffer
+}
+
+func (u *user) start(args ...string) *process {
+	u.t.Helper()
+	ctx, cancel := context.WithTimeout(u.t.Context(), 3*time.Minute)
+	u.t.Cleanup(cancel)
+	p := &process{Cmd: exec.CommandContext(ctx, binary, args...)}
+	p.Dir, p.Env, p.Stdout, p.Stderr = u.dir, u.env, &p.stdout, &p.stderr
+	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := p.Start(); err != nil {
+		u.t.Fatal(err)
+	}
+	return p
+}
+
+func (p *process) exitStatus() int {
+	_ = p.Wait() // the status says how it went
+	return p.ProcessState.ExitCode()
+}
+
+// output waits for a command that must succeed.
+func (p *process) output(t *testing.T) string {
+	t.Helper()
+	if status := p.exitStatus(); status != 0 {
+		t.Fatalf("%q exited with %d:\n%s", p.Args[1:], status, &p.stderr)
+	}
+	return p.stdout.String()
+}
+
+func (u *user) run(args ...string) string {
+	u.t.Helper()
+	return u.start(args...).output(u.t)
+}
+
+func (u *user) write(name, content string) string {
+	u.t.Helper()
+	if err := os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o600); err != nil {
+		u.t.Fatal(err)
+	}
+	return name
+}
+
+func decode[T any](t *testing.T, document string) (value T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(document), &value); err != nil {
+		t.Fatalf("%v in %s", err, document)
+	}
+	return value
+}
+
+func (u *user) audit(url string, args ...string) report.Report {
+	u.t.Helper()
+	return decode[report.Report](u.t, u.run(append([]string{"audit", url, "--format", "json"}, args...)...))
+}
+
+func (u *user) check(url string, args ...string) spot.Check {
+	u.t.Helper()
+	return decode[spot.Check](u.t, u.run(append([]string{"check", url, "--format", "json"}, args...)...))
+}
+
+// sql returns a query's rows, with a space between their values.
+func (u *user) sql(query string) []string {
+	u.t.Helper()
+	return strings.Split(strings.ReplaceAll(strings.TrimSpace(u.run("query", "--format", "tsv", query)), "\t", " "), "\n")
+}
+
+var findingSchema = sync.OnceValue(func() *jsonschema.Schema {
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(finding.Schema))
+	if err != nil || compiler.AddResource("finding.json", document) != nil {
+		panic("the schema is not JSON")
+	}
+	return compiler.MustCompile("finding.json")
+})
+
+// findings reads the jsonl format, and holds every line against the published schema.
+func findings(t *testing.T, lines string) []finding.Finding {
+	t.Helper()
+	var all []finding.Finding
+	for line := range strings.Lines(lines) {
+		if err := findingSchema().Validate(decode[any](t, line)); err != nil {
+			t.Errorf("%v in %s", err, line)
+		}
+		all = append(all, decode[finding.Finding](t, line))
+	}
+	return all
+}
+
+// problems lists a report's failures and warnings as "id status severity scope pages".
+func problems(r report.Report) []string {
+	var rows []string
+	for _, g := range r.Groups {
+		if g.Status.IsProblem() && g.Example.Intended == "" {
+			rows = append(rows, fmt.Sprintf("%s %s %d %s %d", g.ID, g.Status, g.Severity, g.Scope, g.Pages))
+		}
+	}
+	return rows
+}
+
+func equal(t *testing.T, what string, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("%s:\n  %s\nwant:\n  %s", what, strings.Join(got, "\n  "), strings.Join(want, "\n  "))
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(strings.Join(strings.Fields(text), " "), part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package test
+
+import (
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+)
+
+// newHeldSite returns a site whose page /held does not answer until release is called.
+func newHeldSite(t *testing.T) (s *site, release func()) {
+	s = newSite(t, "-- /p/{1..9}\n-- /held")
+	released := make(chan struct{})
+	s.handle("/held", func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-released:
+			html(w, article+links("/p/1?after"))
+		case <-r.Context().Done():
+		}
+	})
+	return s, sync.OnceFunc(func() { close(released) })
+}
+
+func (u *user) startHeldAudit(s *site) *process {
+	p := u.start("audit", s.URL, "--format", "json", "--timeout", "2m")
+	testenv.Await(u.t, "the crawl to be under way", func() bool { return len(s.log("/held")) > 0 && len(s.log("/p/")) == 9 })
+	return p
+}
+
+// engineAddress is where the data folder's ClickHouse listens at the moment.
+func (u *user) engineAddress() string {
+	address, err := os.ReadFile(filepath.Join(u.dir, "data", "clickhouse", "address"))
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	return string(address)
+}
+
+func listening(t *testing.T, address string) bool {
+	conn, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", address)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+func TestCtrlCStopsCleanlyAndTheRunCanBeResumed(t *testing.T) {
+	u := newUser(t)
+	s, release := newHeldSite(t)
+	p := u.startHeldAudit(s)
+	engine := u.engineAddress()
+	if err := syscall.Kill(-p.Process.Pid, syscall.SIGINT); err != nil { // to the group, as a terminal does
+		t.Fatal(err)
+	}
+	if status := p.exitStatus(); status != 3 || listening(t, engine) {
+		t.Errorf("it exited with %d, or left the engine running", status)
+	}
+	contains(t, p.stderr.String(), "interrupted", "--resume")
+	stopped := u.sql("SELECT run_id FROM runs WHERE state = 'interrupted'")
+
+	release()
+	r := u.audit(s.URL, "--resume")
+	equal(t, "the run", []string{r.Run.ID}, stopped...)
+	equal(t, "pages", u.sql("SELECT count(), countIf(status = 200) FROM pages"), "12 12")
+}
+
+func TestTheEngineDiesWithItsParentAndNothingIsLost(t *testing.T) {
+	u := newUser(t)
+	s, release := newHeldSite(t)
+	p := u.startHeldAudit(s)
+	engine := u.engineAddress()
+	_ = p.Process.Kill()
+	p.exitStatus()
+	testenv.Await(t, "the engine to die", func() bool { return !listening(t, engine) })
+
+	release()
+	u.audit(s.URL, "--resume")
+	equal(t, "pages", u.sql("SELECT uniq(run_id), count(), countIf(status = 200) FROM pages"), "1 12 12")
+}
+
+func TestASecondCommandSharesTheFolderAndOutlivesTheFirst(t *testing.T) {
+	u := newUser(t)
+	firstSite, releaseFirst := newHeldSite(t)
+	secondSite, releaseSecond := newHeldSite(t)
+	first, second := u.startHeldAudit(firstSite), u.startHeldAudit(secondSite)
+	equal(t, "runs", u.sql("SELECT state FROM runs"), "crawling", "crawling")
+
+	releaseFirst()
+	first.output(t)
+	releaseSecond()
+	if r := decode[report.Report](t, second.output(t)); r.Run.Pages != 12 {
+		t.Errorf("the second run is %+v", r.Run)
+	}
+}
+
+func TestABrokerThatGoesAwayEndsTheCommand(t *testing.T) {
+	u, broker := newOperator(t), testenv.Broker(t)
+	u.env = append(u.env, "CRAWLSIGHT_NATS="+broker.ClientURL())
+	s, _ := newHeldSite(t)
+	p := u.startHeldAudit(s)
+	broker.Shutdown()
+	if status := p.exitStatus(); status != 3 {
+		t.Errorf("it exited with %d", status)
+	}
+	contains(t, p.stderr.String(), "crawlsight: the broker is down")
+}

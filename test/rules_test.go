@@ -1,0 +1,63 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// Every rule has a file of cases in testdata/rules, and each case is audited end to end:
+//
+//	== what the case is
+//	want: STATUS SEVERITY SCOPE PATH... | part of the evidence    or    want: nothing
+//	flags: optional flags
+//	the site, in the notation of site_test.go
+func TestRules(t *testing.T) {
+	t.Parallel()
+	for _, rule := range rules.All() {
+		content, err := os.ReadFile(filepath.Join("testdata", "rules", rule.ID+".txt"))
+		if err != nil {
+			t.Error(err)
+		}
+		cases := strings.Split("\n"+string(content), "\n== ")[1:]
+		if silent := strings.Count(string(content), "\nwant: nothing\n"); silent == 0 || silent == len(cases) {
+			t.Errorf("%s needs a case that fires and one that nearly does", rule.ID)
+		}
+		for _, c := range cases {
+			name, description, _ := strings.Cut(c, "\n")
+			t.Run(rule.ID+"/"+name, func(t *testing.T) { auditCase(t, rule.ID, description) })
+		}
+	}
+}
+
+func auditCase(t *testing.T, id, description string) {
+	field := func(name string) string {
+		_, rest, _ := strings.Cut("\n"+description, "\n"+name+": ")
+		value, _, _ := strings.Cut(rest, "\n")
+		return value
+	}
+	u, s := newOperator(t), newSite(t, description)
+	all := findings(t, u.run(append([]string{"audit", s.URL, "--format", "jsonl"}, strings.Fields(field("flags"))...)...))
+	fired := slices.DeleteFunc(all, func(f finding.Finding) bool { return f.ID != id })
+
+	want, evidence, _ := strings.Cut(field("want"), " | ")
+	got := "nothing"
+	for i, f := range fired {
+		if grade := fmt.Sprint(f.Status, " ", f.Severity, " ", f.Scope); i == 0 {
+			got = grade
+		} else if !strings.HasPrefix(got, grade) {
+			got += " " + grade
+		}
+		got += " " + strings.TrimPrefix(f.Location.URL, s.URL)
+		contains(t, f.Evidence.Observed+" "+f.Evidence.Snippet, evidence)
+	}
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

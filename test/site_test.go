@@ -1,0 +1,172 @@
+package test
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// A site is a loopback server, described in this notation:
+//
+//	-- /news/{1..3}            a path or a numbered run of them, then its body
+//	-- /old 301 | Location: /  with a status and headers
+//
+// "~" is the site's origin, {{article}} some ordinary content, and {{repeat N text}} what it says.
+// A page without a body is an article. Unless it is described, the home page links to every
+// path that does not end in .txt, .xml, .css or .js. Three headers act: X-Wait delays the answer,
+// X-Hang-Up closes the connection, and X-Needs-Cookie redirects to set a cookie.
+type site struct {
+	*httptest.Server
+	handlers map[string]http.HandlerFunc
+
+	mu       sync.Mutex
+	requests []request
+}
+
+type request struct {
+	uri    string
+	header http.Header
+	at     time.Time
+}
+
+const article = "<main><h1>Ferry times</h1><p>The first ferry leaves the harbour at six.</p><p>The last one is back well before dark.</p></main>"
+
+var (
+	numberRun = regexp.MustCompile(`\{(\d+)\.\.(\d+)\}`)
+	repeat    = regexp.MustCompile(`\{\{repeat (\d+) (.*?)\}\}`)
+	notLinked = regexp.MustCompile(`\.(txt|xml|css|js)$`)
+)
+
+func newSite(t *testing.T, description string) *site { return newSiteOn(t, "127.0.0.1", description) }
+
+func newSiteOn(t *testing.T, address, description string) *site {
+	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", address+":0")
+	if err != nil && address != "127.0.0.1" {
+		t.Skipf("this system has no %s: %v", address, err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	s := &site{handlers: map[string]http.HandlerFunc{}}
+	s.Server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}}
+	s.Start()
+	t.Cleanup(func() {
+		s.CloseClientConnections()
+		s.Close()
+	})
+	for _, block := range strings.Split("\n"+strings.ReplaceAll(description, "~", s.URL), "\n-- ")[1:] {
+		head, body, _ := strings.Cut(block, "\n")
+		for _, line := range expand(head) {
+			s.describe(line, strings.Join(expand(strings.TrimSpace(body)), "\n"))
+		}
+	}
+	if s.handlers["/"] == nil {
+		s.describe("/", article+links(slices.DeleteFunc(slices.Sorted(maps.Keys(s.handlers)), notLinked.MatchString)...))
+	}
+	return s
+}
+
+// expand returns the lines of a text, with each that has a numbered run repeated for its numbers.
+func expand(text string) (lines []string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		run := numberRun.FindStringSubmatch(line)
+		if run == nil {
+			lines = append(lines, line)
+			continue
+		}
+		from, _ := strconv.Atoi(run[1])
+		to, _ := strconv.Atoi(run[2])
+		for n := from; n <= to; n++ {
+			lines = append(lines, strings.ReplaceAll(line, run[0], strconv.Itoa(n)))
+		}
+	}
+	return lines
+}
+
+func links(paths ...string) string {
+	var anchors strings.Builder
+	for _, path := range paths {
+		fmt.Fprintf(&anchors, "<a href=%q>more</a>\n", path)
+	}
+	return anchors.String()
+}
+
+func (s *site) describe(head, body string) {
+	parts := strings.Split(head, " | ")
+	path, statusText, _ := strings.Cut(parts[0], " ")
+	status, _ := strconv.Atoi(statusText)
+	header := http.Header{}
+	for _, line := range parts[1:] {
+		name, value, _ := strings.Cut(line, ": ")
+		header.Add(name, value)
+	}
+	if !notLinked.MatchString(path) && header.Get("Content-Type") == "" {
+		header.Set("Content-Type", "text/html")
+		body = cmp.Or(body, article)
+	}
+	body = repeat.ReplaceAllStringFunc(strings.ReplaceAll(body, "{{article}}", article), func(macro string) string {
+		match := repeat.FindStringSubmatch(macro)
+		n, _ := strconv.Atoi(match[1])
+		return strings.Repeat(strings.ReplaceAll(match[2], `\n`, "\n"), n)
+	})
+	s.handle(path, func(w http.ResponseWriter, r *http.Request) {
+		if header.Get("X-Hang-Up") != "" {
+			panic(http.ErrAbortHandler)
+		}
+		wait, _ := time.ParseDuration(header.Get("X-Wait"))
+		time.Sleep(wait)
+		maps.Copy(w.Header(), header)
+		if header.Get("X-Needs-Cookie") != "" && len(r.Cookies()) == 0 {
+			w.Header().Set("Set-Cookie", "seen=1")
+			http.Redirect(w, r, r.RequestURI, http.StatusFound)
+			return
+		}
+		w.WriteHeader(cmp.Or(status, http.StatusOK))
+		_, _ = io.WriteString(w, body)
+	})
+}
+
+// handle serves a path, or with a final "*" every path that starts so.
+func (s *site) handle(path string, handler http.HandlerFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.handlers[path] = handler
+}
+
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.requests = append(s.requests, request{r.RequestURI, r.Header, time.Now()})
+	handler := s.handlers[r.URL.Path]
+	for path, h := range s.handlers {
+		if prefix, wild := strings.CutSuffix(path, "*"); wild && handler == nil && strings.HasPrefix(r.URL.Path, prefix) {
+			handler = h
+		}
+	}
+	s.mu.Unlock()
+	if handler == nil {
+		handler = http.NotFound
+	}
+	handler(w, r)
+}
+
+// log returns the requests so far whose URI starts with the prefix.
+func (s *site) log(prefix string) []request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.requests), func(r request) bool { return !strings.HasPrefix(r.uri, prefix) })
+}
+
+func html(w http.ResponseWriter, body string) {
+	w.Header().Set("Content-Type", "text/html")
+	_, _ = io.WriteString(w, body)
+}
