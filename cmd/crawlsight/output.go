@@ -47,8 +47,8 @@ func (o *output) check() error {
 	return nil
 }
 
-// write calls print with a buffered destination, and the device behind that.
-func (o *output) write(print func(out, device io.Writer) error) error {
+// write calls emit with a buffered destination, and the device behind that.
+func (o *output) write(emit func(out, device io.Writer) error) error {
 	o.app.status.Clear()
 	device, commit := o.app.stdout, func() error { return nil }
 	if o.path != "" && o.path != "-" {
@@ -60,7 +60,7 @@ func (o *output) write(print func(out, device io.Writer) error) error {
 		device, commit = file, file.Commit
 	}
 	buffered := bufio.NewWriter(device)
-	err := print(buffered, device)
+	err := emit(buffered, device)
 	if err = cmp.Or(err, buffered.Flush()); err == nil {
 		err = commit()
 	}

@@ -191,7 +191,7 @@ func (f *settingsFlags) setAllowPrivate(target weburl.Typed) error {
 		allowed[i] = host.Hostname()
 	}
 	if target.Host != "" {
-		f.settings.AllowPrivate = append(allowed, target.Hostname())
+		f.settings.AllowPrivate = append(f.settings.AllowPrivate, target.Hostname())
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ const (
 	maxDeliveries = 5
 	// From suspectDeliveries on, a message is handled on its own, so that it cannot take a batch down with it.
 	suspectDeliveries = 3
-	redeliveryPause   = 100 * time.Millisecond
+	// redeliveryPause also keeps a message that we hand back from going to another of our workers as it stops.
+	redeliveryPause = 100 * time.Millisecond
 	// pullHeartbeat bounds how long a worker waits on a broker that has lost its request.
 	pullHeartbeat = 2 * time.Second
 )
@@ -132,17 +133,18 @@ func (c *consumer[M]) process(ctx context.Context, pulled []jetstream.Msg) error
 		if err == nil && len(batch) > 0 {
 			err = c.attempt(ctx, batch)
 		}
-		settle := jetstream.Msg.Ack
-		switch {
-		case err == nil:
-		case ctx.Err() != nil || retry.IsOutage(err):
-			fatal, settle = err, jetstream.Msg.Nak
-		default:
+		if err != nil && (ctx.Err() != nil || retry.IsOutage(err)) {
+			fatal = err
+		} else if err != nil {
 			c.log.Warn("handling failed and will be tried again", zap.Error(err))
-			settle = func(msg jetstream.Msg) error { return msg.NakWithDelay(redeliveryPause) }
 		}
+		// If an answer is lost, the message comes again when its ack wait is over.
 		for _, msg := range batch {
-			_ = settle(msg) // if this is lost, the message comes again when its ack wait is over
+			if err == nil {
+				_ = msg.Ack()
+			} else {
+				_ = msg.NakWithDelay(redeliveryPause)
+			}
 		}
 	}
 	return fatal

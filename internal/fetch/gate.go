@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -104,7 +105,7 @@ func (b *timedBody) Read(p []byte) (int, error) {
 func (b *timedBody) stopClock(started time.Time, err error) error {
 	b.timer.Stop()
 	b.left -= time.Since(started)
-	if err != nil && err != io.EOF && b.ctx.Err() != nil {
+	if err != nil && !errors.Is(err, io.EOF) && b.ctx.Err() != nil {
 		return context.Cause(b.ctx)
 	}
 	return err

@@ -66,7 +66,7 @@ func (s *scoring) addPage(page *standing, results []rules.Result) (search, ai *f
 		own = slices.DeleteFunc(own, func(m score.Mark) bool { return m.Status != finding.Fail })
 		site = slices.DeleteFunc(site, func(m score.Mark) bool { return !m.Fatal() })
 	}
-	marks, weight := append(own, site...), s.weight(page)
+	marks, weight := slices.Concat(own, site), s.weight(page)
 	on := func(axis score.Axis, total *score.Site) *float64 {
 		scored := score.Dead()
 		if !dead {

@@ -64,7 +64,7 @@ func delimiter(content string) rune {
 		func(d string) bool {
 			return strings.Contains(first, `"`+d) || strings.Contains(first, d+`"`) || strings.Contains(first, d+" ")
 		},
-		func(d string) bool { return !address.MatchString(strings.Trim(first[:strings.Index(first, d)], `" `)) },
+		func(d string) bool { return !address.MatchString(strings.Trim(strings.Split(first, d)[0], `" `)) },
 		func(d string) bool {
 			numberOrDate := regexp.MustCompile(regexp.QuoteMeta(d) + `[\d.%:+TZ-]*$`)
 			return len(lines) > 1 && !slices.ContainsFunc(lines, func(line string) bool { return !numberOrDate.MatchString(line) })

@@ -29,7 +29,7 @@ func TestExtendNamesTheMistake(t *testing.T) {
 		"":                                      "no crawlers",
 		"crawlers: [{token: A B, class: user}]": "only letters",
 		"crawlers: [{token: A, class: robot}]":  `class is "robot"`,
-		"crawlers: [{token: A, clas: user}]":    "clas",
+		"crawlers: [{token: A, kind: user}]":    "kind",
 		"crawlers: [{token: A, class: user, obeys: yes}]":              "obeys",
 		"crawlers: [{token: A, class: user}, {token: a, class: user}]": "twice",
 	} {

@@ -332,20 +332,27 @@ func referenceMetadata(o *observed, elements []*html.Node) {
 			content, _ := attr(n, "content")
 			o.Meta = appendNew(o.Meta, 100, lowerAttr(n, "name")+"="+content)
 		case n.Data == "meta" && lowerAttr(n, "http-equiv") == "refresh":
-			if at := strings.Index(lowerAttr(n, "content"), "url="); at >= 0 {
-				link(url(n, "content")[at+len("url="):])
-			}
+			link(beforeTarget.ReplaceAllString(url(n, "content"), ""))
 		case n.Data == "style":
-			for _, face := range regexp.MustCompile(`@font-face\s*\{[^}]*`).FindAllString(ownText(n), 100) {
-				for _, rest := range strings.Split(face, "url(")[1:] {
-					inner, _, _ := strings.Cut(rest, ")")
-					asset(strings.Trim(inner, ` "'`))
-				}
-			}
+			eachFont(ownText(n), asset)
 		case n.Data == "script" && typ == "application/ld+json":
 			referenceJSONLD(o, ownText(n))
-		case n.Data == "script" && (typ == "" || typ == "module" || strings.HasSuffix(typ, "javascript")):
+		case n.Data == "script" && scriptType.MatchString(typ):
 			asset(url(n, "src"))
+		}
+	}
+}
+
+var (
+	scriptType   = regexp.MustCompile(`^$|^module$|javascript$`)
+	beforeTarget = regexp.MustCompile(`(?i)^\d+(;\s*url=)?`)
+)
+
+func eachFont(css string, each func(string)) {
+	for _, face := range regexp.MustCompile(`@font-face\s*\{[^}]*`).FindAllString(css, 100) {
+		for _, rest := range strings.Split(face, "url(")[1:] {
+			inner, _, _ := strings.Cut(rest, ")")
+			each(strings.Trim(inner, ` "'`))
 		}
 	}
 }

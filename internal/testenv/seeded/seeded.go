@@ -1,4 +1,4 @@
-// Package seeded, imported for its effect, makes property tests draw the same cases on
+// Package seeded is imported for its effect: property tests draw the same cases on
 // every run. Passing -rapid.seed explores others.
 package seeded
 
