@@ -154,3 +154,25 @@ func TestTheRuleReferenceIsUpToDate(t *testing.T) {
 		t.Errorf("docs/rules.md is out of date; run make generate (%v)", err)
 	}
 }
+
+func TestTheDocsExamplesRun(t *testing.T) {
+	u := newOperator(t)
+	examples := func(page, language string) (blocks []string) {
+		content, err := os.ReadFile("../docs/" + page)
+		for _, rest := range strings.Split(string(content), "```"+language+"\n")[1:] {
+			block, _, _ := strings.Cut(rest, "```")
+			blocks = append(blocks, block)
+		}
+		if err != nil || blocks == nil {
+			t.Fatalf("%s has no %s (%v)", page, language, err)
+		}
+		return blocks
+	}
+	contains(t, u.run("demo", "--config", u.write("c.yaml", examples("crawling.md", "yaml")[0]), "--bots", u.write("b.yaml", examples("crawlers.md", "yaml")[0])),
+		"Columns are for subscribers", "PartnerBot", "+ours-3")
+	for _, query := range examples("results.md", "sql") {
+		if rows := strings.Count(u.run("query", "--format", "tsv", "--", query), "\n"); rows < 2 {
+			t.Errorf("%d rows for %s", rows, query)
+		}
+	}
+}

@@ -206,7 +206,7 @@ func (a *app) crawlerTable(extension string) (bots.Table, error) {
 	}
 	table, err := bots.Builtin().Extend([]byte(document))
 	if err != nil {
-		return table, badInputf("%s: %w", extension, err)
+		return table, badInputf("%s: %w", extension, textfile.ExplainYAML(document, err))
 	}
 	return table, nil
 }

@@ -48,7 +48,7 @@ func (f *File) parse(content string, isFlag func(string) bool) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return textfile.ExplainYAML(content, err)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isNull(second.Content[0])) {
 		return errors.New(`there is a second document after "---"; join the two`)

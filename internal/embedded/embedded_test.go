@@ -96,3 +96,10 @@ func TestANewerFolderIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFullDiskIsNamed(t *testing.T) {
+	folder := must(Open(t.TempDir()))
+	if err := folder.needSpace(1 << 62); folder.needSpace(1) != nil || err == nil || !strings.Contains(err.Error(), "the disk is full") {
+		t.Errorf("got %v", err)
+	}
+}

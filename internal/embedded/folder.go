@@ -114,13 +114,15 @@ func (f *Folder) readOrCreate(name string, content []byte) ([]byte, error) {
 }
 
 // CheckSpace returns an error if the folder's disk is all but full.
-func (f *Folder) CheckSpace() error {
+func (f *Folder) CheckSpace() error { return f.needSpace(minFreeBytes) }
+
+func (f *Folder) needSpace(bytes uint64) error {
 	var stat unix.Statfs_t
 	if err := unix.Statfs(f.Path, &stat); err != nil {
 		return fmt.Errorf("cannot use the data folder %s: %w", f.Path, err)
 	}
-	if free := stat.Bavail * uint64(stat.Bsize); free < minFreeBytes {
-		return fmt.Errorf("the disk is full: %s has %d MiB left, and needs %d; free some space or pass --data", f.Path, free>>20, minFreeBytes>>20)
+	if free := stat.Bavail * uint64(stat.Bsize); free < bytes {
+		return fmt.Errorf("the disk is full: %s has %d MiB left, and needs %d; free some space or pass --data", f.Path, free>>20, bytes>>20)
 	}
 	return nil
 }
