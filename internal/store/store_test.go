@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -98,10 +99,11 @@ func TestAUsersQueryCannotWrite(t *testing.T) {
 	})
 }
 
+const inViews = "database = currentDatabase() AND table IN (SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View')"
+
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	db := testenv.Store(t, testenv.DSN(t, "http"))
-	got := testenv.SQL(t, db, `SELECT uniq(table), countIf(comment = '') FROM system.columns
-		WHERE database = currentDatabase() AND table IN (SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View')`)
+	got := testenv.SQL(t, db, "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE "+inViews)
 	if got != "7\t0" {
 		t.Errorf("views and columns without a comment: %s", got)
 	}
@@ -133,5 +135,20 @@ func TestMigrations(t *testing.T) {
 	options, _ = store.ParseDSN(dsn)
 	if _, err := store.Open(t.Context(), *options); err == nil || !strings.Contains(err.Error(), "upgrade Crawlsight") {
 		t.Errorf("a newer schema: got %v", err)
+	}
+}
+
+// A view whose declared type differs from its table's can break only when a filter is pushed through a join.
+func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
+	db := testenv.Store(t, testenv.DSN(t, "http"))
+	if err := db.Run("run", started).Insert(t.Context(), fetch("title", 0)); err != nil {
+		t.Fatal(err)
+	}
+	for column := range strings.Lines(testenv.SQL(t, db, "SELECT table, name FROM system.columns WHERE type = 'String' AND "+inViews)) {
+		view, name, _ := strings.Cut(strings.TrimSpace(column), "\t")
+		query := fmt.Sprintf("SELECT count(), any(a.%[2]s) FROM %[1]s AS a JOIN pages AS b USING (run_id) WHERE run_id = (SELECT 'run') AND a.%[2]s = 'none'", view, name)
+		if got := testenv.SQL(t, db, query); got != "0\t" {
+			t.Errorf("%s: got %q", query, got)
+		}
 	}
 }

@@ -37,7 +37,7 @@ ORDER BY run_id;
 
 -- One row per run, URL and stage. A refetch may see other HTML, so rows replace whole.
 CREATE TABLE IF NOT EXISTS stage_results (
-    run_id          LowCardinality(String),
+    run_id          String CODEC(ZSTD(1)),
     run_date        Date,
     url             String CODEC(ZSTD(3)),
     stage           LowCardinality(String),
@@ -89,7 +89,7 @@ ORDER BY (run_id, url, stage);
 
 -- Rows of their own, because the seen-set hides a URL's second source.
 CREATE TABLE IF NOT EXISTS sitemap_rows (
-    run_id   LowCardinality(String),
+    run_id   String CODEC(ZSTD(1)),
     run_date Date,
     url      String CODEC(ZSTD(3)),
     sitemap  LowCardinality(String),
@@ -102,7 +102,7 @@ ORDER BY (run_id, url, sitemap);
 
 -- A URL here may have been admitted later, by another source. Reads check for that.
 CREATE TABLE IF NOT EXISTS skip_log (
-    run_id   LowCardinality(String),
+    run_id   String CODEC(ZSTD(1)),
     run_date Date,
     url      String CODEC(ZSTD(3)),
     reason   LowCardinality(String),
@@ -116,7 +116,7 @@ ORDER BY (run_id, url, reason, source);
 
 -- What the scorer decided after the crawl, one row per page or file.
 CREATE TABLE IF NOT EXISTS verdicts (
-    run_id       LowCardinality(String),
+    run_id       String CODEC(ZSTD(1)),
     run_date     Date,
     url          String CODEC(ZSTD(3)),
     subject      LowCardinality(String),
