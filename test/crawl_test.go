@@ -53,6 +53,13 @@ func TestTrapsEndAndAreNamed(t *testing.T) {
 	contains(t, u.run("report"), "1 past the cap on query variants (a trap)", "M1.fetch.trap", "M1.fetch.redirect_loop")
 }
 
+func TestALongBaseDoesNotMultiplyIntoEveryLink(t *testing.T) {
+	u, s := newUser(t), newSite(t, "-- /\n<base href=/{{repeat 8000 b}}/>\n<a href={1..5000}>")
+	if facts := u.check(s.URL).Facts; facts.Links > 2500 {
+		t.Errorf("%d links of 8 KB were kept", facts.Links)
+	}
+}
+
 func TestOneBadPageNeverEndsARun(t *testing.T) {
 	u, s := newOperator(t), newSite(t, "-- /\n"+links("/live", "/stalls", "/huge", "/gated", "/fine")+"\n-- /fine\n-- /huge\n<h1>Big</h1>{{repeat 300000 <div><a href=/fine>}}")
 	endless := func(mediaType string) http.HandlerFunc {

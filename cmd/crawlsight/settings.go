@@ -128,7 +128,7 @@ func (f *settingsFlags) checkRanges() error {
 		{"max-sitemap-bytes", l.SitemapBytes, 1, 1 << 40},
 		{"max-sitemap-depth", uint64(l.SitemapDepth), 1, 100},
 		{"max-redirects", uint64(l.Redirects), 1, 100},
-		{"max-url-length", uint64(l.UrlLength), 16, crawl.MaxURLBytes},
+		{"max-url-length", uint64(l.UrlLength), 16, weburl.MaxBytes - 1},
 		{"max-segment-repeats", uint64(l.SegmentRepeats), 1, math.MaxInt32},
 		{"max-html-depth", uint64(l.HtmlDepth), 8, 4096},
 		{"max-page-links", uint64(l.PageLinks), 1, math.MaxInt32},
@@ -216,8 +216,8 @@ func parseTarget(argument string) (weburl.Typed, error) {
 	if err != nil {
 		return target, badInput{err}
 	}
-	if len(target.String()) > crawl.MaxURLBytes {
-		return target, badInputf("the URL is longer than %d characters", crawl.MaxURLBytes)
+	if target.TooLong() {
+		return target, badInputf("the URL is longer than %d characters", weburl.MaxBytes)
 	}
 	return target, nil
 }

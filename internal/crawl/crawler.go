@@ -81,7 +81,7 @@ func follow(u weburl.URL, limit int, get func(weburl.URL) (*fetch.Response, erro
 			return nil, err
 		}
 		next, redirected := redirectTarget(u, resp)
-		if !redirected || hops == limit {
+		if !redirected || hops == limit || next.TooLong() {
 			return resp, nil
 		}
 		u = next

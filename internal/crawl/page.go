@@ -17,8 +17,9 @@ import (
 
 const (
 	maxHeaderLines = 50
-	// MaxURLBytes is the longest URL that a message carries, whatever the run's own limit.
-	MaxURLBytes = 8 << 10
+	maxAssetBytes  = 2048
+	// maxLinkBytes bounds a page's links once resolved: a long base is repeated in each.
+	maxLinkBytes = 16 << 20
 )
 
 // A Visit is what came of one admitted URL.
@@ -88,7 +89,7 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 		return Visit{Page: page}
 	}
 	if target, ok := redirectTarget(u, resp); ok {
-		page.Outcome, page.RedirectTo = pb.Outcome_OUTCOME_REDIRECTED, text.Clip(target.String(), MaxURLBytes)
+		page.Outcome, page.RedirectTo = pb.Outcome_OUTCOME_REDIRECTED, text.Clip(target.String(), weburl.MaxBytes)
 		return Visit{Page: page, Links: []weburl.URL{target}}
 	}
 	if !resp.OK() {
@@ -112,11 +113,16 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 	page.Facts = extracted.Facts
 	page.Facts.Assets = ownAssets(u, base, page.Facts.Assets)
 	if canonical, ok := base.Resolve(page.Facts.Canonical); ok && page.Facts.Canonical != "" {
-		page.Facts.Canonical = text.Clip(canonical.String(), MaxURLBytes)
+		page.Facts.Canonical = text.Clip(canonical.String(), weburl.MaxBytes)
 	}
-	visit := Visit{Page: page}
-	for _, href := range extracted.Links {
-		if link, ok := base.Resolve(href); ok && c.HasHost(link) {
+	visit, linkBytes := Visit{Page: page}, 0
+	for i, href := range extracted.Links {
+		link, ok := base.Resolve(href)
+		if linkBytes += link.Len(); linkBytes > maxLinkBytes {
+			page.Facts.Links, page.Facts.LinksTruncated = uint32(i), true
+			break
+		}
+		if ok && c.HasHost(link) {
 			visit.Links = append(visit.Links, link)
 		}
 	}
@@ -127,8 +133,8 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 func ownAssets(page weburl.URL, base weburl.Base, references []string) []string {
 	var assets []string
 	for _, reference := range references {
-		if asset, ok := base.Resolve(reference); ok && asset.Origin() == page.Origin() && !IsInjected(asset) {
-			assets = append(assets, text.Clip(asset.String(), 2048))
+		if asset, ok := base.Resolve(reference); ok && asset.Origin() == page.Origin() && !IsInjected(asset) && asset.Len() <= maxAssetBytes {
+			assets = append(assets, asset.String())
 		}
 	}
 	return assets

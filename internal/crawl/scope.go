@@ -78,7 +78,7 @@ func (s Scope) Screen(u weburl.URL, source pb.Source) pb.SkipReason {
 		return Admissible
 	case !s.selects(u):
 		return pb.SkipReason_SKIP_REASON_FILTERED
-	case len(u.Origin())+len(u.Path)+len(u.Query) > int(limits.UrlLength):
+	case u.Len() > int(limits.UrlLength):
 		return pb.SkipReason_SKIP_REASON_TOO_LONG
 	case isLink && (IsInjected(u) || notPages[strings.ToLower(path.Ext(u.Path))]):
 		return pb.SkipReason_SKIP_REASON_NOT_A_PAGE

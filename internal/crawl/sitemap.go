@@ -88,7 +88,7 @@ func (c *Crawler) Sitemap(ctx context.Context, found *pb.SitemapDiscovered, poli
 func (c *Crawler) noteEntry(visit *SitemapVisit, entry sitemap.Entry) (weburl.URL, bool) {
 	u, err := weburl.Parse(entry.Loc)
 	switch {
-	case err != nil || len(u.String()) > MaxURLBytes:
+	case err != nil || u.TooLong():
 		return u, false
 	case entry.IsSitemap:
 		visit.TooDeep = visit.Found.Depth >= c.settings.Limits.SitemapDepth

@@ -108,7 +108,7 @@ func (a *Approach) step(ctx context.Context, u weburl.URL) (next weburl.URL, red
 		return u, false, unreachable(u, err)
 	}
 	next, redirected = redirectTarget(u, resp)
-	return next, redirected && len(next.String()) <= MaxURLBytes, nil
+	return next, redirected && !next.TooLong(), nil
 }
 
 // Snapshots returns the robots.txt files fetched so far, so that the run need not ask again.

@@ -33,7 +33,7 @@ type Lead struct {
 
 func (l Lead) offer() bus.Offer {
 	return bus.Offer{Host: l.URL.Host, Found: &pb.UrlDiscovered{
-		Url: text.Clip(l.URL.String(), crawl.MaxURLBytes), Source: l.Source, Referrer: l.Referrer, Hops: l.Hops, PastBudget: l.PastBudget,
+		Url: text.Clip(l.URL.String(), weburl.MaxBytes), Source: l.Source, Referrer: l.Referrer, Hops: l.Hops, PastBudget: l.PastBudget,
 	}}
 }
 

@@ -112,7 +112,7 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed) (*Che
 			break
 		}
 		evidence.Redirects[u.String()] = judge.Redirect{To: visit.Page.RedirectTo, Listed: true}
-		if _, passed := evidence.Redirects[visit.Page.RedirectTo]; passed || len(pages) > int(settings.Limits.Redirects) {
+		if _, passed := evidence.Redirects[visit.Page.RedirectTo]; passed || visit.Links[0].TooLong() || len(pages) > int(settings.Limits.Redirects) {
 			break
 		}
 		check.Redirects, u = append(check.Redirects, u.String()), visit.Links[0]

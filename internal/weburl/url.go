@@ -3,6 +3,7 @@
 package weburl
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -15,7 +16,23 @@ import (
 	"github.com/crawlsight/crawlsight/internal/text"
 )
 
+// MaxBytes is the longest URL that is parsed, or carried in a message.
+const MaxBytes = 8 << 10
+
 var parser = whatwg.NewParser(whatwg.WithPercentEncodeSinglePercentSign())
+
+// parse resolves a reference against a base, which may be nil. The parser takes
+// quadratic time in path segments and in "@", so both are bounded first.
+func parse(base *whatwg.Url, reference string) (*whatwg.Url, error) {
+	beforeQuery, _, _ := strings.Cut(reference, "?")
+	switch {
+	case len(reference) > MaxBytes || strings.Count(beforeQuery, "@") > 32:
+		return nil, errors.New("too long")
+	case base == nil:
+		return parser.Parse(reference)
+	}
+	return base.Parse(reference)
+}
 
 // A URL is an absolute http or https URL without credentials or fragment. It is all
 // printable ASCII, and two that name the same resource are equal.
@@ -28,7 +45,7 @@ type URL struct {
 
 // Parse reads an absolute URL.
 func Parse(raw string) (URL, error) {
-	parsed, err := parser.Parse(raw)
+	parsed, err := parse(nil, raw)
 	if err != nil {
 		return URL{}, fmt.Errorf("%q is not a valid URL", text.Clip(raw, 200))
 	}
@@ -64,7 +81,7 @@ func ParseTyped(raw string) (Typed, error) {
 	}
 	// The error must not repeat a password.
 	shown := text.Clip(raw[strings.LastIndexByte(raw, '@')+1:], 200)
-	parsed, err := parser.Parse(full)
+	parsed, err := parse(nil, full)
 	if err != nil || typed.SchemeGuessed && strings.IndexAny(raw, `/\.`) == 0 {
 		return Typed{}, fmt.Errorf("%q is not a valid URL; write it like https://example.com/", shown)
 	}
@@ -94,6 +111,12 @@ func unescape(s string) string {
 }
 
 func (u URL) String() string { return u.Scheme + "://" + u.Host + u.Path + u.Query }
+
+// Len is the length of String.
+func (u URL) Len() int { return len(u.Scheme) + len("://") + len(u.Host) + len(u.Path) + len(u.Query) }
+
+// TooLong reports whether u can never be fetched, whatever a run's own limit.
+func (u URL) TooLong() bool { return u.Len() >= MaxBytes }
 
 // Origin is the scheme, host and port: what one robots.txt governs.
 func (u URL) Origin() string { return u.Scheme + "://" + u.Host }
@@ -129,23 +152,25 @@ type Base struct{ parsed *whatwg.Url }
 
 // Base returns a resolver for a document at u whose base element has this href, which may be empty.
 func (u URL) Base(href string) Base {
-	parsed, _ := parser.Parse(u.String()) // a URL always parses again
+	parsed, _ := parse(nil, u.String()) // fails only for a URL too long to have been fetched
 	if href != "" && parsed != nil {
-		if rebased, err := parsed.Parse(href); err == nil {
+		if rebased, err := parse(parsed, href); err == nil {
 			parsed = rebased
 		}
 	}
 	return Base{parsed}
 }
 
-// Resolve returns the http or https URL that a reference names, if it names one.
+// Resolve returns the http or https URL that a reference names, if it names one. Of a
+// reference past MaxBytes it returns a beginning, which is still TooLong.
 func (b Base) Resolve(reference string) (URL, bool) {
 	if b.parsed == nil {
 		return URL{}, false
 	}
-	resolved, err := b.parsed.Parse(reference)
+	resolved, err := parse(b.parsed, reference[:min(len(reference), MaxBytes)])
 	if err != nil {
 		return URL{}, false
 	}
-	return fromWHATWG(resolved)
+	u, ok := fromWHATWG(resolved)
+	return u, ok && (len(reference) <= MaxBytes || u.TooLong())
 }

@@ -87,7 +87,7 @@ func FuzzResolve(f *testing.F) {
 	f.Add("//0x7f.1:080/.//a/%2e%2E")
 	f.Fuzz(func(t *testing.T, reference string) {
 		u, ok := mustParse(t, "https://example.com/a/b").Base("").Resolve(reference)
-		if !ok {
+		if !ok || u.TooLong() {
 			return
 		}
 		if again := mustParse(t, u.String()); again != u || strings.ContainsFunc(u.String(), func(r rune) bool { return r <= ' ' || r > '~' }) {
@@ -97,4 +97,15 @@ func FuzzResolve(f *testing.F) {
 			t.Errorf("the template of %s is %s", u, u.Template())
 		}
 	})
+}
+
+// Parsed whole, either of these would take hours.
+func TestHugeReferencesAreCutShort(t *testing.T) {
+	base := mustParse(t, "https://example.com/").Base(strings.Repeat("/b", 1<<20))
+	if u, ok := base.Resolve(strings.Repeat("a/", 1<<20)); !ok || !u.TooLong() || !strings.HasPrefix(u.Path, "/a/") {
+		t.Errorf("got %.40s, %t", u, ok)
+	}
+	if _, ok := base.Resolve("//" + strings.Repeat("a@", 1<<20)); ok {
+		t.Error("a host of a million users was resolved")
+	}
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/text"
 )
 
+// maxDecodedBytes is the largest block whose types are read. Decoding can take fifty times its size.
+const maxDecodedBytes = 1 << 20
+
 func isJSONLD(scriptType []byte) bool {
 	return strings.HasPrefix(keyword(scriptType), "application/ld+json")
 }
@@ -20,13 +23,15 @@ func (m *metadata) jsonLD(block []byte) {
 	}
 	summary := m.facts.JsonLd
 	summary.Blank--
-	var document any
-	if json.Unmarshal(block, &document) != nil {
+	if !json.Valid(block) {
 		summary.Invalid++
 		return
 	}
 	summary.Valid++
-	m.collectTypes(document)
+	var document any
+	if len(block) <= maxDecodedBytes && json.Unmarshal(block, &document) == nil {
+		m.collectTypes(document)
+	}
 }
 
 func (m *metadata) collectTypes(value any) {

@@ -81,23 +81,24 @@ func (m *metadata) meta(t *tag) {
 }
 
 func (m *metadata) linkElement(t *tag, inBody bool) {
-	for rel := range strings.FieldsSeq(keyword(t.rel)) {
-		switch rel {
-		case "canonical":
-			if t.href != nil && !m.hasCanonical {
-				m.facts.Canonical = text.Clip(string(trimURL(t.href)), maxURLBytes)
-				m.facts.CanonicalOutsideHead, m.hasCanonical = inBody, true
-			}
-			m.link(t.href)
-		case "next", "prev":
-			m.link(t.href)
-		case "stylesheet", "modulepreload":
-			m.asset(t.href)
-		case "preload":
-			if as := keyword(t.as); as == "script" || as == "style" || as == "font" {
-				m.asset(t.href)
+	rels := keyword(t.rel)
+	has := func(wanted ...string) bool {
+		for rel := range strings.FieldsSeq(rels) {
+			if slices.Contains(wanted, rel) {
+				return true
 			}
 		}
+		return false
+	}
+	if has("canonical") && t.href != nil && !m.hasCanonical {
+		m.facts.Canonical = text.Clip(string(trimURL(t.href)), maxURLBytes)
+		m.facts.CanonicalOutsideHead, m.hasCanonical = inBody, true
+	}
+	if has("canonical", "next", "prev") {
+		m.link(t.href)
+	}
+	if as := keyword(t.as); has("stylesheet", "modulepreload") || has("preload") && (as == "script" || as == "style" || as == "font") {
+		m.asset(t.href)
 	}
 }
 

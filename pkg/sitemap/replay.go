@@ -12,6 +12,10 @@ type replayReader struct {
 }
 
 func (r *replayReader) ReadByte() (c byte, err error) {
+	if len(r.token) > maxTokenBytes {
+		r.err = errHugeToken
+		return 0, r.err
+	}
 	if len(r.replay) > 0 {
 		c, r.replay = r.replay[0], r.replay[1:]
 	} else if c, r.err = r.r.ReadByte(); r.err != nil {

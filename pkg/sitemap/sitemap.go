@@ -23,6 +23,12 @@ const (
 	MaxBytes   = 50 << 20
 )
 
+// What is past these is a mistake, and is not held in memory.
+const (
+	maxLocBytes   = 8 << 10
+	maxTokenBytes = 4 << 20 // a feed's item may hold a whole article
+)
+
 // Format is the kind of a file.
 type Format string
 
@@ -84,6 +90,8 @@ func Read(r io.Reader, limit int64, each func(Entry) error) (Summary, error) {
 		return file.Summary, source.err
 	case errors.Is(err, errLimit):
 		file.Stopped = true
+	case errors.Is(err, errHugeToken):
+		file.problem(0, "", "a line or an element goes on for more than %d MiB", maxTokenBytes>>20)
 	case err != nil:
 		file.problem(0, "", "the gzip data is damaged or cut short: %v", err)
 	}
@@ -119,7 +127,10 @@ func (s *sourceReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-var errLimit = errors.New("size limit reached")
+var (
+	errLimit     = errors.New("size limit reached")
+	errHugeToken = errors.New("token too long")
+)
 
 // stopAtLimit ends with an error, so that the cut is not mistaken for the file's own end.
 type stopAtLimit struct{ *io.LimitedReader }
@@ -154,6 +165,10 @@ func (f *file) read(r *bufio.Reader) error {
 }
 
 func (f *file) add(line int, entry Entry) error {
+	if len(entry.Loc) > maxLocBytes {
+		f.problem(line, entry.Loc, "an entry is %d bytes long", len(entry.Loc))
+		return nil
+	}
 	if !isAbsolute(entry.Loc) {
 		f.problem(line, entry.Loc, "an entry is not an absolute http(s) URL")
 		return nil

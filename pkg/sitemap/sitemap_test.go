@@ -75,11 +75,14 @@ func TestFormatsAndMistakes(t *testing.T) {
 		{"HTML", "<!doctype html><html><body><a href=" + a + ">", sitemap.Unknown, nil, "<html>"},
 		{"prose", "Not found", sitemap.Unknown, nil, "neither XML"},
 		{"nothing", " \n", sitemap.Unknown, nil, "empty"},
+		{"a huge entry", urlset(a+strings.Repeat("/a", 5000), b), sitemap.URLSet, []string{b}, "bytes long"},
+		{"an endless element", "<urlset><url><loc>" + strings.Repeat("a", 5<<20), sitemap.URLSet, nil, "goes on"},
+		{"an endless line", a + "\n" + strings.Repeat("a", 5<<20), sitemap.Text, []string{a}, "goes on"},
 		{"endless nesting", "<urlset>" + strings.Repeat("<a>", 1000), sitemap.URLSet, nil, "nested"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			locs, summary := read(t, tt.content, 1<<20)
+			locs, summary := read(t, tt.content, 1<<30)
 			if summary.Format != tt.format || !slices.Equal(locs, tt.locs) {
 				t.Errorf("got %s %q", summary.Format, locs)
 			}

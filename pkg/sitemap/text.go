@@ -11,12 +11,15 @@ import (
 const linesWithoutURL = 20
 
 func (f *file) readText(r *bufio.Reader) error {
+	r = bufio.NewReaderSize(r, maxTokenBytes)
 	for number := 1; f.Entries > 0 || f.Problems < linesWithoutURL; number++ {
-		line, err := r.ReadString('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		line, err := r.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			return errHugeToken
+		} else if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		for loc := range strings.SplitSeq(line, "\r") {
+		for loc := range strings.SplitSeq(string(line), "\r") {
 			if loc = strings.TrimSpace(loc); loc == "" {
 				continue
 			}

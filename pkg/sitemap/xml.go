@@ -98,7 +98,7 @@ func (x *xmlReader) decode(strict bool) error {
 		case xml.EndElement:
 			err = x.end(t.Name)
 		case xml.CharData:
-			if x.entryDepth > 0 {
+			if x.entryDepth > 0 && len(x.text) < maxTokenBytes {
 				x.text = append(x.text, t...)
 			}
 		}

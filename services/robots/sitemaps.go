@@ -28,7 +28,7 @@ func (s *service) findSitemaps(ctx context.Context, origin weburl.URL, policy *a
 	onSite := false
 	for _, line := range policy.File.Sitemaps() {
 		// A relative URL is a finding, but it still shows which pages the owner wants found.
-		if u, ok := origin.Base("").Resolve(line.Value); ok && line.Value != "" && len(u.String()) <= crawl.MaxURLBytes {
+		if u, ok := origin.Base("").Resolve(line.Value); ok && line.Value != "" && !u.TooLong() {
 			named = append(named, &pb.SitemapDiscovered{Url: u.String(), Origin: origin.Origin(), NamedBy: policy.URL(), Depth: 1})
 			onSite = onSite || s.crawler.HasHost(u)
 		}
