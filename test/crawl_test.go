@@ -31,6 +31,15 @@ func TestScopeFollowsTheStartURLsRedirectAndNoOther(t *testing.T) {
 	}
 }
 
+func TestAStartURLThatMovesAndThenWantsACookie(t *testing.T) {
+	u, www := newOperator(t), newSite(t, "-- / | X-Needs-Cookie: 1\n<a href=/old/{1..3}>\n-- /old/{1..3} 301 | Location: /new | Set-Cookie: lb=1\n-- /new")
+	u.audit(newSite(t, "-- / 301 | Location: "+www.URL+"/").URL)
+	equal(t, "pages", u.pages(), "/ 200", "/new 200", "/old/1 301", "/old/2 301", "/old/3 301")
+	if requests := www.log("/new"); len(requests) != 1 {
+		t.Errorf("a cookie on a moved page cost %d requests for its target", len(requests))
+	}
+}
+
 func TestLinksAreResolvedAsBrowsersDo(t *testing.T) {
 	u := newOperator(t)
 	s := newSite(t, "-- / | Content-Type: text/html; charset=windows-1252\n<base href=/news/><a href='caf\xe9#top'></a><a href=' ../100%-off '></a>"+

@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // returnWithCookies handles a page that sends new visitors away to get a cookie. Like the
@@ -19,7 +20,7 @@ import (
 // It returns the page if the walk comes back to it, and otherwise nil.
 func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *fetch.Response, policy *access.Policy) (*fetch.Response, error) {
 	next, redirected := redirectTarget(page, resp)
-	if !redirected || len(resp.Header.Values("Set-Cookie")) == 0 && !carriesReturnAddress(next, page) {
+	if !redirected || !mayComeBack(page, next, resp) {
 		return nil, nil
 	}
 	jar, err := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
@@ -28,7 +29,7 @@ func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *
 	}
 	at := page
 	for range c.settings.Limits.Redirects {
-		if next.Origin() != page.Origin() || c.refusal(next, policy) != "" || !c.selects(next) {
+		if next.Origin() != page.Origin() || c.refusal(next, policy) != "" || c.Screen(next, pb.Source_SOURCE_REDIRECT) != Admissible {
 			break
 		}
 		jar.SetCookies(cookieURL(at), (&http.Response{Header: resp.Header}).Cookies())
@@ -38,7 +39,7 @@ func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *
 			sender.AddCookie(cookie)
 		}
 		at = next
-		if resp, err = c.getPage(ctx, req); siteFailure(err) != nil {
+		if resp, err = c.getPage(ctx, req, at == page); siteFailure(err) != nil {
 			break // that URL will have its own turn, and its own outcome
 		} else if err != nil {
 			return nil, err
@@ -52,10 +53,12 @@ func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *
 	return nil, nil
 }
 
-// carriesReturnAddress spots a redirect such as /consent?next=%2Fstory.
-func carriesReturnAddress(target, page weburl.URL) bool {
-	query, err := url.QueryUnescape(target.Query)
-	return err == nil && strings.Contains(query, page.Path)
+// mayComeBack spots a redirect to itself, one such as /consent?next=%2Fstory, and a temporary
+// one that sets a cookie. Load balancers set cookies on everything, moved pages included.
+func mayComeBack(page, target weburl.URL, resp *fetch.Response) bool {
+	query, _ := url.QueryUnescape(target.Query) // empty if it is malformed
+	permanent := resp.Status == http.StatusMovedPermanently || resp.Status == http.StatusPermanentRedirect
+	return strings.Contains(query, page.Path) || resp.Header.Get("Set-Cookie") != "" && (target == page || !permanent)
 }
 
 func cookieURL(u weburl.URL) *url.URL { return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path} }

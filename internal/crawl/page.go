@@ -47,7 +47,7 @@ func (c *Crawler) Visit(ctx context.Context, found *pb.UrlDiscovered, policies P
 	if refusal := c.refusal(u, policy); refusal != "" {
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_DISALLOWED, refusal)}, nil
 	}
-	resp, err := c.getPage(ctx, c.request(u, policy))
+	resp, err := c.getPage(ctx, c.request(u, policy), true)
 	if failure := siteFailure(err); failure != nil {
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_FAILED, failure.Error())}, nil
 	} else if err != nil {
@@ -65,9 +65,11 @@ func (c *Crawler) Visit(ctx context.Context, found *pb.UrlDiscovered, policies P
 	return visit, nil
 }
 
-func (c *Crawler) getPage(ctx context.Context, req fetch.Request) (*fetch.Response, error) {
+func (c *Crawler) getPage(ctx context.Context, req fetch.Request, withBody bool) (*fetch.Response, error) {
 	// Anything but HTML is dropped after its headers: it may be a film, or a stream without end.
-	req.WantBody = func(resp *fetch.Response) bool { return resp.MediaType() == "" || isHTML(resp.MediaType()) }
+	req.WantBody = func(resp *fetch.Response) bool {
+		return withBody && (resp.MediaType() == "" || isHTML(resp.MediaType()))
+	}
 	return c.client.Get(ctx, req, int(c.settings.Limits.PageBytes))
 }
 

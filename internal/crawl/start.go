@@ -6,7 +6,6 @@ import (
 	"net/netip"
 
 	"github.com/crawlsight/crawlsight/internal/access"
-	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -58,7 +57,7 @@ func (a *Approach) Policy(ctx context.Context, u weburl.URL) (*access.Policy, er
 	snapshot, err := crawler.robots(ctx, u)
 	if failure := siteFailure(err); failure != nil {
 		// Only another URL can tell a robots.txt that is down from a site that is.
-		_, err = headers(ctx, crawler, u, nil)
+		_, err = crawler.getPage(ctx, crawler.request(u, nil), false)
 	}
 	if err != nil {
 		return nil, unreachable(u, err)
@@ -67,27 +66,32 @@ func (a *Approach) Policy(ctx context.Context, u weburl.URL) (*access.Policy, er
 	return a.policies[u.Origin()], nil
 }
 
-// Crawler makes u the start URL and returns a Crawler for it, which the caller closes.
+// Crawler returns a Crawler, which the caller closes, for a site that would start at u.
 func (a *Approach) Crawler(u weburl.URL) *Crawler {
-	a.settings.StartUrl = u.String()
-	return New(a.settings, a.pacer)
+	crawler := New(a.settings, a.pacer)
+	crawler.start = u
+	return crawler
 }
 
-// Resolve follows the named URL's redirects and makes their end the start URL. If they
-// have no end, the named URL is the start, and the run will report why.
+// Resolve follows the named URL's redirects and makes their end the start URL. A loop ends
+// where it closes, since that page may only want a cookie. If they neither end nor loop,
+// the named URL is the start, and the run will report why.
 func (a *Approach) Resolve(ctx context.Context, named weburl.URL) error {
-	u := named
-	for range a.settings.Limits.Redirects + 1 {
+	a.settings.StartUrl = named.String()
+	passed := map[weburl.URL]bool{}
+	for u := named; len(passed) <= int(a.settings.Limits.Redirects); {
 		next, redirected, err := a.step(ctx, u)
-		if err != nil || !redirected || next == u {
+		if err != nil {
 			return err
 		}
-		if next == named {
+		if passed[u] = true; redirected {
+			u = next
+		}
+		if passed[u] {
+			a.settings.StartUrl = u.String()
 			break
 		}
-		u = next
 	}
-	a.settings.StartUrl = named.String()
 	return nil
 }
 
@@ -101,7 +105,7 @@ func (a *Approach) step(ctx context.Context, u weburl.URL) (next weburl.URL, red
 	if crawler.refusal(u, policy) != "" {
 		return u, false, nil
 	}
-	resp, err := headers(ctx, crawler, u, policy)
+	resp, err := crawler.getPage(ctx, crawler.request(u, policy), false)
 	if failure := siteFailure(err); failure != nil && !failure.Unreachable() {
 		return u, false, nil // the site is there, so this is one bad page
 	} else if err != nil {
@@ -118,12 +122,6 @@ func (a *Approach) Snapshots() []*pb.RobotsSnapshot {
 		snapshots = append(snapshots, policy.Snapshot)
 	}
 	return snapshots
-}
-
-func headers(ctx context.Context, c *Crawler, u weburl.URL, policy *access.Policy) (*fetch.Response, error) {
-	req := c.request(u, policy)
-	req.WantBody = func(*fetch.Response) bool { return false }
-	return c.client.Get(ctx, req, 0)
 }
 
 func unreachable(u weburl.URL, err error) error {

@@ -117,6 +117,7 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed) (*Che
 		}
 		check.Redirects, u = append(check.Redirects, u.String()), visit.Links[0]
 	}
+	settings.StartUrl = u.String()
 	evidence.Pages = func(visit func(*judge.Page) error) error {
 		for _, p := range pages {
 			if err := visit(p); err != nil {
