@@ -249,6 +249,12 @@ func TestARateLimitSlowsUsDownAndIsNoFinding(t *testing.T) {
 	}
 }
 
+func TestASiteInMaintenanceIsLeftAlone(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n<a href=/p/{1..50}>\n-- /p/* 503 | Retry-After: 3600")
+	r := u.audit(s.URL, "--concurrency", "1")
+	equal(t, "outcomes and requests", []string{fmt.Sprint(r.Coverage.Outcomes, len(s.log("/p/")))}, "map[fetched:11 not_reached:40] 10")
+}
+
 func TestASiteCannotSteerUsInward(t *testing.T) {
 	u, inner := newOperator(t), newSiteOn(t, "127.0.0.2", "-- /s.txt")
 	redirecting := newSite(t, "-- / 302 | Location: "+inner.URL)

@@ -82,12 +82,13 @@ func (l ledger) Update(ctx context.Context, host string, change func(pace.Record
 		if err := proto.Unmarshal(value, stored); err != nil {
 			return nil, err
 		}
-		before := pace.Record{NextSlot: stored.NextSlot.AsTime(), HoldUntil: stored.HoldUntil.AsTime(), Penalty: stored.Penalty.AsDuration()}
+		before := pace.Record{LastSlot: stored.LastSlot.AsTime(), Gap: stored.Gap.AsDuration(), HoldUntil: stored.HoldUntil.AsTime(), Penalty: stored.Penalty.AsDuration()}
 		if after = change(before); after == before {
 			return nil, nil
 		}
 		return proto.Marshal(&pb.HostPace{
-			NextSlot: timestamppb.New(after.NextSlot), HoldUntil: timestamppb.New(after.HoldUntil), Penalty: durationpb.New(after.Penalty),
+			LastSlot: timestamppb.New(after.LastSlot), Gap: durationpb.New(after.Gap),
+			HoldUntil: timestamppb.New(after.HoldUntil), Penalty: durationpb.New(after.Penalty),
 		})
 	})
 	return after, err

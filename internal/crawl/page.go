@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -48,7 +49,9 @@ func (c *Crawler) Visit(ctx context.Context, found *pb.UrlDiscovered, policies P
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_DISALLOWED, refusal)}, nil
 	}
 	resp, err := c.getPage(ctx, c.request(u, policy), true)
-	if failure := siteFailure(err); failure != nil {
+	if closed, ok := errors.AsType[*fetch.ClosedError](err); ok {
+		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_NOT_REACHED, closed.Error())}, nil
+	} else if failure := siteFailure(err); failure != nil {
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_FAILED, failure.Error())}, nil
 	} else if err != nil {
 		return Visit{}, err

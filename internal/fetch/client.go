@@ -39,8 +39,8 @@ type Options struct {
 	Concurrency int
 	// Timeout bounds one attempt's time on the network, body included.
 	Timeout time.Duration
-	// MaxRetryAfter is the longest Retry-After that is waited out. A longer one
-	// holds the host for this long, and the URL is not tried again.
+	// MaxRetryAfter is the longest Retry-After that is waited out. After a longer one the
+	// URL is not tried again, and after many in a row the host is asked for nothing more.
 	MaxRetryAfter time.Duration
 }
 

@@ -65,7 +65,7 @@ func (e *Error) Unreachable() bool {
 // lasting reports whether the next attempt would fail alike.
 func (e *Error) lasting() bool {
 	lookup, isLookup := errors.AsType[*net.DNSError](e.cause)
-	return isLookup && lookup.IsNotFound || e.notTLS() ||
+	return isLookup && lookup.IsNotFound || e.notTLS() || is[*ClosedError](e.cause) ||
 		is[*PrivateAddressError](e.cause) || is[*tls.CertificateVerificationError](e.cause)
 }
 

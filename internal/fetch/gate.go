@@ -3,25 +3,46 @@ package fetch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // gate is the one way out to a site. Every request waits here for its turn, and has a
 // deadline that runs only while it is on the network.
 type gate struct {
-	next     http.RoundTripper
-	options  Options
-	inFlight sync.Map // host to chan struct{}
+	next    http.RoundTripper
+	options Options
+	doors   sync.Map // host to *door
+}
+
+// refusalsToClose is how many answers in a row must send us away for too long before we
+// take it to be the whole host, and not one part of it.
+const refusalsToClose = 10
+
+// door is the gate's state for one host.
+type door struct {
+	places   chan struct{}
+	sentAway atomic.Int32
+}
+
+// A ClosedError is a request that was not made, because the host keeps asking us to come back much later.
+type ClosedError struct{ Limit time.Duration }
+
+func (e *ClosedError) Error() string {
+	return fmt.Sprintf("the host keeps asking us to wait for longer than %s (--max-retry-after)", e.Limit)
 }
 
 func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	ex := exchangeOf(req)
 	host, interval := req.URL.Host, max(g.options.Interval, ex.Delay)
-	leave, err := g.enter(req.Context(), host, interval)
+	entry, _ := g.doors.LoadOrStore(host, &door{places: make(chan struct{}, g.options.Concurrency)})
+	door := entry.(*door)
+	leave, err := g.enter(req.Context(), door, host, interval)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +64,14 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	body.ReadCloser, resp.Body = resp.Body, body
 
+	hold := retryAfter(resp.Header)
+	if isRefusal(resp.StatusCode) && hold > g.options.MaxRetryAfter {
+		door.sentAway.Add(1)
+		hold = 0 // part of that wait would serve nobody
+	} else if door.sentAway.Load() < refusalsToClose {
+		door.sentAway.Store(0)
+	}
 	if isRefusal(resp.StatusCode) {
-		hold := min(retryAfter(resp.Header), g.options.MaxRetryAfter)
 		if err := g.options.Pacer.Slow(req.Context(), host, interval, hold); err != nil {
 			_ = body.Close()
 			return nil, err
@@ -53,15 +80,16 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (g *gate) enter(ctx context.Context, host string, interval time.Duration) (leave func(), err error) {
-	entry, _ := g.inFlight.LoadOrStore(host, make(chan struct{}, g.options.Concurrency))
-	places := entry.(chan struct{})
+func (g *gate) enter(ctx context.Context, door *door, host string, interval time.Duration) (leave func(), err error) {
+	if door.sentAway.Load() >= refusalsToClose {
+		return nil, &ClosedError{g.options.MaxRetryAfter}
+	}
 	select {
-	case places <- struct{}{}:
+	case door.places <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	leave = func() { <-places }
+	leave = func() { <-door.places }
 	if err := g.options.Pacer.Wait(ctx, host, interval); err != nil {
 		leave()
 		return nil, err

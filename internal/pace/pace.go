@@ -17,6 +17,9 @@ import (
 const (
 	// blockSpan is how much time is reserved at once, to spare the ledger at high rates.
 	blockSpan = 50 * time.Millisecond
+	// horizon is how far ahead a slot may be reserved. A process that is stopped in the middle
+	// of a long Crawl-delay thus leaves no queue behind for the next to wait out.
+	horizon = time.Second
 
 	// Each refusal doubles a host's penalty, and each request then wears it down.
 	firstPenalty = 50 * time.Millisecond
@@ -26,8 +29,9 @@ const (
 
 // A Record is the shared state of one host.
 type Record struct {
-	// NextSlot is the first moment that nobody has reserved.
-	NextSlot time.Time
+	// LastSlot is the latest time that has been reserved, and Gap the interval of whoever did.
+	LastSlot time.Time
+	Gap      time.Duration
 	// HoldUntil voids every slot before it.
 	HoldUntil time.Time
 	// Penalty is the least gap between requests that the host's refusals have earned.
@@ -56,7 +60,8 @@ type host struct {
 	known Record // as last seen in the ledger
 	next  time.Time
 	gap   time.Duration
-	left  int // slots reserved from next on
+	left  int       // slots reserved from next on
+	last  time.Time // the slot last handed out
 }
 
 func (p *Pacer) host(name string) *host {
@@ -68,16 +73,19 @@ func (p *Pacer) host(name string) *host {
 func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) error {
 	h := p.host(name)
 	for {
-		slot, err := p.take(ctx, name, h, interval)
+		slot, taken, err := p.take(ctx, name, h, interval)
 		if err != nil {
 			return err
 		}
 		wait := time.Until(slot)
+		if !taken {
+			wait -= horizon
+		}
 		if err := retry.Sleep(ctx, wait); err != nil {
 			return err
 		}
 		// Another replica may have been told to back off while we slept.
-		if wait > blockSpan {
+		if taken && wait > blockSpan {
 			if err := p.update(ctx, name, h, func(r Record) Record { return r }); err != nil {
 				return err
 			}
@@ -85,48 +93,52 @@ func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) e
 		h.mu.Lock()
 		held := slot.Before(h.known.HoldUntil)
 		h.mu.Unlock()
-		if !held {
+		if taken && !held {
 			return nil
 		}
 	}
 }
 
-func (p *Pacer) take(ctx context.Context, name string, h *host, interval time.Duration) (time.Time, error) {
+// take returns the next slot, which is ours unless it lies past the horizon.
+func (p *Pacer) take(ctx context.Context, name string, h *host, interval time.Duration) (slot time.Time, taken bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := time.Now()
 	if interval == 0 && h.known.Penalty == 0 && now.After(h.known.HoldUntil) {
-		return now, nil
+		h.last = now
+		return now, true, nil
 	}
 	// Slots that have gone by are not made up for: that would be a burst.
 	for h.left > 0 && (h.next.Add(h.gap).Before(now) || h.next.Before(h.known.HoldUntil) || h.gap < interval) {
 		h.next, h.left = h.next.Add(h.gap), h.left-1
 	}
 	if h.left == 0 {
-		if err := p.reserve(ctx, name, h, interval); err != nil {
-			return time.Time{}, err
+		if err := p.reserve(ctx, name, h, interval); err != nil || h.left == 0 {
+			return h.next, false, err
 		}
 	}
-	slot := h.next
-	h.next, h.left = h.next.Add(h.gap), h.left-1
-	return slot, nil
+	h.last, h.next, h.left = h.next, h.next.Add(h.gap), h.left-1
+	return h.last, true, nil
 }
 
-func (p *Pacer) reserve(ctx context.Context, name string, h *host, interval time.Duration) error {
-	var start time.Time
-	var gap time.Duration
-	var slots int
-	record, err := p.ledger.Update(ctx, name, func(r Record) Record {
-		start, gap = latest(time.Now(), r.NextSlot, r.HoldUntil), max(interval, r.Penalty, time.Microsecond)
-		slots = max(1, int(blockSpan/gap))
-		r.NextSlot = start.Add(gap * time.Duration(slots))
-		if r.Penalty = time.Duration(float64(r.Penalty) * math.Pow(penaltyFade, float64(slots))); r.Penalty < time.Millisecond {
+func (p *Pacer) reserve(ctx context.Context, name string, h *host, interval time.Duration) (err error) {
+	h.known, err = p.ledger.Update(ctx, name, func(r Record) Record {
+		now := time.Now()
+		h.gap = max(interval, r.Penalty, time.Microsecond)
+		// Runs at different rates take turns: neither waits out the other's longer interval.
+		h.next = latest(now, r.LastSlot.Add(min(r.Gap, h.gap)), h.last.Add(h.gap), r.HoldUntil)
+		if h.left = 0; h.next.Sub(now) > horizon {
+			return r
+		}
+		h.left = max(1, int(blockSpan/h.gap))
+		r.LastSlot, r.Gap = h.next.Add(h.gap*time.Duration(h.left-1)), h.gap
+		if r.Penalty = time.Duration(float64(r.Penalty) * math.Pow(penaltyFade, float64(h.left))); r.Penalty < time.Millisecond {
 			r.Penalty = 0
 		}
 		return r
 	})
-	if err == nil {
-		h.known, h.next, h.gap, h.left = record, start, gap, slots
+	if err != nil {
+		h.left = 0
 	}
 	return err
 }

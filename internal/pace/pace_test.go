@@ -1,6 +1,7 @@
 package pace_test
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"testing"
@@ -82,6 +83,22 @@ func TestARefusalSlowsEvenAnUnpacedCrawlForAWhile(t *testing.T) {
 		times := starts(t, []*pace.Pacer{p}, 400, 0)
 		if first, last := times[1]-times[0], times[399]-times[398]; first < 40*time.Millisecond || last != 0 {
 			t.Errorf("the first gap is %s and the last %s", first, last)
+		}
+	})
+}
+
+func TestARunStoppedInALongDelayDoesNotHoldUpTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ledger := &pace.Local{}
+		stopped := pace.New(ledger)
+		ctx, stop := context.WithCancel(t.Context())
+		for range 4 {
+			go stopped.Wait(ctx, "host", 10*time.Minute) //nolint:errcheck // all but the first are cancelled
+		}
+		synctest.Wait()
+		stop()
+		if times := starts(t, []*pace.Pacer{pace.New(ledger)}, 2, time.Second); times[1] != 2*time.Second {
+			t.Errorf("got %s", times)
 		}
 	})
 }

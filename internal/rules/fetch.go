@@ -182,9 +182,9 @@ var notAudited = &Rule{
 	ID: "M1.fetch.not_audited", Title: "Crawlsight did not fetch the page",
 	Grade: unmeasured, Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "Crawlsight obeys robots.txt under its own name. A URL that is closed to it still gets a verdict for every crawler, but its directives and links stay unknown. " +
-		"This also covers a URL that Crawlsight gave up on after failing at it repeatedly.",
+		"This also covers a URL that Crawlsight gave up on after failing at it repeatedly, or because the host kept asking it to come back much later.",
 	Expected: "Crawlsight may fetch the page.",
-	Fix:      `If the site is yours, pass --ignore-robots, or give "User-agent: Crawlsight" a group of its own.`,
+	Fix:      `If the site is yours, pass --ignore-robots, or give "User-agent: Crawlsight" a group of its own. If it was given up on, audit again later.`,
 	Source:   docRFC9309,
 	onRequest: func(page *pb.PageFetched) *pb.Candidate {
 		if page.Outcome != pb.Outcome_OUTCOME_DISALLOWED && page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED {

@@ -721,8 +721,9 @@ func (x *Crawler) GetDoc() string {
 // HostPace hands out request times for one host to every replica, service and run.
 type HostPace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The first moment that nobody has reserved.
-	NextSlot *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=next_slot,json=nextSlot,proto3" json:"next_slot,omitempty"`
+	// The latest time that has been reserved, and the interval of whoever did.
+	LastSlot *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=last_slot,json=lastSlot,proto3" json:"last_slot,omitempty"`
+	Gap      *durationpb.Duration   `protobuf:"bytes,4,opt,name=gap,proto3" json:"gap,omitempty"`
 	// No request may start before this, reserved or not.
 	HoldUntil *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=hold_until,json=holdUntil,proto3" json:"hold_until,omitempty"`
 	// The least gap between requests that the host's refusals have earned. It fades with use.
@@ -761,9 +762,16 @@ func (*HostPace) Descriptor() ([]byte, []int) {
 	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
-func (x *HostPace) GetNextSlot() *timestamppb.Timestamp {
+func (x *HostPace) GetLastSlot() *timestamppb.Timestamp {
 	if x != nil {
-		return x.NextSlot
+		return x.LastSlot
+	}
+	return nil
+}
+
+func (x *HostPace) GetGap() *durationpb.Duration {
+	if x != nil {
+		return x.Gap
 	}
 	return nil
 }
@@ -849,9 +857,10 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\bfallback\x18\x05 \x01(\tR\bfallback\x12%\n" +
 	"\x0efollows_search\x18\x06 \x01(\bR\rfollowsSearch\x12\x16\n" +
 	"\x06legacy\x18\a \x01(\bR\x06legacy\x12\x10\n" +
-	"\x03doc\x18\b \x01(\tR\x03doc\"\xb3\x01\n" +
+	"\x03doc\x18\b \x01(\tR\x03doc\"\xe0\x01\n" +
 	"\bHostPace\x127\n" +
-	"\tnext_slot\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\bnextSlot\x129\n" +
+	"\tlast_slot\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\blastSlot\x12+\n" +
+	"\x03gap\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03gap\x129\n" +
 	"\n" +
 	"hold_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tholdUntil\x123\n" +
 	"\apenalty\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\apenalty*\xbf\x01\n" +
@@ -900,14 +909,15 @@ var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	6,  // 6: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
 	9,  // 7: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
 	9,  // 8: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	8,  // 9: crawlsight.v1.HostPace.next_slot:type_name -> google.protobuf.Timestamp
-	8,  // 10: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	9,  // 11: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	8,  // 9: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	9,  // 10: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	8,  // 11: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	9,  // 12: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
