@@ -77,6 +77,7 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Float64Var(&s.Rate, "rate", s.Rate, "requests a second to one host; 0 is unpaced")
 	flags.Uint32Var(&s.Concurrency, "concurrency", s.Concurrency, "requests in flight to one host")
 	flags.BoolVar(&s.IncludeSubdomains, "include-subdomains", false, "crawl the site's subdomains too")
+	flags.Uint32Var(&s.Limits.Hosts, "max-hosts", s.Limits.Hosts, "hosts to crawl with --include-subdomains")
 	flags.StringArrayVar(&s.Include, "include", nil, "crawl only URLs that match this `pattern`, such as /news/; repeatable")
 	flags.StringArrayVar(&s.Exclude, "exclude", nil, "leave out URLs that match this `pattern`, such as '/*?sort='; repeatable")
 	f.environment.register(cmd, flags, "environment", "`kind` of site; off production, noindex and Disallow do not cap scores")
@@ -123,6 +124,7 @@ func (f *settingsFlags) checkRanges() error {
 		{"concurrency", uint64(s.Concurrency), 1, 1024},
 		{"max-pages", l.Pages, 0, 1e12},
 		{"max-sitemaps", l.Sitemaps, 0, 1e12},
+		{"max-hosts", uint64(l.Hosts), 1, 1000}, // the broker's own limit on consumers
 		{"max-page-bytes", l.PageBytes, 1, 1 << 30},
 		{"max-robots-bytes", l.RobotsBytes, 1, 900 << 10}, // a snapshot must fit in one message
 		{"max-sitemap-bytes", l.SitemapBytes, 1, 1 << 40},

@@ -224,3 +224,14 @@ func TestABrokerThatStaysDownIsAnOutage(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestHostsPastTheLimitOrTheBudgetGetNoQueue(t *testing.T) {
+	t.Parallel()
+	broker, settings := testenv.Broker(t), testenv.Settings("https://example.com/")
+	settings.Limits.Hosts, settings.Limits.Pages = 2, 3
+	run := testenv.Run(t, testenv.Bus(t, broker), settings)
+	got := offer(t, run, "a/1", "b/1", "c/1", "a/2", "b/2", "d/1", "a/1")
+	if want := []bus.Admission{bus.Stored, bus.Stored, bus.NoQueue, bus.Stored, bus.Full, bus.Full, bus.Seen}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -3,7 +3,6 @@ package bus
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,8 +17,6 @@ import (
 const (
 	publishTimeout = 5 * time.Second
 	backoffPause   = 50 * time.Millisecond
-	// offersInFlight is how many publishes share one round trip.
-	offersInFlight = 256
 )
 
 // An Admission is a stream's answer to a publish.
@@ -27,9 +24,10 @@ type Admission int
 
 // The answers.
 const (
-	Stored Admission = iota
-	Seen             // the set has it already
-	Full             // over the budget, or the backlog. A cluster says so of what it has seen, too.
+	Stored  Admission = iota
+	Seen              // the set has it already
+	Full              // over the budget, or the backlog. A cluster says so of what it has seen, too.
+	NoQueue           // the run has as many hosts as it may
 )
 
 // admissionOf reads a PubAck's error. The two refusals share a code and differ only in their text.
@@ -125,92 +123,4 @@ func (r *Run) OfferOrigin(ctx context.Context, origin string) error {
 // OfferSitemap asks for a sitemap to be read, unless it has been asked for.
 func (r *Run) OfferSitemap(ctx context.Context, found *pb.SitemapDiscovered) (Admission, error) {
 	return r.offer(ctx, sitemaps.subjectIn(r.ID, idOf(found.Url)), found)
-}
-
-// An Offer is a URL for url.discovered, with the host whose queue it joins.
-type Offer struct {
-	Host  string
-	Found *pb.UrlDiscovered
-}
-
-func (r *Run) subjectOf(o Offer) string {
-	return urls.subjectIn(r.ID, hostToken(o.Host), idOf(o.Found.Url))
-}
-
-// OfferURLs publishes to url.discovered in order, and returns the answer to each. Only the frontier calls it.
-func (r *Run) OfferURLs(ctx context.Context, offers []Offer) ([]Admission, error) {
-	admissions := make([]Admission, 0, len(offers))
-	for batch := range slices.Chunk(offers, offersInFlight) {
-		pending := make([]jetstream.PubAckFuture, len(batch))
-		for i, o := range batch {
-			if err := r.ensureHostQueue(ctx, o.Host); err != nil {
-				return nil, err
-			}
-			if payload, err := proto.Marshal(o.Found); err == nil {
-				pending[i], _ = r.bus.js.PublishAsync(r.subjectOf(o), payload) // nil on error, and offered again below
-			}
-		}
-		for i, o := range batch {
-			admission, err := await(ctx, pending[i])
-			if err != nil {
-				if admission, err = r.offer(ctx, r.subjectOf(o), o.Found); err != nil {
-					return nil, err
-				}
-			}
-			admissions = append(admissions, admission)
-		}
-	}
-	return admissions, nil
-}
-
-func await(ctx context.Context, pending jetstream.PubAckFuture) (Admission, error) {
-	if pending == nil {
-		return 0, errors.New("not sent")
-	}
-	select {
-	case <-pending.Ok():
-		return Stored, nil
-	case err := <-pending.Err():
-		return admissionOf(err)
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	}
-}
-
-// ensureHostQueue creates a host's consumer ahead of its first URL. Otherwise the run could
-// look drained while that URL waits for nobody.
-func (r *Run) ensureHostQueue(ctx context.Context, host string) error {
-	if _, known := r.hosts.Load(host); known {
-		return nil
-	}
-	bucket, err := r.ownBucket(ctx)
-	if err != nil {
-		return err
-	}
-	return r.bus.persist(ctx, "adding a host", func() error {
-		token := hostToken(host)
-		if err := r.createQueue(ctx, hostQueue(token)); err != nil {
-			return err
-		}
-		if _, err := bucket.PutString(ctx, hostKey+token, host); err != nil {
-			return err
-		}
-		r.hosts.Store(host, true)
-		return nil
-	})
-}
-
-// HasURL reports whether a URL has been admitted.
-func (r *Run) HasURL(ctx context.Context, o Offer) (has bool, err error) {
-	err = r.bus.persist(ctx, "looking up a URL", func() error {
-		s, err := r.bus.js.Stream(ctx, urls.nameIn(r.ID))
-		if err == nil {
-			_, err = s.GetLastMsgForSubject(ctx, r.subjectOf(o))
-		}
-		if has = err == nil; errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil
-		}
-		return err
-	})
-	return has, err
 }

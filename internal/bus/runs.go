@@ -25,7 +25,7 @@ type Run struct {
 	Log       *zap.Logger
 
 	bus    *Bus
-	hosts  sync.Map // the hosts known to have a queue
+	hosts  sync.Map // by host, whether it has been given a queue
 	mu     sync.Mutex
 	bucket jetstream.KeyValue
 }
@@ -42,13 +42,12 @@ func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
 		return nil, err
 	}
 	r := b.handle(record)
-	budgets := map[stream]uint64{urls: r.Settings.Limits.Pages, sitemaps: r.Settings.Limits.Sitemaps}
 	return r, b.persist(ctx, "creating the run", func() error {
 		if _, err := b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: runBucket(r.ID)}); err != nil {
 			return err
 		}
 		for _, s := range streams {
-			if _, err := b.js.CreateStream(ctx, s.config(r.ID, budgets[s])); err != nil {
+			if _, err := b.js.CreateStream(ctx, s.config(r.ID, r.Settings.Limits)); err != nil {
 				return err
 			}
 		}
@@ -156,16 +155,18 @@ func (r *Run) Remove(ctx context.Context) error {
 	})
 }
 
-// Attended reports whether some process is working on the run at this moment.
+// Attended reports whether some process is working on the run at this moment, which
+// shows in a worker that waits at one of its queues.
 func (r *Run) Attended(ctx context.Context) (attended bool, err error) {
 	err = r.bus.persist(ctx, "inspecting the run", func() error {
-		consumer, err := r.bus.js.Consumer(ctx, origins.nameIn(r.ID), OriginsToRead.name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrConsumerNotFound) {
-			return nil
-		} else if err != nil {
-			return err
+		for _, q := range queues {
+			consumer, err := r.bus.js.Consumer(ctx, q.stream.nameIn(r.ID), q.name)
+			if err == nil {
+				attended = attended || consumer.CachedInfo().NumWaiting > 0
+			} else if !errors.Is(err, jetstream.ErrStreamNotFound) && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+				return err
+			}
 		}
-		attended = consumer.CachedInfo().NumWaiting > 0
 		return nil
 	})
 	return attended, err
@@ -174,7 +175,7 @@ func (r *Run) Attended(ctx context.Context) (attended bool, err error) {
 // LiftBudget lets the run admit any number of URLs.
 func (r *Run) LiftBudget(ctx context.Context) error {
 	return r.bus.persist(ctx, "lifting the budget", func() error {
-		_, err := r.bus.js.UpdateStream(ctx, urls.config(r.ID, 0))
+		_, err := r.bus.js.UpdateStream(ctx, urls.config(r.ID, &pb.Limits{Hosts: r.Settings.Limits.Hosts}))
 		return err
 	})
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/zeebo/xxh3"
+
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // This file declares every subject, stream, consumer and bucket.
@@ -92,14 +94,21 @@ func (s stream) subjectIn(run string, tokens ...string) string {
 }
 
 // config always discards new messages: a full stream pushes back, and never drops work.
-func (s stream) config(run string, budget uint64) jetstream.StreamConfig {
+func (s stream) config(run string, limits *pb.Limits) jetstream.StreamConfig {
 	config := jetstream.StreamConfig{Name: s.nameIn(run), Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew}
 	if s.isSet {
 		config.Subjects, config.Retention = []string{s.subjectIn(run, ">")}, jetstream.LimitsPolicy
-		config.MaxMsgsPerSubject, config.DiscardNewPerSubject, config.MaxMsgs = 1, true, int64(budget)
+		config.MaxMsgsPerSubject, config.DiscardNewPerSubject = 1, true
 	} else {
 		config.Subjects, config.Retention = []string{s.subjectIn(run)}, jetstream.InterestPolicy
 		config.MaxMsgs = backlog
+	}
+	// The broker enforces the run's budgets, so they hold exactly across replicas.
+	switch s {
+	case urls:
+		config.MaxMsgs, config.MaxConsumers = int64(limits.Pages), int(limits.Hosts)
+	case sitemaps:
+		config.MaxMsgs = int64(limits.Sitemaps)
 	}
 	return config
 }

@@ -22,6 +22,7 @@ func Defaults() *pb.Settings {
 		Limits: &pb.Limits{
 			Pages:          1000,
 			Sitemaps:       1000,
+			Hosts:          200,
 			PageBytes:      15 << 20,
 			RobotsBytes:    500 << 10, // as Google
 			SitemapBytes:   200 << 20,

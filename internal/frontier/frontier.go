@@ -57,128 +57,134 @@ func New(run *bus.Run) *Frontier {
 	return &Frontier{run: run, scope: crawl.NewScope(run.Settings), settled: settled, variants: variants}
 }
 
-// Full reports whether this Frontier has found the page budget spent.
-func (f *Frontier) Full() bool { return f.full.Load() }
+// A ruling is a lead with why it is skipped, or crawl.Admissible.
+type ruling struct {
+	Lead
+	reason pb.SkipReason
+	// known means that the broker held this ruling already, and stored that it has just taken the URL.
+	known, stored bool
+}
+
+func (r *ruling) skipped() *pb.SkippedUrl {
+	return &pb.SkippedUrl{Discovered: r.offer().Found, Reason: r.reason}
+}
 
 // Admit queues the leads that are new, in scope and within the budget, in order, and records
 // why it skips the others. It returns the first lead of each kind that is a crawl trap.
 func (f *Frontier) Admit(ctx context.Context, leads []Lead) (traps []*pb.SkippedUrl, err error) {
-	reasons := make([]pb.SkipReason, len(leads))
-	var fresh, plain []int
+	rulings := make([]ruling, len(leads))
+	var batch []*ruling
 	for i, lead := range leads {
-		reasons[i] = f.screen(lead)
-		known, isKnown := f.settled.Get(keyOf(lead.URL))
-		switch isLink := lead.Source == pb.Source_SOURCE_LINK; {
-		case isKnown && (isLink || known == crawl.Admissible):
-			reasons[i] = known
+		r := &rulings[i]
+		if *r = f.screen(lead); r.known || r.reason != crawl.Admissible {
 			continue
-		case reasons[i] != crawl.Admissible:
-		case isLink && f.Full():
-			reasons[i] = pb.SkipReason_SKIP_REASON_OVER_BUDGET
-		case isLink && lead.URL.Query != "":
-			// Offer what came before first: under a budget, order is priority.
-			if err := f.offerAll(ctx, leads, plain, reasons); err != nil {
-				return nil, err
-			}
-			if reasons[i], err = f.offerVariant(ctx, lead); err != nil {
-				return nil, err
-			}
-			plain = plain[:0]
-		default:
-			plain = append(plain, i)
 		}
-		fresh = append(fresh, i)
-	}
-	if err := f.offerAll(ctx, leads, plain, reasons); err != nil {
-		return nil, err
-	}
-	if err := f.settle(ctx, leads, fresh, reasons); err != nil {
-		return nil, err
-	}
-	for i, reason := range reasons {
-		if crawl.IsTrap(reason) && !slices.ContainsFunc(traps, func(t *pb.SkippedUrl) bool { return t.Reason == reason }) {
-			traps = append(traps, &pb.SkippedUrl{Discovered: leads[i].offer().Found, Reason: reason})
+		if lead.Source != pb.Source_SOURCE_LINK || lead.URL.Query == "" {
+			batch = append(batch, r)
+			continue
+		}
+		// Offer what came before first: under a budget, order is priority.
+		if err := f.offer(ctx, batch...); err != nil {
+			return nil, err
+		}
+		if batch, err = nil, f.offerVariant(ctx, r); err != nil {
+			return nil, err
 		}
 	}
-	return traps, nil
+	if err := f.offer(ctx, batch...); err != nil {
+		return nil, err
+	}
+	for _, r := range rulings {
+		if crawl.IsTrap(r.reason) && !slices.ContainsFunc(traps, func(t *pb.SkippedUrl) bool { return t.Reason == r.reason }) {
+			traps = append(traps, r.skipped())
+		}
+	}
+	return traps, f.settle(ctx, rulings)
 }
 
 func keyOf(u weburl.URL) xxh3.Uint128 { return xxh3.HashString128(u.String()) }
 
-func (f *Frontier) screen(lead Lead) pb.SkipReason {
-	if lead.Hops > f.run.Settings.Limits.Redirects {
-		return pb.SkipReason_SKIP_REASON_TOO_MANY_REDIRECTS
+// screen rules on a lead as far as that is possible without the broker.
+func (f *Frontier) screen(lead Lead) ruling {
+	isLink := lead.Source == pb.Source_SOURCE_LINK
+	if reason, known := f.settled.Get(keyOf(lead.URL)); known && (isLink || reason == crawl.Admissible) {
+		return ruling{Lead: lead, reason: reason, known: true}
 	}
-	return f.scope.Screen(lead.URL, lead.Source)
+	reason := f.scope.Screen(lead.URL, lead.Source)
+	switch {
+	case lead.Hops > f.run.Settings.Limits.Redirects:
+		reason = pb.SkipReason_SKIP_REASON_TOO_MANY_REDIRECTS
+	case reason == crawl.Admissible && isLink && f.full.Load():
+		reason = pb.SkipReason_SKIP_REASON_OVER_BUDGET
+	}
+	return ruling{Lead: lead, reason: reason}
 }
 
-// offerAll offers the chosen leads, and notes those for which the budget has no room.
-func (f *Frontier) offerAll(ctx context.Context, leads []Lead, chosen []int, reasons []pb.SkipReason) error {
-	offers := make([]bus.Offer, len(chosen))
-	for n, i := range chosen {
-		offers[n] = leads[i].offer()
+// offer asks the broker to admit the leads, and notes its answers.
+func (f *Frontier) offer(ctx context.Context, rulings ...*ruling) error {
+	offers := make([]bus.Offer, len(rulings))
+	for i, r := range rulings {
+		offers[i] = r.offer()
 	}
 	admissions, err := f.run.OfferURLs(ctx, offers)
-	for n, admission := range admissions {
-		reasons[chosen[n]] = f.reasonFor(admission)
+	for i, admission := range admissions {
+		switch admission {
+		case bus.Full:
+			rulings[i].reason = pb.SkipReason_SKIP_REASON_OVER_BUDGET
+			f.full.Store(true)
+		case bus.NoQueue:
+			rulings[i].reason = pb.SkipReason_SKIP_REASON_TOO_MANY_HOSTS
+		case bus.Stored:
+			rulings[i].stored = true
+		case bus.Seen:
+		}
 	}
 	return err
 }
 
-func (f *Frontier) reasonFor(admission bus.Admission) pb.SkipReason {
-	if admission != bus.Full {
-		return crawl.Admissible
-	}
-	f.full.Store(true)
-	return pb.SkipReason_SKIP_REASON_OVER_BUDGET
-}
-
 // offerVariant offers a link with a query, unless its path has had its share. The count is
 // not part of the publish, so each further replica or crash may let one more variant in.
-func (f *Frontier) offerVariant(ctx context.Context, lead Lead) (_ pb.SkipReason, err error) {
+func (f *Frontier) offerVariant(ctx context.Context, r *ruling) (err error) {
 	f.variantsMu.Lock()
 	defer f.variantsMu.Unlock()
-	path := lead.URL.WithPath(lead.URL.Path).String()
+	path := r.URL.WithPath(r.URL.Path).String()
 	count, known := f.variants.Get(path)
 	if !known {
 		if count, err = f.run.CountVariants(ctx, path, 0); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	defer func() { f.variants.Add(path, count) }()
-
 	if count >= int(f.run.Settings.Limits.QueryVariants) {
-		if has, err := f.run.HasURL(ctx, lead.offer()); has || err != nil {
-			return crawl.Admissible, err
+		var admitted bool
+		if admitted, err = f.run.HasURL(ctx, r.offer()); !admitted {
+			r.reason = pb.SkipReason_SKIP_REASON_QUERY_VARIANTS
 		}
-		return pb.SkipReason_SKIP_REASON_QUERY_VARIANTS, nil
-	}
-	admissions, err := f.run.OfferURLs(ctx, []bus.Offer{lead.offer()})
-	if err != nil {
-		return 0, err
-	}
-	if admissions[0] == bus.Stored {
+	} else if err = f.offer(ctx, r); r.stored {
 		count, err = f.run.CountVariants(ctx, path, 1)
 	}
-	return f.reasonFor(admissions[0]), err
+	if err == nil {
+		f.variants.Add(path, count)
+	}
+	return err
 }
 
-// settle records the skipped among the chosen leads, and then remembers them all.
-func (f *Frontier) settle(ctx context.Context, leads []Lead, chosen []int, reasons []pb.SkipReason) error {
+// settle records the leads that are newly skipped, and then remembers the rulings.
+func (f *Frontier) settle(ctx context.Context, rulings []ruling) error {
+	rulings = slices.DeleteFunc(rulings, func(r ruling) bool { return r.known })
 	var skipped []*pb.SkippedUrl
-	for _, i := range chosen {
-		leavesSite := reasons[i] == pb.SkipReason_SKIP_REASON_OTHER_HOST && leads[i].Source != pb.Source_SOURCE_LIST
-		if reasons[i] != crawl.Admissible && !leavesSite {
-			skipped = append(skipped, &pb.SkippedUrl{Discovered: leads[i].offer().Found, Reason: reasons[i]})
+	for _, r := range rulings {
+		leavesSite := r.reason == pb.SkipReason_SKIP_REASON_OTHER_HOST && r.Source != pb.Source_SOURCE_LIST
+		if r.reason != crawl.Admissible && !leavesSite {
+			skipped = append(skipped, r.skipped())
 		}
 	}
 	if err := f.run.PublishSkipped(ctx, skipped); err != nil {
 		return err
 	}
-	for _, i := range chosen {
+	for _, r := range rulings {
 		// What stops a redirect, such as the length of its chain, need not stop a link.
-		if reasons[i] == crawl.Admissible || leads[i].Source == pb.Source_SOURCE_LINK {
-			f.settled.Add(keyOf(leads[i].URL), reasons[i])
+		if r.reason == crawl.Admissible || r.Source == pb.Source_SOURCE_LINK {
+			f.settled.Add(keyOf(r.URL), r.reason)
 		}
 	}
 	return nil

@@ -90,7 +90,7 @@ var reasons = map[string]string{
 	"failed": "without an answer", "not_reached": "given up on",
 
 	report.OverBudget: "over the page budget", "filtered": "left out by --include or --exclude", "not_a_page": "media or archives",
-	"other_host": "on other hosts", "too_many_redirects": "past the limit on redirects",
+	"other_host": "on other hosts", report.TooManyHosts: "on hosts past --max-hosts", "too_many_redirects": "past the limit on redirects",
 	"too_long": "too long (a trap)", "repeats": "with repeating parts (a trap)", "query_variants": "past the cap on query variants (a trap)",
 }
 

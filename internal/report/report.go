@@ -70,8 +70,11 @@ type Scores struct {
 	AI     score.Score `json:"ai"`
 }
 
-// OverBudget is the key in Coverage.Skipped of the URLs that the page budget had no room for.
-const OverBudget = "over_budget"
+// The keys in Coverage.Skipped of the URLs that a budget had no room for.
+const (
+	OverBudget   = "over_budget"
+	TooManyHosts = "too_many_hosts"
+)
 
 // Coverage says how much of the site the report rests on.
 type Coverage struct {

@@ -30,7 +30,7 @@ func (s *scorer) score(ctx context.Context) error {
 			if result, err = s.judge(ctx); err != nil {
 				return err
 			}
-			run.Truncated = result.Coverage.Skipped[report.OverBudget] > 0 || result.Coverage.SitemapsSkipped > 0
+			run.Truncated = result.Coverage.Skipped[report.OverBudget]+result.Coverage.Skipped[report.TooManyHosts]+result.Coverage.SitemapsSkipped > 0
 		} else {
 			run.State = report.Failed
 			run.Error = fmt.Sprintf("%d URLs were admitted, but the database has results for %d, %d of them by eligibility and %d by robots",

@@ -130,10 +130,10 @@ FROM sitemap_rows FINAL;
 CREATE VIEW IF NOT EXISTS skipped (
     run_id   String COMMENT 'The run',
     url      String COMMENT 'One row for each URL that was found and not fetched. Links to other sites are not recorded',
-    reason   String COMMENT 'over_budget, filtered, not_a_page, other_host, too_many_redirects, sitemap_budget, or the traps too_long, repeats and query_variants',
+    reason   String COMMENT 'over_budget, filtered, not_a_page, other_host, too_many_hosts, too_many_redirects, sitemap_budget, or the traps too_long, repeats and query_variants',
     referrer String COMMENT 'A page or sitemap in which it was found'
 ) AS
-SELECT run_id, url, min(why) AS reason, argMin(found_in, why) AS referrer
+SELECT run_id, url, argMin(why, (why = 'over_budget', why)) AS reason, argMin(found_in, (why = 'over_budget', why)) AS referrer
 FROM (
     SELECT run_id, url, toString(reason) AS why, referrer AS found_in FROM skip_log
     UNION ALL

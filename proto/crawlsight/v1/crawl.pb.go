@@ -100,21 +100,23 @@ const (
 	SkipReason_SKIP_REASON_TOO_MANY_REDIRECTS SkipReason = 8
 	// A sitemap file past the limit on sitemap files.
 	SkipReason_SKIP_REASON_SITEMAP_BUDGET SkipReason = 9
+	SkipReason_SKIP_REASON_TOO_MANY_HOSTS SkipReason = 10
 )
 
 // Enum value maps for SkipReason.
 var (
 	SkipReason_name = map[int32]string{
-		0: "SKIP_REASON_UNSPECIFIED",
-		1: "SKIP_REASON_OVER_BUDGET",
-		2: "SKIP_REASON_OTHER_HOST",
-		3: "SKIP_REASON_FILTERED",
-		4: "SKIP_REASON_NOT_A_PAGE",
-		5: "SKIP_REASON_TOO_LONG",
-		6: "SKIP_REASON_REPEATS",
-		7: "SKIP_REASON_QUERY_VARIANTS",
-		8: "SKIP_REASON_TOO_MANY_REDIRECTS",
-		9: "SKIP_REASON_SITEMAP_BUDGET",
+		0:  "SKIP_REASON_UNSPECIFIED",
+		1:  "SKIP_REASON_OVER_BUDGET",
+		2:  "SKIP_REASON_OTHER_HOST",
+		3:  "SKIP_REASON_FILTERED",
+		4:  "SKIP_REASON_NOT_A_PAGE",
+		5:  "SKIP_REASON_TOO_LONG",
+		6:  "SKIP_REASON_REPEATS",
+		7:  "SKIP_REASON_QUERY_VARIANTS",
+		8:  "SKIP_REASON_TOO_MANY_REDIRECTS",
+		9:  "SKIP_REASON_SITEMAP_BUDGET",
+		10: "SKIP_REASON_TOO_MANY_HOSTS",
 	}
 	SkipReason_value = map[string]int32{
 		"SKIP_REASON_UNSPECIFIED":        0,
@@ -127,6 +129,7 @@ var (
 		"SKIP_REASON_QUERY_VARIANTS":     7,
 		"SKIP_REASON_TOO_MANY_REDIRECTS": 8,
 		"SKIP_REASON_SITEMAP_BUDGET":     9,
+		"SKIP_REASON_TOO_MANY_HOSTS":     10,
 	}
 )
 
@@ -849,7 +852,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\vSOURCE_LIST\x10\x02\x12\x12\n" +
 	"\x0eSOURCE_SITEMAP\x10\x03\x12\x0f\n" +
 	"\vSOURCE_LINK\x10\x04\x12\x13\n" +
-	"\x0fSOURCE_REDIRECT\x10\x05*\xaf\x02\n" +
+	"\x0fSOURCE_REDIRECT\x10\x05*\xcf\x02\n" +
 	"\n" +
 	"SkipReason\x12\x1b\n" +
 	"\x17SKIP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -861,7 +864,9 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x13SKIP_REASON_REPEATS\x10\x06\x12\x1e\n" +
 	"\x1aSKIP_REASON_QUERY_VARIANTS\x10\a\x12\"\n" +
 	"\x1eSKIP_REASON_TOO_MANY_REDIRECTS\x10\b\x12\x1e\n" +
-	"\x1aSKIP_REASON_SITEMAP_BUDGET\x10\t*\xa8\x01\n" +
+	"\x1aSKIP_REASON_SITEMAP_BUDGET\x10\t\x12\x1e\n" +
+	"\x1aSKIP_REASON_TOO_MANY_HOSTS\x10\n" +
+	"*\xa8\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fOUTCOME_FETCHED\x10\x01\x12\x16\n" +

@@ -368,7 +368,9 @@ type Limits struct {
 	QueryVariants uint32 `protobuf:"varint,12,opt,name=query_variants,json=queryVariants,proto3" json:"query_variants,omitempty"`
 	HtmlDepth     uint32 `protobuf:"varint,13,opt,name=html_depth,json=htmlDepth,proto3" json:"html_depth,omitempty"`
 	// Distinct links read from one page.
-	PageLinks     uint32 `protobuf:"varint,14,opt,name=page_links,json=pageLinks,proto3" json:"page_links,omitempty"`
+	PageLinks uint32 `protobuf:"varint,14,opt,name=page_links,json=pageLinks,proto3" json:"page_links,omitempty"`
+	// Hosts crawled. Each costs the broker a consumer.
+	Hosts         uint32 `protobuf:"varint,15,opt,name=hosts,proto3" json:"hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -497,6 +499,13 @@ func (x *Limits) GetHtmlDepth() uint32 {
 func (x *Limits) GetPageLinks() uint32 {
 	if x != nil {
 		return x.PageLinks
+	}
+	return 0
+}
+
+func (x *Limits) GetHosts() uint32 {
+	if x != nil {
+		return x.Hosts
 	}
 	return 0
 }
@@ -820,7 +829,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\venvironment\x18\x0e \x01(\tR\venvironment\x122\n" +
 	"\x06expect\x18\x0f \x03(\v2\x1a.crawlsight.v1.ExpectationR\x06expect\x122\n" +
 	"\x15crawler_table_version\x18\x10 \x01(\tR\x13crawlerTableVersion\x122\n" +
-	"\bcrawlers\x18\x11 \x03(\v2\x16.crawlsight.v1.CrawlerR\bcrawlers\"\x8b\x04\n" +
+	"\bcrawlers\x18\x11 \x03(\v2\x16.crawlsight.v1.CrawlerR\bcrawlers\"\xa1\x04\n" +
 	"\x06Limits\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\x04R\x05pages\x12\x1a\n" +
 	"\bsitemaps\x18\x02 \x01(\x04R\bsitemaps\x12\x1d\n" +
@@ -841,7 +850,8 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\n" +
 	"html_depth\x18\r \x01(\rR\thtmlDepth\x12\x1d\n" +
 	"\n" +
-	"page_links\x18\x0e \x01(\rR\tpageLinks\"2\n" +
+	"page_links\x18\x0e \x01(\rR\tpageLinks\x12\x14\n" +
+	"\x05hosts\x18\x0f \x01(\rR\x05hosts\"2\n" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"K\n" +
