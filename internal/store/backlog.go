@@ -1,9 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"math"
 
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/report"
@@ -14,15 +12,22 @@ const urlsPerBatch = 1000
 
 const notFetched = `url NOT IN (SELECT url FROM stage_results WHERE run_id = $1 AND stage = 'eligibility')`
 
-// UnfetchedSitemapEntries streams up to limit of the sitemap entries that have no page yet,
-// or all of them if limit is 0. The newest come first. Among equals the order is that of a
-// hash, so that a budget takes the same fair sample every night.
+// NewestSitemapEntries streams the newest of the sitemap entries that the run may fetch. Among equals
+// the order is that of a hash, so that a budget takes the same fair sample every night.
+func (r RunRows) NewestSitemapEntries(ctx context.Context, limit uint64, each func([]*pb.UrlDiscovered) error) error {
+	return r.sitemapEntries(ctx, "true", limit, each)
+}
+
+// UnfetchedSitemapEntries is NewestSitemapEntries for those that have not had their turn.
 func (r RunRows) UnfetchedSitemapEntries(ctx context.Context, limit uint64, each func([]*pb.UrlDiscovered) error) error {
+	return r.sitemapEntries(ctx, notFetched+` AND url NOT IN (SELECT url FROM skip_log WHERE run_id = $1 AND reason = 'too_many_hosts')`, limit, each)
+}
+
+func (r RunRows) sitemapEntries(ctx context.Context, condition string, limit uint64, each func([]*pb.UrlDiscovered) error) error {
 	return r.backlog(ctx, &pb.UrlDiscovered{Source: pb.Source_SOURCE_SITEMAP}, each, `
 		SELECT url, toString(min(sitemap)) AS found_in, toUInt32(0) AS fewest_hops FROM sitemap_rows
-		WHERE run_id = $1 AND skip = '' AND `+notFetched+`
-		GROUP BY url ORDER BY max(modified) DESC NULLS LAST, cityHash64(path(url), queryString(url)), url LIMIT $2`,
-		r.key.RunID, cmp.Or(limit, math.MaxInt64))
+		WHERE run_id = $1 AND skip = '' AND `+condition+`
+		GROUP BY url ORDER BY max(modified) DESC NULLS LAST, cityHash64(path(url), queryString(url)), url LIMIT $2`, r.key.RunID, limit)
 }
 
 // RedirectsOverBudget streams the redirect targets that the page budget has kept out.

@@ -4,6 +4,7 @@ package scorer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -52,6 +53,8 @@ type scorer struct {
 	store    *store.Store
 	rows     store.RunRows
 	patience time.Duration
+	// state is the one whose step conduct is taking.
+	state pb.RunState
 }
 
 func (s *scorer) insert(ctx context.Context, messages []*pb.FindingsEmitted) error {
@@ -62,9 +65,9 @@ func (s *scorer) insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 func (s *scorer) persist(ctx context.Context, step func() error) error {
 	return retry.Do(ctx, s.patience, func() error {
 		err := step()
-		if err != nil && !retry.IsOutage(err) {
-			err = fmt.Errorf("database: %w", err)
+		if err == nil || retry.IsOutage(err) || errors.Is(err, errMovedOn) {
+			return retry.Final(err)
 		}
-		return err
+		return fmt.Errorf("database: %w", err)
 	})
 }

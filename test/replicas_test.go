@@ -1,0 +1,48 @@
+package test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/audit"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/services/eligibility"
+	"github.com/crawlsight/crawlsight/services/fetcher"
+	"github.com/crawlsight/crawlsight/services/robots"
+	"github.com/crawlsight/crawlsight/services/scorer"
+)
+
+// One more of every service joins for each run, with a connection of its own. The slow sitemap
+// puts the scorers' polls out of step, and the redirects lift the budget, which one that lags must not spend.
+func TestReplicasShareARunAndItsBudget(t *testing.T) {
+	t.Parallel()
+	broker, db := testenv.Broker(t), testenv.Store(t, testenv.DSN(t, "http"))
+	replica := func() {
+		b := testenv.Bus(t, broker)
+		testenv.Background(t, func(ctx context.Context) error { return fetcher.Run(ctx, fetcher.Deps{Bus: b, Pacer: b.Pacer()}) })
+		testenv.Background(t, func(ctx context.Context) error { return robots.Run(ctx, robots.Deps{Bus: b, Pacer: b.Pacer()}) })
+		testenv.Background(t, func(ctx context.Context) error { return eligibility.Run(ctx, eligibility.Deps{Bus: b}) })
+		testenv.Background(t, func(ctx context.Context) error { return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db}) })
+	}
+	client := audit.Client{Bus: testenv.Bus(t, broker), Store: db}
+	for range 3 {
+		s := newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt | X-Wait: 3s\n~/old/{1..99}\n-- /old/{1..99} 301 | Location: /new/{1..99}\n-- /new/*")
+		settings := testenv.Settings(s.URL + "/")
+		settings.Limits.Pages = 20
+		run, err := client.Submit(t.Context(), audit.Request{Settings: settings})
+		if err != nil {
+			t.Fatal(err)
+		}
+		replica()
+		if err := audit.Follow(t.Context(), run, func(audit.Progress) error { return nil }); err != nil {
+			t.Fatal(err)
+		}
+		r, err := db.Report(t.Context(), run.ID)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The home page, 16 entries, and their 16 targets, of which three fit in the budget.
+		equal(t, "the run and its requests", []string{fmt.Sprintf("%s %d %d", r.Run.State, r.Run.Pages, len(s.log("/old/"))+len(s.log("/new/")))}, "done 33 32")
+	}
+}
