@@ -47,5 +47,3 @@ func (t *accessTable) add(verdicts []*pb.Access) {
 		}
 	}
 }
-
-func (t *accessTable) rows() []report.Access { return t.table }

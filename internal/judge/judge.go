@@ -6,6 +6,8 @@
 package judge
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/report"
@@ -14,6 +16,9 @@ import (
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
+
+// ErrEvidence marks evidence that cannot be judged, however often it is read.
+var ErrEvidence = errors.New("the results are incomplete or damaged")
 
 // Evidence is everything that the stages found in one run.
 type Evidence struct {
@@ -78,7 +83,11 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 	summary := newSummary(evidence.Settings, start)
 	scores := newScoring(evidence.Settings.Environment, start)
 	for _, file := range evidence.Files {
-		verdict, origin := judgeFile(file, counts, start)
+		u, err := readable(file.Url, file.Candidates)
+		if err != nil {
+			return nil, err
+		}
+		verdict, origin := judgeFile(file, u.Origin(), counts, start)
 		markIntended(evidence.Settings.Expect, &verdict)
 		scores.addFile(origin, verdict.Results)
 		if err := summary.add(verdict, nil); err != nil {
@@ -110,6 +119,20 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 	return summary.report(scores.scores()), nil
 }
 
+// readable parses a subject's URL, and checks that this version knows its candidates' rules.
+func readable(url string, candidates []*pb.Candidate) (weburl.URL, error) {
+	u, err := weburl.Parse(url)
+	if err != nil {
+		return u, fmt.Errorf("%w: %w", ErrEvidence, err)
+	}
+	for _, c := range candidates {
+		if rules.Lookup(c.Rule) == nil {
+			return u, fmt.Errorf("%w: %s has a finding of the rule %s, which this version does not know", ErrEvidence, url, c.Rule)
+		}
+	}
+	return u, nil
+}
+
 // File gives the results for a file on its own, without a crawl.
 func File(file *pb.StageResult) []rules.Result {
 	var results []rules.Result
@@ -120,7 +143,7 @@ func File(file *pb.StageResult) []rules.Result {
 }
 
 // judgeFile also returns the origin whose pages the file bears on, or "" for all.
-func judgeFile(file *pb.StageResult, counts *census, start weburl.URL) (Verdict, string) {
+func judgeFile(file *pb.StageResult, origin string, counts *census, start weburl.URL) (Verdict, string) {
 	verdict := Verdict{Subject: rules.Subject{Kind: rules.SitemapSubject, Address: file.Url}}
 	if file.Stage == pb.Stage_STAGE_SITEMAP_FILE {
 		verdict.Results = File(file)
@@ -128,12 +151,12 @@ func judgeFile(file *pb.StageResult, counts *census, start weburl.URL) (Verdict,
 	}
 	verdict.Kind = rules.RobotsSubject
 	// The robots.txt of an origin that only redirects, such as the http:// twin, bears on no page.
-	if origin := file.Template; counts.origins[origin] || origin == start.Origin() {
+	if counts.origins[origin] || origin == start.Origin() {
 		verdict.Results = slices.DeleteFunc(File(file), func(r rules.Result) bool {
 			return r.Rule == rules.SignalAbsent.ID && counts.sawSignalHeader
 		})
 	}
-	return verdict, file.Template
+	return verdict, origin
 }
 
 // Decide grades a candidate whose scope is known.

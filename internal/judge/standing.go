@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -81,14 +80,9 @@ func (s *standings) tooLong(chain []string) bool {
 }
 
 func (s *standings) of(p *Page) (*standing, error) {
-	u, err := weburl.Parse(p.URL)
+	u, err := readable(p.URL, p.Candidates)
 	if err != nil {
 		return nil, err
-	}
-	for _, c := range p.Candidates {
-		if rules.Lookup(c.Rule) == nil {
-			return nil, fmt.Errorf("%s has a finding of the rule %s, which this version does not know", p.URL, c.Rule)
-		}
 	}
 	st := &standing{Page: p, url: u, kind: kindOf(p), wanted: p.Listed || s.standsIn[p.URL] || u.IsHome() && u.Host == s.start.Host}
 	if exclusion := s.exclusion(p); exclusion != nil && !st.wanted {

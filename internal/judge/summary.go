@@ -92,7 +92,7 @@ func (s *summary) report(scores report.Scores) *report.Report {
 			cmp.Compare(a.URLs[0], b.URLs[0]), cmp.Compare(position[a.ID], position[b.ID]),
 		)
 	})
-	return &report.Report{Scores: scores, Coverage: s.coverage, Access: s.access.rows(), Groups: groups}
+	return &report.Report{Scores: scores, Coverage: s.coverage, Access: s.access.table, Groups: groups}
 }
 
 var (

@@ -95,14 +95,14 @@ func Access(u weburl.URL, page *pb.PageFetched, policy *access.Policy) *pb.Stage
 // RobotsFile judges a robots.txt itself.
 func RobotsFile(policy *access.Policy) *pb.StageResult {
 	return &pb.StageResult{
-		Url: policy.URL(), Stage: pb.Stage_STAGE_ROBOTS_FILE, ObservedAt: timestamppb.Now(), Template: policy.Snapshot.Origin,
+		Url: policy.URL(), Stage: pb.Stage_STAGE_ROBOTS_FILE, ObservedAt: timestamppb.Now(),
 		Candidates: run(policy, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) func(*access.Policy) *pb.Candidate { return r.onRobots }),
 	}
 }
 
 // SitemapFile judges a sitemap itself. A usual path at which there is none has no candidates.
 func SitemapFile(visit *crawl.SitemapVisit) *pb.StageResult {
-	result := &pb.StageResult{Url: visit.Found.Url, Stage: pb.Stage_STAGE_SITEMAP_FILE, ObservedAt: timestamppb.Now(), Template: visit.Found.Origin}
+	result := &pb.StageResult{Url: visit.Found.Url, Stage: pb.Stage_STAGE_SITEMAP_FILE, ObservedAt: timestamppb.Now()}
 	if visit.Found.NamedBy != "" || visit.Format != "" {
 		result.Candidates = run(visit, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) func(*crawl.SitemapVisit) *pb.Candidate { return r.onSitemap })
 	}

@@ -45,9 +45,9 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evi
 	evidence.HasSitemap = listed > 0
 
 	if err := scan(ctx, r.conn, func(row *evidenceRow) error {
-		evidence.Files = append(evidence.Files, &pb.StageResult{Url: row.URL, Stage: enum.Stages.Value(row.Stage), Template: row.Template, Candidates: row.candidates()})
+		evidence.Files = append(evidence.Files, &pb.StageResult{Url: row.URL, Stage: enum.Stages.Value(row.Stage), Candidates: row.candidates()})
 		return nil
-	}, `SELECT url, stage, template, `+candidateFields+` FROM stage_results FINAL
+	}, `SELECT url, stage, `+candidateFields+` FROM stage_results FINAL
 		WHERE run_id = $1 AND stage IN ('robots_file', 'sitemap_file') ORDER BY url, stage`, r.key.RunID); err != nil {
 		return evidence, err
 	}
@@ -76,7 +76,7 @@ func (r RunRows) pages(ctx context.Context, visit func(*judge.Page) error) error
 			return nil
 		}
 		if page == nil || page.URL != row.URL {
-			return fmt.Errorf("%s has findings, but matches no page", row.URL)
+			return fmt.Errorf("%w: %s has findings, but matches no page", judge.ErrEvidence, row.URL)
 		}
 		page.Candidates, page.Access = append(page.Candidates, row.candidates()...), row.access()
 		return visit(page)

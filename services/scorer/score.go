@@ -2,6 +2,7 @@ package scorer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -21,29 +22,30 @@ func (s *scorer) score(ctx context.Context) error {
 	return s.persist(ctx, func() error {
 		run := report.NewRun(s.run.ID, s.run.StartedAt, s.run.Settings, report.Done)
 		run.Pages = urls.Admitted
-		stored, err := s.rows.Count(ctx)
-		if err != nil {
+		result, err := s.judge(ctx, urls.Admitted)
+		if errors.Is(err, judge.ErrEvidence) {
+			s.run.Log.Error("the run cannot be scored", zap.Error(err))
+			result, run.State, run.Error = &report.Report{}, report.Failed, err.Error()
+		} else if err != nil {
 			return err
 		}
-		result := &report.Report{}
-		if stored == (store.Count{Eligibility: urls.Admitted, Robots: urls.Admitted, Distinct: urls.Admitted}) {
-			if result, err = s.judge(ctx); err != nil {
-				return err
-			}
-			run.Truncated = result.Coverage.Skipped[report.OverBudget]+result.Coverage.Skipped[report.TooManyHosts]+result.Coverage.SitemapsSkipped > 0
-		} else {
-			run.State = report.Failed
-			run.Error = fmt.Sprintf("%d URLs were admitted, but the database has results for %d, %d of them by eligibility and %d by robots",
-				urls.Admitted, stored.Distinct, stored.Eligibility, stored.Robots)
-			s.run.Log.Error("results are missing, so the run is not scored", zap.String("cause", run.Error))
-		}
+		skipped := result.Coverage.Skipped
+		run.Truncated = skipped[report.OverBudget]+skipped[report.TooManyHosts]+result.Coverage.SitemapsSkipped > 0
 		run.FinishedAt = time.Now().UTC().Truncate(time.Millisecond)
 		result.Run = run
 		return s.store.SaveRun(ctx, result, s.run.Settings.Crawlers)
 	})
 }
 
-func (s *scorer) judge(ctx context.Context) (*report.Report, error) {
+func (s *scorer) judge(ctx context.Context, admitted uint64) (*report.Report, error) {
+	stored, err := s.rows.Count(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if stored != (store.Count{Eligibility: admitted, Robots: admitted, Distinct: admitted}) {
+		return nil, fmt.Errorf("%w: %d URLs were admitted, but the database has results for %d, %d of them by eligibility and %d by robots",
+			judge.ErrEvidence, admitted, stored.Distinct, stored.Eligibility, stored.Robots)
+	}
 	evidence, err := s.rows.Evidence(ctx, s.run.Settings)
 	if err != nil {
 		return nil, err

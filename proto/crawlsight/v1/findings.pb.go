@@ -208,10 +208,9 @@ type StageResult struct {
 	// When the response was fetched. Of two results for one URL and stage, the earlier is kept.
 	ObservedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=observed_at,json=observedAt,proto3" json:"observed_at,omitempty"`
 	Candidates []*Candidate           `protobuf:"bytes,4,rep,name=candidates,proto3" json:"candidates,omitempty"`
-	// For a page: its host and path shape. For a file: the origin that it speaks for.
-	Template string `protobuf:"bytes,5,opt,name=template,proto3" json:"template,omitempty"`
-	// Set by STAGE_ELIGIBILITY.
-	Page *PageFetched `protobuf:"bytes,6,opt,name=page,proto3" json:"page,omitempty"`
+	// Set by STAGE_ELIGIBILITY. The template is the page's host and path shape.
+	Template string       `protobuf:"bytes,5,opt,name=template,proto3" json:"template,omitempty"`
+	Page     *PageFetched `protobuf:"bytes,6,opt,name=page,proto3" json:"page,omitempty"`
 	// The search crawlers that the page tells not to index it, and not to quote it.
 	NoindexFor   []string `protobuf:"bytes,7,rep,name=noindex_for,json=noindexFor,proto3" json:"noindex_for,omitempty"`
 	NosnippetFor []string `protobuf:"bytes,8,rep,name=nosnippet_for,json=nosnippetFor,proto3" json:"nosnippet_for,omitempty"`
