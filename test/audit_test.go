@@ -75,10 +75,10 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		"M2.index.noindex fail 4 page 1",
 		"M14.ai_eligibility.not_indexable fail 4 page 1",
 	)
-	// The weights are 3 for the home page, 2 for /news/1 and /opinion/1, and 1 for the ten others.
+	// The weights are 3 for the home page, 2 for /gone, /news/1 and /opinion/1, and 1 for the nine others.
 	// Search: /news/1 has 5 of 9 in a category of 22 and 100 in one of 5, which is 63.8; /gone has 0; the rest 100.
 	// AI: the home page and /news/2 to 6 have 3 of 7, which is 42.9; the rest 0.
-	equal(t, "scores", scores(r), fmt.Sprintf("%.1f", (2*63.8+14*100)/17), fmt.Sprintf("%.1f", 8*42.9/17))
+	equal(t, "scores", scores(r), fmt.Sprintf("%.1f", (2*63.8+14*100)/18), fmt.Sprintf("%.1f", 8*42.9/18))
 	if r.Run.State != report.Done || r.Run.Pages != 16 || r.Run.Truncated || r.Run.Site != s.URL {
 		t.Errorf("the run is %+v", r.Run)
 	}
@@ -111,12 +111,12 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 	}
 
 	text := u.run("report")
-	contains(t, text, "Search access 89.9 B", "Found 16", "none PerplexityBot — Disallow: / (line 2)", "template /opinion/*, 5 pages",
+	contains(t, text, "Search access 84.9 B", "Found 16", "none PerplexityBot — Disallow: / (line 2)", "template /opinion/*, 5 pages",
 		"│ X-Robots-Tag: nosnippet", "M2.index.noindex, M14.ai_eligibility.not_indexable")
 	if strings.Count(text, "\n") > 100 || strings.Contains(text, "\x1b") {
 		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
 	}
-	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 89.9 20.2")
+	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 84.9 19.1")
 }
 
 func TestACleanSiteScores100(t *testing.T) {
@@ -146,10 +146,22 @@ func TestCapsAndEnvironments(t *testing.T) {
 	equal(t, "in staging", append(scores(staging), staging.Scores.Search.State, staging.Scores.Search.SuppressedCaps[0].ID), "59.3", "44.4", "partial", "M2.index.noindex")
 }
 
+func TestBreakingABadPageDoesNotRaiseAScore(t *testing.T) {
+	u := newOperator(t)
+	ai := func(page string) float64 {
+		return *u.audit(newSite(t, "-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/news/{1..2}\n-- /news/2\n-- /news/1 "+page).URL).Scores.AI.Value
+	}
+	if bad, dead := ai("| X-Robots-Tag: noindex, nosnippet, max-snippet:0"), ai("404"); dead > bad {
+		t.Errorf("the score rose from %v to %v", bad, dead)
+	}
+}
+
 func TestWhatWasNotMeasuredIsNeverAPass(t *testing.T) {
 	u := newOperator(t)
 	equal(t, "with robots.txt down", scores(u.audit(newSite(t, "-- /robots.txt 503").URL)), "0", "unscored")
 	equal(t, "when we are refused", scores(u.audit(newSite(t, "-- / 403\n-- /robots.txt\nUser-agent: *\nDisallow:").URL)), "unscored", "unscored")
+
+	contains(t, u.run("audit", newSite(t, "-- /members/{1..9} 403\n-- /gone 404").URL), "Not in the scores: 9 pages that could not be read and 1 broken URL")
 
 	allowList := newSite(t, "-- /robots.txt\nUser-agent: Bingbot\nDisallow:\n\nUser-agent: *\nDisallow: /")
 	contains(t, u.run("audit", allowList.URL), "1 closed to Crawlsight by robots.txt", "--ignore-robots", "all Bingbot")

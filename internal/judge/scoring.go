@@ -87,7 +87,8 @@ func (s *scoring) weight(page *standing) float64 {
 		return homeWeight
 	case page.url == s.start:
 		return keyWeight
-	case page.kind != readPage || s.seenTemplates[page.Template]:
+	// A page keeps its place when it breaks. Passing it on to a healthy one would raise the score.
+	case page.kind == otherFile || s.seenTemplates[page.Template]:
 		return otherWeight
 	}
 	s.seenTemplates[page.Template] = true

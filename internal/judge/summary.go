@@ -39,7 +39,7 @@ func newSummary(settings *pb.Settings, start weburl.URL) *summary {
 // add counts a verdict. The page is nil for a file.
 func (s *summary) add(verdict Verdict, page *standing) error {
 	if page != nil {
-		s.countPage(page)
+		s.countPage(page, verdict.Search != nil || verdict.AI != nil)
 	} else if verdict.Kind == rules.SitemapSubject && len(verdict.Results) > 0 && verdict.Results[0].Rule != rules.SitemapUnreachable.ID {
 		s.coverage.Sitemaps++
 	}
@@ -66,14 +66,24 @@ func (s *summary) add(verdict Verdict, page *standing) error {
 	return nil
 }
 
-func (s *summary) countPage(page *standing) {
+func (s *summary) countPage(page *standing, scored bool) {
 	s.coverage.Found++
 	s.coverage.Outcomes[enum.Outcomes.Name(page.Outcome)]++
-	if page.excluded {
-		s.coverage.Excluded++
-	}
-	if page.kind == readPage {
+	switch page.kind {
+	case readPage:
 		s.coverage.HTML++
+	case otherFile:
+		s.coverage.OtherFiles++
+	case unreadPage, noPage:
+	}
+	broken := func(c *pb.Candidate) bool { return rules.Lookup(c.Rule).MerelyLinked.Status != "" }
+	switch {
+	case page.excluded:
+		s.coverage.Excluded++
+	case page.kind == unreadPage && !scored:
+		s.coverage.Unread++
+	case !page.wanted && slices.ContainsFunc(page.candidates, broken):
+		s.coverage.BrokenLinks++
 	}
 	if page.judgedOn(pb.Basis_BASIS_URL) {
 		s.access.add(page.Access)

@@ -26,6 +26,7 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	if start, err := weburl.Parse(run.StartURL); err == nil && run.Environment == score.Production && len(r.Scores.Search.Caps) > 0 && looksLikeStaging(start) {
 		s.hanging(span{dim, "This host looks like a test site. If it is one, --environment staging lifts the caps that its noindex or robots.txt cause."}, plain("  "))
 	}
+	s.leftOut(r.Coverage)
 	s.coverage(r)
 	s.access(r.Access)
 
@@ -64,7 +65,7 @@ func looksLikeStaging(u weburl.URL) bool {
 
 func scoreRow(name string, sc score.Score) []span {
 	if sc.Value == nil {
-		return []span{{bold, name}, {dim, "unscored"}, plain("nothing that counts toward it could be measured")}
+		return []span{{bold, name}, {dim, "unscored"}, plain("nothing that counts toward it could be measured; see Not measured, below")}
 	}
 	var notes, missing []string
 	for _, c := range sc.Caps {
@@ -83,6 +84,20 @@ func scoreRow(name string, sc score.Score) []span {
 	}
 	colour := map[string]style{"A": green, "B": green, "C": yellow, "D": yellow, "F": red}[sc.Band]
 	return []span{{bold, name}, {colour, fmt.Sprintf("%5.1f %s", *sc.Value, sc.Band)}, {dim, strings.Join(notes, "; ")}}
+}
+
+// leftOut keeps a good score from standing for pages that had no part in it.
+func (s *Screen) leftOut(c report.Coverage) {
+	var parts []string
+	if c.Unread > 0 {
+		parts = append(parts, text.Count(c.Unread, "page")+" that could not be read")
+	}
+	if c.BrokenLinks > 0 {
+		parts = append(parts, text.Count(c.BrokenLinks, "broken URL")+" that only links lead to")
+	}
+	if parts != nil {
+		s.hanging(span{yellow, "Not in the scores: " + text.List(parts) + "."}, plain("  "))
+	}
 }
 
 var reasons = map[string]string{
@@ -110,14 +125,15 @@ func (s *Screen) coverage(r *report.Report) {
 	c := r.Coverage
 	s.heading("Coverage", "")
 	found := "no sitemap was read"
-	if c.Sitemaps > 0 {
-		found = text.Number(c.SitemapURLs) + " of them in " + text.Count(c.Sitemaps, "sitemap")
+	if c.Sitemaps > 0 || c.SitemapURLs > 0 {
+		found = text.Number(c.SitemapURLs) + " of them in " + text.Count(max(1, c.Sitemaps), "sitemap")
 	}
 	unfetched := maps.Clone(c.Outcomes)
 	delete(unfetched, "fetched")
 	delete(unfetched, "redirected")
 	fetchedParts, fetched := breakdown(map[string]uint64{
-		"read as HTML": c.HTML, "with an error or not HTML": c.Outcomes["fetched"] - c.HTML, "redirected": c.Outcomes["redirected"],
+		"read as HTML": c.HTML, "not HTML": c.OtherFiles, "with an error status": c.Outcomes["fetched"] - c.HTML - c.OtherFiles,
+		"redirected": c.Outcomes["redirected"],
 	})
 	maps.Copy(unfetched, c.Skipped)
 	skippedParts, skipped := breakdown(unfetched)
@@ -173,8 +189,10 @@ func reachOf(g report.Group) string {
 		return "site, " + text.Count(g.Pages, "file")
 	case g.Template != "":
 		return fmt.Sprintf("template %s, %s", g.Template[strings.IndexByte(g.Template, '/'):], text.Count(g.Pages, "page"))
+	case g.Scope == finding.Template:
+		return text.Count(g.Pages, "page") + ", filling a template"
 	case g.Scope == finding.Page:
 		return text.Count(g.Pages, "page")
 	}
-	return fmt.Sprintf("%s, %s", g.Scope, text.Count(g.Pages, "page"))
+	return "site, " + text.Count(g.Pages, "page")
 }

@@ -83,9 +83,14 @@ type Coverage struct {
 	// Outcomes splits the admitted URLs, and Skipped the rest.
 	Outcomes map[string]uint64 `json:"outcomes"`
 	Skipped  map[string]uint64 `json:"skipped"`
-	// HTML counts the pages that were served and read, and Excluded the URLs kept out of search on purpose.
-	HTML     uint64 `json:"html"`
-	Excluded uint64 `json:"excluded"`
+	// HTML and OtherFiles count what was served.
+	HTML       uint64 `json:"html"`
+	OtherFiles uint64 `json:"other_files"`
+	// These three are not in the scores: URLs kept out of search on purpose, pages that could
+	// not be read and are not known to fail, and URLs that are broken but merely linked.
+	Excluded    uint64 `json:"excluded"`
+	Unread      uint64 `json:"unread"`
+	BrokenLinks uint64 `json:"broken_links"`
 	// Sitemaps counts the files read, and SitemapURLs the site's distinct pages in them.
 	Sitemaps        uint64 `json:"sitemaps"`
 	SitemapsSkipped uint64 `json:"sitemaps_skipped"`
