@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 	"github.com/crawlsight/crawlsight/pkg/sitemap"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -19,6 +21,8 @@ type SitemapVisit struct {
 	Found *pb.SitemapDiscovered
 	// Unseen says why we, unlike a search engine perhaps, did not get to see the answer.
 	Unseen string
+	// Googlebot is its verdict on the file, which a sitemap must be open to.
+	Googlebot robotstxt.Verdict
 	// Status is that of the last response.
 	Status int
 	sitemap.Summary
@@ -64,6 +68,7 @@ func (c *Crawler) Sitemap(ctx context.Context, found *pb.SitemapDiscovered, poli
 		if err != nil {
 			return nil, err
 		}
+		visit.Googlebot = policy.Verdict(access.Googlebot, hop)
 		if visit.Unseen = c.refusal(hop, policy); visit.Unseen != "" {
 			return nil, errRefused
 		}

@@ -50,6 +50,10 @@ type standings struct {
 
 func newStandings(evidence Evidence, start weburl.URL) *standings {
 	s := &standings{evidence: evidence, start: start, standsIn: map[string]bool{}}
+	// A sitemap that is down for a night must not turn every tag page into a failure.
+	s.evidence.HasSitemap = evidence.HasSitemap || slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
+		return find(file.Candidates, rules.SitemapUnreachable) != nil
+	})
 	home := start.WithPath("/").String()
 	for from, redirect := range evidence.Redirects {
 		if redirect.Listed || from == home {

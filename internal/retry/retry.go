@@ -8,7 +8,7 @@ import (
 )
 
 // An Outage is a failure of the broker or the database that outlasted the caller's
-// patience. It is nothing that a message did, so it ends the service and costs the message nothing.
+// patience. It is nothing that a message did, so it ends the service.
 type Outage struct{ Err error }
 
 func (o *Outage) Error() string { return o.Err.Error() }

@@ -10,7 +10,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var sitemapRules = []*Rule{sitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, sitemapWrongHost}
+var sitemapRules = []*Rule{sitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, sitemapEmpty, sitemapWrongHost}
 
 var sitemapOK = &Rule{
 	ID: "M17.sitemap.ok", Title: "The sitemap is served and well-formed",
@@ -20,24 +20,26 @@ var sitemapOK = &Rule{
 	Fix:         nothingToDo,
 	Source:      docSitemaps,
 	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
-		if !v.Served() || v.Problems > 0 || overLimit(v) != nil || listsOtherHosts(v) {
+		if !v.Served() || closedToGoogle(v) || v.Entries == 0 || v.Problems > 0 || overLimit(v) != nil || listsOtherHosts(v) {
 			return nil
 		}
 		return observed("Read %s (%s).", text.Count(v.Entries, "URL"), v.Format)
 	},
 }
 
-// SitemapUnreachable is the one result of a file that was not read.
+// SitemapUnreachable means that the site has a sitemap, although its entries may be unknown.
 var SitemapUnreachable = &Rule{
 	ID: "M17.sitemap.unreachable", Title: "A sitemap could not be fetched",
 	Grade: fail(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
-	Explanation: "robots.txt or an index names a sitemap that answers with an error, so crawlers do not learn of its pages. " +
-		"A network error, a denial, a firewall or a Disallow may stop us alone, so then this is not measured.",
+	Explanation: "robots.txt or an index names a sitemap that answers with an error or is disallowed for Googlebot, so crawlers do not learn of its pages. " +
+		"A network error, a denial, a firewall or a Disallow for Crawlsight may stop us alone, so then this is not measured.",
 	Expected: "Every sitemap that is named answers 200.",
 	Fix:      "Serve the file, or correct the line or index entry that names it.",
 	Source:   docSitemaps,
 	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
 		switch {
+		case closedToGoogle(v):
+			return &pb.Candidate{Observed: fmt.Sprintf("robots.txt line %d closes it to Googlebot.", v.Googlebot.Line), Snippet: v.Googlebot.Rule, Fingerprint: "sitemap " + v.Googlebot.Pattern}
 		case v.Served():
 			return nil
 		case v.Unseen != "":
@@ -46,6 +48,11 @@ var SitemapUnreachable = &Rule{
 		line := crawl.StatusLine(v.Status)
 		return &pb.Candidate{Observed: fmt.Sprintf("It answered %s. Named by %s", line, v.Found.NamedBy), Fingerprint: "sitemap " + line}
 	},
+}
+
+// closedToGoogle leaves out a rule that closes the whole site, which is a finding already.
+func closedToGoogle(v *crawl.SitemapVisit) bool {
+	return !v.Googlebot.Allowed && v.Googlebot.Line > 0 && !v.Googlebot.ClosesSite()
 }
 
 var sitemapMalformed = &Rule{
@@ -94,6 +101,21 @@ func overLimit(v *crawl.SitemapVisit) *pb.Candidate {
 		return observed("This index lies %d files deep, so the sitemaps that it lists were not read.", v.Found.Depth)
 	}
 	return nil
+}
+
+var sitemapEmpty = &Rule{
+	ID: "M17.sitemap.empty", Title: "A sitemap lists nothing",
+	Grade: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "The file is well-formed and has no entries. That is normal for a news sitemap on a quiet day, and otherwise a sign of a generator that failed.",
+	Expected:    "A sitemap lists the pages that should be found.",
+	Fix:         "Check the generator, unless the file is meant to be empty at times.",
+	Source:      docSitemaps,
+	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
+		if !v.Served() || v.Entries > 0 || v.Problems > 0 || v.Stopped {
+			return nil
+		}
+		return observed("The %s has no entries.", v.Format)
+	},
 }
 
 var sitemapWrongHost = &Rule{

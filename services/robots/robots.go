@@ -81,8 +81,8 @@ func (s *service) readOrigin(ctx context.Context, found *pb.OriginDiscovered) er
 
 // giveUpOnOrigin still stores a snapshot, because fetchers are waiting for one.
 func (s *service) giveUpOnOrigin(ctx context.Context, found *pb.OriginDiscovered, reason string) error {
-	snapshot := unread(found.Origin, reason)
-	if _, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return snapshot, nil }); err != nil {
+	snapshot, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return unread(found.Origin, reason), nil })
+	if err != nil {
 		return err
 	}
 	return s.run.PublishResult(ctx, rules.RobotsFile(s.policy(snapshot)))

@@ -3,6 +3,7 @@ package robots
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -24,47 +25,56 @@ func (s *service) findSitemaps(ctx context.Context, origin weburl.URL, policy *a
 	if s.run.Settings.ListOnly {
 		return nil
 	}
-	var named []*pb.SitemapDiscovered
-	onSite := false
-	for _, line := range policy.File.Sitemaps() {
-		// A relative URL is a finding, but it still shows which pages the owner wants found.
-		if u, ok := origin.Base("").Resolve(line.Value); ok && line.Value != "" && !u.TooLong() {
-			named = append(named, &pb.SitemapDiscovered{Url: u.String(), Origin: origin.Origin(), NamedBy: policy.URL(), Depth: 1})
-			onSite = onSite || s.crawler.HasHost(u)
-		}
+	named := namedSitemaps(origin, policy)
+	files := make([]*pb.SitemapDiscovered, len(named))
+	for i, u := range named {
+		files[i] = &pb.SitemapDiscovered{Url: u.String(), Origin: origin.Origin(), NamedBy: policy.URL(), Depth: 1}
 	}
-	if err := s.offer(ctx, named); err != nil || onSite {
+	if err := s.offer(ctx, files); err != nil || slices.ContainsFunc(named, s.crawler.HasHost) {
 		return err
 	}
-	return s.tryUsualPath(ctx, origin, 0)
+	return s.tryUsualPath(ctx, origin, named, "")
 }
 
-// tryUsualPath queues one usual path. Each that has no sitemap queues the next, so that
-// a site which serves the same file at several is asked for it once.
-func (s *service) tryUsualPath(ctx context.Context, origin weburl.URL, index int) error {
-	if index == len(crawl.UsualSitemapPaths) || origin.Scheme != s.crawler.Start().Scheme {
-		return nil
+// namedSitemaps includes relative URLs. They are a finding, but still show which pages the owner wants found.
+func namedSitemaps(origin weburl.URL, policy *access.Policy) (named []weburl.URL) {
+	for _, line := range policy.File.Sitemaps() {
+		if u, ok := origin.Base("").Resolve(line.Value); ok && line.Value != "" && !u.TooLong() {
+			named = append(named, u)
+		}
 	}
-	admission, err := s.run.OfferSitemap(ctx, &pb.SitemapDiscovered{Url: origin.WithPath(crawl.UsualSitemapPaths[index]).String(), Origin: origin.Origin(), Depth: 1})
-	if admission == bus.Seen && err == nil {
-		return s.tryUsualPath(ctx, origin, index+1)
+	return named
+}
+
+// tryUsualPath queues the usual path that follows the one tried. Each that has no sitemap
+// queues the next, so that a site which serves the same file at several is asked for it once.
+func (s *service) tryUsualPath(ctx context.Context, origin weburl.URL, named []weburl.URL, tried string) error {
+	if origin.Scheme != s.crawler.Start().Scheme {
+		return nil // the http:// twin has the same sitemaps
 	}
-	return err
+	for _, path := range crawl.UsualSitemapPaths[slices.Index(crawl.UsualSitemapPaths, tried)+1:] {
+		if u := origin.WithPath(path); !slices.Contains(named, u) {
+			_, err := s.run.OfferSitemap(ctx, &pb.SitemapDiscovered{Url: u.String(), Origin: origin.Origin(), Depth: 1})
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *service) offer(ctx context.Context, files []*pb.SitemapDiscovered) error {
 	var skipped []*pb.SkippedUrl
 	for _, file := range files {
-		admission, err := s.run.OfferSitemap(ctx, file)
-		if err != nil {
-			return err
+		if skipped == nil {
+			if admission, err := s.run.OfferSitemap(ctx, file); err != nil {
+				return err
+			} else if admission != bus.Full {
+				continue
+			}
 		}
-		if admission == bus.Full {
-			skipped = append(skipped, &pb.SkippedUrl{
-				Discovered: &pb.UrlDiscovered{Url: file.Url, Source: pb.Source_SOURCE_SITEMAP, Referrer: file.NamedBy},
-				Reason:     pb.SkipReason_SKIP_REASON_SITEMAP_BUDGET,
-			})
-		}
+		skipped = append(skipped, &pb.SkippedUrl{
+			Discovered: &pb.UrlDiscovered{Url: file.Url, Source: pb.Source_SOURCE_SITEMAP, Referrer: file.NamedBy},
+			Reason:     pb.SkipReason_SKIP_REASON_SITEMAP_BUDGET,
+		})
 	}
 	return s.run.PublishSkipped(ctx, skipped)
 }
@@ -81,9 +91,13 @@ func (s *service) readSitemap(ctx context.Context, found *pb.SitemapDiscovered) 
 	var entries []*pb.SitemapEntry
 	var children []child
 	visit, err := s.crawler.Sitemap(ctx, found, s.policies, func(u weburl.URL, entry sitemap.Entry) (err error) {
-		if entry.IsSitemap {
+		switch {
+		case !entry.IsSitemap:
+			entries = append(entries, s.entry(found, u, entry.Modified))
+		case len(children) < sitemap.MaxEntries: // an index with more is a finding
 			children = append(children, child{u.String(), entry.Modified})
-		} else if entries = append(entries, s.entry(found, u, entry.Modified)); len(entries) == entriesPerPublish {
+		}
+		if len(entries) == entriesPerPublish {
 			err, entries = s.run.PublishSitemapEntries(ctx, entries), nil
 		}
 		return err
@@ -113,12 +127,7 @@ func (s *service) entry(in *pb.SitemapDiscovered, u weburl.URL, modified time.Ti
 func (s *service) followUp(ctx context.Context, visit *crawl.SitemapVisit, children []child) error {
 	found := visit.Found
 	if visit.Format == sitemap.Unknown && found.Depth == 1 {
-		origin, err := weburl.Parse(found.Origin)
-		if err != nil {
-			return err
-		}
-		tried := slices.IndexFunc(crawl.UsualSitemapPaths, func(path string) bool { return found.NamedBy == "" && found.Url == found.Origin+path })
-		return s.tryUsualPath(ctx, origin, tried+1)
+		return s.lookElsewhere(ctx, found)
 	}
 	slices.SortStableFunc(children, func(a, b child) int { return b.modified.Compare(a.modified) })
 	files := make([]*pb.SitemapDiscovered, len(children))
@@ -126,6 +135,26 @@ func (s *service) followUp(ctx context.Context, visit *crawl.SitemapVisit, child
 		files[i] = &pb.SitemapDiscovered{Url: c.url, Origin: found.Origin, NamedBy: found.Url, Depth: found.Depth + 1}
 	}
 	return s.offer(ctx, files)
+}
+
+// lookElsewhere goes on to the usual paths from a file that is no sitemap, unless robots.txt names
+// others. A stale file at a usual path must not change which pages are wanted.
+func (s *service) lookElsewhere(ctx context.Context, from *pb.SitemapDiscovered) error {
+	origin, err := weburl.Parse(from.Origin)
+	if err != nil {
+		return err
+	}
+	policy, err := s.policies(ctx, origin)
+	if err != nil {
+		return err
+	}
+	switch named := namedSitemaps(origin, policy); {
+	case from.NamedBy == "":
+		return s.tryUsualPath(ctx, origin, named, strings.TrimPrefix(from.Url, from.Origin))
+	case len(named) == 1:
+		return s.tryUsualPath(ctx, origin, named, "")
+	}
+	return nil
 }
 
 func (s *service) giveUpOnSitemap(ctx context.Context, found *pb.SitemapDiscovered, reason string) error {
