@@ -131,6 +131,7 @@ func TestRobotsGivesVerdictsForAnyTokenAndAUsersCrawlers(t *testing.T) {
 			t.Errorf("%s: %v", f.ID, err)
 		}
 	}
+	contains(t, u.run("robots", file, "--agent", "MJ12bot"), "blocked? MJ12bot", "not certain")
 	contains(t, u.run("robots", file, "--bots", table), "byte order mark", "+ours")
 }
 

@@ -25,7 +25,7 @@ func Snapshot(origin string, body []byte, limit int) *pb.RobotsSnapshot {
 	}
 	// Google looks for rules in HTML too, so a page that has some is taken at its word.
 	if htmlStart.Match(snapshot.Body) && !robotstxt.Parse(snapshot.Body).HasGroups() {
-		return &pb.RobotsSnapshot{Origin: origin, State: pb.RobotsState_ROBOTS_STATE_HIDDEN, Reason: "it answered with an HTML page"}
+		return &pb.RobotsSnapshot{Origin: origin, State: pb.RobotsState_ROBOTS_STATE_HIDDEN, Reason: "it is an HTML page"}
 	}
 	return snapshot
 }

@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -96,6 +97,9 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 	if target, ok := redirectTarget(u, resp); ok {
 		page.Outcome, page.RedirectTo = pb.Outcome_OUTCOME_REDIRECTED, text.Clip(target.String(), weburl.MaxBytes)
 		return Visit{Page: page, Links: []weburl.URL{target}}
+	}
+	if resp.Status/100 == 3 {
+		page.Reason = fmt.Sprintf("with no web address in its Location header (%q)", text.Clip(resp.Header.Get("Location"), 100))
 	}
 	if !resp.OK() {
 		return Visit{Page: page}

@@ -104,7 +104,11 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 		}
 		verdict := Verdict{Subject: rules.Subject{Kind: rules.PageSubject, Address: p.URL}, Wanted: s.wanted, Excluded: s.excluded}
 		for _, c := range s.candidates {
-			verdict.Results = append(verdict.Results, Decide(c, counts.scope(c, s), s.wanted))
+			result := Decide(c, counts.scope(c, s), s.wanted)
+			if s.inPlaceOf != "" && result.Status.IsProblem() && c.Basis != pb.Basis_BASIS_REQUEST {
+				result.Observed += " The fault may be the redirect that leads here from " + s.inPlaceOf
+			}
+			verdict.Results = append(verdict.Results, result)
 		}
 		markIntended(evidence.Settings.Expect, &verdict)
 		verdict.Search, verdict.AI = scores.addPage(s, verdict.Results)

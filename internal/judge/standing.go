@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -25,7 +26,9 @@ type standing struct {
 	url              weburl.URL
 	kind             kind
 	wanted, excluded bool
-	candidates       []*pb.Candidate
+	// inPlaceOf is the wanted URL that redirects here, if that is why this one is wanted.
+	inPlaceOf  string
+	candidates []*pb.Candidate
 }
 
 // judgedOn reports whether the page is among those for which a basis was looked at.
@@ -44,12 +47,12 @@ func (s *standing) judgedOn(basis pb.Basis) bool {
 type standings struct {
 	evidence Evidence
 	start    weburl.URL
-	// standsIn holds the URLs that a wanted URL redirects to, and which are wanted in its place.
-	standsIn map[string]bool
+	// standsIn maps the URLs that are wanted in another's place to one that redirects there.
+	standsIn map[string]string
 }
 
 func newStandings(evidence Evidence, start weburl.URL) *standings {
-	s := &standings{evidence: evidence, start: start, standsIn: map[string]bool{}}
+	s := &standings{evidence: evidence, start: start, standsIn: map[string]string{}}
 	// A sitemap that is down for a night must not turn every tag page into a failure.
 	s.evidence.HasSitemap = evidence.HasSitemap || slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
 		return find(file.Candidates, rules.SitemapUnreachable) != nil
@@ -59,7 +62,7 @@ func newStandings(evidence Evidence, start weburl.URL) *standings {
 		if redirect.Listed || from == home {
 			chain, _ := s.chain(from)
 			for _, hop := range chain[1:] {
-				s.standsIn[hop] = true
+				s.standsIn[hop] = min(from, cmp.Or(s.standsIn[hop], from))
 			}
 		}
 	}
@@ -88,7 +91,11 @@ func (s *standings) of(p *Page) (*standing, error) {
 	if err != nil {
 		return nil, err
 	}
-	st := &standing{Page: p, url: u, kind: kindOf(p), wanted: p.Listed || s.standsIn[p.URL] || u.IsHome() && u.Host == s.start.Host}
+	st := &standing{Page: p, url: u, kind: kindOf(p), wanted: p.Listed || u.IsHome() && u.Host == s.start.Host}
+	if !st.wanted {
+		st.inPlaceOf = s.standsIn[p.URL]
+		st.wanted = st.inPlaceOf != ""
+	}
 	if exclusion := s.exclusion(p); exclusion != nil && !st.wanted {
 		st.excluded, st.candidates = true, []*pb.Candidate{exclusion}
 		return st, nil

@@ -15,7 +15,10 @@ import (
 func (s *Screen) Check(c *spot.Check) {
 	s.line(span{bold, c.URL})
 	facts := c.Facts
-	answer := "no response (" + c.Outcome + ")"
+	answer := "none"
+	if c.Outcome == "disallowed" {
+		answer = "not asked for: robots.txt closes it to Crawlsight"
+	}
 	if c.Status != 0 {
 		answer = strings.Join(nonEmpty(crawl.StatusLine(int(c.Status)), facts.ContentType, facts.Charset), ", ")
 	}
@@ -72,11 +75,17 @@ func (s *Screen) robots(r *spot.Robots, address string) {
 		s.heading("Crawler access", fmt.Sprintf("to %s, by crawler table %s", url, r.CrawlerTable))
 		s.crawlers(rows)
 	}
-	rows := make([]cause, len(r.Findings))
-	for i, f := range r.Findings {
-		rows[i] = cause{Finding: f}
-		if f.Location.URL != address {
-			rows[i].where = f.Location.URL
+	if slices.ContainsFunc(r.Verdicts, func(v spot.Verdict) bool { return !v.Certain }) {
+		s.hanging(span{dim, "? is not certain: robots.txt was not read, or how that crawler reads it is not documented."}, plain("  "))
+	}
+	var rows []cause
+	for _, f := range r.Findings {
+		// Every hop of a redirect chain may have the same finding.
+		if slices.ContainsFunc(rows, func(c cause) bool { return c.ID == f.ID && c.Cause == f.Cause }) {
+			continue
+		}
+		if rows = append(rows, cause{Finding: f}); f.Location.URL != address {
+			rows[len(rows)-1].where = f.Location.URL
 		}
 	}
 	s.causes(rows, onePage)

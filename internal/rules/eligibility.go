@@ -112,7 +112,7 @@ var nosnippetPrimary = &Rule{
 }
 
 var nosnippetPartial = &Rule{
-	ID: "M14.ai_eligibility.data_nosnippet_partial", Title: "data-nosnippet hides only secondary text from Google",
+	ID: "M14.ai_eligibility.data_nosnippet_partial", Title: "data-nosnippet is used, and Google may still quote the headline and lead",
 	Grade: pass(1), Confidence: finding.Established, Fixable: finding.Advisory, Method: byDOM,
 	Explanation: "The page uses data-nosnippet, and Google may still quote its headline and lead. Bing honours the attribute on any element, " +
 		"Google only on span, div and section; the evidence says where they differ.",
@@ -125,9 +125,12 @@ var nosnippetPartial = &Rule{
 			return nil
 		}
 		candidate := observed("data-nosnippet covers %s of the main text.", percent(google.GetTextShare()))
+		if google == nil {
+			candidate = observed("data-nosnippet has no effect for Google, which reads it only on span, div and section.")
+		}
 		candidate.Snippet = bing.FirstTag
 		if part, tag := primaryPart(bing); part != "" {
-			candidate.Observed += " Google ignores it on this element, but for Bing it covers " + part + "."
+			candidate.Observed += " For Bing it covers " + part + "."
 			candidate.Snippet, candidate.Fingerprint = tag, "data-nosnippet for Bing"
 		}
 		return candidate

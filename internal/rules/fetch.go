@@ -28,7 +28,7 @@ var NotFound = &Rule{
 }
 
 var clientError = &Rule{
-	ID: "M1.fetch.client_error", Title: "The URL answers with a client error",
+	ID: "M1.fetch.client_error", Title: "The URL answers with a client error, or redirects to nowhere",
 	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "Search engines treat a 4xx other than 429 as a page that does not exist. This covers those that are neither a 404 nor a denial, and a redirect that leads nowhere.",
 	Expected:    "Every listed or linked URL answers 200, or redirects to one that does.",
@@ -53,7 +53,7 @@ var ServerError = &Rule{
 
 // RedirectLoop is given after the crawl, by EndlessRedirect. It scores a wanted URL 0.
 var RedirectLoop = &Rule{
-	ID: "M1.fetch.redirect_loop", Title: "The URL redirects without end",
+	ID: "M1.fetch.redirect_loop", Title: "The URL redirects in a loop, or too often",
 	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "The redirects return to a URL that they have passed, or go on for more than the 10 hops that Googlebot follows. A wanted URL scores 0 on both scores.",
 	Expected:    "A redirect reaches a page in a few hops.",
@@ -66,8 +66,12 @@ func EndlessRedirect(chain []string, loops bool) *pb.Candidate {
 	c := observed("It redirects more than %s.", text.Count(len(chain)-2, "time"))
 	if loops {
 		c = observed("Its redirects come back to %s.", chain[len(chain)-1])
+		c.Fingerprint = "redirect loop"
 	}
-	c.Snippet = strings.Join(chain[:min(len(chain), 4)], " → ")
+	if len(chain) > 4 {
+		chain = append(chain[:4:4], "…")
+	}
+	c.Snippet = strings.Join(chain, " → ")
 	return RedirectLoop.stamp(c, pb.Basis_BASIS_REQUEST)
 }
 
@@ -202,7 +206,7 @@ func onStatus(fires func(status int) bool) func(*pb.PageFetched) *pb.Candidate {
 			return nil
 		}
 		line := crawl.StatusLine(int(page.Status))
-		return &pb.Candidate{Observed: "It answered " + line + "." + provenance(page), Fingerprint: line}
+		return &pb.Candidate{Observed: strings.TrimSpace("It answered "+line+" "+page.Reason) + "." + provenance(page), Fingerprint: line}
 	}
 }
 

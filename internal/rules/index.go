@@ -19,7 +19,7 @@ var Noindex = &Rule{
 	Explanation: "A noindex or none in any robots meta tag or X-Robots-Tag header takes the page out of search, as does an unavailable_after date that has passed. " +
 		"On a site without a sitemap there is no telling which pages are meant to be found, so this fires on every page that has one.",
 	Expected:  "A wanted page carries no noindex.",
-	Fix:       "Remove the directive. If the page is meant to stay out of search, take it out of the sitemap.",
+	Fix:       "Remove the directive. If it is meant, have a sitemap that leaves the page out, or declare it under expect.",
 	Source:    docRobotsMeta,
 	onContent: func(c *content) *pb.Candidate { return restrictedBy(c.google().Noindex, access.Googlebot) },
 }

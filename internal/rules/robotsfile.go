@@ -132,7 +132,7 @@ var groupRunsOn = &Rule{
 }
 
 var noSitemapLine = &Rule{
-	ID: "M1.sitemap.missing_directive", Title: "robots.txt names no sitemap",
+	ID: "M1.sitemap.missing_directive", Title: "No sitemap is named in robots.txt",
 	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Auto, Method: byRobots,
 	Explanation: "A Sitemap line is the one way to show a sitemap to crawlers that have no console to submit it in. Its URL must be absolute.",
 	Expected:    "robots.txt has a Sitemap line with an absolute URL.",

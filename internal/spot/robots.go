@@ -41,7 +41,8 @@ func RobotsFile(snapshot *pb.RobotsSnapshot, about rules.Subject, table bots.Tab
 		verdicts := policy.Verdicts(target.URL)
 		for n, i := range asked {
 			verdict := verdictOf(target.Name, verdicts[i])
-			verdict.Agent = agents[n]
+			// Google's parser ends a name at its first digit, which MJ12bot itself presumably does not.
+			verdict.Agent, verdict.Certain = agents[n], verdict.Certain && bots.IsToken(agents[n])
 			result.Verdicts = append(result.Verdicts, verdict)
 		}
 	}

@@ -150,9 +150,12 @@ func parse(document []byte) (Table, error) {
 
 var validToken = regexp.MustCompile(`^[A-Za-z_-]+$`)
 
+// IsToken reports whether a name is one that RFC 9309 allows, and so one that every parser reads alike.
+func IsToken(name string) bool { return validToken.MatchString(name) }
+
 func (b Bot) validate() error {
 	switch {
-	case slices.ContainsFunc(b.Tokens(), func(token string) bool { return !validToken.MatchString(token) }):
+	case slices.ContainsFunc(b.Tokens(), func(token string) bool { return !IsToken(token) }):
 		return errors.New(`a robots.txt token has only letters, "-" and "_"`)
 	case !slices.Contains(Classes, b.Class):
 		return fmt.Errorf("class is %q; use search, retrieval, user, training or other", b.Class)

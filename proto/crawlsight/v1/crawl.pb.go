@@ -432,7 +432,7 @@ type PageFetched struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Discovered *UrlDiscovered         `protobuf:"bytes,1,opt,name=discovered,proto3" json:"discovered,omitempty"`
 	Outcome    Outcome                `protobuf:"varint,2,opt,name=outcome,proto3,enum=crawlsight.v1.Outcome" json:"outcome,omitempty"`
-	// Why the outcome is disallowed, walled, failed or not reached.
+	// Why the outcome is disallowed, walled, failed or not reached, or why a 3xx was no redirect.
 	Reason    string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	FetchedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=fetched_at,json=fetchedAt,proto3" json:"fetched_at,omitempty"`
 	// The HTTP status; 0 when there was no response.
