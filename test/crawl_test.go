@@ -54,7 +54,9 @@ func TestTrapsEndAndAreNamed(t *testing.T) {
 	s.handle("/show/7/*", func(w http.ResponseWriter, _ *http.Request) { html(w, links("www.example.org/")) })
 	s.handle("/find", func(w http.ResponseWriter, r *http.Request) { html(w, links(r.RequestURI+"&view=all")) })
 	s.handle("/calendar", func(w http.ResponseWriter, r *http.Request) { html(w, links(r.RequestURI+"1")) })
-	s.handle("/hop/*", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.RequestURI+"1", http.StatusFound) })
+	s.handle("/hop/*", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, r.RequestURI+"1", http.StatusMovedPermanently)
+	})
 
 	r := u.audit(s.URL, "--max-pages", "0", "--max-query-variants", "20")
 	equal(t, "skipped", []string{fmt.Sprint(r.Coverage.Skipped)}, "map[query_variants:1 repeats:2 too_many_redirects:1]")
@@ -82,14 +84,14 @@ func TestOneBadPageNeverEndsARun(t *testing.T) {
 	s.handle("/stalls", endless("text/html"))
 	s.handle("/gated", func(w http.ResponseWriter, r *http.Request) {
 		if len(r.Cookies()) == 0 {
-			http.Redirect(w, r, "/consent?next=%2Fgated", http.StatusFound)
+			http.Redirect(w, r, "/consent", http.StatusFound)
 			return
 		}
 		html(w, article)
 	})
 	s.handle("/consent", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Set-Cookie", "consent=1")
-		http.Redirect(w, r, r.FormValue("next"), http.StatusFound)
+		http.Redirect(w, r, "/gated", http.StatusFound)
 	})
 	u.audit(s.URL, "--timeout", "5s", "--max-page-bytes", "1MiB")
 	equal(t, "pages", u.sql("SELECT path(url), outcome, content_type, truncated, h1, reason FROM pages WHERE path(url) != '/' ORDER BY url"),

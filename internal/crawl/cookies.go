@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -14,6 +13,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
+
+// hopsToCookie is how far a redirect is followed in the hope of a cookie.
+const hopsToCookie = 2
 
 // returnWithCookies handles a page that sends new visitors away to get a cookie. Like the
 // real crawlers we keep none between pages, so it walks that redirect with a jar of its own.
@@ -27,8 +29,11 @@ func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *
 	if err != nil {
 		return nil, err
 	}
-	at := page
-	for range c.settings.Limits.Redirects {
+	at, gotCookie := page, false
+	for hops := range c.settings.Limits.Redirects {
+		if gotCookie = gotCookie || resp.Header.Get("Set-Cookie") != ""; !gotCookie && hops == hopsToCookie {
+			break
+		}
 		if next.Origin() != page.Origin() || c.refusal(next, policy) != "" || c.Screen(next, pb.Source_SOURCE_REDIRECT) != Admissible {
 			break
 		}
@@ -44,7 +49,7 @@ func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *
 		} else if err != nil {
 			return nil, err
 		}
-		if next, redirected = redirectTarget(at, resp); !redirected && at == page {
+		if next, redirected = redirectTarget(at, resp); !redirected && at == page && gotCookie {
 			return resp, nil
 		} else if !redirected {
 			break
@@ -53,12 +58,10 @@ func (c *Crawler) returnWithCookies(ctx context.Context, page weburl.URL, resp *
 	return nil, nil
 }
 
-// mayComeBack spots a redirect to itself, one such as /consent?next=%2Fstory, and a temporary
-// one that sets a cookie. Load balancers set cookies on everything, moved pages included.
+// mayComeBack is false for a page that has moved for good: load balancers set cookies on those too.
 func mayComeBack(page, target weburl.URL, resp *fetch.Response) bool {
-	query, _ := url.QueryUnescape(target.Query) // empty if it is malformed
 	permanent := resp.Status == http.StatusMovedPermanently || resp.Status == http.StatusPermanentRedirect
-	return strings.Contains(query, page.Path) || resp.Header.Get("Set-Cookie") != "" && (target == page || !permanent)
+	return !permanent || target == page
 }
 
 func cookieURL(u weburl.URL) *url.URL { return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path} }

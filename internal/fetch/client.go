@@ -172,7 +172,7 @@ func (c *Client) header(req Request) http.Header {
 func (c *Client) withRetries(ctx context.Context, req Request, attempt func(context.Context, *Response) error) (*Response, error) {
 	for n := 1; ; n++ {
 		resp := &Response{}
-		err := attempt(context.WithValue(ctx, exchangeKey{}, &exchange{Request: req, response: resp}), resp)
+		err := attempt(context.WithValue(ctx, exchangeKey{}, &exchange{Request: req, isRetry: n > 1, response: resp}), resp)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()

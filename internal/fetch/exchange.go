@@ -9,6 +9,7 @@ import (
 // exchange travels in a request's context, between Client and the transports beneath colly.
 type exchange struct {
 	Request
+	isRetry  bool
 	response *Response
 }
 

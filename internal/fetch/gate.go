@@ -71,7 +71,8 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	} else if door.sentAway.Load() < refusalsToClose {
 		door.sentAway.Store(0)
 	}
-	if isRefusal(resp.StatusCode) {
+	// A bare 503 that a URL gives again is that page's fault, and no further news of the host.
+	if isRefusal(resp.StatusCode) && (!ex.isRetry || hold > 0 || resp.StatusCode == http.StatusTooManyRequests) {
 		if err := g.options.Pacer.Slow(req.Context(), host, interval, hold); err != nil {
 			_ = body.Close()
 			return nil, err

@@ -23,7 +23,7 @@ const (
 
 	// Each refusal doubles a host's penalty, and each request then wears it down.
 	firstPenalty = 50 * time.Millisecond
-	maxPenalty   = 2 * time.Second
+	maxPenalty   = time.Second // or twice the interval, if that is more
 	penaltyFade  = 0.97
 )
 
@@ -150,7 +150,7 @@ func (p *Pacer) Slow(ctx context.Context, name string, interval, hold time.Durat
 		now := time.Now()
 		// Requests that were in flight together are refused together, and count once.
 		if now.After(r.HoldUntil) {
-			r.Penalty = min(max(2*r.Penalty, 2*interval, firstPenalty), maxPenalty)
+			r.Penalty = max(min(2*r.Penalty, maxPenalty), 2*interval, firstPenalty)
 		}
 		r.HoldUntil = latest(r.HoldUntil, now.Add(max(hold, r.Penalty)))
 		return r
