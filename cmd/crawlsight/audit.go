@@ -159,7 +159,7 @@ func (au *auditor) resumed(ctx context.Context, target weburl.Typed) (*bus.Run, 
 	if au.client.Store, err = au.backend.openStore(ctx, writer); err != nil {
 		return nil, err
 	}
-	au.status.Note("Resuming run %s of %s", run.ID, run.Settings.StartUrl)
+	au.status.Note("Resuming run %s of %s, in the settings that it started with. Changing them takes a new run.", run.ID, run.Settings.StartUrl)
 	return run, au.client.Record(ctx, run, report.Crawling)
 }
 
@@ -183,12 +183,12 @@ func (au *auditor) submit(ctx context.Context, request audit.Request, target web
 	if au.client.Store, err = au.backend.openStore(ctx, writer); err != nil {
 		return nil, err
 	}
-	cancelled, err := au.client.CancelAbandoned(ctx, scope.Start().Host)
+	cancelled, err := au.client.CancelAbandoned(ctx, request.Settings, time.Now())
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range cancelled {
-		au.status.Note("Cancelled run %s, which this one replaces.", id)
+		au.status.Note("Cancelled run %s, which was left unfinished.", id)
 	}
 	run, err := au.client.Submit(ctx, request)
 	if err != nil {
@@ -228,7 +228,7 @@ func (au *auditor) leaveUnfinished(ctx context.Context, run *bus.Run, cause erro
 	if ctx.Err() != nil {
 		cause = errors.New("interrupted")
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	_ = au.client.Record(ctx, run, report.Interrupted) // the database may be the cause
 	return fmt.Errorf("%w; to go on with run %s, repeat the command with --resume", cause, run.ID)

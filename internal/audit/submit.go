@@ -20,11 +20,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const (
-	// settling is how long a new run may go unattended before it counts as abandoned.
-	settling     = 10 * time.Second
-	seedsAtATime = 1000
-)
+const seedsAtATime = 1000
 
 // A Client reaches the broker and the database.
 type Client struct {
@@ -83,51 +79,11 @@ func seeds(request Request, start weburl.URL) []frontier.Lead {
 
 // Record stores the state of a run that is not done.
 func (c Client) Record(ctx context.Context, run *bus.Run, state report.State) error {
-	return c.Store.SaveRun(ctx, &report.Report{Run: report.NewRun(run.ID, run.StartedAt, run.Settings, state)}, run.Settings.Crawlers)
-}
-
-// runsOn returns the unfinished runs of a host, oldest first.
-func (c Client) runsOn(ctx context.Context, host string) ([]*bus.Run, error) {
-	runs, err := c.Bus.Runs(ctx)
-	slices.SortFunc(runs, func(a, b *bus.Run) int { return a.StartedAt.Compare(b.StartedAt) })
-	return slices.DeleteFunc(runs, func(run *bus.Run) bool {
-		named, _ := weburl.Parse(run.Settings.NamedUrl)
-		return named.Host != host && crawl.NewScope(run.Settings).Start().Host != host
-	}), err
-}
-
-// Unfinished returns the latest run of a host that can be resumed, or nil.
-func (c Client) Unfinished(ctx context.Context, host string) (*bus.Run, error) {
-	runs, err := c.runsOn(ctx, host)
-	for _, run := range slices.Backward(runs) {
-		if state, err := run.State(ctx); err == nil && state > pb.RunState_RUN_STATE_SUBMITTING {
-			return run, nil
-		}
+	record := report.NewRun(run.ID, run.StartedAt, run.Settings, state)
+	counting, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if urls, err := run.URLs(counting); err == nil { // the broker may be why the run has stopped
+		record.Pages = urls.Admitted
 	}
-	return nil, err
-}
-
-// CancelAbandoned removes a host's unfinished runs that nobody is working on, and returns their ids.
-func (c Client) CancelAbandoned(ctx context.Context, host string) (ids []string, err error) {
-	runs, err := c.runsOn(ctx, host)
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range runs {
-		attended, err := run.Attended(ctx)
-		if err != nil {
-			return ids, err
-		}
-		if attended || time.Since(run.StartedAt) < settling {
-			continue
-		}
-		if err := c.Record(ctx, run, report.Cancelled); err != nil {
-			return ids, err
-		}
-		if err := run.Remove(ctx); err != nil {
-			return ids, err
-		}
-		ids = append(ids, run.ID)
-	}
-	return ids, nil
+	return c.Store.SaveRun(ctx, &report.Report{Run: record}, run.Settings.Crawlers)
 }

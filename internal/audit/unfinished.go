@@ -1,0 +1,66 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+const (
+	// settling is how long a new run may take to be submitted and taken up.
+	settling = time.Minute
+	// keptFor is how long a run that nobody resumes stays in the broker.
+	keptFor = 7 * 24 * time.Hour
+)
+
+// Unfinished returns the latest run of a host that can be resumed, or nil.
+func (c Client) Unfinished(ctx context.Context, host string) (*bus.Run, error) {
+	runs, err := c.Bus.Runs(ctx)
+	slices.SortFunc(runs, func(a, b *bus.Run) int { return b.StartedAt.Compare(a.StartedAt) })
+	for _, run := range runs {
+		if named, _ := weburl.Parse(run.Settings.NamedUrl); named.Host != host && crawl.NewScope(run.Settings).Start().Host != host {
+			continue
+		}
+		if state, err := run.State(ctx); err == nil && state > pb.RunState_RUN_STATE_SUBMITTING {
+			return run, nil
+		}
+	}
+	return nil, err
+}
+
+// CancelAbandoned removes the unfinished runs that nobody is working on, if a new run with these
+// settings replaces them or they are a week old, and returns their ids. A quick look at a site
+// thus leaves its large interrupted crawl alone.
+func (c Client) CancelAbandoned(ctx context.Context, settings *pb.Settings, now time.Time) (ids []string, err error) {
+	runs, err := c.Bus.Runs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		age := now.Sub(run.StartedAt)
+		if replaced := age > settling && !settings.ListOnly && proto.Equal(run.Settings, settings); !replaced && age < keptFor {
+			continue
+		}
+		if attended, err := run.Attended(ctx); err != nil {
+			return ids, err
+		} else if attended {
+			continue
+		}
+		if err := c.Record(ctx, run, report.Cancelled); err != nil {
+			return ids, err
+		}
+		if err := run.Remove(ctx); err != nil {
+			return ids, err
+		}
+		ids = append(ids, run.ID)
+	}
+	return ids, nil
+}
