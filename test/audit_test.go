@@ -186,8 +186,8 @@ func TestExpectedFindingsAreMarkedAndNotScored(t *testing.T) {
 
 func TestEachFindingsCommandReproducesIt(t *testing.T) {
 	u := newOperator(t)
-	s := newSite(t, strings.Replace(faultySite, "~/gone", "~/gone?a='b'&c=$(d);`e`", 1)+"-- /robots.txt\nUser-agent: *\nDisalow: /cart\nSitemap: ~/sitemap.txt\nSitemap: ~/lost.xml")
-	for _, g := range u.audit(s.URL).Groups {
+	s := newSite(t, strings.Replace(faultySite, "~/gone", "~/gone?a='b'&c=$(d);`e`", 1)+"-- /robots.txt\nUser-agent: *\nDisalow: /cart\nUser-agent: Crawlsight\nDisallow: /opinion\nSitemap: ~/sitemap.txt\nSitemap: ~/lost.xml")
+	for _, g := range u.audit(s.URL, "--ignore-robots").Groups {
 		shell := exec.CommandContext(t.Context(), "sh", "-c", g.Example.Verification.Reproduce+" --format json")
 		shell.Env = append(slices.Clone(u.env), "PATH="+filepath.Dir(binary))
 		output, err := shell.Output()

@@ -45,6 +45,7 @@ func TestBadUsageExitsWith2(t *testing.T) {
 		"not an http or https URL":     {"audit", "ftp://me:hunter2@example.com"},
 		"not a valid URL":              {"check", "http://exa mple.com"},
 		"use a whole number":           {"audit", s.URL, "--max-pages", "-1"},
+		"such as 30s":                  {"check", s.URL, "--timeout", "30"},
 		"--rate must be":               {"audit", s.URL, "--rate", "-1"},
 		"--concurrency must be":        {"audit", s.URL, "--concurrency", "0"},
 		"use production, staging":      {"audit", s.URL, "--environment", "live"},
@@ -144,7 +145,7 @@ func TestEveryCommandsHelpHasExamplesAndTheShellCompletes(t *testing.T) {
 	contains(t, u.run("__complete", "explain", "M14"), "M14.retrieval.allowed")
 	contains(t, u.run("__complete", "audit", "--environment", ""), "staging")
 	contains(t, u.run("explain", "group_runs_on"), "M1.robots.group_runs_on", "warn 4", "https://")
-	contains(t, u.run("bots"), "Applebot Apple search always", "Falls back on Googlebot")
+	contains(t, u.run("bots", "--config", u.write("c.yaml", "format: jsonl")), "Applebot Apple search always", "Falls back on Googlebot")
 }
 
 func TestTheRuleReferenceIsUpToDate(t *testing.T) {

@@ -8,11 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crawlsight/crawlsight/internal/atomicfile"
+	"github.com/crawlsight/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/tabular"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -27,6 +30,8 @@ type output struct {
 func (a *app) newOutput(cmd *cobra.Command, formats ...string) *output {
 	o := &output{app: a, format: oneOf(formats...)}
 	o.format.register(cmd, cmd.Flags(), "format", "`format` of the result")
+	others := slices.DeleteFunc(append([]string{"text", "jsonl"}, tabular.Formats...), func(f string) bool { return slices.Contains(formats, f) })
+	_ = cmd.Flags().SetAnnotation("format", config.ForOtherCommands, others) // the flag exists
 	cmd.Flags().StringVarP(&o.path, "out", "o", "", "write the result to this `file` in place of standard output")
 	return o
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -116,6 +117,10 @@ func resolve(n *yaml.Node) *yaml.Node { return cmp.Or(n.Alias, n) }
 
 func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }
 
+// ForOtherCommands is the annotation of a flag that lists values which only other commands take.
+// A variable or a file, being shared by all commands, may hold one, and it is passed over.
+const ForOtherCommands = "for-other-commands"
+
 // Variable is the name of the environment variable for a flag.
 func Variable(flag string) string {
 	return "CRAWLSIGHT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -165,6 +170,9 @@ func set(flag *pflag.Flag, values []string, origin string) error {
 		return fmt.Errorf("%s takes one value", origin)
 	}
 	for _, value := range values {
+		if slices.Contains(flag.Annotations[ForOtherCommands], value) {
+			return nil
+		}
 		if err := flag.Value.Set(strings.TrimSpace(value)); err != nil {
 			return fmt.Errorf("%s cannot be %q: %w", origin, value, Plain(err))
 		}
@@ -177,6 +185,8 @@ func set(flag *pflag.Flag, values []string, origin string) error {
 func Plain(err error) error {
 	number, ok := errors.AsType[*strconv.NumError](err)
 	switch {
+	case strings.HasPrefix(err.Error(), "time: "):
+		return errors.New("use a duration such as 30s or 2m")
 	case !ok:
 		return err
 	case number.Func == "ParseBool":

@@ -23,15 +23,15 @@ type groupKey struct {
 
 // summary folds verdicts into a report.
 type summary struct {
-	site     string
-	groups   map[groupKey]*report.Group
-	access   *accessTable
-	coverage report.Coverage
+	site, flags string
+	groups      map[groupKey]*report.Group
+	access      *accessTable
+	coverage    report.Coverage
 }
 
 func newSummary(settings *pb.Settings, start weburl.URL) *summary {
 	return &summary{
-		site: start.String(), groups: map[groupKey]*report.Group{}, access: newAccessTable(settings.Crawlers),
+		site: start.String(), flags: rules.Flags(settings), groups: map[groupKey]*report.Group{}, access: newAccessTable(settings.Crawlers),
 		coverage: report.Coverage{Outcomes: map[string]uint64{}, Skipped: map[string]uint64{}},
 	}
 }
@@ -50,7 +50,7 @@ func (s *summary) add(verdict Verdict, page *standing) error {
 		}
 		group := s.groups[key]
 		if group == nil {
-			example, err := r.Finding(verdict.Subject, s.site)
+			example, err := r.Finding(verdict.Subject, s.site, s.flags)
 			if err != nil {
 				return err
 			}

@@ -51,6 +51,8 @@ type Run struct {
 	Environment  string    `json:"environment"`
 	Version      string    `json:"version"`
 	CrawlerTable string    `json:"crawler_table"`
+	// Flags holds what the commands that reproduce its findings need, apart from secrets.
+	Flags string `json:"flags,omitempty"`
 	// Error says why a run failed.
 	Error string `json:"error,omitempty"`
 }
@@ -60,7 +62,7 @@ func NewRun(id string, startedAt time.Time, settings *pb.Settings, state State) 
 	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
 	return Run{
 		ID: id, Site: start.Origin(), StartURL: settings.StartUrl, State: state, StartedAt: startedAt.UTC().Truncate(time.Millisecond),
-		Environment: settings.Environment, Version: version.Number, CrawlerTable: settings.CrawlerTableVersion,
+		Environment: settings.Environment, Version: version.Number, CrawlerTable: settings.CrawlerTableVersion, Flags: rules.Flags(settings),
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/version"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // A Result is a finding without its rule's words: what is stored for each page.
@@ -39,8 +41,19 @@ const (
 	LocalRobots    SubjectKind = "file"
 )
 
-// Finding gives a Result its rule's words. Site is the run's start URL.
-func (r Result) Finding(about Subject, site string) (finding.Finding, error) {
+// Flags returns the flags, other than secret ones, without which a site would answer a run differently.
+func Flags(settings *pb.Settings) (flags string) {
+	if settings.IgnoreRobots {
+		flags += " --ignore-robots"
+	}
+	if settings.UserAgent != version.UserAgent() {
+		flags += " --user-agent " + text.ShellWord(settings.UserAgent)
+	}
+	return flags
+}
+
+// Finding gives a Result its rule's words. Site and flags are the run's start URL and its Flags.
+func (r Result) Finding(about Subject, site, flags string) (finding.Finding, error) {
 	rule := Lookup(r.Rule)
 	if rule == nil {
 		return finding.Finding{}, fmt.Errorf("the rule %s is unknown to this version of Crawlsight", r.Rule)
@@ -53,7 +66,7 @@ func (r Result) Finding(about Subject, site string) (finding.Finding, error) {
 		Verification: finding.Verification{
 			Method:    rule.Method,
 			Assertion: fmt.Sprintf("The output has %s with status %s.", rule.ID, r.Status),
-			Reproduce: "crawlsight check " + text.ShellWord(about.Address),
+			Reproduce: "crawlsight check " + text.ShellWord(about.Address) + flags,
 		},
 		Impact:   finding.Impact{Axis: rule.Axis(), Confidence: r.Confidence, Magnitude: magnitude(r.Severity), Rationale: rule.Explanation},
 		DocRef:   []string{rule.Source},
@@ -69,7 +82,7 @@ func (r Result) Finding(about Subject, site string) (finding.Finding, error) {
 		}
 		// These depend on the other pages of the site.
 		if rule == RobotsExcluded || rule == IndexExcluded || rule == crawlTrap {
-			f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site)
+			f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + flags
 		}
 	case LocalRobots:
 		f.Location.URL, f.Location.File = "", about.Address
@@ -77,7 +90,7 @@ func (r Result) Finding(about Subject, site string) (finding.Finding, error) {
 	case RobotsSubject:
 		f.Verification.Reproduce = "crawlsight robots " + text.ShellWord(about.Address)
 	case SitemapSubject:
-		f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + " --max-pages 1"
+		f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + " --max-pages 1" + flags
 	}
 	return f, nil
 }

@@ -127,7 +127,7 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed) (*Che
 		return nil
 	}
 	check.CrawlerTable, check.Findings = settings.CrawlerTableVersion, []finding.Finding{}
-	_, err = judge.Site(evidence, func(v judge.Verdict) error { return check.add(v.Subject, v.Results) })
+	_, err = judge.Site(evidence, func(v judge.Verdict) error { return check.add(v.Subject, v.Results, rules.Flags(settings)) })
 	return check, err
 }
 
@@ -159,9 +159,9 @@ func (c *Check) describe(result *pb.StageResult, verdicts access.Verdicts) {
 // orEmpty keeps JSON from showing null for a list.
 func orEmpty(list []string) []string { return append([]string{}, list...) }
 
-func (r *Robots) add(about rules.Subject, results []rules.Result) error {
+func (r *Robots) add(about rules.Subject, results []rules.Result, flags string) error {
 	for _, result := range results {
-		f, err := result.Finding(about, about.Address)
+		f, err := result.Finding(about, about.Address, flags)
 		if err != nil {
 			return err
 		}

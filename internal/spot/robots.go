@@ -46,7 +46,7 @@ func RobotsFile(snapshot *pb.RobotsSnapshot, about rules.Subject, table bots.Tab
 			result.Verdicts = append(result.Verdicts, verdict)
 		}
 	}
-	return result, result.add(about, append(judge.File(rules.RobotsFile(policy)), homePageResults(policy)...))
+	return result, result.add(about, append(judge.File(rules.RobotsFile(policy)), homePageResults(policy)...), "")
 }
 
 // homePageResults says what the file's lines do to the one URL that is sure to be wanted.

@@ -51,7 +51,7 @@ func (w *VerdictWriter) Flush(ctx context.Context) error {
 func (s *Store) Findings(ctx context.Context, run report.Run, each func(finding.Finding) error) error {
 	return scan(ctx, s.conn, func(row *verdictRow) error {
 		for _, result := range row.results() {
-			f, err := result.Finding(rules.Subject{Kind: rules.SubjectKind(row.Subject), Address: row.URL}, run.StartURL)
+			f, err := result.Finding(rules.Subject{Kind: rules.SubjectKind(row.Subject), Address: row.URL}, run.StartURL, run.Flags)
 			if err != nil {
 				return err
 			}
