@@ -3,8 +3,11 @@ package test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,6 +50,28 @@ func TestLinksAreResolvedAsBrowsersDo(t *testing.T) {
 	r := u.audit(s.URL, "--exclude", "/archive/")
 	equal(t, "pages", u.pages(), "/ 200", "/100%25-off 200", "/news/caf%C3%A9 200")
 	equal(t, "skipped", []string{fmt.Sprint(r.Coverage.Found, r.Coverage.Skipped)}, "5 map[filtered:1 not_a_page:1]")
+}
+
+func TestAnHTTPSSiteOverHTTP2(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux takes its roots from SSL_CERT_FILE")
+	}
+	u, s := newOperator(t), newSite(t, "-- /\n"+links("/a|b%2Fc", "/report.pdf")+"\n-- /a|b/c\n-- /report.pdf | Content-Type: application/pdf\n{{repeat 500000 x}}")
+	secure := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ProtoMajor != 2 {
+			t.Errorf("%s came over %s", r.URL, r.Proto)
+		}
+		s.ServeHTTP(w, r)
+	}))
+	secure.EnableHTTP2 = true
+	secure.StartTLS()
+	defer secure.Close()
+	u.env = append(u.env, "SSL_CERT_FILE="+u.write("roots.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))))
+
+	if r := u.audit(strings.TrimPrefix(secure.URL, "https://")); r.Run.Site != secure.URL || len(s.log("/a|b%2Fc")) != 1 {
+		t.Errorf("the site is %s, and it saw %v", r.Run.Site, s.log("/"))
+	}
+	equal(t, "pages", u.pages(), "/ 200", "/a|b%2Fc 200", "/report.pdf 200")
 }
 
 func TestTrapsEndAndAreNamed(t *testing.T) {
