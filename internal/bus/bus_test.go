@@ -68,18 +68,24 @@ func TestSeenIsToldFromOverBudget(t *testing.T) {
 	}
 }
 
-// Each message leads to one more, so at every moment the only work is in hand or in transit.
+// One piece of work goes back and forth between two streams. Whichever is looked at first,
+// it can slip into that one from the other between the two looks.
 func TestARunIsNotDrainedWhileWorkIsChangingHands(t *testing.T) {
 	run := newRun(t, 0)
-	const chain = 300
+	const chain = 500
 	var handled atomic.Int32
 	offer(t, run, "host0/0")
-	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{Workers: 2, Handle: bus.Each(func(context.Context, *pb.UrlDiscovered) error {
-		if n := handled.Add(1); n < chain {
-			offer(t, run, fmt.Sprintf("host%d/%d", n%7, n))
-		}
-		return nil
+	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{Workers: 1, Handle: bus.Each(func(ctx context.Context, _ *pb.UrlDiscovered) error {
+		return run.PublishResult(ctx, &pb.StageResult{})
 	})})
+	testenv.Background(t, func(ctx context.Context) error {
+		return bus.Consume(ctx, run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{Workers: 1, Handle: bus.Each(func(context.Context, *pb.FindingsEmitted) error {
+			if n := handled.Add(1); n < chain {
+				offer(t, run, fmt.Sprintf("host%d/%d", n%3, n))
+			}
+			return nil
+		})})
+	})
 	for !drained(t, run) { //nolint:revive // asking without pause is the test
 	}
 	if got := handled.Load(); got != chain {
