@@ -13,8 +13,7 @@ import (
 	"github.com/crawlsight/crawlsight/services/scorer"
 )
 
-// One more of every service joins for each run, with a connection of its own. The slow sitemap
-// puts the scorers' polls out of step, and the redirects lift the budget, which one that lags must not spend.
+// One more of every service joins for each run, with a connection of its own, and takes up whatever run appears.
 func TestReplicasShareARunAndItsBudget(t *testing.T) {
 	t.Parallel()
 	broker, db := testenv.Broker(t), testenv.Store(t, testenv.DSN(t, "http"))
@@ -27,7 +26,7 @@ func TestReplicasShareARunAndItsBudget(t *testing.T) {
 	}
 	client := audit.Client{Bus: testenv.Bus(t, broker), Store: db}
 	for range 3 {
-		s := newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt | X-Wait: 3s\n~/old/{1..99}\n-- /old/{1..99} 301 | Location: /new/{1..99}\n-- /new/*")
+		s := newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt | X-Wait: 300ms\n~/old/{1..99}\n-- /old/{1..99} 301 | Location: /new/{1..99}\n-- /new/*")
 		settings := testenv.Settings(s.URL + "/")
 		settings.Limits.Pages = 20
 		run, err := client.Submit(t.Context(), audit.Request{Settings: settings})

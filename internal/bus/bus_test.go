@@ -1,15 +1,19 @@
 package bus_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/retry"
@@ -68,28 +72,63 @@ func TestSeenIsToldFromOverBudget(t *testing.T) {
 	}
 }
 
-// One piece of work goes back and forth between two streams. Whichever is looked at first,
-// it can slip into that one from the other between the two looks.
+// tap is a connection that shows each write to a function before it is sent.
+type tap struct {
+	net.Conn
+	before func(written []byte)
+}
+
+func (t tap) Dial(network, address string) (conn net.Conn, err error) {
+	t.Conn, err = (&net.Dialer{}).DialContext(context.Background(), network, address)
+	return &t, err
+}
+
+func (t tap) Write(p []byte) (int, error) {
+	t.before(p)
+	return t.Conn.Write(p)
+}
+
+// The check finds the URLs idle. Just before it looks at the findings, their one message
+// turns into a URL and is acked. So no consumer has work when it is asked, and yet there is some.
 func TestARunIsNotDrainedWhileWorkIsChangingHands(t *testing.T) {
-	run := newRun(t, 0)
-	const chain = 500
-	var handled atomic.Int32
-	offer(t, run, "host0/0")
-	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{Workers: 1, Handle: bus.Each(func(ctx context.Context, _ *pb.UrlDiscovered) error {
+	t.Parallel()
+	broker := testenv.Broker(t)
+	run := testenv.Run(t, testenv.Bus(t, broker), testenv.Settings("https://example.com/"))
+	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{Workers: 1, Handle: bus.Each(func(ctx context.Context, found *pb.UrlDiscovered) error {
+		if found.Url == "a/second" {
+			<-ctx.Done()
+		}
 		return run.PublishResult(ctx, &pb.StageResult{})
 	})})
-	testenv.Background(t, func(ctx context.Context) error {
-		return bus.Consume(ctx, run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{Workers: 1, Handle: bus.Each(func(context.Context, *pb.FindingsEmitted) error {
-			if n := handled.Add(1); n < chain {
-				offer(t, run, fmt.Sprintf("host%d/%d", n%3, n))
-			}
-			return nil
-		})})
+	offer(t, run, "a/first")
+	testenv.Await(t, "the first URL", func() bool {
+		urls, _ := run.URLs(t.Context())
+		return urls.Waiting == 0 && !drained(t, run)
 	})
-	for !drained(t, run) { //nolint:revive // asking without pause is the test
+
+	var handedOver atomic.Bool
+	checker, err := bus.Connect(t.Context(), bus.Options{URL: broker.ClientURL(), Log: zap.NewNop(), Connect: []nats.Option{nats.SetCustomDialer(tap{before: func(written []byte) {
+		if !bytes.Contains(written, []byte("CONSUMER.LIST.crawlsight-findings")) || handedOver.Swap(true) {
+			return
+		}
+		testenv.Background(t, func(ctx context.Context) error {
+			return bus.Consume(ctx, run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{Workers: 1, Handle: func(context.Context, []*pb.FindingsEmitted) error {
+				offer(t, run, "a/second")
+				return nil
+			}})
+		})
+		testenv.Await(t, "the ack", func() bool {
+			othersIdle, _ := run.Drained(t.Context(), false)
+			return othersIdle
+		})
+	}})}})
+	if err != nil {
+		t.Fatal(err)
 	}
-	if got := handled.Load(); got != chain {
-		t.Errorf("drained after %d of %d", got, chain)
+	defer checker.Close()
+	runs, err := checker.Runs(t.Context())
+	if err != nil || drained(t, runs[0]) || !handedOver.Load() {
+		t.Errorf("it was called drained, or the work never changed hands (%v)", err)
 	}
 }
 

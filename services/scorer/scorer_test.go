@@ -64,3 +64,37 @@ func TestAFindingIsAckedOnlyOnceItIsStored(t *testing.T) {
 	testenv.Background(t, func(ctx context.Context) error { return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db}) })
 	testenv.Await(t, "the row", func() bool { return testenv.SQL(t, db, "SELECT url FROM sitemap_entries") == "https://example.org/" })
 }
+
+// This scorer waits in the seeding step while others take the run on. When the run does
+// drain, it must not admit the sitemap's entries: by then the budget is spent, and lifted.
+func TestAScorerThatLagsDoesNotFinishAStepThatIsOver(t *testing.T) {
+	b, db := testenv.Bus(t, testenv.Broker(t)), testenv.Store(t, testenv.DSN(t, "http"))
+	run := testenv.Run(t, b, testenv.Settings("https://example.com/"))
+	_, err := run.OfferSitemap(t.Context(), &pb.SitemapDiscovered{Url: "https://example.com/sitemap.xml"})
+	if err := errors.Join(err,
+		run.PublishSitemapEntries(t.Context(), []*pb.SitemapEntry{{Url: "https://example.com/a"}}),
+		run.Advance(t.Context(), pb.RunState_RUN_STATE_SEEDING),
+	); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Background(t, func(ctx context.Context) error { return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db}) })
+	testenv.Await(t, "the scorer to be at work", func() bool { return testenv.SQL(t, db, "SELECT count() FROM sitemap_entries") == "1" })
+
+	if err := run.Advance(t.Context(), pb.RunState_RUN_STATE_FINISHING_REDIRECTS); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Background(t, func(ctx context.Context) error {
+		return b.Serve(ctx, bus.Shift{From: pb.RunState_RUN_STATE_SEEDING, Until: pb.RunState_RUN_STATE_SCORING}, func(ctx context.Context, run *bus.Run) error {
+			return bus.Consume(ctx, run, bus.SitemapsToRead, bus.Handler[*pb.SitemapDiscovered]{Workers: 1, Handle: func(context.Context, []*pb.SitemapDiscovered) error { return nil }})
+		})
+	})
+	err = audit.Follow(t.Context(), run, func(p audit.Progress) error {
+		if p.State > pb.RunState_RUN_STATE_SEEDING && p.Waiting > 0 {
+			return errors.New("it admitted a URL")
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
