@@ -1,19 +1,16 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/report"
-	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
-	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
 // Report prints a scored run. Unless all is set, it keeps to a screen or two.
@@ -30,17 +27,10 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	s.coverage(r)
 	s.access(r.Access)
 
-	rows := make([]cause, len(r.Groups))
-	for i, g := range r.Groups {
-		rows[i] = cause{Finding: g.Example, reach: reachOf(g), where: g.URLs[0]}
-		if g.Pages > 1 {
-			rows[i].where += fmt.Sprintf(" and %s more", text.Number(g.Pages-1))
-		}
-	}
 	if all {
-		s.causes(rows, everything)
+		s.causes(causesOf(r.Groups, math.MaxInt), everything)
 	} else {
-		s.causes(rows, summary)
+		s.causes(causesOf(r.Groups, rowsPerCause), summary)
 	}
 	s.line()
 	s.hanging(span{dim, "Next: `crawlsight explain ID` for a rule, `crawlsight report --format jsonl` for every page."})
@@ -100,60 +90,6 @@ func (s *Screen) leftOut(c report.Coverage) {
 	}
 }
 
-var reasons = map[string]string{
-	"redirected": "redirected", "disallowed": "closed to Crawlsight by robots.txt", "walled": "stopped by a firewall or rate limit",
-	"failed": "without an answer", "not_reached": "given up on",
-
-	report.OverBudget: "over the page budget", "filtered": "left out by --include or --exclude", "not_a_page": "media or archives",
-	"other_host": "on other hosts", report.TooManyHosts: "on hosts past --max-hosts", "too_many_redirects": "past the limit on redirects",
-	"too_long": "too long (a trap)", "repeats": "with repeating parts (a trap)", "query_variants": "past the cap on query variants (a trap)",
-}
-
-// breakdown writes counts by reason, the largest first, and returns their sum.
-func breakdown(counts map[string]uint64) (parts []string, sum uint64) {
-	keys := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
-	for _, key := range keys {
-		if counts[key] > 0 {
-			parts, sum = append(parts, text.Number(counts[key])+" "+cmp.Or(reasons[key], key)), sum+counts[key]
-		}
-	}
-	return parts, sum
-}
-
-func (s *Screen) coverage(r *report.Report) {
-	c := r.Coverage
-	s.heading("Coverage", "")
-	found := "no sitemap was read"
-	if c.Sitemaps > 0 || c.SitemapURLs > 0 {
-		found = text.Number(c.SitemapURLs) + " of them in " + text.Count(max(1, c.Sitemaps), "sitemap")
-	}
-	unfetched := maps.Clone(c.Outcomes)
-	delete(unfetched, "fetched")
-	delete(unfetched, "redirected")
-	fetchedParts, fetched := breakdown(map[string]uint64{
-		"read as HTML": c.HTML, "not HTML": c.OtherFiles, "with an error status": c.Outcomes["fetched"] - c.HTML - c.OtherFiles,
-		"redirected": c.Outcomes["redirected"],
-	})
-	maps.Copy(unfetched, c.Skipped)
-	skippedParts, skipped := breakdown(unfetched)
-
-	row := func(name string, count uint64, details ...string) []span {
-		return []span{{dim, name}, plain("%*s", len(text.Number(c.Found)), text.Number(count)), plain("%s", strings.Join(details, ", "))}
-	}
-	rows := [][]span{row("Found", c.Found, found), row("Fetched", fetched, fetchedParts...), row("Skipped", skipped, skippedParts...)}
-	if c.Excluded > 0 {
-		rows = append(rows, row("Excluded", c.Excluded, "only linked and kept out of search, so not scored"))
-	}
-	s.table("  ", rows)
-	if c.Skipped[report.OverBudget] > 0 {
-		s.hanging(span{yellow, "Truncated: this covers only part of the site. --max-pages 0 audits all of it."}, plain("  "))
-	}
-	if c.SitemapsSkipped > 0 {
-		s.hanging(span{yellow, fmt.Sprintf("Truncated: %s not read. --max-sitemaps 0 reads them all.", text.Count(c.SitemapsSkipped, "sitemap"))}, plain("  "))
-	}
-}
-
 func (s *Screen) access(table []report.Access) {
 	if len(table) == 0 {
 		return
@@ -179,20 +115,4 @@ func (s *Screen) access(table []report.Access) {
 		rows[i] = crawlerRow{name: a.Bot, class: a.Class, legacy: a.Legacy, access: access, line: int(a.Line), rule: a.Rule, via: a.Via}
 	}
 	s.crawlers(rows)
-}
-
-func reachOf(g report.Group) string {
-	switch {
-	case g.Subject == rules.RobotsSubject && g.Pages == 1:
-		return "site"
-	case g.Subject != rules.PageSubject:
-		return "site, " + text.Count(g.Pages, "file")
-	case g.Template != "":
-		return fmt.Sprintf("template %s, %s", g.Template[strings.IndexByte(g.Template, '/'):], text.Count(g.Pages, "page"))
-	case g.Scope == finding.Template:
-		return text.Count(g.Pages, "page") + ", filling a template"
-	case g.Scope == finding.Page:
-		return text.Count(g.Pages, "page")
-	}
-	return "site, " + text.Count(g.Pages, "page")
 }

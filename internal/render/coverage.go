@@ -1,0 +1,66 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+var reasons = map[string]string{
+	"redirected": "redirected", "disallowed": "closed to Crawlsight by robots.txt", "walled": "stopped by a firewall or rate limit",
+	"failed": "without an answer", "not_reached": "given up on",
+
+	report.OverBudget: "over the page budget", "filtered": "left out by --include or --exclude", "not_a_page": "media or archives",
+	"other_host": "on other hosts", report.TooManyHosts: "on hosts past --max-hosts", "too_many_redirects": "past the limit on redirects",
+	"too_long": "too long (a trap)", "repeats": "with repeating parts (a trap)", "query_variants": "past the cap on query variants (a trap)",
+}
+
+// breakdown writes counts by reason, the largest first, and returns their sum.
+func breakdown(counts map[string]uint64) (parts []string, sum uint64) {
+	keys := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
+	for _, key := range keys {
+		if counts[key] > 0 {
+			parts, sum = append(parts, text.Number(counts[key])+" "+cmp.Or(reasons[key], key)), sum+counts[key]
+		}
+	}
+	return parts, sum
+}
+
+func (s *Screen) coverage(r *report.Report) {
+	c := r.Coverage
+	s.heading("Coverage", "")
+	found := "no sitemap was read"
+	if c.Sitemaps > 0 || c.SitemapURLs > 0 {
+		found = text.Number(c.SitemapURLs) + " of them in " + text.Count(max(1, c.Sitemaps), "sitemap")
+	}
+	unfetched := maps.Clone(c.Outcomes)
+	delete(unfetched, "fetched")
+	delete(unfetched, "redirected")
+	fetchedParts, fetched := breakdown(map[string]uint64{
+		"read as HTML": c.HTML, "not HTML": c.OtherFiles, "with an error status": c.Outcomes["fetched"] - c.HTML - c.OtherFiles,
+		"redirected": c.Outcomes["redirected"],
+	})
+	maps.Copy(unfetched, c.Skipped)
+	skippedParts, skipped := breakdown(unfetched)
+
+	row := func(name string, count uint64, details ...string) []span {
+		return []span{{dim, name}, plain("%*s", len(text.Number(c.Found)), text.Number(count)), plain("%s", strings.Join(details, ", "))}
+	}
+	rows := [][]span{row("Found", c.Found, found), row("Fetched", fetched, fetchedParts...), row("Skipped", skipped, skippedParts...)}
+	if c.Excluded > 0 {
+		rows = append(rows, row("Excluded", c.Excluded, "only linked and kept out of search, so not scored"))
+	}
+	s.table("  ", rows)
+	if c.Skipped[report.OverBudget] > 0 {
+		s.hanging(span{yellow, "Truncated: this covers only part of the site. --max-pages 0 audits all of it."}, plain("  "))
+	}
+	if c.SitemapsSkipped > 0 {
+		s.hanging(span{yellow, fmt.Sprintf("Truncated: %s not read. --max-sitemaps 0 reads them all.", text.Count(c.SitemapsSkipped, "sitemap"))}, plain("  "))
+	}
+}

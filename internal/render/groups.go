@@ -1,0 +1,62 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// rowsPerCause is how many templates one fault may have rows for. Past that they are folded
+// into one, so that broken links all over a site do not crowd out everything else.
+const rowsPerCause = 2
+
+func causesOf(groups []report.Group, mostRows int) []cause {
+	type fault struct {
+		id, cause, intended string
+		grade               rules.Grade
+	}
+	faultOf := func(g report.Group) fault {
+		return fault{g.ID, g.Example.Cause, g.Example.Intended, rules.Grade{Status: g.Status, Severity: g.Severity}}
+	}
+	rowCount, pages := map[fault]int{}, map[fault]int{}
+	for _, g := range groups {
+		rowCount[faultOf(g)]++
+		pages[faultOf(g)] += g.Pages
+	}
+	var rows []cause
+	for _, g := range groups {
+		row := cause{Finding: g.Example, reach: reachOf(g), where: g.URLs[0]}
+		switch key := faultOf(g); {
+		case rowCount[key] == 0:
+			continue
+		case rowCount[key] > mostRows:
+			g.Pages, rowCount[key] = pages[key], 0
+			row.reach = text.Count(g.Pages, "page") + " in several templates"
+		}
+		if g.Pages > 1 {
+			row.where += fmt.Sprintf(" and %s more", text.Number(g.Pages-1))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func reachOf(g report.Group) string {
+	switch {
+	case g.Subject == rules.RobotsSubject && g.Pages == 1:
+		return "site"
+	case g.Subject != rules.PageSubject:
+		return "site, " + text.Count(g.Pages, "file")
+	case g.Template != "":
+		return fmt.Sprintf("template %s, %s", g.Template[strings.IndexByte(g.Template, '/'):], text.Count(g.Pages, "page"))
+	case g.Scope == finding.Template:
+		return text.Count(g.Pages, "page") + ", filling a template"
+	case g.Scope == finding.Page:
+		return text.Count(g.Pages, "page")
+	}
+	return "site, " + text.Count(g.Pages, "page")
+}
