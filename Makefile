@@ -8,10 +8,13 @@ FUZZTIME ?= 20s
 
 PACKAGES := ./... ./test/...
 
+# The product needs no C compiler, and one setting lets every target share the build cache.
+export CGO_ENABLED = 0
+
 .PHONY: build test race conformance fuzz lint generate
 
 build:
-	GOWORK=off CGO_ENABLED=0 go build -o crawlsight ./cmd/crawlsight
+	GOWORK=off go build -o crawlsight ./cmd/crawlsight
 
 # The tests start their own broker and database, and download the database's library if it
 # is missing. They mostly wait for those, so more of them run at once than there are cores.
@@ -20,7 +23,7 @@ test:
 	go test -count=1 -parallel 6 -timeout 20m $(PACKAGES)
 
 race:
-	go test -race -timeout 20m ./internal/... ./services/...
+	CGO_ENABLED=1 go test -race -timeout 20m ./internal/... ./services/...
 
 conformance:
 	CRAWLSIGHT_TEST_CORPUS=$(abspath $(CORPUS)) go test -count=1 -tags conformance -run Conformance ./pkg/...

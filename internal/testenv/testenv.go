@@ -19,6 +19,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/chdb"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/tabular"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -52,7 +53,12 @@ var engine = sync.OnceValues(func() (*chdb.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := chdb.Start(context.Background(), chdb.Options{Library: library, Dir: dir, WriterPassword: password, AnalystPassword: password, Native: true})
+	var started *chdb.Engine
+	// Another test can take a port between our choosing it and the engine's listening on it.
+	err = retry.Do(context.Background(), time.Second, func() (err error) {
+		started, err = chdb.Start(context.Background(), chdb.Options{Library: library, Dir: dir, WriterPassword: password, AnalystPassword: password, Native: true})
+		return err
+	})
 	stopEngine = func() {
 		if started != nil {
 			started.Kill()
