@@ -214,7 +214,7 @@ func TestASitesTextStaysText(t *testing.T) {
 }
 
 func TestAFaultInManyTemplatesIsOneRowUnlessAllAreAskedFor(t *testing.T) {
-	u, s := newOperator(t), newSite(t, "-- /news/{1..5} 404\n-- /sport/{1..5} 404\n-- /tag/{1..5} 404")
+	u, s := newOperator(t), newSite(t, "-- /fine/{1..5}\n-- /news/{1..5} 404\n-- /sport/{1..5} 404\n-- /tag/{1..5} 404")
 	contains(t, u.run("audit", s.URL), "15 pages in several templates", "/news/1 and 14 more")
 	contains(t, u.run("report", "--all"), "template /news/*, 5 pages", "template /tag/*, 5 pages")
 }
