@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -28,12 +27,11 @@ func (a *app) rulesCommand() *cobra.Command {
 	}
 	out := a.newOutput(cmd, "text", "json", "markdown", "schema")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		documents := map[string]string{"markdown": render.Reference(rules.All()), "schema": finding.Schema}
-		if document, ok := documents[out.format.value]; ok {
-			return out.write(func(w, _ io.Writer) error {
-				_, err := io.WriteString(w, document)
-				return err
-			})
+		switch out.format.value {
+		case "markdown":
+			return out.showDocument(render.Reference(rules.All()))
+		case "schema":
+			return out.showDocument(finding.Schema)
 		}
 		return out.show(rules.All(), func(s *render.Screen) { s.Rules(rules.All()) })
 	}

@@ -87,6 +87,14 @@ func (o *output) show(value any, asText func(*render.Screen)) error {
 	})
 }
 
+// showDocument writes text as it is.
+func (o *output) showDocument(document string) error {
+	return o.write(func(out, _ io.Writer) error {
+		_, err := io.WriteString(out, document)
+		return err
+	})
+}
+
 // showFindings writes the jsonl format.
 func (o *output) showFindings(read func(each func(finding.Finding) error) error) error {
 	return o.write(func(out, _ io.Writer) error {

@@ -142,7 +142,7 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 func ownAssets(page weburl.URL, base weburl.Base, references []string) []string {
 	var assets []string
 	for _, reference := range references {
-		if asset, ok := base.Resolve(reference); ok && asset.Origin() == page.Origin() && !IsInjected(asset) && asset.Len() <= maxAssetBytes {
+		if asset, ok := base.Resolve(reference); ok && asset.Origin() == page.Origin() && !isInjected(asset) && asset.Len() <= maxAssetBytes {
 			assets = append(assets, asset.String())
 		}
 	}

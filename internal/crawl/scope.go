@@ -80,7 +80,7 @@ func (s Scope) Screen(u weburl.URL, source pb.Source) pb.SkipReason {
 		return pb.SkipReason_SKIP_REASON_FILTERED
 	case u.Len() > int(limits.UrlLength):
 		return pb.SkipReason_SKIP_REASON_TOO_LONG
-	case isLink && (IsInjected(u) || notPages[strings.ToLower(path.Ext(u.Path))]):
+	case isLink && (isInjected(u) || notPages[strings.ToLower(path.Ext(u.Path))]):
 		return pb.SkipReason_SKIP_REASON_NOT_A_PAGE
 	case isLink && (repeats(u.Path, "/", int(limits.SegmentRepeats)) || repeats(strings.TrimPrefix(u.Query, "?"), "&", int(limits.SegmentRepeats))):
 		return pb.SkipReason_SKIP_REASON_REPEATS
@@ -99,9 +99,9 @@ func IsTrap(reason pb.SkipReason) bool {
 		reason == pb.SkipReason_SKIP_REASON_QUERY_VARIANTS
 }
 
-// IsInjected reports whether Cloudflare wrote u into the page. Such links answer 404,
+// isInjected reports whether Cloudflare wrote u into the page. Such links answer 404,
 // and Cloudflare tells its customers to disallow such scripts.
-func IsInjected(u weburl.URL) bool { return strings.HasPrefix(u.Path, "/cdn-cgi/") }
+func isInjected(u weburl.URL) bool { return strings.HasPrefix(u.Path, "/cdn-cgi/") }
 
 // repeats reports whether any part of s occurs more than limit times.
 func repeats(s, separator string, limit int) bool {

@@ -5,16 +5,15 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/version"
-	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// Defaults returns the settings of a run for which the operator has chosen nothing.
+// Defaults returns the settings of a run for which the operator has chosen nothing. They lack
+// the crawler table, which access.SetTable adds.
 func Defaults() *pb.Settings {
-	settings := &pb.Settings{
+	return &pb.Settings{
 		Rate:        10,
 		Concurrency: 4,
 		UserAgent:   version.UserAgent(),
@@ -37,6 +36,4 @@ func Defaults() *pb.Settings {
 			PageLinks:      pagefacts.DefaultMaxLinks,
 		},
 	}
-	access.SetTable(settings, bots.Builtin())
-	return settings
 }

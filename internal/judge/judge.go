@@ -28,8 +28,8 @@ type Evidence struct {
 	// Files holds the results for robots.txt and sitemap files.
 	Files     []*pb.StageResult
 	Redirects map[string]Redirect
-	// HasSitemap means that some sitemap lists a page of the site.
-	HasSitemap bool
+	// SitemapURLs counts the distinct pages of the site that its sitemaps list.
+	SitemapURLs uint64
 }
 
 // A Page is one admitted URL with the results of both page stages.
@@ -80,7 +80,7 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 		return nil, err
 	}
 
-	summary := newSummary(evidence.Settings, start)
+	summary := newSummary(evidence, start)
 	scores := newScoring(evidence.Settings.Environment, start)
 	for _, file := range evidence.Files {
 		u, err := readable(file.Url, file.Candidates)

@@ -83,7 +83,7 @@ func (s *scoring) addPage(page *standing, results []rules.Result) (search, ai *f
 
 func (s *scoring) weight(page *standing) float64 {
 	switch {
-	case page.url.IsHome() && page.url.Host == s.start.Host:
+	case page.home:
 		return homeWeight
 	case page.url == s.start:
 		return keyWeight

@@ -23,9 +23,9 @@ const (
 // standing is a page's place on the site, with the candidates that apply there.
 type standing struct {
 	*Page
-	url              weburl.URL
-	kind             kind
-	wanted, excluded bool
+	url                    weburl.URL
+	kind                   kind
+	home, wanted, excluded bool
 	// inPlaceOf is the wanted URL that redirects here, if that is why this one is wanted.
 	inPlaceOf  string
 	candidates []*pb.Candidate
@@ -45,8 +45,9 @@ func (s *standing) judgedOn(basis pb.Basis) bool {
 }
 
 type standings struct {
-	evidence Evidence
-	start    weburl.URL
+	evidence   Evidence
+	start      weburl.URL
+	hasSitemap bool
 	// standsIn maps the URLs that are wanted in another's place to one that redirects there.
 	standsIn map[string]string
 }
@@ -54,7 +55,7 @@ type standings struct {
 func newStandings(evidence Evidence, start weburl.URL) *standings {
 	s := &standings{evidence: evidence, start: start, standsIn: map[string]string{}}
 	// A sitemap that is down for a night must not turn every tag page into a failure.
-	s.evidence.HasSitemap = evidence.HasSitemap || slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
+	s.hasSitemap = evidence.SitemapURLs > 0 || slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
 		return find(file.Candidates, rules.SitemapUnreachable) != nil
 	})
 	home := start.WithPath("/").String()
@@ -91,8 +92,8 @@ func (s *standings) of(p *Page) (*standing, error) {
 	if err != nil {
 		return nil, err
 	}
-	st := &standing{Page: p, url: u, kind: kindOf(p), wanted: p.Listed || u.IsHome() && u.Host == s.start.Host}
-	if !st.wanted {
+	st := &standing{Page: p, url: u, kind: kindOf(p), home: u.IsHome() && u.Host == s.start.Host}
+	if st.wanted = p.Listed || st.home; !st.wanted {
 		st.inPlaceOf = s.standsIn[p.URL]
 		st.wanted = st.inPlaceOf != ""
 	}
@@ -126,7 +127,7 @@ func kindOf(p *Page) kind {
 // exclusion returns what a URL that is merely linked would be excluded for.
 func (s *standings) exclusion(p *Page) *pb.Candidate {
 	as, c := rules.RobotsExcluded, find(p.Candidates, rules.BlocksGooglebot)
-	if c == nil && s.evidence.HasSitemap {
+	if c == nil && s.hasSitemap {
 		as, c = rules.IndexExcluded, find(p.Candidates, rules.Noindex)
 	}
 	if c == nil {

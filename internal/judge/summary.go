@@ -29,10 +29,11 @@ type summary struct {
 	coverage    report.Coverage
 }
 
-func newSummary(settings *pb.Settings, start weburl.URL) *summary {
+func newSummary(evidence Evidence, start weburl.URL) *summary {
+	settings := evidence.Settings
 	return &summary{
 		site: start.String(), flags: rules.Flags(settings), groups: map[groupKey]*report.Group{}, access: newAccessTable(settings.Crawlers),
-		coverage: report.Coverage{Outcomes: map[string]uint64{}, Skipped: map[string]uint64{}},
+		coverage: report.Coverage{Outcomes: map[string]uint64{}, Skipped: map[string]uint64{}, SitemapURLs: evidence.SitemapURLs},
 	}
 }
 

@@ -64,7 +64,7 @@ func (r RunRows) AddUnadmitted(ctx context.Context, coverage *report.Coverage) e
 		Reason string `ch:"reason"`
 		URLs   uint64 `ch:"urls"`
 	}
-	err := scan(ctx, r.conn, func(skipped *row) error {
+	return scan(ctx, r.conn, func(skipped *row) error {
 		if enum.SkipReasons.Value(skipped.Reason) == pb.SkipReason_SKIP_REASON_SITEMAP_BUDGET {
 			coverage.SitemapsSkipped = skipped.URLs
 		} else {
@@ -72,13 +72,4 @@ func (r RunRows) AddUnadmitted(ctx context.Context, coverage *report.Coverage) e
 		}
 		return nil
 	}, `SELECT reason, count() AS urls FROM skipped WHERE run_id = $1 GROUP BY reason`, r.key.RunID)
-	if err == nil {
-		coverage.SitemapURLs, err = r.sitemapURLs(ctx)
-	}
-	return err
-}
-
-func (r RunRows) sitemapURLs(ctx context.Context) (count uint64, err error) {
-	err = r.conn.QueryRow(ctx, `SELECT uniqExact(url) FROM sitemap_rows WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID).Scan(&count)
-	return count, describe(err)
 }

@@ -38,12 +38,10 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evi
 		Settings: settings, Redirects: map[string]judge.Redirect{},
 		Pages: func(visit func(*judge.Page) error) error { return r.pages(ctx, visit) },
 	}
-	listed, err := r.sitemapURLs(ctx)
+	err := r.conn.QueryRow(ctx, `SELECT uniqExact(url) FROM sitemap_rows WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID).Scan(&evidence.SitemapURLs)
 	if err != nil {
-		return evidence, err
+		return evidence, describe(err)
 	}
-	evidence.HasSitemap = listed > 0
-
 	if err := scan(ctx, r.conn, func(row *evidenceRow) error {
 		evidence.Files = append(evidence.Files, &pb.StageResult{Url: row.URL, Stage: enum.Stages.Value(row.Stage), Candidates: row.candidates()})
 		return nil

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/chdb"
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -22,6 +23,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/tabular"
+	"github.com/crawlsight/crawlsight/pkg/bots"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -124,6 +126,7 @@ func Bus(t testing.TB, broker *natsserver.Server) *bus.Bus {
 func Settings(startURL string) *pb.Settings {
 	settings := crawl.Defaults()
 	settings.NamedUrl, settings.StartUrl, settings.Rate, settings.AllowPrivate = startURL, startURL, 0, []string{"127.0.0.1"}
+	access.SetTable(settings, bots.Builtin())
 	return settings
 }
 
