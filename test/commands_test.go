@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/spot"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 )
@@ -128,7 +128,7 @@ func TestRobotsGivesVerdictsForAnyTokenAndAUsersCrawlers(t *testing.T) {
 		"/café/1 partnerbot false fallback 2 Disallow: /café\n", "/café/1 Nobody false * 5 Disallow: /\n",
 		"https://example.com/a partnerbot true fallback 0 \n", "https://example.com/a Nobody false * 5 Disallow: /\n")
 	for _, f := range result.Findings {
-		if err := findingSchema().Validate(decode[any](t, string(render.CompactJSON(f)))); err != nil || f.ID == "M1.robots.blocks_googlebot" {
+		if err := findingSchema().Validate(decode[any](t, string(display.CompactJSON(f)))); err != nil || f.ID == "M1.robots.blocks_googlebot" {
 			t.Errorf("%s: %v", f.ID, err)
 		}
 	}

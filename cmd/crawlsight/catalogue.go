@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/version"
@@ -29,11 +29,11 @@ func (a *app) rulesCommand() *cobra.Command {
 	cmd.RunE = func(*cobra.Command, []string) error {
 		switch out.format.value {
 		case "markdown":
-			return out.showDocument(render.Reference(rules.All()))
+			return out.showDocument(display.Reference(rules.All()))
 		case "schema":
 			return out.showDocument(finding.Schema)
 		}
-		return out.show(rules.All(), func(s *render.Screen) { s.Rules(rules.All()) })
+		return out.show(rules.All(), func(s *display.Screen) { s.Rules(rules.All()) })
 	}
 	return cmd
 }
@@ -58,7 +58,7 @@ func (a *app) explainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.show(rule, func(s *render.Screen) { s.Explain(rule) })
+		return out.show(rule, func(s *display.Screen) { s.Explain(rule) })
 	}
 	return cmd
 }
@@ -99,7 +99,7 @@ func (a *app) botsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.show(table, func(s *render.Screen) { s.Bots(table) })
+		return out.show(table, func(s *display.Screen) { s.Bots(table) })
 	}
 	return cmd
 }

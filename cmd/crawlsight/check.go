@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/spot"
 )
 
@@ -32,7 +32,7 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.show(check, func(s *render.Screen) { s.Check(check) })
+		return out.show(check, func(s *display.Screen) { s.Check(check) })
 	}
 	return cmd
 }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/crawlsight/crawlsight/internal/chdb"
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 )
 
 // Exit statuses. A finished command exits 0 whatever it found.
@@ -25,7 +25,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: render.NewStatusLine(os.Stderr)}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: display.NewStatusLine(os.Stderr)}
 	err := a.rootCommand().ExecuteContext(ctx)
 	a.status.Clear()
 	if err == nil {

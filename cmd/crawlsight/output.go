@@ -14,7 +14,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/atomicfile"
 	"github.com/crawlsight/crawlsight/internal/config"
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/tabular"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -76,12 +76,12 @@ func (o *output) write(emit func(out, device io.Writer) error) error {
 }
 
 // show writes the value as JSON or, in the text format, calls asText.
-func (o *output) show(value any, asText func(*render.Screen)) error {
+func (o *output) show(value any, asText func(*display.Screen)) error {
 	return o.write(func(out, device io.Writer) error {
 		if o.format.value == "json" {
-			return render.JSON(out, value)
+			return display.JSON(out, value)
 		}
-		screen := render.NewScreen(out, device)
+		screen := display.NewScreen(out, device)
 		asText(screen)
 		return screen.Err()
 	})
@@ -98,6 +98,6 @@ func (o *output) showDocument(document string) error {
 // showFindings writes the jsonl format.
 func (o *output) showFindings(read func(each func(finding.Finding) error) error) error {
 	return o.write(func(out, _ io.Writer) error {
-		return read(func(f finding.Finding) error { return render.JSONLine(out, f) })
+		return read(func(f finding.Finding) error { return display.JSONLine(out, f) })
 	})
 }

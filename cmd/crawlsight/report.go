@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -43,7 +43,7 @@ func (p *reportPrinter) print(ctx context.Context, db *store.Store, id string) e
 	case p.format.value == "jsonl":
 		return p.showFindings(func(each func(finding.Finding) error) error { return db.Findings(ctx, r.Run, each) })
 	}
-	return p.show(r, func(s *render.Screen) { s.Report(r, p.all) })
+	return p.show(r, func(s *display.Screen) { s.Report(r, p.all) })
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -100,7 +100,7 @@ func (a *app) runsCommand() *cobra.Command {
 				return err
 			}
 		}
-		return out.show(runs, func(s *render.Screen) { s.Runs(runs) })
+		return out.show(runs, func(s *display.Screen) { s.Runs(runs) })
 	}
 	return cmd
 }

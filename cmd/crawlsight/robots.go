@@ -9,8 +9,8 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/pace"
-	"github.com/crawlsight/crawlsight/internal/render"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/spot"
 	"github.com/crawlsight/crawlsight/internal/textfile"
@@ -64,7 +64,7 @@ The argument is a file, "-" for standard input, or any URL of a site, which is t
 		if err != nil {
 			return err
 		}
-		return out.show(result, func(s *render.Screen) { s.Robots(result, about.Address) })
+		return out.show(result, func(s *display.Screen) { s.Robots(result, about.Address) })
 	}
 	return cmd
 }

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/crawlsight/crawlsight/internal/config"
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/version"
 )
 
@@ -22,7 +22,7 @@ import (
 type app struct {
 	stdin  io.Reader
 	stdout io.Writer
-	status *render.StatusLine
+	status *display.StatusLine
 
 	config *config.File
 	log    *zap.Logger

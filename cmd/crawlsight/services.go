@@ -8,7 +8,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/bus"
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/text"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 	"github.com/crawlsight/crawlsight/services/eligibility"
@@ -49,7 +49,7 @@ func describe(p audit.Progress) string {
 	}
 	line += fmt.Sprintf(", %.1f a second, %s queued", p.Rate, text.Number(p.Waiting))
 	if p.Left > 0 {
-		line += ", about " + render.Duration(p.Left) + " left"
+		line += ", about " + display.Duration(p.Left) + " left"
 	}
 	return line
 }

@@ -13,7 +13,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/text"
 )
 
@@ -93,7 +93,7 @@ func cells(values []any, null string, escape func(string) string) []string {
 		case string:
 			texts[i] = escape(v)
 		default:
-			texts[i] = string(render.CompactJSON(v))
+			texts[i] = string(display.CompactJSON(v))
 		}
 	}
 	return texts
@@ -176,7 +176,7 @@ func (j *jsonArray) Columns(names []string) error {
 func (j *jsonArray) Row(values []any) error {
 	members := make([]string, len(values))
 	for i, value := range values {
-		members[i] = fmt.Sprintf("%s:%s", render.CompactJSON(j.names[i]), render.CompactJSON(plain(value)))
+		members[i] = fmt.Sprintf("%s:%s", display.CompactJSON(j.names[i]), display.CompactJSON(plain(value)))
 	}
 	lead := ",\n"
 	if j.rows++; j.rows == 1 {

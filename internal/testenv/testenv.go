@@ -19,7 +19,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/chdb"
 	"github.com/crawlsight/crawlsight/internal/crawl"
-	"github.com/crawlsight/crawlsight/internal/render"
+	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/tabular"
@@ -43,7 +43,7 @@ func Main(m *testing.M) {
 }
 
 // Progress shows the library's download, on a machine that does not have it yet.
-var Progress = render.NewStatusLine(os.Stderr)
+var Progress = display.NewStatusLine(os.Stderr)
 
 // engine is shared by a package's tests, each of which has a database of its own.
 var engine = sync.OnceValues(func() (*chdb.Engine, error) {

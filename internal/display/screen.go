@@ -1,6 +1,6 @@
-// Package render prints results for people. Every string goes through Screen, which makes
+// Package display prints results for people. Every string goes through Screen, which makes
 // it inert, so a crawled site cannot write to the terminal.
-package render
+package display
 
 import (
 	"cmp"
