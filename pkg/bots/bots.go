@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -55,9 +56,11 @@ type Bot struct {
 	// ControlOnly marks a token that is read from robots.txt but never sends a request.
 	ControlOnly bool `json:"control_only,omitempty" yaml:"control_only"`
 	// Legacy marks a token that its operator no longer lists. It is shown and never scored.
-	Legacy bool   `json:"legacy,omitempty" yaml:"legacy"`
-	Doc    string `json:"doc,omitempty"    yaml:"doc"`
-	Note   string `json:"note,omitempty"   yaml:"note"`
+	Legacy bool `json:"legacy,omitempty" yaml:"legacy"`
+	// UserAgent is the header that it sends. Without one it cannot be imitated.
+	UserAgent string `json:"user_agent,omitempty" yaml:"user_agent"`
+	Doc       string `json:"doc,omitempty"        yaml:"doc"`
+	Note      string `json:"note,omitempty"       yaml:"note"`
 }
 
 // Tokens returns the tokens that the crawler answers to, in order of preference.
@@ -161,6 +164,10 @@ func (b Bot) validate() error {
 		return fmt.Errorf("class is %q; use search, retrieval, user, training or other", b.Class)
 	case !slices.Contains([]Obedience{Always, Sometimes, Never, Unknown}, b.Obeys):
 		return fmt.Errorf("obeys is %q; use always, sometimes, never or unknown", b.Obeys)
+	case b.ControlOnly && b.UserAgent != "":
+		return errors.New("a control_only token sends no requests, so it has no user_agent")
+	case strings.ContainsFunc(b.UserAgent, unicode.IsControl):
+		return errors.New("user_agent must be one line of text")
 	}
 	return nil
 }

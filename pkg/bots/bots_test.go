@@ -32,9 +32,20 @@ func TestExtendNamesTheMistake(t *testing.T) {
 		"crawlers: [{token: A, kind: user}]":    "kind",
 		"crawlers: [{token: A, class: user, obeys: yes}]":              "obeys",
 		"crawlers: [{token: A, class: user}, {token: a, class: user}]": "twice",
+		`crawlers: [{token: A, class: user, user_agent: "a\nb"}]`:      "one line",
+		"crawlers: [{token: A, class: user, control_only: true, user_agent: a}]": "sends no requests",
 	} {
 		if _, err := bots.Builtin().Extend([]byte(document)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", document, err, want)
+		}
+	}
+}
+
+func TestEachUserAgentNamesItsCrawler(t *testing.T) {
+	for _, bot := range bots.Builtin().Bots {
+		fetches := !bot.ControlOnly && !bot.Legacy
+		if named := strings.Contains(strings.ToLower(bot.UserAgent), strings.ToLower(bot.Token)); named != fetches {
+			t.Errorf("%s has the user agent %q", bot.Token, bot.UserAgent)
 		}
 	}
 }

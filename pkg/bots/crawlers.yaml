@@ -1,17 +1,19 @@
 # The crawlers that Crawlsight gives verdicts for. docs/crawlers.md describes the fields.
 # Change the version with every edit: reports quote it.
-version: "2026-12-25"
+version: "2026-12-25.2"
 crawlers:
   - token: Googlebot
     operator: Google
     class: search
     obeys: always
+    user_agent: "Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Mobile Safari/537.36 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
     doc: https://developers.google.com/search/docs/crawling-indexing/overview-google-crawlers
     note: Google Search, AI Overviews and AI Mode all depend on this one token.
   - token: Bingbot
     operator: Microsoft
     class: search
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm) Chrome/141.0.0.0 Safari/537.36"
     fallback: msnbot
     doc: https://www.bing.com/webmasters/help/which-crawlers-does-bing-use-8c184ec0
     note: Bing and Copilot. Obeys Crawl-delay.
@@ -19,6 +21,7 @@ crawlers:
     operator: Apple
     class: search
     obeys: always
+    user_agent: "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.4 Safari/605.1.15 (Applebot/0.1; +http://www.apple.com/go/applebot)"
     fallback: Googlebot
     doc: https://support.apple.com/en-us/119829
     note: Siri, Spotlight and Safari.
@@ -26,30 +29,35 @@ crawlers:
     operator: OpenAI
     class: retrieval
     obeys: always
+    user_agent: "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36; compatible; OAI-SearchBot/1.4; +https://openai.com/searchbot"
     doc: https://developers.openai.com/api/docs/bots
     note: Indexes pages for ChatGPT search.
   - token: Claude-SearchBot
     operator: Anthropic
     class: retrieval
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Claude-SearchBot/1.0; +searchbot@anthropic.com)"
     doc: https://support.claude.com/en/articles/8896518
     note: Indexes pages for Claude's search.
   - token: PerplexityBot
     operator: Perplexity
     class: retrieval
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; PerplexityBot/1.0; +https://perplexity.ai/perplexitybot)"
     doc: https://docs.perplexity.ai/guides/bots
     note: Indexes pages for Perplexity's answers.
   - token: DuckAssistBot
     operator: DuckDuckGo
     class: retrieval
     obeys: always
+    user_agent: "DuckAssistBot/1.2; (+http://duckduckgo.com/duckassistbot.html)"
     doc: https://duckduckgo.com/duckduckgo-help-pages/results/duckassistbot
     note: Fetches sources for DuckDuckGo's AI answers.
   - token: Amzn-SearchBot
     operator: Amazon
     class: retrieval
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Amzn-SearchBot/0.1) Chrome/141.0.0.0 Safari/537.36"
     follows_search: true
     doc: https://developer.amazon.com/amazonbot
     note: Indexes pages for Alexa.
@@ -57,65 +65,77 @@ crawlers:
     operator: Meta
     class: retrieval
     obeys: always
+    user_agent: "meta-webindexer/1.1 (+https://developers.facebook.com/docs/sharing/webmasters/crawler)"
     doc: https://developers.facebook.com/docs/sharing/webmasters/web-crawlers
     note: Indexes the pages that Meta AI cites.
   - token: MistralAI-Index
     operator: Mistral
     class: retrieval
     obeys: unknown
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; MistralAI-Index/1.0; +https://docs.mistral.ai/robots)"
     doc: https://docs.mistral.ai/robots
     note: Indexes pages for Mistral's search.
   - token: ChatGPT-User
     operator: OpenAI
     class: user
     obeys: sometimes
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; ChatGPT-User/1.0; +https://openai.com/bot"
     doc: https://developers.openai.com/api/docs/bots
   - token: Claude-User
     operator: Anthropic
     class: user
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Claude-User/1.0; +Claude-User@anthropic.com)"
     doc: https://support.claude.com/en/articles/8896518
   - token: Perplexity-User
     operator: Perplexity
     class: user
     obeys: sometimes
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Perplexity-User/1.0; +https://perplexity.ai/perplexity-user)"
     doc: https://docs.perplexity.ai/guides/bots
   - token: Meta-ExternalFetcher
     operator: Meta
     class: user
     obeys: sometimes
+    user_agent: "meta-externalfetcher/1.1 (+https://developers.facebook.com/docs/sharing/webmasters/crawler)"
     doc: https://developers.facebook.com/docs/sharing/webmasters/web-crawlers
   - token: MistralAI-User
     operator: Mistral
     class: user
     obeys: unknown
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; MistralAI-User/1.0; +https://docs.mistral.ai/robots)"
     doc: https://docs.mistral.ai/robots
   - token: Amzn-User
     operator: Amazon
     class: user
     obeys: sometimes
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Amzn-User/0.1) Chrome/141.0.0.0 Safari/537.36"
     doc: https://developer.amazon.com/amazonbot
   - token: Google-Agent
     operator: Google
     class: user
     obeys: sometimes
+    user_agent: "Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Mobile Safari/537.36 (compatible; Google-Agent; +https://developers.google.com/crawling/docs/crawlers-fetchers/google-agent)"
     doc: https://developers.google.com/crawling/docs/crawlers-fetchers/google-user-triggered-fetchers
     note: A browser acting for one user.
   - token: Amazonbot
     operator: Amazon
     class: training
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Amazonbot/0.1) Chrome/141.0.0.0 Safari/537.36"
     doc: https://developer.amazon.com/amazonbot
     note: What it fetches may train models; Amazon searches with Amzn-SearchBot.
   - token: GPTBot
     operator: OpenAI
     class: training
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.4; +https://openai.com/gptbot"
     doc: https://developers.openai.com/api/docs/bots
   - token: ClaudeBot
     operator: Anthropic
     class: training
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; ClaudeBot/1.0; +claudebot@anthropic.com)"
     doc: https://support.claude.com/en/articles/8896518
   - token: Google-Extended
     operator: Google
@@ -135,26 +155,31 @@ crawlers:
     operator: Common Crawl
     class: training
     obeys: always
+    user_agent: "CCBot/2.0 (https://commoncrawl.org/faq/)"
     doc: https://commoncrawl.org/ccbot
     note: Builds an open archive that many models train on.
   - token: Meta-ExternalAgent
     operator: Meta
     class: training
     obeys: always
+    user_agent: "meta-externalagent/1.1 (+https://developers.facebook.com/docs/sharing/webmasters/crawler)"
     doc: https://developers.facebook.com/docs/sharing/webmasters/web-crawlers
   - token: Bytespider
     operator: ByteDance
     class: training
     obeys: never
+    user_agent: "Mozilla/5.0 (Linux; Android 5.0) AppleWebKit/537.36 (KHTML, like Gecko) Mobile Safari/537.36 (compatible; Bytespider; spider-feedback@bytedance.com)"
   - token: MistralAI-Training
     operator: Mistral
     class: training
     obeys: always
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; MistralAI-Training/1.0; +https://docs.mistral.ai/robots)"
     doc: https://docs.mistral.ai/robots
   - token: Google-CloudVertexBot
     operator: Google
     class: other
     obeys: always
+    user_agent: "Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Mobile Safari/537.36 (compatible; Google-CloudVertexBot; +https://cloud.google.com/enterprise-search)"
     fallback: Googlebot
     doc: https://developers.google.com/search/docs/crawling-indexing/overview-google-crawlers
     note: Comes only when a site's owner orders a crawl.
@@ -162,12 +187,14 @@ crawlers:
     operator: OpenAI
     class: other
     obeys: unknown
+    user_agent: "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; OAI-AdsBot/1.0; +https://openai.com/adsbot"
     doc: https://developers.openai.com/api/docs/bots
     note: Checks the landing pages of submitted ads.
   - token: GoogleOther
     operator: Google
     class: other
     obeys: always
+    user_agent: "Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Mobile Safari/537.36 (compatible; GoogleOther)"
     doc: https://developers.google.com/crawling/docs/crawlers-fetchers/google-common-crawlers
     note: Research crawls, tied to no product.
   - token: Claude-Web

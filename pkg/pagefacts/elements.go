@@ -38,7 +38,7 @@ var traits = func() map[atom.Atom]trait {
 			"b", "big", "blockquote", "body", "br", "center", "code", "dd", "div", "dl", "dt", "em", "embed", "head", "hr", "i", "img", "li", "listing", "menu", "meta",
 			"nobr", "ol", "p", "pre", "ruby", "s", "small", "span", "strike", "strong", "sub", "sup", "table", "tt", "u", "ul", "var",
 		},
-		invisible:  {"datalist", "iframe", "noembed", "noframes", "noscript", "script", "select", "style", "svg", "template", "textarea", "title"},
+		invisible:  {"datalist", "iframe", "noembed", "noframes", "noscript", "script", "select", "style", "svg", "textarea", "title"},
 		paragraphy: {"article", "blockquote", "dd", "div", "li", "main", "p", "section", "summary", "td", "th"},
 	}
 	traits := map[atom.Atom]trait{}

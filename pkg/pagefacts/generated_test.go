@@ -52,6 +52,7 @@ func metadata(t *rapid.T) string {
 		`<script type="application/ld+json"></script>`, `<script type="application/ld+json">{"@type":</script>`,
 		`<style>@font-face{src:url("/g.woff")} p{background:url(/b.png)}</style>`,
 		`<!-- <meta name="robots" content="nosnippet"> -->`, `<template><meta name="robots" content="none"><h1>t</h1><a href="/t">t</a></template>`,
+		`<x-card><template shadowrootmode="open"><p>Words that a shadow root shows.</p><a href="/s">s</a></template></x-card>`,
 	)
 }
 

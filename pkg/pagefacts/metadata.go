@@ -42,6 +42,7 @@ func (m *metadata) element(t *tag, inBody bool) {
 		m.linkElement(t, inBody)
 	case atom.Script:
 		if isScript(t.typ) {
+			m.facts.Scripts++
 			m.asset(t.src)
 		} else if isJSONLD(t.typ) {
 			m.facts.JsonLd.Blank++

@@ -165,6 +165,8 @@ type tag struct {
 	name
 	raw       []byte
 	nosnippet bool
+	// shadowRoot marks a template whose content browsers show in its place.
+	shadowRoot bool
 
 	href, src, rel, as, role, typ, metaName, content, httpEquiv []byte
 }
@@ -191,5 +193,7 @@ func (t *tag) set(key, value []byte) {
 		t.httpEquiv = value
 	case "data-nosnippet":
 		t.nosnippet = true
+	case "shadowrootmode":
+		t.shadowRoot = true
 	}
 }

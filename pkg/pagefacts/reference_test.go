@@ -17,7 +17,7 @@ import (
 type observed struct {
 	Title, H1, Canonical, Base, Lead, Text string
 	CanonicalOutsideHead                   bool
-	Words                                  int
+	Words, Scripts int
 	Meta, Links, Assets, Types             []string
 	Blocks                                 [3]int // valid, blank, invalid
 	// Shares under data-nosnippet of the text, the H1 and the lead.
@@ -29,7 +29,7 @@ func streamed(source string) observed {
 	f := page.Facts
 	o := observed{
 		Title: f.Title, H1: f.H1, Canonical: f.Canonical, CanonicalOutsideHead: f.CanonicalOutsideHead, Base: page.Base,
-		Lead: f.Lead, Text: string(page.Text), Words: int(f.Words), Links: page.Links, Assets: f.Assets, Types: f.JsonLd.Types,
+		Lead: f.Lead, Text: string(page.Text), Words: int(f.Words), Scripts: int(f.Scripts), Links: page.Links, Assets: f.Assets, Types: f.JsonLd.Types,
 		Blocks: [3]int{int(f.JsonLd.Valid), int(f.JsonLd.Blank), int(f.JsonLd.Invalid)},
 		Google: [3]float64{f.NosnippetGoogle.GetTextShare(), f.NosnippetGoogle.GetH1Share(), f.NosnippetGoogle.GetLeadShare()},
 		Bing:   [3]float64{f.NosnippetBing.GetTextShare(), f.NosnippetBing.GetH1Share(), f.NosnippetBing.GetLeadShare()},
@@ -115,6 +115,9 @@ func lowerAttr(n *html.Node, key string) string {
 }
 
 func isTag(n *html.Node, tags ...string) bool {
+	if _, shown := attr(n, "shadowrootmode"); shown && n.Data == "template" {
+		return false
+	}
 	return n.Type == html.ElementNode && slices.Contains(tags, n.Data)
 }
 

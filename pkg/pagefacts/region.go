@@ -41,7 +41,7 @@ func (r region) inside(t *tag) region {
 	}
 	switch t.atom {
 	case atom.Template:
-		r.inert = true
+		r.inert = r.inert || !t.shadowRoot
 	case atom.Nav, atom.Footer, atom.Aside, atom.Dialog:
 		r.furniture = true
 	case atom.Header:
@@ -53,7 +53,7 @@ func (r region) inside(t *tag) region {
 	case atom.Figure:
 		r.figure = true
 	}
-	r.invisible = r.invisible || is(t.atom, invisible)
+	r.invisible = r.invisible || r.inert || is(t.atom, invisible)
 
 	if t.nosnippet && r.nosnippet[bing] == nil {
 		r.nosnippet[bing] = t.raw
