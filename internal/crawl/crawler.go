@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/wall"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -89,11 +90,13 @@ func follow(u weburl.URL, limit int, get func(weburl.URL) (*fetch.Response, erro
 }
 
 func redirectTarget(from weburl.URL, resp *fetch.Response) (weburl.URL, bool) {
-	if resp.Location() == "" || resp.Wall() != "" {
+	if resp.Location() == "" || resp.Wall != nil {
 		return weburl.URL{}, false
 	}
 	return from.Base("").Resolve(resp.Location())
 }
+
+func walledBy(w *pb.Wall) string { return "the answer was " + wall.Describe(w) }
 
 // siteFailure returns the site's part in err, or nil if err is nil or our own.
 func siteFailure(err error) *fetch.Error {

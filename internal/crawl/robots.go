@@ -39,8 +39,8 @@ func (c *Crawler) robots(ctx context.Context, u weburl.URL) (*pb.RobotsSnapshot,
 	}
 	answered := "it answered " + StatusLine(resp.Status)
 	switch {
-	case resp.Firewall() != "":
-		return unread(pb.RobotsState_ROBOTS_STATE_HIDDEN, resp.Firewall()), nil
+	case resp.Wall != nil && resp.Wall.Kind != pb.WallKind_WALL_KIND_RATE_LIMIT:
+		return unread(pb.RobotsState_ROBOTS_STATE_HIDDEN, walledBy(resp.Wall)), nil
 	case resp.OK():
 		return access.Snapshot(u.Origin(), resp.Body, limit), nil
 	case resp.Status == http.StatusTooManyRequests || resp.Status >= http.StatusInternalServerError:

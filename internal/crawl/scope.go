@@ -70,7 +70,7 @@ const Admissible = pb.SkipReason_SKIP_REASON_UNSPECIFIED
 // Screen says why a URL found in this way is not to be fetched. Only links can be traps:
 // what the owner lists, in a sitemap or a file, is meant.
 func (s Scope) Screen(u weburl.URL, source pb.Source) pb.SkipReason {
-	limits, isLink := s.settings.Limits, source == pb.Source_SOURCE_LINK
+	limits, isLink := s.settings.Limits, IsLink(source)
 	switch {
 	case !s.HasHost(u):
 		return pb.SkipReason_SKIP_REASON_OTHER_HOST
@@ -86,6 +86,11 @@ func (s Scope) Screen(u weburl.URL, source pb.Source) pb.SkipReason {
 		return pb.SkipReason_SKIP_REASON_REPEATS
 	}
 	return Admissible
+}
+
+// IsLink reports whether a URL found in this way was found on a page.
+func IsLink(source pb.Source) bool {
+	return source == pb.Source_SOURCE_LINK || source == pb.Source_SOURCE_SCRIPT
 }
 
 func (s Scope) selects(u weburl.URL) bool {

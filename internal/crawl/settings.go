@@ -18,6 +18,9 @@ func Defaults() *pb.Settings {
 		Concurrency: 4,
 		UserAgent:   version.UserAgent(),
 		Environment: "production",
+		Render: pb.Sampling_SAMPLING_SAMPLE,
+		UaDiff: pb.Sampling_SAMPLING_SAMPLE,
+		ProbeAgents: []string{"Googlebot", "GPTBot", "OAI-SearchBot", "Claude-SearchBot"},
 		Limits: &pb.Limits{
 			Pages:          1000,
 			Sitemaps:       1000,
@@ -34,6 +37,10 @@ func Defaults() *pb.Settings {
 			QueryVariants:  1000,
 			HtmlDepth:      pagefacts.DefaultMaxDepth,
 			PageLinks:      pagefacts.DefaultMaxLinks,
+			RenderSample: 250,
+			ProbeSample: 50,
+			RenderTime: durationpb.New(10 * time.Second),
+			RenderRequests: 500,
 		},
 	}
 }

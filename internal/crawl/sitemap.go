@@ -82,10 +82,12 @@ func (c *Crawler) Sitemap(ctx context.Context, found *pb.SitemapDiscovered, poli
 		visit.Unseen = err.Error()
 	case err != nil:
 		return nil, err
-	case IsDenial(resp.Status) && resp.Wall() == "":
+	case resp.Wall != nil:
+		visit.Status, visit.Unseen = resp.Status, walledBy(resp.Wall)
+	case IsDenial(resp.Status):
 		visit.Status, visit.Unseen = resp.Status, "it answered "+StatusLine(resp.Status)+" to Crawlsight"
 	default:
-		visit.Status, visit.Unseen = resp.Status, resp.Wall()
+		visit.Status = resp.Status
 	}
 	return visit, eachErr
 }

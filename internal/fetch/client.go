@@ -5,7 +5,11 @@
 package fetch
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -18,6 +22,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/wall"
 	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 const (
@@ -35,7 +40,7 @@ type Options struct {
 	Pacer *pace.Pacer
 	// Interval is the least time between requests to one host; 0 is unpaced.
 	Interval time.Duration
-	// Concurrency caps this Client's requests in flight to one host.
+	// Concurrency caps the requests in flight to one host, among the Clients that share the Pacer.
 	Concurrency int
 	// Timeout bounds one attempt's time on the network, body included.
 	Timeout time.Duration
@@ -44,10 +49,16 @@ type Options struct {
 	MaxRetryAfter time.Duration
 }
 
-// A Request is a GET.
+// A Request is a GET, unless it says otherwise.
 type Request struct {
 	URL    weburl.URL
 	Header http.Header
+	Method string
+	Body   []byte
+	// Once forbids trying again after a failure.
+	Once bool
+	// OnNetwork, if set, is called when the request's turn has come.
+	OnNetwork func()
 	// Delay is the site's Crawl-delay, which applies if it is longer than the interval.
 	Delay time.Duration
 	// WantBody decides, from the headers of a 2xx response, whether to read on. Nil means yes.
@@ -60,9 +71,11 @@ type Response struct {
 	Header    http.Header
 	At        time.Time
 	FirstByte time.Duration
-	// Body is decompressed but otherwise as sent. Only a 2xx response has one.
+	// Body is decompressed but otherwise as sent. Of an error's, only the beginning is kept.
 	Body      []byte
 	Truncated bool
+	// Wall is the firewall or rate limit that answered in the site's place, if one did.
+	Wall *pb.Wall
 }
 
 // OK reports whether the status is 2xx.
@@ -83,16 +96,7 @@ func (r *Response) MediaType() string {
 	return strings.ToLower(strings.TrimSpace(mediaType))
 }
 
-// Firewall names the firewall that answered in the site's place, or returns "".
-func (r *Response) Firewall() string { return wall.Describe(r.Header) }
-
-// Wall is Firewall, but counts a rate limit as well.
-func (r *Response) Wall() string {
-	if r.Status == http.StatusTooManyRequests && r.Firewall() == "" {
-		return "the site answered 429 Too Many Requests, and slowing down did not help"
-	}
-	return r.Firewall()
-}
+func (r *Response) classify(body []byte) { r.Wall = wall.Classify(r.Status, r.Header, body) }
 
 // A Client is safe for concurrent use.
 type Client struct {
@@ -131,9 +135,19 @@ func (c *Client) Get(ctx context.Context, req Request, limit int) (*Response, er
 		// colly cuts a body without saying so. One byte more shows that there was more.
 		collector.Context, collector.MaxBodySize = ctx, limit+1
 		collector.OnResponse(func(r *colly.Response) {
-			resp.Body, resp.Truncated = r.Body[:min(len(r.Body), limit)], len(r.Body) > limit
+			if resp.OK() {
+				resp.Body, resp.Truncated = r.Body[:min(len(r.Body), limit)], len(r.Body) > limit
+			}
 		})
-		return collector.Request(http.MethodGet, req.URL.String(), nil, nil, c.header(req))
+		var body io.Reader
+		if len(req.Body) > 0 {
+			body = bytes.NewReader(req.Body)
+		}
+		err := collector.Request(cmp.Or(req.Method, http.MethodGet), req.URL.String(), body, nil, c.header(req))
+		if err == nil {
+			resp.classify(resp.Body)
+		}
+		return err
 	})
 }
 
@@ -151,10 +165,16 @@ func (c *Client) Stream(ctx context.Context, req Request, read func(io.Reader) e
 			return err
 		}
 		defer answer.Body.Close()
-		if !resp.OK() || resp.Wall() != "" {
+		body, head := bufio.NewReaderSize(answer.Body, wall.MaxBytes+1), resp.Body
+		if resp.OK() && resp.MediaType() == "text/html" {
+			if head, err = body.Peek(body.Size()); err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+		if resp.classify(head); !resp.OK() || resp.Wall != nil {
 			return nil
 		}
-		return read(answer.Body)
+		return read(body)
 	})
 }
 
@@ -180,10 +200,10 @@ func (c *Client) withRetries(ctx context.Context, req Request, attempt func(cont
 			return nil, err
 		case err != nil:
 			// A request that timed out has had all the time that one URL gets.
-			if failure := (&Error{err}); n == attempts || failure.lasting() || is[*TimeoutError](err) {
+			if failure := (&Error{err}); n == attempts || req.Once || failure.lasting() || is[*TimeoutError](err) {
 				return nil, failure
 			}
-		case n == attempts || !c.mayPass(resp):
+		case n == attempts || req.Once || !c.mayPass(resp):
 			return resp, nil
 		}
 		if err := retry.Sleep(ctx, time.Duration(n)*retryPause); err != nil {
@@ -193,5 +213,8 @@ func (c *Client) withRetries(ctx context.Context, req Request, attempt func(cont
 }
 
 func (c *Client) mayPass(resp *Response) bool {
+	if resp.Wall != nil && resp.Wall.Kind != pb.WallKind_WALL_KIND_RATE_LIMIT {
+		return false
+	}
 	return (resp.Status == http.StatusTooManyRequests || resp.Status/100 == 5) && retryAfter(resp.Header) <= c.options.MaxRetryAfter
 }

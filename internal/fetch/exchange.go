@@ -4,6 +4,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/wall"
 )
 
 // exchange travels in a request's context, between Client and the transports beneath colly.
@@ -45,10 +47,23 @@ func (v verbatim) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return resp, nil
 	}
-	if 0 < resp.ContentLength && resp.ContentLength <= drainBytes {
+	if resp.StatusCode >= http.StatusBadRequest {
+		ex.response.Body = beginning(resp.Body, ex.response.Header)
+	} else if 0 < resp.ContentLength && resp.ContentLength <= drainBytes {
 		_, _ = io.Copy(io.Discard, resp.Body) // the answer stands even if its body breaks off
 	}
 	_ = resp.Body.Close()
 	resp.Body, resp.ContentLength = http.NoBody, 0
 	return resp, nil
+}
+
+// beginning reads enough of an error's body to tell a wall by. The answer stands even if that fails.
+func beginning(body io.Reader, header http.Header) []byte {
+	decoded, err := decode(io.NopCloser(body), header)
+	if err != nil {
+		return nil
+	}
+	defer decoded.Close()
+	head, _ := io.ReadAll(io.LimitReader(decoded, wall.MaxBytes))
+	return head
 }

@@ -24,11 +24,11 @@ type gate struct {
 // take it to be the whole host, and not one part of it.
 const refusalsToClose = 10
 
+// errorBodyTime is how long the body of an answer other than a success may take. Its status is the news.
+const errorBodyTime = 2 * time.Second
+
 // door is the gate's state for one host.
-type door struct {
-	places   chan struct{}
-	sentAway atomic.Int32
-}
+type door struct{ sentAway atomic.Int32 }
 
 // A ClosedError is a request that was not made, because the host keeps asking us to come back much later.
 type ClosedError struct{ Limit time.Duration }
@@ -40,11 +40,14 @@ func (e *ClosedError) Error() string {
 func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	ex := exchangeOf(req)
 	host, interval := req.URL.Host, max(g.options.Interval, ex.Delay)
-	entry, _ := g.doors.LoadOrStore(host, &door{places: make(chan struct{}, g.options.Concurrency)})
+	entry, _ := g.doors.LoadOrStore(host, &door{})
 	door := entry.(*door)
 	leave, err := g.enter(req.Context(), door, host, interval)
 	if err != nil {
 		return nil, err
+	}
+	if ex.OnNetwork != nil {
+		ex.OnNetwork()
 	}
 
 	ctx, cancel := context.WithCancelCause(req.Context())
@@ -63,6 +66,9 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	body.ReadCloser, resp.Body = resp.Body, body
+	if resp.StatusCode/100 != 2 {
+		body.left = min(body.left, errorBodyTime)
+	}
 
 	hold := retryAfter(resp.Header)
 	if isRefusal(resp.StatusCode) && hold > g.options.MaxRetryAfter {
@@ -85,12 +91,9 @@ func (g *gate) enter(ctx context.Context, door *door, host string, interval time
 	if door.sentAway.Load() >= refusalsToClose {
 		return nil, &ClosedError{g.options.MaxRetryAfter}
 	}
-	select {
-	case door.places <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if leave, err = g.options.Pacer.Enter(ctx, host, g.options.Concurrency); err != nil {
+		return nil, err
 	}
-	leave = func() { <-door.places }
 	if err := g.options.Pacer.Wait(ctx, host, interval); err != nil {
 		leave()
 		return nil, err

@@ -49,6 +49,7 @@ type Ledger interface {
 type Pacer struct {
 	ledger Ledger
 	hosts  sync.Map // host name to *host
+	rooms  sync.Map // room to chan struct{}
 }
 
 // New returns a Pacer.

@@ -217,6 +217,8 @@ func provenance(page *pb.PageFetched) string {
 		return " Listed in " + referrer
 	case pb.Source_SOURCE_LINK:
 		return " Linked from " + referrer
+	case pb.Source_SOURCE_SCRIPT:
+		return " Linked by a script on " + referrer
 	case pb.Source_SOURCE_REDIRECT:
 		return " Redirected from " + referrer
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/crawlsight/crawlsight/internal/testenv/corpus"
+	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 )
 
 func TestConformanceAgreesWithTheDOMOnNewsPages(t *testing.T) {
@@ -22,6 +23,9 @@ func TestConformanceAgreesWithTheDOMOnNewsPages(t *testing.T) {
 			}
 			if got.Title == "" && got.Words == 0 {
 				t.Error("found neither a title nor any text")
+			}
+			if facts := pagefacts.Extract([]byte(source), pagefacts.Options{}).Facts; pagefacts.LooksLikeShell(facts) {
+				t.Errorf("it is called a shell, with %d words of text and %d in data", facts.Words, facts.DataWords)
 			}
 		})
 	}

@@ -64,6 +64,11 @@ func Extract(body []byte, options Options) Page {
 	e.tree = tree{maxDepth: cmp.Or(options.MaxDepth, DefaultMaxDepth), closed: e.prose.leave}
 	e.run(source)
 	e.prose.report(&page)
+	if MayNeedScripts(page.Facts) {
+		for _, data := range e.data {
+			page.Facts.DataWords += uint32(proseWords(data))
+		}
+	}
 	return page
 }
 
@@ -73,6 +78,7 @@ type extractor struct {
 	tree     tree
 	prose    prose
 	metadata *metadata
+	data     [][]byte // the scripts that are data
 }
 
 func (e *extractor) run(source []byte) {
@@ -92,7 +98,7 @@ func (e *extractor) run(source []byte) {
 			name, _ := e.tokens.TagName()
 			e.tree.end(nameOf(name))
 		case html.TextToken:
-			e.text()
+			e.text(raw)
 		case html.CommentToken, html.DoctypeToken:
 		}
 	}
@@ -115,6 +121,7 @@ func (e *extractor) startTag(raw []byte, selfClosing bool) {
 	el.region = parent.inside(&t)
 	el.opensBanner = el.banner && !parent.banner
 	el.jsonLD = t.atom == atom.Script && isJSONLD(t.typ)
+	el.json = t.atom == atom.Script && keyword(t.typ) == "application/json"
 	if !el.foreign && !el.inert {
 		e.metadata.element(&t, e.tree.inBody)
 		el.firstTitle = t.atom == atom.Title && e.metadata.claimTitle()
@@ -130,7 +137,7 @@ func (e *extractor) startTag(raw []byte, selfClosing bool) {
 	}
 }
 
-func (e *extractor) text() {
+func (e *extractor) text(raw []byte) {
 	el := e.tree.current()
 	switch {
 	case el.inert:
@@ -138,6 +145,8 @@ func (e *extractor) text() {
 		e.metadata.title(e.tokens.Text())
 	case el.jsonLD && !el.foreign:
 		e.metadata.jsonLD(e.tokens.Text())
+	case el.atom == atom.Script && (el.json || isFlightData(raw)):
+		e.data = append(e.data, raw)
 	case el.atom == atom.Style && !el.foreign:
 		e.metadata.stylesheet(e.tokens.Text())
 	case !el.invisible:

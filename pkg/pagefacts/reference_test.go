@@ -341,6 +341,7 @@ func referenceMetadata(o *observed, elements []*html.Node) {
 		case n.Data == "script" && typ == "application/ld+json":
 			referenceJSONLD(o, ownText(n))
 		case n.Data == "script" && scriptType.MatchString(typ):
+			o.Scripts++
 			asset(url(n, "src"))
 		}
 	}

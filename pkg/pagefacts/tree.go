@@ -14,6 +14,7 @@ type element struct {
 	traits      trait // none for a foreign element
 	foreign     bool  // in svg or math
 	jsonLD      bool
+	json        bool
 	firstTitle  bool
 	opensBanner bool
 	lead        bool // the passage in progress is this element's
