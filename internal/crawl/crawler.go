@@ -29,6 +29,8 @@ type Crawler struct {
 	Scope
 	settings *pb.Settings
 	client   *fetch.Client
+	// probeAgent is set by As.
+	probeAgent string
 }
 
 // New returns a Crawler, which the caller closes.
@@ -51,6 +53,13 @@ func New(settings *pb.Settings, pacer *pace.Pacer) *Crawler {
 // Close drops the Crawler's connections.
 func (c *Crawler) Close() { c.client.Close() }
 
+// As returns a Crawler on the same connections that sends another user agent and asks only once.
+func (c *Crawler) As(userAgent string) *Crawler {
+	other := *c
+	other.probeAgent = userAgent
+	return &other
+}
+
 // request builds the GET for u under its origin's policy, which is nil for robots.txt itself.
 func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
 	req := fetch.Request{URL: u, Header: http.Header{}}
@@ -61,6 +70,9 @@ func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
 		for _, h := range c.settings.Headers {
 			req.Header.Add(h.Name, h.Value)
 		}
+	}
+	if req.Once = c.probeAgent != ""; req.Once {
+		req.Header.Set("User-Agent", c.probeAgent)
 	}
 	return req
 }

@@ -13,27 +13,38 @@ import (
 	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
-	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const (
-	maxHeaderLines = 50
-	maxAssetBytes  = 2048
-	// maxLinkBytes bounds a page's links once resolved: a long base is repeated in each.
-	maxLinkBytes = 16 << 20
-)
+const maxHeaderLines = 50
 
 // A Visit is what came of one admitted URL.
 type Visit struct {
 	Page *pb.PageFetched
 	// Links holds the page's links to the site, or the target of its redirect.
 	Links []weburl.URL
+	// Text is the page's main text.
+	Text []byte
+	// Response is nil if there was none.
+	Response *fetch.Response
 }
 
 // Unvisited returns the result for a URL that gave no response.
 func Unvisited(found *pb.UrlDiscovered, outcome pb.Outcome, reason string) *pb.PageFetched {
 	return &pb.PageFetched{Discovered: found, Outcome: outcome, Reason: text.Clip(reason, maxQuoteBytes), FetchedAt: timestamppb.Now()}
+}
+
+// Answer says in a few words what came in place of a page.
+func Answer(page *pb.PageFetched) string {
+	switch {
+	case page.Outcome == pb.Outcome_OUTCOME_REDIRECTED:
+		return "it redirected to " + page.RedirectTo
+	case page.Outcome != pb.Outcome_OUTCOME_FETCHED:
+		return page.Reason
+	case page.Status/100 == 2:
+		return "it answered with " + page.ContentType
+	}
+	return "it answered " + StatusLine(int(page.Status))
 }
 
 // Visit fetches one URL, if robots.txt lets us, and reads it into facts. It does not follow redirects.
@@ -65,7 +76,7 @@ func (c *Crawler) Visit(ctx context.Context, found *pb.UrlDiscovered, policies P
 		resp = withCookies
 	}
 	visit := c.read(found, u, resp)
-	visit.Page.NeedsCookie = withCookies != nil
+	visit.Response, visit.Page.NeedsCookie = resp, withCookies != nil
 	return visit, nil
 }
 
@@ -90,8 +101,8 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 		ContentType: text.Clip(resp.MediaType(), 100),
 		FirstByte:   durationpb.New(resp.FirstByte),
 	}
-	if wall := resp.Wall(); wall != "" {
-		page.Outcome, page.Reason = pb.Outcome_OUTCOME_WALLED, text.Clip(wall, maxQuoteBytes)
+	if resp.Wall != nil {
+		page.Outcome, page.Wall, page.Reason = pb.Outcome_OUTCOME_WALLED, resp.Wall, walledBy(resp.Wall)
 		return Visit{Page: page}
 	}
 	if target, ok := redirectTarget(u, resp); ok {
@@ -113,40 +124,9 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 		return Visit{Page: page}
 	}
 
-	extracted := pagefacts.Extract(resp.Body, pagefacts.Options{
-		ContentType: resp.Header.Get("Content-Type"),
-		MaxDepth:    int(c.settings.Limits.HtmlDepth),
-		MaxLinks:    int(c.settings.Limits.PageLinks),
-	})
-	base := u.Base(extracted.Base)
-	page.Facts = extracted.Facts
-	page.Facts.Assets = ownAssets(u, base, page.Facts.Assets)
-	if canonical, ok := base.Resolve(page.Facts.Canonical); ok && page.Facts.Canonical != "" {
-		page.Facts.Canonical = text.Clip(canonical.String(), weburl.MaxBytes)
-	}
-	visit, linkBytes := Visit{Page: page}, 0
-	for i, href := range extracted.Links {
-		link, ok := base.Resolve(href)
-		if linkBytes += link.Len(); linkBytes > maxLinkBytes {
-			page.Facts.Links, page.Facts.LinksTruncated = uint32(i), true
-			break
-		}
-		if ok && c.HasHost(link) {
-			visit.Links = append(visit.Links, link)
-		}
-	}
-	return visit
-}
-
-// ownAssets resolves the assets that the page's own robots.txt governs.
-func ownAssets(page weburl.URL, base weburl.Base, references []string) []string {
-	var assets []string
-	for _, reference := range references {
-		if asset, ok := base.Resolve(reference); ok && asset.Origin() == page.Origin() && !isInjected(asset) && asset.Len() <= maxAssetBytes {
-			assets = append(assets, asset.String())
-		}
-	}
-	return assets
+	document := c.ReadHTML(u, resp.Body, resp.Header.Get("Content-Type"))
+	page.Facts, page.PastLimit = document.Facts, c.pastLimit(u, resp, document.Facts)
+	return Visit{Page: page, Links: document.Links, Text: document.Text}
 }
 
 func headerLines(header http.Header, name string) []string {

@@ -18,8 +18,8 @@ func Defaults() *pb.Settings {
 		Concurrency: 4,
 		UserAgent:   version.UserAgent(),
 		Environment: "production",
-		Render: pb.Sampling_SAMPLING_SAMPLE,
-		UaDiff: pb.Sampling_SAMPLING_SAMPLE,
+		Render:      pb.Sampling_SAMPLING_SAMPLE,
+		UaDiff:      pb.Sampling_SAMPLING_SAMPLE,
 		ProbeAgents: []string{"Googlebot", "GPTBot", "OAI-SearchBot", "Claude-SearchBot"},
 		Limits: &pb.Limits{
 			Pages:          1000,
@@ -37,9 +37,9 @@ func Defaults() *pb.Settings {
 			QueryVariants:  1000,
 			HtmlDepth:      pagefacts.DefaultMaxDepth,
 			PageLinks:      pagefacts.DefaultMaxLinks,
-			RenderSample: 250,
-			ProbeSample: 50,
-			RenderTime: durationpb.New(10 * time.Second),
+			RenderSample:   250,
+			ProbeSample:    50,
+			RenderTime:     durationpb.New(10 * time.Second),
 			RenderRequests: 500,
 		},
 	}

@@ -9,15 +9,15 @@ import (
 
 // The enums that are stored.
 var (
-	Outcomes    = namesOf[pb.Outcome](pb.Outcome_name)
-	Sources     = namesOf[pb.Source](pb.Source_name)
-	SkipReasons = namesOf[pb.SkipReason](pb.SkipReason_name)
-	Stages      = namesOf[pb.Stage](pb.Stage_name)
-	Bases       = namesOf[pb.Basis](pb.Basis_name)
-	Samplings = namesOf[pb.Sampling](pb.Sampling_name)
-	WallKinds = namesOf[pb.WallKind](pb.WallKind_name)
+	Outcomes       = namesOf[pb.Outcome](pb.Outcome_name)
+	Sources        = namesOf[pb.Source](pb.Source_name)
+	SkipReasons    = namesOf[pb.SkipReason](pb.SkipReason_name)
+	Stages         = namesOf[pb.Stage](pb.Stage_name)
+	Bases          = namesOf[pb.Basis](pb.Basis_name)
+	Samplings      = namesOf[pb.Sampling](pb.Sampling_name)
+	WallKinds      = namesOf[pb.WallKind](pb.WallKind_name)
 	RenderOutcomes = namesOf[pb.RenderOutcome](pb.RenderOutcome_name)
-	ProbeOutcomes = namesOf[pb.ProbeOutcome](pb.ProbeOutcome_name)
+	ProbeOutcomes  = namesOf[pb.ProbeOutcome](pb.ProbeOutcome_name)
 )
 
 // Names maps one enum to its short names and back. The zero value's name is "".

@@ -79,7 +79,7 @@ func (f *Frontier) Admit(ctx context.Context, leads []Lead) (traps []*pb.Skipped
 		if *r = f.screen(lead); r.known || r.reason != crawl.Admissible {
 			continue
 		}
-		if lead.Source != pb.Source_SOURCE_LINK || lead.URL.Query == "" {
+		if !crawl.IsLink(lead.Source) || lead.URL.Query == "" {
 			batch = append(batch, r)
 			continue
 		}
@@ -106,7 +106,7 @@ func keyOf(u weburl.URL) xxh3.Uint128 { return xxh3.HashString128(u.String()) }
 
 // screen rules on a lead as far as that is possible without the broker.
 func (f *Frontier) screen(lead Lead) ruling {
-	isLink := lead.Source == pb.Source_SOURCE_LINK
+	isLink := crawl.IsLink(lead.Source)
 	if reason, known := f.settled.Get(keyOf(lead.URL)); known && (isLink || reason == crawl.Admissible) {
 		return ruling{Lead: lead, reason: reason, known: true}
 	}
@@ -183,7 +183,7 @@ func (f *Frontier) settle(ctx context.Context, rulings []ruling) error {
 	}
 	for _, r := range rulings {
 		// What stops a redirect, such as the length of its chain, need not stop a link.
-		if r.reason == crawl.Admissible || r.Source == pb.Source_SOURCE_LINK {
+		if r.reason == crawl.Admissible || crawl.IsLink(r.Source) {
 			f.settled.Add(keyOf(r.URL), r.reason)
 		}
 	}

@@ -30,9 +30,9 @@ func TestExtendNamesTheMistake(t *testing.T) {
 		"crawlers: [{token: A B, class: user}]": "only letters",
 		"crawlers: [{token: A, class: robot}]":  `class is "robot"`,
 		"crawlers: [{token: A, kind: user}]":    "kind",
-		"crawlers: [{token: A, class: user, obeys: yes}]":              "obeys",
-		"crawlers: [{token: A, class: user}, {token: a, class: user}]": "twice",
-		`crawlers: [{token: A, class: user, user_agent: "a\nb"}]`:      "one line",
+		"crawlers: [{token: A, class: user, obeys: yes}]":                        "obeys",
+		"crawlers: [{token: A, class: user}, {token: a, class: user}]":           "twice",
+		`crawlers: [{token: A, class: user, user_agent: "a\nb"}]`:                "one line",
 		"crawlers: [{token: A, class: user, control_only: true, user_agent: a}]": "sends no requests",
 	} {
 		if _, err := bots.Builtin().Extend([]byte(document)); err == nil || !strings.Contains(err.Error(), want) {

@@ -17,7 +17,7 @@ import (
 type observed struct {
 	Title, H1, Canonical, Base, Lead, Text string
 	CanonicalOutsideHead                   bool
-	Words, Scripts int
+	Words, Scripts                         int
 	Meta, Links, Assets, Types             []string
 	Blocks                                 [3]int // valid, blank, invalid
 	// Shares under data-nosnippet of the text, the H1 and the lead.

@@ -33,6 +33,8 @@ const (
 	Source_SOURCE_SITEMAP     Source = 3
 	Source_SOURCE_LINK        Source = 4
 	Source_SOURCE_REDIRECT    Source = 5
+	// A link, or a move to another URL, that exists only once the page's scripts have run.
+	Source_SOURCE_SCRIPT Source = 6
 )
 
 // Enum value maps for Source.
@@ -44,6 +46,7 @@ var (
 		3: "SOURCE_SITEMAP",
 		4: "SOURCE_LINK",
 		5: "SOURCE_REDIRECT",
+		6: "SOURCE_SCRIPT",
 	}
 	Source_value = map[string]int32{
 		"SOURCE_UNSPECIFIED": 0,
@@ -52,6 +55,7 @@ var (
 		"SOURCE_SITEMAP":     3,
 		"SOURCE_LINK":        4,
 		"SOURCE_REDIRECT":    5,
+		"SOURCE_SCRIPT":      6,
 	}
 )
 
@@ -160,6 +164,67 @@ func (SkipReason) EnumDescriptor() ([]byte, []int) {
 	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{1}
 }
 
+// WallKind is what a wall wants of its visitor.
+type WallKind int32
+
+const (
+	WallKind_WALL_KIND_UNSPECIFIED WallKind = 0
+	// Proof of being a browser or a person.
+	WallKind_WALL_KIND_CHALLENGE  WallKind = 1
+	WallKind_WALL_KIND_BLOCK      WallKind = 2
+	WallKind_WALL_KIND_RATE_LIMIT WallKind = 3
+	WallKind_WALL_KIND_PAYMENT    WallKind = 4
+	// A success with next to nothing in it, where another agent gets the page.
+	WallKind_WALL_KIND_EMPTY WallKind = 5
+)
+
+// Enum value maps for WallKind.
+var (
+	WallKind_name = map[int32]string{
+		0: "WALL_KIND_UNSPECIFIED",
+		1: "WALL_KIND_CHALLENGE",
+		2: "WALL_KIND_BLOCK",
+		3: "WALL_KIND_RATE_LIMIT",
+		4: "WALL_KIND_PAYMENT",
+		5: "WALL_KIND_EMPTY",
+	}
+	WallKind_value = map[string]int32{
+		"WALL_KIND_UNSPECIFIED": 0,
+		"WALL_KIND_CHALLENGE":   1,
+		"WALL_KIND_BLOCK":       2,
+		"WALL_KIND_RATE_LIMIT":  3,
+		"WALL_KIND_PAYMENT":     4,
+		"WALL_KIND_EMPTY":       5,
+	}
+)
+
+func (x WallKind) Enum() *WallKind {
+	p := new(WallKind)
+	*p = x
+	return p
+}
+
+func (x WallKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WallKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_crawl_proto_enumTypes[2].Descriptor()
+}
+
+func (WallKind) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_crawl_proto_enumTypes[2]
+}
+
+func (x WallKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WallKind.Descriptor instead.
+func (WallKind) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{2}
+}
+
 // Outcome is how an admitted URL ended. Each has exactly one.
 type Outcome int32
 
@@ -211,11 +276,11 @@ func (x Outcome) String() string {
 }
 
 func (Outcome) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[2].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[3].Descriptor()
 }
 
 func (Outcome) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[2]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[3]
 }
 
 func (x Outcome) Number() protoreflect.EnumNumber {
@@ -224,7 +289,7 @@ func (x Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Outcome.Descriptor instead.
 func (Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
 }
 
 // RobotsState is what came of asking for robots.txt.
@@ -274,11 +339,11 @@ func (x RobotsState) String() string {
 }
 
 func (RobotsState) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[3].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[4].Descriptor()
 }
 
 func (RobotsState) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[3]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[4]
 }
 
 func (x RobotsState) Number() protoreflect.EnumNumber {
@@ -287,7 +352,7 @@ func (x RobotsState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RobotsState.Descriptor instead.
 func (RobotsState) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
 }
 
 // UrlDiscovered travels on url.discovered.<run>.<host>.<id>. Being stored there is
@@ -453,7 +518,11 @@ type PageFetched struct {
 	// Set only for an HTML page that was served.
 	Facts *PageFacts `protobuf:"bytes,14,opt,name=facts,proto3" json:"facts,omitempty"`
 	// The first link of each kind that was skipped as a crawl trap.
-	Traps         []*SkippedUrl `protobuf:"bytes,15,rep,name=traps,proto3" json:"traps,omitempty"`
+	Traps []*SkippedUrl `protobuf:"bytes,15,rep,name=traps,proto3" json:"traps,omitempty"`
+	// Set when the outcome is walled.
+	Wall *Wall `protobuf:"bytes,16,opt,name=wall,proto3" json:"wall,omitempty"`
+	// Set when something that matters lies past the part of the response that Googlebot reads.
+	PastLimit     *PastLimit `protobuf:"bytes,17,opt,name=past_limit,json=pastLimit,proto3" json:"past_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,6 +662,145 @@ func (x *PageFetched) GetTraps() []*SkippedUrl {
 	return nil
 }
 
+func (x *PageFetched) GetWall() *Wall {
+	if x != nil {
+		return x.Wall
+	}
+	return nil
+}
+
+func (x *PageFetched) GetPastLimit() *PastLimit {
+	if x != nil {
+		return x.PastLimit
+	}
+	return nil
+}
+
+// Wall is an answer that a firewall gave in place of the page.
+type Wall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Kind  WallKind               `protobuf:"varint,1,opt,name=kind,proto3,enum=crawlsight.v1.WallKind" json:"kind,omitempty"`
+	// Empty when nothing in the answer tells.
+	Vendor string `protobuf:"bytes,2,opt,name=vendor,proto3" json:"vendor,omitempty"`
+	// What gave it away, in the same words for every such answer.
+	Evidence      string `protobuf:"bytes,3,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Wall) Reset() {
+	*x = Wall{}
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Wall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Wall) ProtoMessage() {}
+
+func (x *Wall) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Wall.ProtoReflect.Descriptor instead.
+func (*Wall) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Wall) GetKind() WallKind {
+	if x != nil {
+		return x.Kind
+	}
+	return WallKind_WALL_KIND_UNSPECIFIED
+}
+
+func (x *Wall) GetVendor() string {
+	if x != nil {
+		return x.Vendor
+	}
+	return ""
+}
+
+func (x *Wall) GetEvidence() string {
+	if x != nil {
+		return x.Evidence
+	}
+	return ""
+}
+
+// PastLimit is what a page holds only after its first 2 MB.
+type PastLimit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Words uint32                 `protobuf:"varint,1,opt,name=words,proto3" json:"words,omitempty"`
+	Links uint32                 `protobuf:"varint,2,opt,name=links,proto3" json:"links,omitempty"`
+	// Any of title, h1, canonical, directives and json_ld.
+	Parts         []string `protobuf:"bytes,3,rep,name=parts,proto3" json:"parts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastLimit) Reset() {
+	*x = PastLimit{}
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastLimit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastLimit) ProtoMessage() {}
+
+func (x *PastLimit) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastLimit.ProtoReflect.Descriptor instead.
+func (*PastLimit) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PastLimit) GetWords() uint32 {
+	if x != nil {
+		return x.Words
+	}
+	return 0
+}
+
+func (x *PastLimit) GetLinks() uint32 {
+	if x != nil {
+		return x.Links
+	}
+	return 0
+}
+
+func (x *PastLimit) GetParts() []string {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
 // OriginDiscovered travels on origin.discovered.<run>.<id>, once per scheme, host
 // and port, and asks for that origin's robots.txt.
 type OriginDiscovered struct {
@@ -604,7 +812,7 @@ type OriginDiscovered struct {
 
 func (x *OriginDiscovered) Reset() {
 	*x = OriginDiscovered{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +824,7 @@ func (x *OriginDiscovered) String() string {
 func (*OriginDiscovered) ProtoMessage() {}
 
 func (x *OriginDiscovered) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +837,7 @@ func (x *OriginDiscovered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OriginDiscovered.ProtoReflect.Descriptor instead.
 func (*OriginDiscovered) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *OriginDiscovered) GetOrigin() string {
@@ -656,7 +864,7 @@ type RobotsSnapshot struct {
 
 func (x *RobotsSnapshot) Reset() {
 	*x = RobotsSnapshot{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -668,7 +876,7 @@ func (x *RobotsSnapshot) String() string {
 func (*RobotsSnapshot) ProtoMessage() {}
 
 func (x *RobotsSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -681,7 +889,7 @@ func (x *RobotsSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RobotsSnapshot.ProtoReflect.Descriptor instead.
 func (*RobotsSnapshot) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RobotsSnapshot) GetOrigin() string {
@@ -735,7 +943,7 @@ type SitemapDiscovered struct {
 
 func (x *SitemapDiscovered) Reset() {
 	*x = SitemapDiscovered{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -747,7 +955,7 @@ func (x *SitemapDiscovered) String() string {
 func (*SitemapDiscovered) ProtoMessage() {}
 
 func (x *SitemapDiscovered) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -760,7 +968,7 @@ func (x *SitemapDiscovered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SitemapDiscovered.ProtoReflect.Descriptor instead.
 func (*SitemapDiscovered) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SitemapDiscovered) GetUrl() string {
@@ -808,7 +1016,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
 	"discovered\x121\n" +
-	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xf0\x04\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xd2\x05\n" +
 	"\vPageFetched\x12<\n" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
@@ -832,7 +1040,18 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"xRobotsTag\x12%\n" +
 	"\x0econtent_signal\x18\r \x03(\tR\rcontentSignal\x12.\n" +
 	"\x05facts\x18\x0e \x01(\v2\x18.crawlsight.v1.PageFactsR\x05facts\x12/\n" +
-	"\x05traps\x18\x0f \x03(\v2\x19.crawlsight.v1.SkippedUrlR\x05traps\"*\n" +
+	"\x05traps\x18\x0f \x03(\v2\x19.crawlsight.v1.SkippedUrlR\x05traps\x12'\n" +
+	"\x04wall\x18\x10 \x01(\v2\x13.crawlsight.v1.WallR\x04wall\x127\n" +
+	"\n" +
+	"past_limit\x18\x11 \x01(\v2\x18.crawlsight.v1.PastLimitR\tpastLimit\"g\n" +
+	"\x04Wall\x12+\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x17.crawlsight.v1.WallKindR\x04kind\x12\x16\n" +
+	"\x06vendor\x18\x02 \x01(\tR\x06vendor\x12\x1a\n" +
+	"\bevidence\x18\x03 \x01(\tR\bevidence\"M\n" +
+	"\tPastLimit\x12\x14\n" +
+	"\x05words\x18\x01 \x01(\rR\x05words\x12\x14\n" +
+	"\x05links\x18\x02 \x01(\rR\x05links\x12\x14\n" +
+	"\x05parts\x18\x03 \x03(\tR\x05parts\"*\n" +
 	"\x10OriginDiscovered\x12\x16\n" +
 	"\x06origin\x18\x01 \x01(\tR\x06origin\"\xae\x01\n" +
 	"\x0eRobotsSnapshot\x12\x16\n" +
@@ -845,14 +1064,15 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06origin\x18\x02 \x01(\tR\x06origin\x12\x19\n" +
 	"\bnamed_by\x18\x03 \x01(\tR\anamedBy\x12\x14\n" +
-	"\x05depth\x18\x04 \x01(\rR\x05depth*}\n" +
+	"\x05depth\x18\x04 \x01(\rR\x05depth*\x90\x01\n" +
 	"\x06Source\x12\x16\n" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSOURCE_START\x10\x01\x12\x0f\n" +
 	"\vSOURCE_LIST\x10\x02\x12\x12\n" +
 	"\x0eSOURCE_SITEMAP\x10\x03\x12\x0f\n" +
 	"\vSOURCE_LINK\x10\x04\x12\x13\n" +
-	"\x0fSOURCE_REDIRECT\x10\x05*\xcf\x02\n" +
+	"\x0fSOURCE_REDIRECT\x10\x05\x12\x11\n" +
+	"\rSOURCE_SCRIPT\x10\x06*\xcf\x02\n" +
 	"\n" +
 	"SkipReason\x12\x1b\n" +
 	"\x17SKIP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -866,7 +1086,14 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x1eSKIP_REASON_TOO_MANY_REDIRECTS\x10\b\x12\x1e\n" +
 	"\x1aSKIP_REASON_SITEMAP_BUDGET\x10\t\x12\x1e\n" +
 	"\x1aSKIP_REASON_TOO_MANY_HOSTS\x10\n" +
-	"*\xa8\x01\n" +
+	"*\x99\x01\n" +
+	"\bWallKind\x12\x19\n" +
+	"\x15WALL_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13WALL_KIND_CHALLENGE\x10\x01\x12\x13\n" +
+	"\x0fWALL_KIND_BLOCK\x10\x02\x12\x18\n" +
+	"\x14WALL_KIND_RATE_LIMIT\x10\x03\x12\x15\n" +
+	"\x11WALL_KIND_PAYMENT\x10\x04\x12\x13\n" +
+	"\x0fWALL_KIND_EMPTY\x10\x05*\xa8\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fOUTCOME_FETCHED\x10\x01\x12\x16\n" +
@@ -895,39 +1122,45 @@ func file_crawlsight_v1_crawl_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_crawl_proto_rawDescData
 }
 
-var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_crawlsight_v1_crawl_proto_goTypes = []any{
 	(Source)(0),                   // 0: crawlsight.v1.Source
 	(SkipReason)(0),               // 1: crawlsight.v1.SkipReason
-	(Outcome)(0),                  // 2: crawlsight.v1.Outcome
-	(RobotsState)(0),              // 3: crawlsight.v1.RobotsState
-	(*UrlDiscovered)(nil),         // 4: crawlsight.v1.UrlDiscovered
-	(*SkippedUrl)(nil),            // 5: crawlsight.v1.SkippedUrl
-	(*PageFetched)(nil),           // 6: crawlsight.v1.PageFetched
-	(*OriginDiscovered)(nil),      // 7: crawlsight.v1.OriginDiscovered
-	(*RobotsSnapshot)(nil),        // 8: crawlsight.v1.RobotsSnapshot
-	(*SitemapDiscovered)(nil),     // 9: crawlsight.v1.SitemapDiscovered
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
-	(*PageFacts)(nil),             // 12: crawlsight.v1.PageFacts
+	(WallKind)(0),                 // 2: crawlsight.v1.WallKind
+	(Outcome)(0),                  // 3: crawlsight.v1.Outcome
+	(RobotsState)(0),              // 4: crawlsight.v1.RobotsState
+	(*UrlDiscovered)(nil),         // 5: crawlsight.v1.UrlDiscovered
+	(*SkippedUrl)(nil),            // 6: crawlsight.v1.SkippedUrl
+	(*PageFetched)(nil),           // 7: crawlsight.v1.PageFetched
+	(*Wall)(nil),                  // 8: crawlsight.v1.Wall
+	(*PastLimit)(nil),             // 9: crawlsight.v1.PastLimit
+	(*OriginDiscovered)(nil),      // 10: crawlsight.v1.OriginDiscovered
+	(*RobotsSnapshot)(nil),        // 11: crawlsight.v1.RobotsSnapshot
+	(*SitemapDiscovered)(nil),     // 12: crawlsight.v1.SitemapDiscovered
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*PageFacts)(nil),             // 15: crawlsight.v1.PageFacts
 }
 var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	0,  // 0: crawlsight.v1.UrlDiscovered.source:type_name -> crawlsight.v1.Source
-	4,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	5,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
 	1,  // 2: crawlsight.v1.SkippedUrl.reason:type_name -> crawlsight.v1.SkipReason
-	4,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
-	2,  // 4: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
-	10, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
-	11, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
-	12, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
-	5,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
-	3,  // 9: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	3,  // 4: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
+	13, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
+	14, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
+	15, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
+	6,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
+	8,  // 9: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
+	9,  // 10: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
+	2,  // 11: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
+	4,  // 12: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }
@@ -941,8 +1174,8 @@ func file_crawlsight_v1_crawl_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_crawl_proto_rawDesc), len(file_crawlsight_v1_crawl_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   6,
+			NumEnums:      5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -53,7 +53,11 @@ type PageFacts struct {
 	// The page has more links than the limit.
 	LinksTruncated bool `protobuf:"varint,14,opt,name=links_truncated,json=linksTruncated,proto3" json:"links_truncated,omitempty"`
 	// The encoding that the page was read in.
-	Charset       string `protobuf:"bytes,15,opt,name=charset,proto3" json:"charset,omitempty"`
+	Charset string `protobuf:"bytes,15,opt,name=charset,proto3" json:"charset,omitempty"`
+	// Script elements that a browser would run, inline or not.
+	Scripts uint32 `protobuf:"varint,16,opt,name=scripts,proto3" json:"scripts,omitempty"`
+	// Words of prose in the data that the page embeds for its scripts. Counted only where there is next to no main text.
+	DataWords     uint32 `protobuf:"varint,17,opt,name=data_words,json=dataWords,proto3" json:"data_words,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -191,6 +195,20 @@ func (x *PageFacts) GetCharset() string {
 		return x.Charset
 	}
 	return ""
+}
+
+func (x *PageFacts) GetScripts() uint32 {
+	if x != nil {
+		return x.Scripts
+	}
+	return 0
+}
+
+func (x *PageFacts) GetDataWords() uint32 {
+	if x != nil {
+		return x.DataWords
+	}
+	return 0
 }
 
 // MetaTag is a meta element with a name.
@@ -418,7 +436,7 @@ var File_crawlsight_v1_facts_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\"\xbc\x04\n" +
+	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\"\xf5\x04\n" +
 	"\tPageFacts\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x0e\n" +
 	"\x02h1\x18\x02 \x01(\tR\x02h1\x12\x1c\n" +
@@ -436,7 +454,10 @@ const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\x06assets\x18\f \x03(\tR\x06assets\x12\x14\n" +
 	"\x05links\x18\r \x01(\rR\x05links\x12'\n" +
 	"\x0flinks_truncated\x18\x0e \x01(\bR\x0elinksTruncated\x12\x18\n" +
-	"\acharset\x18\x0f \x01(\tR\acharset\"O\n" +
+	"\acharset\x18\x0f \x01(\tR\acharset\x12\x18\n" +
+	"\ascripts\x18\x10 \x01(\rR\ascripts\x12\x1d\n" +
+	"\n" +
+	"data_words\x18\x11 \x01(\rR\tdataWords\"O\n" +
 	"\aMetaTag\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x16\n" +

@@ -35,6 +35,10 @@ const (
 	Stage_STAGE_ROBOTS_FILE Stage = 3
 	// A sitemap file itself.
 	Stage_STAGE_SITEMAP_FILE Stage = 4
+	// A picked page against what a browser makes of it.
+	Stage_STAGE_RENDER Stage = 5
+	// A picked page against what other user agents are served.
+	Stage_STAGE_PROBE Stage = 6
 )
 
 // Enum value maps for Stage.
@@ -45,6 +49,8 @@ var (
 		2: "STAGE_ROBOTS",
 		3: "STAGE_ROBOTS_FILE",
 		4: "STAGE_SITEMAP_FILE",
+		5: "STAGE_RENDER",
+		6: "STAGE_PROBE",
 	}
 	Stage_value = map[string]int32{
 		"STAGE_UNSPECIFIED":  0,
@@ -52,6 +58,8 @@ var (
 		"STAGE_ROBOTS":       2,
 		"STAGE_ROBOTS_FILE":  3,
 		"STAGE_SITEMAP_FILE": 4,
+		"STAGE_RENDER":       5,
+		"STAGE_PROBE":        6,
 	}
 )
 
@@ -93,6 +101,10 @@ const (
 	Basis_BASIS_REQUEST Basis = 2
 	// The headers and body of a page that was served.
 	Basis_BASIS_CONTENT Basis = 3
+	// The page as a browser rendered it. Only picked pages have this.
+	Basis_BASIS_RENDER Basis = 4
+	// The answers to imitated crawlers. Only picked pages have this.
+	Basis_BASIS_PROBE Basis = 5
 )
 
 // Enum value maps for Basis.
@@ -102,12 +114,16 @@ var (
 		1: "BASIS_URL",
 		2: "BASIS_REQUEST",
 		3: "BASIS_CONTENT",
+		4: "BASIS_RENDER",
+		5: "BASIS_PROBE",
 	}
 	Basis_value = map[string]int32{
 		"BASIS_UNSPECIFIED": 0,
 		"BASIS_URL":         1,
 		"BASIS_REQUEST":     2,
 		"BASIS_CONTENT":     3,
+		"BASIS_RENDER":      4,
+		"BASIS_PROBE":       5,
 	}
 )
 
@@ -215,7 +231,11 @@ type StageResult struct {
 	NoindexFor   []string `protobuf:"bytes,7,rep,name=noindex_for,json=noindexFor,proto3" json:"noindex_for,omitempty"`
 	NosnippetFor []string `protobuf:"bytes,8,rep,name=nosnippet_for,json=nosnippetFor,proto3" json:"nosnippet_for,omitempty"`
 	// Set by STAGE_ROBOTS.
-	Access        []*Access `protobuf:"bytes,9,rep,name=access,proto3" json:"access,omitempty"`
+	Access []*Access `protobuf:"bytes,9,rep,name=access,proto3" json:"access,omitempty"`
+	// Set by STAGE_RENDER, as are the template, noindex_for and nosnippet_for.
+	Render *PageRendered `protobuf:"bytes,10,opt,name=render,proto3" json:"render,omitempty"`
+	// Set by STAGE_PROBE: the baseline, then each agent.
+	Probes        []*Probe `protobuf:"bytes,11,rep,name=probes,proto3" json:"probes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -309,6 +329,20 @@ func (x *StageResult) GetNosnippetFor() []string {
 func (x *StageResult) GetAccess() []*Access {
 	if x != nil {
 		return x.Access
+	}
+	return nil
+}
+
+func (x *StageResult) GetRender() *PageRendered {
+	if x != nil {
+		return x.Render
+	}
+	return nil
+}
+
+func (x *StageResult) GetProbes() []*Probe {
+	if x != nil {
+		return x.Probes
 	}
 	return nil
 }
@@ -592,11 +626,11 @@ var File_crawlsight_v1_findings_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccrawlsight/v1/findings.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/crawl.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x01\n" +
+	"\x1ccrawlsight/v1/findings.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/crawl.proto\x1a\x1acrawlsight/v1/sample.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x01\n" +
 	"\x0fFindingsEmitted\x122\n" +
 	"\x06result\x18\x01 \x01(\v2\x1a.crawlsight.v1.StageResultR\x06result\x12D\n" +
 	"\x0fsitemap_entries\x18\x02 \x03(\v2\x1b.crawlsight.v1.SitemapEntryR\x0esitemapEntries\x123\n" +
-	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\x83\x03\n" +
+	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\xe6\x03\n" +
 	"\vStageResult\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12*\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x14.crawlsight.v1.StageR\x05stage\x12;\n" +
@@ -610,7 +644,10 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\vnoindex_for\x18\a \x03(\tR\n" +
 	"noindexFor\x12#\n" +
 	"\rnosnippet_for\x18\b \x03(\tR\fnosnippetFor\x12-\n" +
-	"\x06access\x18\t \x03(\v2\x15.crawlsight.v1.AccessR\x06access\"\x98\x02\n" +
+	"\x06access\x18\t \x03(\v2\x15.crawlsight.v1.AccessR\x06access\x123\n" +
+	"\x06render\x18\n" +
+	" \x01(\v2\x1b.crawlsight.v1.PageRenderedR\x06render\x12,\n" +
+	"\x06probes\x18\v \x03(\v2\x14.crawlsight.v1.ProbeR\x06probes\"\x98\x02\n" +
 	"\tCandidate\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x1e\n" +
 	"\n" +
@@ -634,18 +671,22 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\asitemap\x18\x01 \x01(\tR\asitemap\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x126\n" +
 	"\bmodified\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12-\n" +
-	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*v\n" +
+	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*\x99\x01\n" +
 	"\x05Stage\x12\x15\n" +
 	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11STAGE_ELIGIBILITY\x10\x01\x12\x10\n" +
 	"\fSTAGE_ROBOTS\x10\x02\x12\x15\n" +
 	"\x11STAGE_ROBOTS_FILE\x10\x03\x12\x16\n" +
-	"\x12STAGE_SITEMAP_FILE\x10\x04*S\n" +
+	"\x12STAGE_SITEMAP_FILE\x10\x04\x12\x10\n" +
+	"\fSTAGE_RENDER\x10\x05\x12\x0f\n" +
+	"\vSTAGE_PROBE\x10\x06*v\n" +
 	"\x05Basis\x12\x15\n" +
 	"\x11BASIS_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tBASIS_URL\x10\x01\x12\x11\n" +
 	"\rBASIS_REQUEST\x10\x02\x12\x11\n" +
-	"\rBASIS_CONTENT\x10\x03BCZAgithub.com/crawlsight/crawlsight/proto/crawlsight/v1;crawlsightv1b\x06proto3"
+	"\rBASIS_CONTENT\x10\x03\x12\x10\n" +
+	"\fBASIS_RENDER\x10\x04\x12\x0f\n" +
+	"\vBASIS_PROBE\x10\x05BCZAgithub.com/crawlsight/crawlsight/proto/crawlsight/v1;crawlsightv1b\x06proto3"
 
 var (
 	file_crawlsight_v1_findings_proto_rawDescOnce sync.Once
@@ -672,7 +713,9 @@ var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(*SkippedUrl)(nil),            // 7: crawlsight.v1.SkippedUrl
 	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 	(*PageFetched)(nil),           // 9: crawlsight.v1.PageFetched
-	(SkipReason)(0),               // 10: crawlsight.v1.SkipReason
+	(*PageRendered)(nil),          // 10: crawlsight.v1.PageRendered
+	(*Probe)(nil),                 // 11: crawlsight.v1.Probe
+	(SkipReason)(0),               // 12: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	3,  // 0: crawlsight.v1.FindingsEmitted.result:type_name -> crawlsight.v1.StageResult
@@ -683,14 +726,16 @@ var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	4,  // 5: crawlsight.v1.StageResult.candidates:type_name -> crawlsight.v1.Candidate
 	9,  // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
 	5,  // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
-	1,  // 8: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	8,  // 9: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	10, // 10: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	10, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
+	11, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
+	1,  // 10: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	8,  // 11: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	12, // 12: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }
@@ -699,6 +744,7 @@ func file_crawlsight_v1_findings_proto_init() {
 		return
 	}
 	file_crawlsight_v1_crawl_proto_init()
+	file_crawlsight_v1_sample_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

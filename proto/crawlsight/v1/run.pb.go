@@ -32,14 +32,16 @@ const (
 	RunState_RUN_STATE_SUBMITTING RunState = 1
 	// Sitemaps are being read. No page is fetched yet, so links cannot take their share of the budget.
 	RunState_RUN_STATE_SEEDING RunState = 2
-	// Pages are being fetched and judged.
+	// Pages are being fetched, rendered and judged.
 	RunState_RUN_STATE_CRAWLING RunState = 3
 	// The page budget is spent. Only the targets of admitted redirects are still fetched.
 	RunState_RUN_STATE_FINISHING_REDIRECTS RunState = 4
+	// The crawl is over, so a ban can no longer spoil it. Picked pages are asked for as other crawlers.
+	RunState_RUN_STATE_PROBING RunState = 5
 	// Every URL has its outcome; scope and scores are being decided.
-	RunState_RUN_STATE_SCORING RunState = 5
+	RunState_RUN_STATE_SCORING RunState = 6
 	// The result is in ClickHouse, and the run is being removed from the broker.
-	RunState_RUN_STATE_CLOSING RunState = 6
+	RunState_RUN_STATE_CLOSING RunState = 7
 )
 
 // Enum value maps for RunState.
@@ -50,8 +52,9 @@ var (
 		2: "RUN_STATE_SEEDING",
 		3: "RUN_STATE_CRAWLING",
 		4: "RUN_STATE_FINISHING_REDIRECTS",
-		5: "RUN_STATE_SCORING",
-		6: "RUN_STATE_CLOSING",
+		5: "RUN_STATE_PROBING",
+		6: "RUN_STATE_SCORING",
+		7: "RUN_STATE_CLOSING",
 	}
 	RunState_value = map[string]int32{
 		"RUN_STATE_UNSPECIFIED":         0,
@@ -59,8 +62,9 @@ var (
 		"RUN_STATE_SEEDING":             2,
 		"RUN_STATE_CRAWLING":            3,
 		"RUN_STATE_FINISHING_REDIRECTS": 4,
-		"RUN_STATE_SCORING":             5,
-		"RUN_STATE_CLOSING":             6,
+		"RUN_STATE_PROBING":             5,
+		"RUN_STATE_SCORING":             6,
+		"RUN_STATE_CLOSING":             7,
 	}
 )
 
@@ -89,6 +93,61 @@ func (x RunState) Number() protoreflect.EnumNumber {
 // Deprecated: Use RunState.Descriptor instead.
 func (RunState) EnumDescriptor() ([]byte, []int) {
 	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{0}
+}
+
+// Sampling is which of the served pages get a check that is too dear for all.
+type Sampling int32
+
+const (
+	// As off.
+	Sampling_SAMPLING_UNSPECIFIED Sampling = 0
+	Sampling_SAMPLING_OFF         Sampling = 1
+	// The start page and a few of each template.
+	Sampling_SAMPLING_SAMPLE Sampling = 2
+	Sampling_SAMPLING_ALL    Sampling = 3
+)
+
+// Enum value maps for Sampling.
+var (
+	Sampling_name = map[int32]string{
+		0: "SAMPLING_UNSPECIFIED",
+		1: "SAMPLING_OFF",
+		2: "SAMPLING_SAMPLE",
+		3: "SAMPLING_ALL",
+	}
+	Sampling_value = map[string]int32{
+		"SAMPLING_UNSPECIFIED": 0,
+		"SAMPLING_OFF":         1,
+		"SAMPLING_SAMPLE":      2,
+		"SAMPLING_ALL":         3,
+	}
+)
+
+func (x Sampling) Enum() *Sampling {
+	p := new(Sampling)
+	*p = x
+	return p
+}
+
+func (x Sampling) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Sampling) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_run_proto_enumTypes[1].Descriptor()
+}
+
+func (Sampling) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_run_proto_enumTypes[1]
+}
+
+func (x Sampling) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Sampling.Descriptor instead.
+func (Sampling) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{1}
 }
 
 // Run is one audit of one site. It lives in the runs bucket under its id from
@@ -190,8 +249,13 @@ type Settings struct {
 	Expect              []*Expectation `protobuf:"bytes,15,rep,name=expect,proto3" json:"expect,omitempty"`
 	CrawlerTableVersion string         `protobuf:"bytes,16,opt,name=crawler_table_version,json=crawlerTableVersion,proto3" json:"crawler_table_version,omitempty"`
 	Crawlers            []*Crawler     `protobuf:"bytes,17,rep,name=crawlers,proto3" json:"crawlers,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// The pages that are rendered in a browser.
+	Render Sampling `protobuf:"varint,18,opt,name=render,proto3,enum=crawlsight.v1.Sampling" json:"render,omitempty"`
+	// The pages that are asked for as each of probe_agents, which are tokens of crawlers.
+	UaDiff        Sampling `protobuf:"varint,19,opt,name=ua_diff,json=uaDiff,proto3,enum=crawlsight.v1.Sampling" json:"ua_diff,omitempty"`
+	ProbeAgents   []string `protobuf:"bytes,20,rep,name=probe_agents,json=probeAgents,proto3" json:"probe_agents,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -343,6 +407,27 @@ func (x *Settings) GetCrawlers() []*Crawler {
 	return nil
 }
 
+func (x *Settings) GetRender() Sampling {
+	if x != nil {
+		return x.Render
+	}
+	return Sampling_SAMPLING_UNSPECIFIED
+}
+
+func (x *Settings) GetUaDiff() Sampling {
+	if x != nil {
+		return x.UaDiff
+	}
+	return Sampling_SAMPLING_UNSPECIFIED
+}
+
+func (x *Settings) GetProbeAgents() []string {
+	if x != nil {
+		return x.ProbeAgents
+	}
+	return nil
+}
+
 // Limits bounds the work that a site can cause.
 type Limits struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -370,9 +455,16 @@ type Limits struct {
 	// Distinct links read from one page.
 	PageLinks uint32 `protobuf:"varint,14,opt,name=page_links,json=pageLinks,proto3" json:"page_links,omitempty"`
 	// Hosts crawled. Each costs the broker a consumer.
-	Hosts         uint32 `protobuf:"varint,15,opt,name=hosts,proto3" json:"hosts,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Hosts uint32 `protobuf:"varint,15,opt,name=hosts,proto3" json:"hosts,omitempty"`
+	// Pages in the sample that is rendered, and in the one that is probed.
+	RenderSample uint32 `protobuf:"varint,16,opt,name=render_sample,json=renderSample,proto3" json:"render_sample,omitempty"`
+	ProbeSample  uint32 `protobuf:"varint,17,opt,name=probe_sample,json=probeSample,proto3" json:"probe_sample,omitempty"`
+	// Time for one page to settle in the browser. Waiting for a turn does not count.
+	RenderTime *durationpb.Duration `protobuf:"bytes,18,opt,name=render_time,json=renderTime,proto3" json:"render_time,omitempty"`
+	// Requests that one page may make while it is rendered.
+	RenderRequests uint32 `protobuf:"varint,19,opt,name=render_requests,json=renderRequests,proto3" json:"render_requests,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
@@ -510,6 +602,34 @@ func (x *Limits) GetHosts() uint32 {
 	return 0
 }
 
+func (x *Limits) GetRenderSample() uint32 {
+	if x != nil {
+		return x.RenderSample
+	}
+	return 0
+}
+
+func (x *Limits) GetProbeSample() uint32 {
+	if x != nil {
+		return x.ProbeSample
+	}
+	return 0
+}
+
+func (x *Limits) GetRenderTime() *durationpb.Duration {
+	if x != nil {
+		return x.RenderTime
+	}
+	return nil
+}
+
+func (x *Limits) GetRenderRequests() uint32 {
+	if x != nil {
+		return x.RenderRequests
+	}
+	return 0
+}
+
 // Header is one HTTP header line.
 type Header struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -637,6 +757,7 @@ type Crawler struct {
 	FollowsSearch bool                   `protobuf:"varint,6,opt,name=follows_search,json=followsSearch,proto3" json:"follows_search,omitempty"`
 	Legacy        bool                   `protobuf:"varint,7,opt,name=legacy,proto3" json:"legacy,omitempty"`
 	Doc           string                 `protobuf:"bytes,8,opt,name=doc,proto3" json:"doc,omitempty"`
+	UserAgent     string                 `protobuf:"bytes,9,opt,name=user_agent,json=userAgent,proto3" json:"user_agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -727,6 +848,13 @@ func (x *Crawler) GetDoc() string {
 	return ""
 }
 
+func (x *Crawler) GetUserAgent() string {
+	if x != nil {
+		return x.UserAgent
+	}
+	return ""
+}
+
 // HostPace hands out request times for one host to every replica, service and run.
 type HostPace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -809,7 +937,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x05state\x18\x02 \x01(\x0e2\x17.crawlsight.v1.RunStateR\x05state\x129\n" +
 	"\n" +
 	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x123\n" +
-	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\"\x81\x05\n" +
+	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\"\x87\x06\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
 	"\tstart_url\x18\x02 \x01(\tR\bstartUrl\x12\x1b\n" +
@@ -829,7 +957,10 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\venvironment\x18\x0e \x01(\tR\venvironment\x122\n" +
 	"\x06expect\x18\x0f \x03(\v2\x1a.crawlsight.v1.ExpectationR\x06expect\x122\n" +
 	"\x15crawler_table_version\x18\x10 \x01(\tR\x13crawlerTableVersion\x122\n" +
-	"\bcrawlers\x18\x11 \x03(\v2\x16.crawlsight.v1.CrawlerR\bcrawlers\"\xa1\x04\n" +
+	"\bcrawlers\x18\x11 \x03(\v2\x16.crawlsight.v1.CrawlerR\bcrawlers\x12/\n" +
+	"\x06render\x18\x12 \x01(\x0e2\x17.crawlsight.v1.SamplingR\x06render\x120\n" +
+	"\aua_diff\x18\x13 \x01(\x0e2\x17.crawlsight.v1.SamplingR\x06uaDiff\x12!\n" +
+	"\fprobe_agents\x18\x14 \x03(\tR\vprobeAgents\"\xce\x05\n" +
 	"\x06Limits\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\x04R\x05pages\x12\x1a\n" +
 	"\bsitemaps\x18\x02 \x01(\x04R\bsitemaps\x12\x1d\n" +
@@ -851,14 +982,19 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"html_depth\x18\r \x01(\rR\thtmlDepth\x12\x1d\n" +
 	"\n" +
 	"page_links\x18\x0e \x01(\rR\tpageLinks\x12\x14\n" +
-	"\x05hosts\x18\x0f \x01(\rR\x05hosts\"2\n" +
+	"\x05hosts\x18\x0f \x01(\rR\x05hosts\x12#\n" +
+	"\rrender_sample\x18\x10 \x01(\rR\frenderSample\x12!\n" +
+	"\fprobe_sample\x18\x11 \x01(\rR\vprobeSample\x12:\n" +
+	"\vrender_time\x18\x12 \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"renderTime\x12'\n" +
+	"\x0frender_requests\x18\x13 \x01(\rR\x0erenderRequests\"2\n" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"K\n" +
 	"\vExpectation\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xd4\x01\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xf3\x01\n" +
 	"\aCrawler\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x14\n" +
@@ -867,21 +1003,29 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\bfallback\x18\x05 \x01(\tR\bfallback\x12%\n" +
 	"\x0efollows_search\x18\x06 \x01(\bR\rfollowsSearch\x12\x16\n" +
 	"\x06legacy\x18\a \x01(\bR\x06legacy\x12\x10\n" +
-	"\x03doc\x18\b \x01(\tR\x03doc\"\xe0\x01\n" +
+	"\x03doc\x18\b \x01(\tR\x03doc\x12\x1d\n" +
+	"\n" +
+	"user_agent\x18\t \x01(\tR\tuserAgent\"\xe0\x01\n" +
 	"\bHostPace\x127\n" +
 	"\tlast_slot\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\blastSlot\x12+\n" +
 	"\x03gap\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03gap\x129\n" +
 	"\n" +
 	"hold_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tholdUntil\x123\n" +
-	"\apenalty\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\apenalty*\xbf\x01\n" +
+	"\apenalty\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\apenalty*\xd6\x01\n" +
 	"\bRunState\x12\x19\n" +
 	"\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14RUN_STATE_SUBMITTING\x10\x01\x12\x15\n" +
 	"\x11RUN_STATE_SEEDING\x10\x02\x12\x16\n" +
 	"\x12RUN_STATE_CRAWLING\x10\x03\x12!\n" +
 	"\x1dRUN_STATE_FINISHING_REDIRECTS\x10\x04\x12\x15\n" +
-	"\x11RUN_STATE_SCORING\x10\x05\x12\x15\n" +
-	"\x11RUN_STATE_CLOSING\x10\x06BCZAgithub.com/crawlsight/crawlsight/proto/crawlsight/v1;crawlsightv1b\x06proto3"
+	"\x11RUN_STATE_PROBING\x10\x05\x12\x15\n" +
+	"\x11RUN_STATE_SCORING\x10\x06\x12\x15\n" +
+	"\x11RUN_STATE_CLOSING\x10\a*]\n" +
+	"\bSampling\x12\x18\n" +
+	"\x14SAMPLING_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fSAMPLING_OFF\x10\x01\x12\x13\n" +
+	"\x0fSAMPLING_SAMPLE\x10\x02\x12\x10\n" +
+	"\fSAMPLING_ALL\x10\x03BCZAgithub.com/crawlsight/crawlsight/proto/crawlsight/v1;crawlsightv1b\x06proto3"
 
 var (
 	file_crawlsight_v1_run_proto_rawDescOnce sync.Once
@@ -895,39 +1039,43 @@ func file_crawlsight_v1_run_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_run_proto_rawDescData
 }
 
-var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_crawlsight_v1_run_proto_goTypes = []any{
 	(RunState)(0),                 // 0: crawlsight.v1.RunState
-	(*Run)(nil),                   // 1: crawlsight.v1.Run
-	(*Settings)(nil),              // 2: crawlsight.v1.Settings
-	(*Limits)(nil),                // 3: crawlsight.v1.Limits
-	(*Header)(nil),                // 4: crawlsight.v1.Header
-	(*Expectation)(nil),           // 5: crawlsight.v1.Expectation
-	(*Crawler)(nil),               // 6: crawlsight.v1.Crawler
-	(*HostPace)(nil),              // 7: crawlsight.v1.HostPace
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(Sampling)(0),                 // 1: crawlsight.v1.Sampling
+	(*Run)(nil),                   // 2: crawlsight.v1.Run
+	(*Settings)(nil),              // 3: crawlsight.v1.Settings
+	(*Limits)(nil),                // 4: crawlsight.v1.Limits
+	(*Header)(nil),                // 5: crawlsight.v1.Header
+	(*Expectation)(nil),           // 6: crawlsight.v1.Expectation
+	(*Crawler)(nil),               // 7: crawlsight.v1.Crawler
+	(*HostPace)(nil),              // 8: crawlsight.v1.HostPace
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
 }
 var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	0,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
-	8,  // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
-	2,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
-	4,  // 3: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
-	3,  // 4: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
-	5,  // 5: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	6,  // 6: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
-	9,  // 7: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	9,  // 8: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	8,  // 9: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	9,  // 10: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	8,  // 11: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	9,  // 12: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	9,  // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	3,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
+	5,  // 3: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
+	4,  // 4: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
+	6,  // 5: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
+	7,  // 6: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	1,  // 7: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
+	1,  // 8: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
+	10, // 9: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	10, // 10: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	10, // 11: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	9,  // 12: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	10, // 13: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	9,  // 14: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	10, // 15: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
@@ -940,7 +1088,7 @@ func file_crawlsight_v1_run_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_run_proto_rawDesc), len(file_crawlsight_v1_run_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,

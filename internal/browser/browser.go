@@ -1,0 +1,185 @@
+// Package browser renders pages in headless Chromium.
+//
+// Chromium itself has no network. Each request that a page makes is handed to the caller,
+// who alone decides whether and how it is sent.
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	// recycleAfter bounds what Chromium can leak.
+	recycleAfter = 100
+	// attempts is how often a page is tried when the browser or its tab dies under it.
+	attempts        = 3
+	retryStartAfter = time.Minute
+)
+
+// A Kind is what a page wants a resource for. It is never asked for images, media or frames.
+type Kind int
+
+// The kinds of Request.
+const (
+	Script Kind = iota
+	Style
+	Font
+	Data
+)
+
+// A Request is one that a page makes.
+type Request struct {
+	Kind   Kind
+	Method string
+	URL    string
+	Header http.Header
+	Body   []byte
+	// OnNetwork is to be called once the request no longer waits for its turn. Until then the page's time stands still.
+	OnNetwork func()
+}
+
+// A Response is what the browser is told, with a body that is not compressed.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// A Page is a document to render.
+type Page struct {
+	URL      string
+	Document *Response
+	// Fetch answers the page's requests, several at a time. Nil makes one fail.
+	Fetch     func(context.Context, Request) *Response
+	UserAgent string
+	// Time is how long the page gets to settle.
+	Time time.Duration
+	// MaxChars cuts the captured HTML.
+	MaxChars int
+}
+
+// A Capture is a page as it stood in the end.
+type Capture struct {
+	// HTML is the content of the root element, open shadow roots included.
+	HTML string `json:"html"`
+	// Location is the page's URL, which a script may have changed in place.
+	Location string `json:"location"`
+	// Parsed is false if the browser had not reached the end of the document.
+	Parsed bool `json:"parsed"`
+	// Settled is false if the page was still busy when its time was up.
+	Settled bool `json:"-"`
+	// NavigatesTo is where the page tried to go. Nothing else is captured then.
+	NavigatesTo string `json:"-"`
+}
+
+// A Browser is one Chromium, started when it is first needed. It is safe for concurrent use.
+type Browser struct {
+	program string
+	tabs    chan struct{}
+
+	// mu is held for reading by each open tab, so that a process is replaced only when it has none.
+	mu       sync.RWMutex
+	process  *process
+	failure  error
+	failedAt time.Time
+}
+
+// New returns a Browser that keeps at most so many tabs open. See Find for the program. The caller closes it.
+func New(program string, tabs int) *Browser {
+	return &Browser{program: program, tabs: make(chan struct{}, tabs)}
+}
+
+// Tabs is how many pages it renders at once.
+func (b *Browser) Tabs() int { return cap(b.tabs) }
+
+// Close ends Chromium and removes its profile, once the open tabs are done.
+func (b *Browser) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stop()
+}
+
+func (b *Browser) stop() {
+	if b.process != nil {
+		b.process.stop()
+		b.process = nil
+	}
+}
+
+var errCrashed = errors.New("the browser crashed")
+
+// Render loads a page in a context of its own. Without a browser it returns an UnavailableError.
+func (b *Browser) Render(ctx context.Context, page Page) (Capture, error) {
+	select {
+	case b.tabs <- struct{}{}:
+		defer func() { <-b.tabs }()
+	case <-ctx.Done():
+		return Capture{}, ctx.Err()
+	}
+	for range attempts {
+		if capture, err := b.attempt(ctx, page); !errors.Is(err, errCrashed) {
+			return capture, err
+		}
+	}
+	return Capture{}, fmt.Errorf("%w on each of %d attempts", errCrashed, attempts)
+}
+
+func (b *Browser) attempt(ctx context.Context, page Page) (Capture, error) {
+	p, err := b.hold(ctx)
+	if err != nil {
+		return Capture{}, err
+	}
+	defer b.mu.RUnlock()
+	p.renders.Add(1)
+	return render(ctx, p, page)
+}
+
+// Start returns an UnavailableError if there is no browser to render with.
+func (b *Browser) Start(ctx context.Context) error {
+	_, err := b.hold(ctx)
+	if err == nil {
+		b.mu.RUnlock()
+	}
+	return err
+}
+
+// hold returns a process that is fit for another page, with mu locked for reading.
+func (b *Browser) hold(ctx context.Context) (*process, error) {
+	for {
+		b.mu.RLock()
+		p := b.process
+		if p != nil && p.alive() && p.renders.Load() < recycleAfter {
+			return p, nil
+		}
+		b.mu.RUnlock()
+		if err := b.replace(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// replace starts a process in place of the spent one, unless another tab has just done so.
+func (b *Browser) replace(ctx context.Context, spent *process) (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.process != spent {
+		return nil
+	}
+	b.stop()
+	// A browser that does not start is not tried anew for every page.
+	if time.Since(b.failedAt) < retryStartAfter {
+		return b.failure
+	}
+	for range attempts {
+		if b.process, err = launch(ctx, b.program); err == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	b.failure, b.failedAt = err, time.Now()
+	return err
+}

@@ -1,0 +1,197 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+const (
+	// A phone's width, and a height that brings in what loads as it scrolls into view, as Googlebot's does.
+	viewportWidth, viewportHeight = 412, 12000
+
+	openTime    = 30 * time.Second
+	captureTime = 5 * time.Second
+
+	// world is where our scripts run, out of the page's reach.
+	world = "crawlsight"
+)
+
+// stayScript stops a jump into an app, which makes no request that we could refuse and would end the page's loading.
+const stayScript = `navigation.addEventListener("navigate", e => /^https?:/.test(e.destination.url) || e.preventDefault())`
+
+const captureScript = `(limit => {
+  const shadowRoots = [document];
+  for (const root of shadowRoots) for (const e of root.querySelectorAll("*")) if (e.shadowRoot) shadowRoots.push(e.shadowRoot);
+  const html = document.documentElement?.getHTML({shadowRoots: shadowRoots.slice(1)}) ?? "";
+  return {html: html.slice(0, limit).toWellFormed(), location: location.href, parsed: document.readyState !== "loading"};
+})(%d)`
+
+// tab is one page in a browser context of its own.
+type tab struct {
+	page Page
+	// ctx carries the chromedp target, and ends when the render is over for whatever reason.
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	traffic  traffic
+	handlers sync.WaitGroup
+	// closing, under mu, keeps handlers from being started while they are waited for.
+	mu      sync.Mutex
+	closing bool
+
+	opened, loaded, forwarded atomic.Bool
+}
+
+// navigation ends a render whose page goes elsewhere.
+type navigation struct{ url string }
+
+func (n *navigation) Error() string { return "the page goes to " + n.url }
+
+func render(ctx context.Context, p *process, content Page) (Capture, error) {
+	t := &tab{page: content}
+	target, closeTarget := chromedp.NewContext(p.ctx, chromedp.WithNewBrowserContext(), chromedp.WithRuntimeDisabled(), chromedp.WithListener(t.hear))
+	defer closeTarget()
+	t.ctx, t.end = context.WithCancelCause(target)
+	defer t.close()
+	defer context.AfterFunc(ctx, func() { t.end(nil) })()
+
+	// A browser that cannot open a tab is of no more use.
+	stuck := time.AfterFunc(openTime, p.abandon)
+	err := chromedp.Do(target)
+	if err == nil {
+		err = t.prepare()
+	}
+	if stuck.Stop(); err != nil && ctx.Err() == nil {
+		p.abandon()
+	}
+	var capture Capture
+	if err == nil {
+		capture, err = t.load()
+	}
+
+	moved, hasMoved := errors.AsType[*navigation](context.Cause(t.ctx))
+	switch {
+	case ctx.Err() != nil:
+		return Capture{}, ctx.Err()
+	case hasMoved:
+		return Capture{NavigatesTo: moved.url}, nil
+	case err != nil && (t.ctx.Err() != nil || !p.answers()):
+		return Capture{}, errCrashed
+	}
+	return capture, err
+}
+
+func (t *tab) close() {
+	t.end(nil)
+	t.mu.Lock()
+	t.closing = true
+	t.mu.Unlock()
+	t.handlers.Wait()
+}
+
+// background runs what a listener may not.
+func (t *tab) background(work func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.closing {
+		t.handlers.Go(work)
+	}
+}
+
+func (t *tab) hear(event any) {
+	switch e := event.(type) {
+	case *fetch.EventRequestPaused:
+		t.intercept(e)
+	case *page.EventLoadEventFired:
+		t.loaded.Store(t.opened.Load())
+	case *emulation.EventVirtualTimeBudgetExpired:
+		t.forwarded.Store(true)
+	case *page.EventJavascriptDialogOpening:
+		t.background(func() { _ = send(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) })
+	case *inspector.EventTargetCrashed:
+		t.end(errCrashed)
+	}
+}
+
+func (t *tab) mainFrame() cdp.FrameID {
+	return cdp.FrameID(chromedp.FromContext(t.ctx).Target.TargetID)
+}
+
+func send[P, R any](ctx context.Context, command cdp.Command[P, R], params P) error {
+	_, err := chromedp.Call(ctx, command, params)
+	return err
+}
+
+func (t *tab) prepare() error {
+	return errors.Join(
+		send(t.ctx, fetch.Enable, fetch.EnableParams{}),
+		send(t.ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: t.page.UserAgent}),
+		send(t.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1, Mobile: true}),
+		send(t.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: stayScript, WorldName: world}),
+	)
+}
+
+func (t *tab) load() (Capture, error) {
+	opening, cancel := context.WithTimeout(t.ctx, openTime)
+	defer cancel()
+	opened, err := chromedp.Call(opening, page.Navigate, page.NavigateParams{URL: t.page.URL})
+	if err != nil {
+		return Capture{}, fmt.Errorf("the browser did not open the page: %w", err)
+	}
+	if opened.ErrorText != "" {
+		return Capture{}, fmt.Errorf("the browser did not open the page: %s", opened.ErrorText)
+	}
+	settled := t.settle()
+	if !settled {
+		t.interrupt()
+	}
+	capture, err := t.capture()
+	if err != nil && t.ctx.Err() == nil {
+		t.interrupt()
+		settled = false
+		capture, err = t.capture()
+	}
+	capture.Settled = settled
+	return capture, err
+}
+
+// interrupt ends a script that never returns, and starts no other.
+func (t *tab) interrupt() {
+	ctx, cancel := context.WithTimeout(t.ctx, captureTime)
+	defer cancel()
+	// The capture that follows shows whether these have worked.
+	_ = send(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	_ = send(ctx, runtime.TerminateExecution, cdp.Empty{})
+}
+
+func (t *tab) capture() (capture Capture, err error) {
+	ctx, cancel := context.WithTimeout(t.ctx, captureTime)
+	defer cancel()
+	isolated, err := chromedp.Call(ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.mainFrame(), WorldName: world})
+	if err != nil {
+		return capture, fmt.Errorf("the page could not be read from the browser: %w", err)
+	}
+	result, err := chromedp.Call(ctx, runtime.Evaluate, runtime.EvaluateParams{
+		Expression: fmt.Sprintf(captureScript, t.page.MaxChars), ContextID: isolated.ExecutionContextID, ReturnByValue: new(true),
+	})
+	if err == nil && result.ExceptionDetails != nil {
+		err = errors.New(result.ExceptionDetails.Text)
+	}
+	if err != nil {
+		return capture, fmt.Errorf("the page could not be read from the browser: %w", err)
+	}
+	return capture, json.Unmarshal(result.Result.Value, &capture)
+}

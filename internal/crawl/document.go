@@ -1,0 +1,96 @@
+package crawl
+
+import (
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/pagefacts"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// GooglebotBytes is how much of a response, headers included, Googlebot reads.
+const GooglebotBytes = 2_000_000
+
+const (
+	maxAssetBytes = 2048
+	// maxLinkBytes bounds a page's links once resolved: a long base is repeated in each.
+	maxLinkBytes = 16 << 20
+)
+
+// A Document is a page's HTML, read, with its references resolved.
+type Document struct {
+	Facts *pb.PageFacts
+	// Links holds the links to the site.
+	Links []weburl.URL
+	Text  []byte
+}
+
+// ReadHTML reads the HTML of the page at u.
+func (c *Crawler) ReadHTML(u weburl.URL, html []byte, contentType string) Document {
+	extracted := pagefacts.Extract(html, pagefacts.Options{
+		ContentType: contentType,
+		MaxDepth:    int(c.settings.Limits.HtmlDepth),
+		MaxLinks:    int(c.settings.Limits.PageLinks),
+	})
+	base, facts := u.Base(extracted.Base), extracted.Facts
+	facts.Assets = ownAssets(u, base, facts.Assets)
+	if canonical, ok := base.Resolve(facts.Canonical); ok && facts.Canonical != "" {
+		facts.Canonical = text.Clip(canonical.String(), weburl.MaxBytes)
+	}
+	document, linkBytes := Document{Facts: facts, Text: extracted.Text}, 0
+	for i, href := range extracted.Links {
+		link, ok := base.Resolve(href)
+		if linkBytes += link.Len(); linkBytes > maxLinkBytes {
+			facts.Links, facts.LinksTruncated = uint32(i), true
+			break
+		}
+		if ok && c.HasHost(link) {
+			document.Links = append(document.Links, link)
+		}
+	}
+	return document
+}
+
+func ownAssets(page weburl.URL, base weburl.Base, references []string) []string {
+	var assets []string
+	for _, reference := range references {
+		if asset, ok := base.Resolve(reference); ok && IsOwnAsset(page, asset) {
+			assets = append(assets, asset.String())
+		}
+	}
+	return assets
+}
+
+// IsOwnAsset reports whether the page's own robots.txt governs an asset, and its owner chose to load it.
+func IsOwnAsset(page, asset weburl.URL) bool {
+	return asset.Origin() == page.Origin() && !isInjected(asset) && asset.Len() <= maxAssetBytes
+}
+
+// pastLimit reads a long page again as far as Googlebot does, and returns what that misses, or nil.
+func (c *Crawler) pastLimit(u weburl.URL, resp *fetch.Response, whole *pb.PageFacts) *pb.PastLimit {
+	room := GooglebotBytes
+	for name, values := range resp.Header {
+		for _, value := range values {
+			room -= len(name) + len(": \r\n") + len(value)
+		}
+	}
+	if len(resp.Body) <= room {
+		return nil
+	}
+	head := c.ReadHTML(u, resp.Body[:max(0, room)], resp.MediaType()+"; charset="+whole.Charset).Facts
+	past := &pb.PastLimit{Words: whole.Words - min(head.Words, whole.Words), Links: whole.Links - min(head.Links, whole.Links)}
+	for part, lost := range map[string]bool{
+		"title": head.Title != whole.Title, "h1": head.H1 != whole.H1, "canonical": head.Canonical != whole.Canonical,
+		"directives": len(head.RobotsMeta) < len(whole.RobotsMeta), "json_ld": head.JsonLd.Valid < whole.JsonLd.Valid,
+	} {
+		if lost {
+			past.Parts = append(past.Parts, part)
+		}
+	}
+	if slices.Sort(past.Parts); past.Words == 0 && past.Links == 0 && len(past.Parts) == 0 {
+		return nil
+	}
+	return past
+}

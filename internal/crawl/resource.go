@@ -1,0 +1,45 @@
+package crawl
+
+import (
+	"context"
+	"errors"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+// ownHeaders are ours to send, whatever a page asks for.
+var ownHeaders = []string{"User-Agent", "Accept-Encoding", "Host", "Content-Length", "Connection", "Range", "If-None-Match", "If-Modified-Since"}
+
+// Resource makes a request for a page that is being rendered. If it returns no response, it says why.
+func (c *Crawler) Resource(ctx context.Context, asked fetch.Request, policy *access.Policy) (resp *fetch.Response, why string, err error) {
+	if refusal := c.refusal(asked.URL, policy); refusal != "" {
+		return nil, refusal, nil
+	}
+	req := c.request(asked.URL, policy)
+	req.Method, req.Body, req.Once, req.OnNetwork = asked.Method, asked.Body, asked.Once, asked.OnNetwork
+	for _, name := range ownHeaders {
+		asked.Header.Del(name)
+	}
+	for name, values := range asked.Header {
+		if req.Header[name] == nil {
+			req.Header[name] = values
+		} else if name == "Cookie" {
+			req.Header.Set(name, req.Header.Get(name)+"; "+values[0])
+		}
+	}
+	resp, err = c.client.Get(ctx, req, int(c.settings.Limits.PageBytes))
+	failure, failed := errors.AsType[*fetch.Error](err)
+	switch {
+	case failed:
+		return nil, text.Clip(failure.Error(), maxQuoteBytes), nil
+	case err != nil:
+		return nil, "", err
+	case resp.Wall != nil:
+		return nil, walledBy(resp.Wall), nil
+	case resp.Truncated:
+		return nil, "it is larger than --max-page-bytes", nil
+	}
+	return resp, "", nil
+}
