@@ -6,6 +6,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/directive"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -93,4 +94,16 @@ func (c *Crawler) pastLimit(u weburl.URL, resp *fetch.Response, whole *pb.PageFa
 		return nil
 	}
 	return past
+}
+
+// Directives returns a page's X-Robots-Tag lines and robots meta tags.
+func Directives(page *pb.PageFetched) []directive.Source {
+	var sources []directive.Source
+	for _, line := range page.XRobotsTag {
+		sources = append(sources, directive.Header(line))
+	}
+	for _, meta := range page.Facts.GetRobotsMeta() {
+		sources = append(sources, directive.Source{MetaName: meta.Name, Value: meta.Content, Verbatim: meta.Source})
+	}
+	return sources
 }

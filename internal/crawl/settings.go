@@ -44,3 +44,8 @@ func Defaults() *pb.Settings {
 		},
 	}
 }
+
+// IsOn reports whether a sampled stage checks any page.
+func IsOn(sampling pb.Sampling) bool {
+	return sampling == pb.Sampling_SAMPLING_SAMPLE || sampling == pb.Sampling_SAMPLING_ALL
+}

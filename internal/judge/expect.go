@@ -23,11 +23,11 @@ func ValidateExpectation(e *pb.Expectation) error {
 }
 
 // markIntended notes the owner's reason on the results that an expect entry covers.
-func markIntended(expectations []*pb.Expectation, verdict *Verdict) {
+func markIntended(expectations []*pb.Expectation, address string, results []rules.Result) {
 	if len(expectations) == 0 {
 		return
 	}
-	u, err := weburl.Parse(verdict.Address)
+	u, err := weburl.Parse(address)
 	if err != nil {
 		return
 	}
@@ -35,12 +35,12 @@ func markIntended(expectations []*pb.Expectation, verdict *Verdict) {
 		if !weburl.Pattern(e.Url).Matches(u) {
 			continue
 		}
-		for _, named := range verdict.Results {
+		for _, named := range results {
 			if !rules.Lookup(named.Rule).Matches(e.Rule) {
 				continue
 			}
-			for i := range verdict.Results {
-				if r := &verdict.Results[i]; r.Status != finding.Pass && r.Intended == "" && sameChoice(named, *r) {
+			for i := range results {
+				if r := &results[i]; r.Status != finding.Pass && r.Intended == "" && sameChoice(named, *r) {
 					r.Intended = e.Reason
 				}
 			}

@@ -32,7 +32,7 @@ type Evidence struct {
 	SitemapURLs uint64
 }
 
-// A Page is one admitted URL with the results of both page stages.
+// A Page is one admitted URL with the results of every page stage.
 type Page struct {
 	URL, Template string
 	// Listed means that it is the start URL, or in the operator's list or a sitemap.
@@ -43,6 +43,13 @@ type Page struct {
 	HasSignalHeader bool
 	Candidates      []*pb.Candidate
 	Access          []*pb.Access
+	// MayNeedScripts means that the HTML has scripts and next to no text.
+	MayNeedScripts bool
+	// RevealedBy is the rendered page in which it was first found, if only scripts link to it there.
+	RevealedBy string
+	// Render and Probes are unset unless the page was picked for them.
+	Render pb.RenderOutcome
+	Probes []*pb.Probe
 }
 
 // A Redirect is where an admitted URL leads.
@@ -68,19 +75,12 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 		return nil, err
 	}
 	standings := newStandings(evidence, start)
-	counts := newCensus()
-	err = evidence.Pages(func(p *Page) error {
-		s, err := standings.of(p)
-		if err == nil {
-			counts.add(s)
-		}
-		return err
-	})
+	counts, err := takeCensus(standings)
 	if err != nil {
 		return nil, err
 	}
 
-	summary := newSummary(evidence, start)
+	summary := newSummary(evidence, start, counts)
 	scores := newScoring(evidence.Settings.Environment, start)
 	for _, file := range evidence.Files {
 		u, err := readable(file.Url, file.Candidates)
@@ -88,7 +88,7 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 			return nil, err
 		}
 		verdict, origin := judgeFile(file, u.Origin(), counts, start)
-		markIntended(evidence.Settings.Expect, &verdict)
+		markIntended(evidence.Settings.Expect, file.Url, verdict.Results)
 		scores.addFile(origin, verdict.Results)
 		if err := summary.add(verdict, nil); err != nil {
 			return nil, err
@@ -97,21 +97,10 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 			return nil, err
 		}
 	}
-	err = evidence.Pages(func(p *Page) error {
-		s, err := standings.of(p)
-		if err != nil {
-			return err
-		}
-		verdict := Verdict{Subject: rules.Subject{Kind: rules.PageSubject, Address: p.URL}, Wanted: s.wanted, Excluded: s.excluded}
-		for _, c := range s.candidates {
-			result := Decide(c, counts.scope(c, s), s.wanted)
-			if s.inPlaceOf != "" && result.Status.IsProblem() && c.Basis != pb.Basis_BASIS_REQUEST {
-				result.Observed += " The fault may be the redirect that leads here from " + s.inPlaceOf
-			}
-			verdict.Results = append(verdict.Results, result)
-		}
-		markIntended(evidence.Settings.Expect, &verdict)
-		verdict.Search, verdict.AI = scores.addPage(s, verdict.Results)
+	err = standings.each(func(s *standing) error {
+		ruling := counts.rule(s)
+		verdict := Verdict{Subject: rules.Subject{Kind: rules.PageSubject, Address: s.URL}, Wanted: s.wanted, Excluded: s.excluded, Results: ruling.own}
+		verdict.Search, verdict.AI = scores.addPage(s, ruling)
 		if err := summary.add(verdict, s); err != nil {
 			return err
 		}

@@ -14,88 +14,66 @@ const (
 	templateMinPages = 5
 )
 
-// cause identifies the candidates that scope is decided for together.
-type cause struct {
-	rule, fingerprint string
-	basis             pb.Basis
-	unmeasured        bool
-}
-
-func causeOf(c *pb.Candidate) cause { return cause{c.Rule, c.Fingerprint, c.Basis, c.Unmeasured} }
-
-// spread counts pages, in all and by template.
-type spread struct {
-	pages      int
-	byTemplate map[string]int
-}
-
-func count[K comparable](spreads map[K]*spread, key K, template string) {
-	if spreads[key] == nil {
-		spreads[key] = &spread{byTemplate: map[string]int{}}
-	}
-	spreads[key].pages++
-	spreads[key].byTemplate[template]++
-}
-
-// census is what the first reading of the pages counts.
-type census struct {
-	affected map[cause]*spread
-	judged   map[pb.Basis]*spread
-	// origins holds those that have a page which is judged.
-	origins         map[string]bool
-	sawSignalHeader bool
-	// fillsTemplate remembers, for a cause, whether it has template scope anywhere.
-	fillsTemplate map[cause]bool
-}
-
-func newCensus() *census {
-	return &census{affected: map[cause]*spread{}, judged: map[pb.Basis]*spread{}, origins: map[string]bool{}, fillsTemplate: map[cause]bool{}}
-}
-
-func (c *census) add(s *standing) {
-	for _, basis := range []pb.Basis{pb.Basis_BASIS_URL, pb.Basis_BASIS_REQUEST, pb.Basis_BASIS_CONTENT} {
-		if s.judgedOn(basis) {
-			count(c.judged, basis, s.Template)
-		}
-	}
-	for _, candidate := range s.candidates {
-		count(c.affected, causeOf(candidate), s.Template)
-	}
-	if s.judgedOn(pb.Basis_BASIS_URL) {
-		c.origins[s.url.Origin()] = true
-	}
-	c.sawSignalHeader = c.sawSignalHeader || s.HasSignalHeader
-}
+// reach is how far a cause goes, over all templates.
+type reach struct{ site, someTemplate bool }
 
 // scope decides how far a candidate's cause reaches.
 func (c *census) scope(candidate *pb.Candidate, s *standing) finding.Scope {
 	key := causeOf(candidate)
-	affected, judged := c.affected[key], c.judged[key.basis]
 	if s.excluded {
 		// Excluded pages are no share of anything, so only their number counts.
-		return templateIf(affected.byTemplate[s.Template] >= templateMinPages)
+		return templateIf(c.affected[key].byTemplate[s.Template] >= templateMinPages)
 	}
-	if judged == nil {
-		judged = &spread{}
-	}
-	if candidate.SiteWide || len(affected.byTemplate) >= siteTemplates && 100*affected.pages >= sitePercent*judged.pages {
+	if candidate.SiteWide || c.reach(key).site {
 		return finding.Site
 	}
-	fills := func(template string) bool {
-		pages := affected.byTemplate[template]
-		return pages >= templateMinPages && 100*pages >= templatePercent*judged.byTemplate[template]
-	}
 	if livesInTemplates(candidate.Rule, candidate.Line) && !candidate.Unmeasured {
-		return templateIf(fills(s.Template))
+		return templateIf(c.fills(key, s.Template))
 	}
-	anywhere, known := c.fillsTemplate[key]
-	if !known {
-		for template := range affected.byTemplate {
-			anywhere = anywhere || fills(template)
+	return templateIf(c.reach(key).someTemplate)
+}
+
+func (c *census) reach(key cause) reach {
+	if known, ok := c.reaches[key]; ok {
+		return known
+	}
+	var r reach
+	affected, whole := c.affected[key], c.judged[key.basis].pages
+	pages, templates := affected.pages, len(affected.byTemplate)
+	if c.restsOnSample(key.basis) {
+		pages, templates, whole = 0, 0, c.pickable
+	}
+	for template := range affected.byTemplate {
+		r.someTemplate = r.someTemplate || c.fills(key, template)
+		if c.restsOnSample(key.basis) && c.holdsFor(key, template) {
+			pages, templates = pages+c.templates[template].pages, templates+1
 		}
-		c.fillsTemplate[key] = anywhere
 	}
-	return templateIf(anywhere)
+	r.site = c.siteWide[key] || templates >= siteTemplates && 100*pages >= sitePercent*whole
+	// A cause that one page has is not asked about again, and a site can have as many as it has pages.
+	if affected.pages > 1 {
+		c.reaches[key] = r
+	}
+	return r
+}
+
+func (c *census) restsOnSample(basis pb.Basis) bool {
+	return isSampled(basis) && samplingOf(c.settings, basis) == pb.Sampling_SAMPLING_SAMPLE
+}
+
+// holdsFor reports whether a cause is on enough of a template's sample to be taken for the template's.
+func (c *census) holdsFor(key cause, template string) bool {
+	t := c.templates[template]
+	return t != nil && 100*c.affected[key].byTemplate[template] >= templatePercent*len(t.sample)
+}
+
+// fills reports whether a cause has template scope in a template.
+func (c *census) fills(key cause, template string) bool {
+	pages := c.affected[key].byTemplate[template]
+	if c.restsOnSample(key.basis) {
+		return c.holdsFor(key, template) && pages*c.templates[template].pages >= templateMinPages*samplePages
+	}
+	return pages >= templateMinPages && 100*pages >= templatePercent*c.judged[key.basis].byTemplate[template]
 }
 
 // livesInTemplates reports whether a cause is mended template by template, and so has a

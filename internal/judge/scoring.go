@@ -52,8 +52,12 @@ func (s *scoring) addFile(origin string, results []rules.Result) {
 	}
 }
 
-func (s *scoring) addPage(page *standing, results []rules.Result) (search, ai *float64) {
-	own := marksOf(results)
+func (s *scoring) addPage(page *standing, ruling ruling) (search, ai *float64) {
+	own := marksOf(slices.Concat(ruling.own, ruling.inherited))
+	for _, axis := range ruling.cleanAxes() {
+		ok := rules.RenderOK
+		own = append(own, score.Mark{Rule: ok.ID, Axis: axis, Status: ok.Status, Severity: ok.Severity, Confidence: ok.Confidence})
+	}
 	dead := page.wanted && slices.ContainsFunc(own, func(m score.Mark) bool {
 		return m.Rule == rules.NotFound.ID || m.Rule == rules.ServerError.ID || m.Rule == rules.RedirectLoop.ID
 	})

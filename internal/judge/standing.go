@@ -26,6 +26,9 @@ type standing struct {
 	url                    weburl.URL
 	kind                   kind
 	home, wanted, excluded bool
+	// pickable means that the crawl found it to be a page that counts. What rendering finds
+	// does not change that, or each page that it excluded would draw another into the sample.
+	pickable bool
 	// inPlaceOf is the wanted URL that redirects here, if that is why this one is wanted.
 	inPlaceOf  string
 	candidates []*pb.Candidate
@@ -38,10 +41,23 @@ func (s *standing) judgedOn(basis pb.Basis) bool {
 		return false
 	case basis == pb.Basis_BASIS_REQUEST:
 		return true
+	case isSampled(basis):
+		return s.pickable && s.pickedFor(basis)
 	case s.kind == unreadPage:
 		return basis == pb.Basis_BASIS_URL
 	}
 	return s.kind == readPage || s.kind == otherFile && s.wanted
+}
+
+func (s *standing) pickedFor(basis pb.Basis) bool {
+	if basis == pb.Basis_BASIS_RENDER {
+		return s.Render != pb.RenderOutcome_RENDER_OUTCOME_UNSPECIFIED
+	}
+	return len(s.Probes) > 0
+}
+
+func (s *standing) rendered() bool {
+	return s.Render == pb.RenderOutcome_RENDER_OUTCOME_SETTLED || s.Render == pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED
 }
 
 type standings struct {
@@ -87,6 +103,17 @@ func (s *standings) tooLong(chain []string) bool {
 	return len(chain)-1 > int(s.evidence.Settings.Limits.Redirects)
 }
 
+// each reads the pages once.
+func (s *standings) each(visit func(*standing) error) error {
+	return s.evidence.Pages(func(p *Page) error {
+		page, err := s.of(p)
+		if err != nil {
+			return err
+		}
+		return visit(page)
+	})
+}
+
 func (s *standings) of(p *Page) (*standing, error) {
 	u, err := readable(p.URL, p.Candidates)
 	if err != nil {
@@ -97,8 +124,10 @@ func (s *standings) of(p *Page) (*standing, error) {
 		st.inPlaceOf = s.standsIn[p.URL]
 		st.wanted = st.inPlaceOf != ""
 	}
-	if exclusion := s.exclusion(p); exclusion != nil && !st.wanted {
-		st.excluded, st.candidates = true, []*pb.Candidate{exclusion}
+	as, cause := s.exclusion(p)
+	st.excluded = cause != nil && !st.wanted
+	if st.pickable = st.kind == readPage && (!st.excluded || isSampled(cause.Basis)); st.excluded {
+		st.candidates = []*pb.Candidate{{Rule: as.ID, Fingerprint: cause.Fingerprint, Observed: cause.Observed, Snippet: cause.Snippet, Line: cause.Line}}
 		return st, nil
 	}
 	for _, c := range p.Candidates {
@@ -125,15 +154,11 @@ func kindOf(p *Page) kind {
 }
 
 // exclusion returns what a URL that is merely linked would be excluded for.
-func (s *standings) exclusion(p *Page) *pb.Candidate {
-	as, c := rules.RobotsExcluded, find(p.Candidates, rules.BlocksGooglebot)
-	if c == nil && s.hasSitemap {
-		as, c = rules.IndexExcluded, find(p.Candidates, rules.Noindex)
+func (s *standings) exclusion(p *Page) (as *rules.Rule, cause *pb.Candidate) {
+	if cause = find(p.Candidates, rules.BlocksGooglebot); cause != nil || !s.hasSitemap {
+		return rules.RobotsExcluded, cause
 	}
-	if c == nil {
-		return nil
-	}
-	return &pb.Candidate{Rule: as.ID, Fingerprint: c.Fingerprint, Observed: c.Observed, Snippet: c.Snippet, Line: c.Line}
+	return rules.IndexExcluded, find(p.Candidates, rules.Noindex)
 }
 
 func (s *standing) applies(c *pb.Candidate) bool {
@@ -147,11 +172,15 @@ func (s *standing) applies(c *pb.Candidate) bool {
 		return c.Line > 0 || s.judgedOn(c.Basis)
 	case rules.Eligible.ID:
 		doubted := slices.ContainsFunc(s.Candidates, func(o *pb.Candidate) bool { return o.Rule == c.Rule && o.Unmeasured })
-		if find(s.Candidates, rules.NotIndexable) != nil || doubted && !c.Unmeasured {
+		if doubted && !c.Unmeasured {
 			return false
 		}
+	case rules.NeedsRenderer.ID:
+		if !isSampled(c.Basis) && s.pickedFor(pb.Basis_BASIS_RENDER) {
+			return false // the render has the word
+		}
 	}
-	return s.judgedOn(c.Basis)
+	return s.judgedOn(c.Basis) && !withdrawn(c, s.Candidates)
 }
 
 func find(candidates []*pb.Candidate, rule *rules.Rule) *pb.Candidate {

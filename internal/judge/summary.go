@@ -26,13 +26,16 @@ type summary struct {
 	site, flags string
 	groups      map[groupKey]*report.Group
 	access      *accessTable
+	checks      *checks
+	counts      *census
 	coverage    report.Coverage
 }
 
-func newSummary(evidence Evidence, start weburl.URL) *summary {
+func newSummary(evidence Evidence, start weburl.URL, counts *census) *summary {
 	settings := evidence.Settings
 	return &summary{
 		site: start.String(), flags: rules.Flags(settings), groups: map[groupKey]*report.Group{}, access: newAccessTable(settings.Crawlers),
+		checks: newChecks(settings), counts: counts,
 		coverage: report.Coverage{Outcomes: map[string]uint64{}, Skipped: map[string]uint64{}, SitemapURLs: evidence.SitemapURLs},
 	}
 }
@@ -58,7 +61,9 @@ func (s *summary) add(verdict Verdict, page *standing) error {
 			group = &report.Group{
 				ID: r.Rule, Status: r.Status, Severity: r.Severity, Scope: r.Scope, Template: key.template, Subject: verdict.Kind, Example: example,
 			}
-			s.groups[key] = group
+			if s.groups[key] = group; page != nil {
+				group.Sample = s.counts.sampleBehind(r, page, key.template)
+			}
 		}
 		if group.Pages++; group.Pages <= urlsPerGroup {
 			group.URLs = append(group.URLs, verdict.Address)
@@ -68,6 +73,7 @@ func (s *summary) add(verdict Verdict, page *standing) error {
 }
 
 func (s *summary) countPage(page *standing, scored bool) {
+	s.checks.add(page)
 	s.coverage.Found++
 	s.coverage.Outcomes[enum.Outcomes.Name(page.Outcome)]++
 	switch page.kind {
@@ -103,7 +109,7 @@ func (s *summary) report(scores report.Scores) *report.Report {
 			cmp.Compare(a.URLs[0], b.URLs[0]), cmp.Compare(position[a.ID], position[b.ID]),
 		)
 	})
-	return &report.Report{Scores: scores, Coverage: s.coverage, Access: s.access.table, Groups: groups}
+	return &report.Report{Scores: scores, Coverage: s.coverage, Access: s.access.table, Rendering: s.checks.render, Probing: s.checks.probe, Groups: groups}
 }
 
 var (

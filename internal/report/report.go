@@ -15,10 +15,12 @@ import (
 
 // A Report is everything that `audit` prints.
 type Report struct {
-	Run      Run      `json:"run"`
-	Scores   Scores   `json:"scores"`
-	Coverage Coverage `json:"coverage"`
-	Access   []Access `json:"access"`
+	Run       Run       `json:"run"`
+	Scores    Scores    `json:"scores"`
+	Coverage  Coverage  `json:"coverage"`
+	Access    []Access  `json:"access"`
+	Rendering Rendering `json:"rendering"`
+	Probing   Probing   `json:"probing"`
 	// Groups holds one entry for each cause, worst first.
 	Groups []Group `json:"groups"`
 }
@@ -124,6 +126,8 @@ type Group struct {
 	// Pages counts the subjects that have the finding: pages, or else files.
 	Pages   int               `json:"pages"`
 	Subject rules.SubjectKind `json:"subject"`
+	// Sample is set when the rule was applied to only some of the pages of the template, or else of the site.
+	Sample *Sample `json:"sample,omitempty"`
 	// URLs holds the first few of them.
 	URLs    []string        `json:"urls"`
 	Example finding.Finding `json:"example"`

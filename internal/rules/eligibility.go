@@ -13,10 +13,10 @@ var eligibilityRules = []*Rule{Eligible, NotIndexable, nosnippet, maxSnippetZero
 // lowSnippetChars is the least max-snippet that leaves room for a sentence.
 const lowSnippetChars = 50
 
-// Eligible rests on two stages, and stands only if neither speaks against it.
+// Eligible rests on several stages, and stands only if none speaks against it.
 var Eligible = &Rule{
 	ID: "M14.ai_eligibility.ok", Title: "Nothing on the site keeps the page out of Google's AI features",
-	Grade: pass(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byDOM,
+	Grade: pass(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byDOM, Unless: []*Rule{NotIndexable, nosnippet, maxSnippetZero},
 	Explanation: "AI Overviews and AI Mode draw on pages that Google may index and show a snippet of. Search Console has a further switch, which a crawl cannot see.",
 	Expected:    "The page may be fetched, indexed and quoted.",
 	Fix:         nothingToDo,

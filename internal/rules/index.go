@@ -58,12 +58,8 @@ func restrictedBy(r *directive.Restriction, crawler string) *pb.Candidate {
 	if r == nil {
 		return nil
 	}
-	carrier := "A meta tag"
-	if r.Source.MetaName == "" {
-		carrier = "A header"
-	}
 	return &pb.Candidate{
-		Observed:    fmt.Sprintf("%s gives %s %s.", carrier, crawler, r.Directive),
+		Observed:    fmt.Sprintf("A %s gives %s %s.", carrier(r.Source), crawler, r.Directive),
 		Snippet:     r.Source.Verbatim,
 		Fingerprint: fmt.Sprint(crawler, " ", cmp.Or(r.Source.MetaName, "header"), " ", r.Directive),
 	}

@@ -2,7 +2,10 @@ package rules
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/version"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -41,13 +44,21 @@ const (
 	LocalRobots    SubjectKind = "file"
 )
 
-// Flags returns the flags, other than secret ones, without which a site would answer a run differently.
+// Flags returns the flags, other than secret ones, without which a run would find something else.
 func Flags(settings *pb.Settings) (flags string) {
 	if settings.IgnoreRobots {
 		flags += " --ignore-robots"
 	}
 	if settings.UserAgent != version.UserAgent() {
 		flags += " --user-agent " + text.ShellWord(settings.UserAgent)
+	}
+	if !crawl.IsOn(settings.Render) {
+		flags += " --render off"
+	}
+	if !crawl.IsOn(settings.UaDiff) {
+		flags += " --ua-diff off"
+	} else if !slices.Equal(settings.ProbeAgents, crawl.Defaults().ProbeAgents) {
+		flags += " --ua " + text.ShellWord(strings.Join(settings.ProbeAgents, ","))
 	}
 	return flags
 }

@@ -40,6 +40,10 @@ type Rule struct {
 	Confidence   finding.Confidence `json:"confidence"`
 	Fixable      finding.Fixable    `json:"fixable"`
 	Method       string             `json:"method"`
+	// Unless lists the rules that withdraw this one from a page, whichever stage gives them.
+	Unless []*Rule `json:"-"`
+	// axis is set where the module does not decide it.
+	axis finding.Axis
 
 	Explanation string `json:"explanation"`
 	Expected    string `json:"expected"`
@@ -52,6 +56,9 @@ type Rule struct {
 	onAccess  func(*reach) *pb.Candidate          // every admitted URL, against robots.txt
 	onRobots  func(*access.Policy) *pb.Candidate
 	onSitemap func(*crawl.SitemapVisit) *pb.Candidate
+	onRender  func(*render) *pb.Candidate    // a page picked for rendering
+	onProbe   func(*imitation) *pb.Candidate // each agent of a page picked for probing
+	onProbes  func(imitations) *pb.Candidate // all of them together
 }
 
 // How a finding can be verified.
@@ -61,6 +68,8 @@ const (
 	byRobots = "robots_parse"
 	byXML    = "xml_parse"
 	byLinks  = "link_graph"
+	byRender = "render_diff"
+	byProbe  = "ua_diff"
 )
 
 // The vendors' pages that rules rest on.
@@ -76,10 +85,19 @@ const (
 	docOpenAIBots    = "https://developers.openai.com/api/docs/bots"
 	docContentSignal = "https://contentsignals.org/"
 	docSitemaps      = "https://www.sitemaps.org/protocol.html"
+
+	docGooglebot        = "https://developers.google.com/search/docs/crawling-indexing/googlebot"
+	docVerifyGoogle     = "https://developers.google.com/crawling/docs/crawlers-fetchers/verify-google-requests"
+	docSpam             = "https://developers.google.com/search/docs/essentials/spam-policies"
+	docDynamicRendering = "https://developers.google.com/search/docs/crawling-indexing/javascript/dynamic-rendering"
+	docPayPerCrawl      = "https://developers.cloudflare.com/ai-crawl-control/features/pay-per-crawl/what-is-pay-per-crawl/"
 )
 
 // all lists every rule, in the order of the reference.
-var all = slices.Concat(robotsFileRules, searchAccessRules, fetchRules, indexRules, eligibilityRules, aiAccessRules, contentSignalRules, sitemapRules)
+var all = slices.Concat(
+	robotsFileRules, searchAccessRules, fetchRules, indexRules, directiveRules, renderRules,
+	eligibilityRules, aiAccessRules, edgeRules, contentSignalRules, sitemapRules,
+)
 
 var byID = func() map[string]*Rule {
 	index := map[string]*Rule{}
@@ -109,8 +127,13 @@ func (r *Rule) Module() string {
 
 // Axis is the score that the rule counts toward.
 func (r *Rule) Axis() finding.Axis {
-	if r.Module() == "M14" {
+	switch {
+	case r.axis != "":
+		return r.axis
+	case r.Module() == "M14":
 		return finding.AI
+	case r.Module() == "M4":
+		return finding.Both
 	}
 	return finding.Search
 }

@@ -17,8 +17,8 @@ var searchAccessRules = []*Rule{robotsOK, BlocksGooglebot, blocksBingbot, blocks
 
 var robotsOK = &Rule{
 	ID: "M1.robots.ok", Title: "Googlebot and Bingbot may fetch the page and its assets",
-	Grade: pass(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots,
-	Explanation: "robots.txt lets both search engines fetch the page, and the scripts, stylesheets and fonts that its HTML loads from the same origin.",
+	Grade: pass(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots, Unless: []*Rule{blocksAssets},
+	Explanation: "robots.txt lets both search engines fetch the page, and the scripts, stylesheets and fonts that it loads from the same origin.",
 	Expected:    "robots.txt allows the page and its assets.",
 	Fix:         nothingToDo,
 	Source:      docRobotsSpec,
@@ -60,7 +60,8 @@ var blocksAssets = &Rule{
 	ID: "M1.robots.blocks_css_js", Title: "robots.txt blocks scripts, styles or fonts that the page loads",
 	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots,
 	Explanation: "A search engine renders the page without the files that it may not fetch, and indexes what is left. " +
-		"This looks at the files that the raw HTML loads from the page's own origin, for Googlebot and for Bingbot, on pages that they may fetch.",
+		"This looks at the files on the page's own origin, for Googlebot and for Bingbot, on pages that they may fetch: those that the HTML names, " +
+		"those that a rendered page loaded, and the data that a shell fetched.",
 	Expected: "Search engines may fetch every script, stylesheet and font of the page.",
 	Fix:      "Add an Allow line for these files, or narrow the Disallow.",
 	Source:   docJavaScript,

@@ -25,6 +25,14 @@ type content struct {
 // engines lists the crawlers whose operators document page directives, with the names that they answer to.
 var engines = [][]string{{access.Googlebot}, {access.Bingbot, "msnbot"}, {"Applebot"}}
 
+func newContent(page *pb.PageFetched) *content {
+	served, sources := &content{PageFetched: page, effects: map[string]directive.Effect{}}, crawl.Directives(page)
+	for _, names := range engines {
+		served.effects[names[0]] = directive.For(sources, page.FetchedAt.AsTime(), names...)
+	}
+	return served
+}
+
 func (c *content) google() directive.Effect { return c.effects[access.Googlebot] }
 
 // reach is a URL with what robots.txt says of it.
@@ -47,11 +55,9 @@ func Eligibility(u weburl.URL, page *pb.PageFetched) *pb.StageResult {
 	if !Served(page.Outcome, page.Status) {
 		return result
 	}
-	sources := directives(page)
-	served := &content{PageFetched: page, effects: map[string]directive.Effect{}}
+	served := newContent(page)
 	for _, names := range engines {
-		effect := directive.For(sources, page.FetchedAt.AsTime(), names...)
-		served.effects[names[0]] = effect
+		effect := served.effects[names[0]]
 		if effect.Noindex != nil {
 			result.NoindexFor = append(result.NoindexFor, names[0])
 		}
@@ -66,21 +72,10 @@ func Eligibility(u weburl.URL, page *pb.PageFetched) *pb.StageResult {
 // QuotedDirectives returns a page's X-Robots-Tag lines and robots meta tags verbatim.
 func QuotedDirectives(page *pb.PageFetched) []string {
 	var quoted []string
-	for _, source := range directives(page) {
+	for _, source := range crawl.Directives(page) {
 		quoted = append(quoted, source.Verbatim)
 	}
 	return quoted
-}
-
-func directives(page *pb.PageFetched) []directive.Source {
-	var sources []directive.Source
-	for _, line := range page.XRobotsTag {
-		sources = append(sources, directive.Header(line))
-	}
-	for _, meta := range page.Facts.GetRobotsMeta() {
-		sources = append(sources, directive.Source{MetaName: meta.Name, Value: meta.Content, Verbatim: meta.Source})
-	}
-	return sources
 }
 
 // Access judges a page by its origin's robots.txt.

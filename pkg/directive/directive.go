@@ -40,10 +40,28 @@ type Restriction struct {
 type Effect struct {
 	// Noindex comes from noindex, none, or an unavailable_after date that has passed.
 	Noindex   *Restriction
+	Nofollow  *Restriction
 	Nosnippet *Restriction
 	// MaxSnippet is the smallest limit, and SnippetChars its value. "-1" is no limit.
 	MaxSnippet   *Restriction
 	SnippetChars int
+	// Grants holds each "index", "follow" and "all". They cancel nothing, but show what someone meant.
+	Grants []Restriction
+}
+
+// List returns the restrictions in force, in a form that can be compared.
+func (e Effect) List() []string {
+	var list []string
+	for name, r := range map[string]*Restriction{"noindex": e.Noindex, "nofollow": e.Nofollow, "nosnippet": e.Nosnippet} {
+		if r != nil {
+			list = append(list, name)
+		}
+	}
+	if e.MaxSnippet != nil {
+		list = append(list, e.MaxSnippet.Directive)
+	}
+	slices.Sort(list)
+	return list
 }
 
 // Quotable reports whether the crawler may show any of the page's text.
@@ -78,8 +96,15 @@ func (e *Effect) apply(d parsed, source Source, at time.Time) {
 		}
 	}
 	switch d.name {
-	case "noindex", "none":
+	case "index", "follow", "all":
+		e.Grants = append(e.Grants, Restriction{Directive: d.name, Source: source})
+	case "none":
 		keepFirst(&e.Noindex)
+		keepFirst(&e.Nofollow)
+	case "noindex":
+		keepFirst(&e.Noindex)
+	case "nofollow":
+		keepFirst(&e.Nofollow)
 	case "nosnippet":
 		keepFirst(&e.Nosnippet)
 	case "unavailable_after":

@@ -361,7 +361,7 @@ type Probe struct {
 	// A crawler's token, or Crawlsight for the baseline.
 	Agent   string       `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
 	Outcome ProbeOutcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=crawlsight.v1.ProbeOutcome" json:"outcome,omitempty"`
-	// Why it is refused, disallowed, stopped or inconclusive.
+	// Why it is refused, disallowed, stopped or inconclusive, or what could not be compared.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// 0 when there was no response.
 	Status     uint32 `protobuf:"varint,4,opt,name=status,proto3" json:"status,omitempty"`
@@ -375,7 +375,9 @@ type Probe struct {
 	Directives  []string `protobuf:"bytes,11,rep,name=directives,proto3" json:"directives,omitempty"`
 	JsonLdTypes []string `protobuf:"bytes,12,rep,name=json_ld_types,json=jsonLdTypes,proto3" json:"json_ld_types,omitempty"`
 	// What held up, when asked again, as unlike the baseline.
-	Differences   []*Difference `protobuf:"bytes,13,rep,name=differences,proto3" json:"differences,omitempty"`
+	Differences []*Difference `protobuf:"bytes,13,rep,name=differences,proto3" json:"differences,omitempty"`
+	// This refusal stopped the agent, which had been refused on nine in ten of the pages that it asked for.
+	Everywhere    bool `protobuf:"varint,14,opt,name=everywhere,proto3" json:"everywhere,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -501,6 +503,13 @@ func (x *Probe) GetDifferences() []*Difference {
 	return nil
 }
 
+func (x *Probe) GetEverywhere() bool {
+	if x != nil {
+		return x.Everywhere
+	}
+	return false
+}
+
 // Difference is one aspect of a page in which an agent's answer is not the baseline's.
 type Difference struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -565,12 +574,10 @@ func (x *Difference) GetAgent() string {
 
 // ProbeTally counts, for one run and agent, the pages that it was served and refused.
 type ProbeTally struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	Served  uint32                 `protobuf:"varint,1,opt,name=served,proto3" json:"served,omitempty"`
-	Refused uint32                 `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
-	// The latest refusal, for the pages that are then not asked for.
-	Wall          *Wall  `protobuf:"bytes,3,opt,name=wall,proto3" json:"wall,omitempty"`
-	Status        uint32 `protobuf:"varint,4,opt,name=status,proto3" json:"status,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Served uint32                 `protobuf:"varint,1,opt,name=served,proto3" json:"served,omitempty"`
+	// For the baseline: the times that it was throttled or failed, which shows that the site does so to anyone.
+	Refused       uint32 `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -619,18 +626,49 @@ func (x *ProbeTally) GetRefused() uint32 {
 	return 0
 }
 
-func (x *ProbeTally) GetWall() *Wall {
-	if x != nil {
-		return x.Wall
-	}
-	return nil
+// ProbeTallies lives in the run's bucket, by agent.
+type ProbeTallies struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Agents        map[string]*ProbeTally `protobuf:"bytes,1,rep,name=agents,proto3" json:"agents,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
-func (x *ProbeTally) GetStatus() uint32 {
+func (x *ProbeTallies) Reset() {
+	*x = ProbeTallies{}
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProbeTallies) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProbeTallies) ProtoMessage() {}
+
+func (x *ProbeTallies) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[5]
 	if x != nil {
-		return x.Status
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
 	}
-	return 0
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProbeTallies.ProtoReflect.Descriptor instead.
+func (*ProbeTallies) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ProbeTallies) GetAgents() map[string]*ProbeTally {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
 }
 
 var File_crawlsight_v1_sample_proto protoreflect.FileDescriptor
@@ -655,7 +693,7 @@ const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"\amissing\x18\n" +
 	" \x01(\tR\amissing\x12\x1a\n" +
 	"\brequests\x18\v \x01(\rR\brequests\x12-\n" +
-	"\x04took\x18\f \x01(\v2\x19.google.protobuf.DurationR\x04took\"\xa9\x03\n" +
+	"\x04took\x18\f \x01(\v2\x19.google.protobuf.DurationR\x04took\"\xc9\x03\n" +
 	"\x05Probe\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x125\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x1b.crawlsight.v1.ProbeOutcomeR\aoutcome\x12\x16\n" +
@@ -673,18 +711,24 @@ const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"directives\x18\v \x03(\tR\n" +
 	"directives\x12\"\n" +
 	"\rjson_ld_types\x18\f \x03(\tR\vjsonLdTypes\x12;\n" +
-	"\vdifferences\x18\r \x03(\v2\x19.crawlsight.v1.DifferenceR\vdifferences\"V\n" +
+	"\vdifferences\x18\r \x03(\v2\x19.crawlsight.v1.DifferenceR\vdifferences\x12\x1e\n" +
+	"\n" +
+	"everywhere\x18\x0e \x01(\bR\n" +
+	"everywhere\"V\n" +
 	"\n" +
 	"Difference\x12\x16\n" +
 	"\x06aspect\x18\x01 \x01(\tR\x06aspect\x12\x1a\n" +
 	"\bbaseline\x18\x02 \x01(\tR\bbaseline\x12\x14\n" +
-	"\x05agent\x18\x03 \x01(\tR\x05agent\"\x7f\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\">\n" +
 	"\n" +
 	"ProbeTally\x12\x16\n" +
 	"\x06served\x18\x01 \x01(\rR\x06served\x12\x18\n" +
-	"\arefused\x18\x02 \x01(\rR\arefused\x12'\n" +
-	"\x04wall\x18\x03 \x01(\v2\x13.crawlsight.v1.WallR\x04wall\x12\x16\n" +
-	"\x06status\x18\x04 \x01(\rR\x06status*\xbd\x01\n" +
+	"\arefused\x18\x02 \x01(\rR\arefused\"\xa5\x01\n" +
+	"\fProbeTallies\x12?\n" +
+	"\x06agents\x18\x01 \x03(\v2'.crawlsight.v1.ProbeTallies.AgentsEntryR\x06agents\x1aT\n" +
+	"\vAgentsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12/\n" +
+	"\x05value\x18\x02 \x01(\v2\x19.crawlsight.v1.ProbeTallyR\x05value:\x028\x01*\xbd\x01\n" +
 	"\rRenderOutcome\x12\x1e\n" +
 	"\x1aRENDER_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16RENDER_OUTCOME_SETTLED\x10\x01\x12\x1c\n" +
@@ -716,7 +760,7 @@ func file_crawlsight_v1_sample_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_sample_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_crawlsight_v1_sample_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_crawlsight_v1_sample_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_crawlsight_v1_sample_proto_goTypes = []any{
 	(RenderOutcome)(0),          // 0: crawlsight.v1.RenderOutcome
 	(ProbeOutcome)(0),           // 1: crawlsight.v1.ProbeOutcome
@@ -725,25 +769,28 @@ var file_crawlsight_v1_sample_proto_goTypes = []any{
 	(*Probe)(nil),               // 4: crawlsight.v1.Probe
 	(*Difference)(nil),          // 5: crawlsight.v1.Difference
 	(*ProbeTally)(nil),          // 6: crawlsight.v1.ProbeTally
-	(*PageFetched)(nil),         // 7: crawlsight.v1.PageFetched
-	(*PageFacts)(nil),           // 8: crawlsight.v1.PageFacts
-	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
-	(*Wall)(nil),                // 10: crawlsight.v1.Wall
+	(*ProbeTallies)(nil),        // 7: crawlsight.v1.ProbeTallies
+	nil,                         // 8: crawlsight.v1.ProbeTallies.AgentsEntry
+	(*PageFetched)(nil),         // 9: crawlsight.v1.PageFetched
+	(*PageFacts)(nil),           // 10: crawlsight.v1.PageFacts
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*Wall)(nil),                // 12: crawlsight.v1.Wall
 }
 var file_crawlsight_v1_sample_proto_depIdxs = []int32{
 	0,  // 0: crawlsight.v1.PageRendered.outcome:type_name -> crawlsight.v1.RenderOutcome
-	7,  // 1: crawlsight.v1.PageRendered.raw:type_name -> crawlsight.v1.PageFetched
-	8,  // 2: crawlsight.v1.PageRendered.rendered:type_name -> crawlsight.v1.PageFacts
-	9,  // 3: crawlsight.v1.PageRendered.took:type_name -> google.protobuf.Duration
+	9,  // 1: crawlsight.v1.PageRendered.raw:type_name -> crawlsight.v1.PageFetched
+	10, // 2: crawlsight.v1.PageRendered.rendered:type_name -> crawlsight.v1.PageFacts
+	11, // 3: crawlsight.v1.PageRendered.took:type_name -> google.protobuf.Duration
 	1,  // 4: crawlsight.v1.Probe.outcome:type_name -> crawlsight.v1.ProbeOutcome
-	10, // 5: crawlsight.v1.Probe.wall:type_name -> crawlsight.v1.Wall
+	12, // 5: crawlsight.v1.Probe.wall:type_name -> crawlsight.v1.Wall
 	5,  // 6: crawlsight.v1.Probe.differences:type_name -> crawlsight.v1.Difference
-	10, // 7: crawlsight.v1.ProbeTally.wall:type_name -> crawlsight.v1.Wall
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	8,  // 7: crawlsight.v1.ProbeTallies.agents:type_name -> crawlsight.v1.ProbeTallies.AgentsEntry
+	6,  // 8: crawlsight.v1.ProbeTallies.AgentsEntry.value:type_name -> crawlsight.v1.ProbeTally
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_sample_proto_init() }
@@ -759,7 +806,7 @@ func file_crawlsight_v1_sample_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_sample_proto_rawDesc), len(file_crawlsight_v1_sample_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,123 @@
+package judge
+
+import (
+	"github.com/crawlsight/crawlsight/internal/rules"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// cause identifies the candidates that scope is decided for together.
+type cause struct {
+	rule, fingerprint string
+	basis             pb.Basis
+	unmeasured        bool
+}
+
+func causeOf(c *pb.Candidate) cause { return cause{c.Rule, c.Fingerprint, c.Basis, c.Unmeasured} }
+
+// spread counts pages, in all and by template.
+type spread struct {
+	pages      int
+	byTemplate map[string]int
+}
+
+type spreads[K comparable] map[K]spread
+
+func (ss spreads[K]) count(key K, template string) {
+	s := ss[key]
+	if s.byTemplate == nil {
+		s.byTemplate = map[string]int{}
+	}
+	s.pages++
+	s.byTemplate[template]++
+	ss[key] = s
+}
+
+// census is what the first reading of the pages counts.
+type census struct {
+	settings *pb.Settings
+	// For a sampled basis, these two count the samples alone, and picked counts every page that was looked at.
+	affected spreads[cause]
+	judged   spreads[pb.Basis]
+	picked   spreads[pb.Basis]
+	// templates holds the pages that can be picked, which are pickable in all.
+	templates templates
+	pickable  int
+	legacies  legacies
+	// siteWide holds the sampled causes that one page has shown to cover the site.
+	siteWide map[cause]bool
+	// origins holds those that have a page which is judged.
+	origins         map[string]bool
+	sawSignalHeader bool
+	// reaches remembers what has been worked out over all templates for a cause.
+	reaches map[cause]reach
+}
+
+func takeCensus(pages *standings) (*census, error) {
+	c := &census{
+		settings: pages.evidence.Settings, affected: spreads[cause]{}, judged: spreads[pb.Basis]{}, picked: spreads[pb.Basis]{},
+		templates: templates{}, legacies: legacies{renders: map[class]*agreement{}}, siteWide: map[cause]bool{}, origins: map[string]bool{}, reaches: map[cause]reach{},
+	}
+	err := pages.each(func(s *standing) error {
+		c.add(s)
+		return nil
+	})
+	for _, name := range c.templates.largestFirst() {
+		for _, place := range c.templates[name].sample {
+			if place.page != nil {
+				c.countPicked(place.page, pb.Sampling_SAMPLING_SAMPLE)
+			}
+		}
+	}
+	return c, err
+}
+
+func (c *census) add(s *standing) {
+	for _, basis := range []pb.Basis{pb.Basis_BASIS_URL, pb.Basis_BASIS_REQUEST, pb.Basis_BASIS_CONTENT} {
+		if s.judgedOn(basis) {
+			c.judged.count(basis, s.Template)
+		}
+	}
+	for _, candidate := range s.candidates {
+		if !isSampled(candidate.Basis) {
+			c.affected.count(causeOf(candidate), s.Template)
+		} else if candidate.SiteWide {
+			c.siteWide[causeOf(candidate)] = true
+			c.legacies.addProbed(candidate)
+		}
+	}
+	if s.pickable {
+		c.pickable++
+		c.templates.add(s)
+		c.countPicked(s, pb.Sampling_SAMPLING_ALL)
+	}
+	for _, basis := range sampledBases {
+		if s.judgedOn(basis) {
+			c.picked.count(basis, s.Template)
+		}
+	}
+	if s.judgedOn(pb.Basis_BASIS_URL) {
+		c.origins[s.url.Origin()] = true
+	}
+	c.sawSignalHeader = c.sawSignalHeader || s.HasSignalHeader
+}
+
+// countPicked counts a page for the stages that sample in the given way.
+func (c *census) countPicked(s *standing, sampling pb.Sampling) {
+	for _, basis := range sampledBases {
+		if samplingOf(c.settings, basis) != sampling || !s.judgedOn(basis) {
+			continue
+		}
+		var candidates []*pb.Candidate
+		for _, candidate := range s.candidates {
+			if candidate.Basis == basis {
+				candidates = append(candidates, candidate)
+				c.affected.count(causeOf(candidate), s.Template)
+				c.legacies.addProbed(candidate)
+			}
+		}
+		c.judged.count(basis, s.Template)
+		if basis == pb.Basis_BASIS_RENDER && s.rendered() && find(candidates, rules.RenderIncomplete) == nil {
+			c.legacies.addRendered(s, candidates)
+		}
+	}
+}

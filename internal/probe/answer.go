@@ -1,0 +1,137 @@
+package probe
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/directive"
+	"github.com/crawlsight/crawlsight/pkg/pagefacts"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// The aspects that are not compared as the others are.
+const (
+	status     = "status"
+	redirect   = "redirect"
+	words      = "words"
+	directives = "directives"
+)
+
+const (
+	// Word counts differ when they are so many words apart, and a quarter of the larger.
+	wordsApart = 30
+	// A page is near-empty under so many words, if that is at most a fifth of the baseline's.
+	emptyWords = 20
+)
+
+// describe writes down what an agent was served.
+func describe(page *pb.PageFetched, agent string, outcome pb.ProbeOutcome) *pb.Probe {
+	facts := page.Facts
+	return &pb.Probe{
+		Agent: agent, Outcome: outcome, Reason: page.Reason, Status: page.Status, RedirectTo: page.RedirectTo, Wall: page.Wall,
+		Title: facts.GetTitle(), H1: facts.GetH1(), Words: facts.GetWords(), Canonical: facts.GetCanonical(),
+		Directives: restrictions(page, agent), JsonLdTypes: facts.GetJsonLd().GetTypes(),
+	}
+}
+
+// restrictions goes by effect. Whether a tag stands in the head or the body, or in a header, is no difference.
+func restrictions(page *pb.PageFetched, agent string) []string {
+	return directive.For(crawl.Directives(page), page.FetchedAt.AsTime(), agent).List()
+}
+
+// differ lists the aspects in which two answers differ for an agent. Answers of different kinds differ in that alone.
+func differ(baseline, other *pb.PageFetched, agent string) []*pb.Difference {
+	var found []*pb.Difference
+	add := func(aspect, a, b string) {
+		if a != b {
+			found = append(found, &pb.Difference{Aspect: aspect, Baseline: a, Agent: b})
+		}
+	}
+	add(status, statusOf(baseline), statusOf(other))
+	add(redirect, withoutQuery(baseline.RedirectTo), withoutQuery(other.RedirectTo))
+	a, b := baseline.Facts, other.Facts
+	if a == nil || b == nil {
+		return found
+	}
+	add("title", a.Title, b.Title)
+	add("h1", a.H1, b.H1)
+	if most := max(a.Words, b.Words); most-min(a.Words, b.Words) >= max(wordsApart, most/4) {
+		add(words, strconv.Itoa(int(a.Words)), strconv.Itoa(int(b.Words)))
+	}
+	add("canonical", a.Canonical, b.Canonical)
+	add(directives, strings.Join(restrictions(baseline, agent), ", "), strings.Join(restrictions(other, agent), ", "))
+	add("json_ld", sortedTypes(a), sortedTypes(b))
+	return found
+}
+
+// withoutQuery drops what may be a token that is new each time.
+func withoutQuery(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return address
+}
+
+func statusOf(page *pb.PageFetched) string {
+	switch {
+	case page.Status == 0:
+		return "no response"
+	case page.Wall == nil && page.Facts == nil && page.Status/100 == 2:
+		return crawl.StatusLine(int(page.Status)) + " with " + page.ContentType
+	case page.Wall != nil:
+		return crawl.StatusLine(int(page.Status)) + " from a firewall"
+	}
+	return crawl.StatusLine(int(page.Status))
+}
+
+func sortedTypes(facts *pb.PageFacts) string {
+	return strings.Join(slices.Sorted(slices.Values(facts.JsonLd.GetTypes())), ", ")
+}
+
+func aspectsOf(differences []*pb.Difference) []string {
+	aspects := make([]string, len(differences))
+	for i, d := range differences {
+		aspects[i] = d.Aspect
+	}
+	return aspects
+}
+
+// without returns the differences whose aspects the others lack.
+func without(differences, others []*pb.Difference) []*pb.Difference {
+	aspects := aspectsOf(others)
+	return slices.DeleteFunc(slices.Clone(differences), func(d *pb.Difference) bool { return slices.Contains(aspects, d.Aspect) })
+}
+
+// refusal returns the wall that an answer amounts to for a page that has so many words, or nil.
+func refusal(page *pb.PageFetched, pageWords uint32) *pb.Wall {
+	switch {
+	case page.Wall != nil:
+		return page.Wall
+	case page.Outcome == pb.Outcome_OUTCOME_FAILED:
+		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_BLOCK, Evidence: page.Reason}
+	case page.Status >= http.StatusBadRequest:
+		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_BLOCK, Evidence: fmt.Sprint("status ", page.Status)}
+	case page.Facts == nil && page.Status != http.StatusNoContent:
+		return nil
+	}
+	if got := page.Facts.GetWords(); got < emptyWords && 5*max(2, got) <= pageWords {
+		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_EMPTY, Evidence: fmt.Sprintf("%s, where the page has %s", text.Count(int(got), "word"), text.Number(int(pageWords)))}
+	}
+	return nil
+}
+
+// isTransient reports whether an answer is one that load, ours included, can cause.
+func isTransient(page *pb.PageFetched) bool {
+	if page.Wall != nil {
+		return page.Wall.Kind == pb.WallKind_WALL_KIND_RATE_LIMIT
+	}
+	return page.Outcome == pb.Outcome_OUTCOME_FAILED || page.Status >= http.StatusInternalServerError
+}
+
+// isPrerendered reports whether an agent has the text that the baseline leaves to its scripts.
+func isPrerendered(baseline, agent *pb.PageFacts) bool {
+	return pagefacts.MayNeedScripts(baseline) && agent.GetWords() >= baseline.Words+wordsApart
+}

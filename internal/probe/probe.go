@@ -1,0 +1,122 @@
+// Package probe asks for a page under other crawlers' user agents, and compares what they get with
+// what Crawlsight gets. Nothing is laid at an agent's door until it has held up against more baselines.
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/version"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Baseline is the agent that the others are compared with.
+const Baseline = version.Token
+
+// An agent stops after so many refusals, before the site tires of our address.
+const (
+	refusalsIfNeverServed = 5
+	refusalsInAll         = 10
+)
+
+// A Prober probes for one run, a page at a time.
+type Prober struct {
+	settings *pb.Settings
+	crawler  *crawl.Crawler
+	policies crawl.Policies
+	agents   []bots.Bot
+}
+
+// New returns a Prober for the agents that the settings name.
+func New(settings *pb.Settings, crawler *crawl.Crawler, policies crawl.Policies) *Prober {
+	p := &Prober{settings: settings, crawler: crawler, policies: policies}
+	table := bots.Table{Bots: access.Crawlers(settings)}
+	for _, token := range settings.ProbeAgents {
+		if agent, ok := table.Lookup(token); ok {
+			p.agents = append(p.agents, agent)
+		}
+	}
+	return p
+}
+
+// Probe returns the baseline and a result for each agent, and adds them to the run's tallies.
+// It returns an error only for our own failures.
+func (p *Prober) Probe(ctx context.Context, u weburl.URL, tallies *pb.ProbeTallies) ([]*pb.Probe, error) {
+	policy, err := p.policies(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{Prober: p, url: u, tallies: tallies}
+	t.first = t.askBaseline(ctx)
+	verdicts := policy.Verdicts(u)
+	var asked []*attempt
+	probes := []*pb.Probe{describe(t.first, Baseline, pb.ProbeOutcome_PROBE_OUTCOME_BASELINE)}
+	for _, agent := range p.agents {
+		probe := t.reasonNotToAsk(verdicts.Of(agent.Token))
+		if probe == nil {
+			a := &attempt{agent: agent, page: t.ask(ctx, agent.UserAgent), probe: &pb.Probe{}}
+			asked, probe = append(asked, a), a.probe
+		}
+		probes = append(probes, probe)
+	}
+	if len(asked) > 0 {
+		t.second = t.askBaseline(ctx)
+	}
+	for _, a := range asked {
+		t.judge(ctx, a)
+		t.count(a.probe)
+	}
+	return probes, t.err
+}
+
+func (t *trial) reasonNotToAsk(verdict access.Verdict) *pb.Probe {
+	probe, tally := &pb.Probe{Agent: verdict.Bot.Token}, t.tally(verdict.Bot.Token)
+	switch {
+	case !verdict.Allowed && verdict.Line > 0:
+		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_DISALLOWED, fmt.Sprintf("robots.txt line %d closes the page to it", verdict.Line)
+	case isStopped(tally):
+		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_STOPPED, "it had been refused on "+text.Count(int(tally.Refused), "page")
+	case t.first.Facts == nil:
+		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_INCONCLUSIVE, "Crawlsight itself was not served: "+crawl.Answer(t.first)
+	default:
+		return nil
+	}
+	return probe
+}
+
+func isStopped(tally *pb.ProbeTally) bool {
+	return tally.Refused >= refusalsInAll || tally.Served == 0 && tally.Refused >= refusalsIfNeverServed
+}
+
+// Served reports whether an outcome is one in which the agent was let through.
+func Served(outcome pb.ProbeOutcome) bool {
+	return slices.Contains([]pb.ProbeOutcome{
+		pb.ProbeOutcome_PROBE_OUTCOME_SAME, pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT, pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED,
+	}, outcome)
+}
+
+func (t *trial) count(probe *pb.Probe) {
+	switch tally := t.tally(probe.Agent); {
+	case Served(probe.Outcome):
+		tally.Served++
+	case probe.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_REFUSED:
+		tally.Refused++
+		probe.Everywhere = isStopped(tally) && tally.Refused >= 9*tally.Served
+	}
+}
+
+func (t *trial) tally(agent string) *pb.ProbeTally {
+	if t.tallies.Agents == nil {
+		t.tallies.Agents = map[string]*pb.ProbeTally{}
+	}
+	if t.tallies.Agents[agent] == nil {
+		t.tallies.Agents[agent] = &pb.ProbeTally{}
+	}
+	return t.tallies.Agents[agent]
+}

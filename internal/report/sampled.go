@@ -1,0 +1,48 @@
+package report
+
+// A Sample says how many pages were checked, of the HTML pages that were served and are not excluded.
+type Sample struct {
+	Checked int `json:"checked"`
+	Of      int `json:"of"`
+}
+
+// A Stage is one of the two checks that not every page gets.
+type Stage struct {
+	// Mode is off, sample or all.
+	Mode string `json:"mode"`
+	Sample
+	// Failed counts the pages that were picked and gave no result.
+	Failed int `json:"failed"`
+}
+
+// Rendering says what was rendered in a browser.
+type Rendering struct {
+	Stage
+	// Unsettled counts the checked pages that were captured while still busy.
+	Unsettled int `json:"unsettled"`
+	// UncheckedShells counts the pages that look like shells and were not picked.
+	UncheckedShells int `json:"unchecked_shells"`
+}
+
+// Probing says what was asked for under other crawlers' user agents.
+type Probing struct {
+	Stage
+	Agents []Agent `json:"agents"`
+}
+
+// An Agent splits the picked pages by what one crawler's user agent was served.
+type Agent struct {
+	Bot string `json:"bot"`
+	// Imitated is always true: the requests came from Crawlsight's address, not from the crawler's.
+	Imitated    bool `json:"imitated"`
+	Same        int  `json:"same"`
+	Different   int  `json:"different"`
+	Prerendered int  `json:"prerendered"`
+	Refused     int  `json:"refused"`
+	// Wall names the commonest refusal.
+	Wall string `json:"wall,omitempty"`
+	// These were not asked for: closed by robots.txt, or after too many refusals.
+	Disallowed   int `json:"disallowed"`
+	Stopped      int `json:"stopped"`
+	Inconclusive int `json:"inconclusive"`
+}

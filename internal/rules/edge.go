@@ -1,0 +1,193 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/wall"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+var edgeRules = []*Rule{aiBotChallenged, blockedAtEdge, paymentRequired, cloaking, contentDiffers, NotProbed}
+
+// imitation is what one crawler's user agent was served.
+type imitation struct {
+	*pb.Probe
+	class bots.Class
+}
+
+// imitations is what every agent but the baseline was served for one page.
+type imitations []*pb.Probe
+
+func (all imitations) with(outcome pb.ProbeOutcome) (agents []string) {
+	for _, p := range all {
+		if p.Outcome == outcome {
+			agents = append(agents, p.Agent)
+		}
+	}
+	return agents
+}
+
+const imitated = "The user agent is imitated from Crawlsight's own address, so a firewall that checks addresses may let the real crawler in. "
+
+var aiBotChallenged = &Rule{
+	ID: "M14.access.ai_bot_challenged", Title: "The site turns an AI crawler's user agent away",
+	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "robots.txt lets the crawler in, but under its user agent the page gives a challenge, a block, a rate limit or next to nothing, while Crawlsight is served before and after. " +
+		imitated + "Near-empty means under 20 words and a fifth of the page, thresholds of ours.",
+	Expected: "A crawler that robots.txt allows is served the page.",
+	Fix:      "Look for the crawler in the firewall's log, and allow its published addresses. If it is meant to stay out, say so in robots.txt.",
+	Source:   docOpenAIBots,
+	onProbe: func(i *imitation) *pb.Candidate {
+		if i.class == bots.Search || i.asksPayment() {
+			return nil
+		}
+		return i.refused()
+	},
+}
+
+var blockedAtEdge = &Rule{
+	ID: "M14.access.googlebot_blocked_at_edge", Title: "The site turns a search crawler's user agent away",
+	Grade: warn(2), Confidence: finding.Speculative, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "Under the user agent of Googlebot, or of another search crawler, the page is refused, while Crawlsight is served before and after. " +
+		imitated + "Most do check for Googlebot, and then this is as it should be.",
+	Expected: "The real crawler is served the page.",
+	Fix:      "Test the URL in Search Console's URL Inspection, or look for the real crawler in the firewall's log. If it gets through, declare this finding under expect.",
+	Source:   docVerifyGoogle,
+	onProbe: func(i *imitation) *pb.Candidate {
+		if i.class != bots.Search || i.asksPayment() {
+			return nil
+		}
+		return i.refused()
+	},
+}
+
+var paymentRequired = &Rule{
+	ID: "M14.access.payment_required", Title: "The site asks a crawler to pay",
+	Grade: pass(1), Confidence: finding.Established, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "Under the crawler's imitated user agent the page answers 402, or redirects to a toll. A crawler that does not pay does not get the page.",
+	Expected:    "Whatever the owner has chosen.",
+	Fix:         "Nothing to do, unless this crawler should read the page for free.",
+	Source:      docPayPerCrawl,
+	onProbe: func(i *imitation) *pb.Candidate {
+		if !i.asksPayment() {
+			return nil
+		}
+		return i.refused()
+	},
+}
+
+func (i *imitation) asksPayment() bool { return i.Wall.GetKind() == pb.WallKind_WALL_KIND_PAYMENT }
+
+func (i *imitation) refused() *pb.Candidate {
+	if i.Outcome != pb.ProbeOutcome_PROBE_OUTCOME_REFUSED {
+		return nil
+	}
+	c := observed("Imitating %s, Crawlsight got %s. Under its own name it got the page.", i.Agent, wall.Describe(i.Wall))
+	c.Fingerprint, c.SiteWide = i.Agent+" "+wall.Name(i.Wall), i.Everywhere
+	if i.Status != 0 {
+		c.Snippet = crawl.StatusLine(int(i.Status))
+	}
+	return c
+}
+
+const heldUp = "The difference held over repeated requests, and against a browser's user agent for the same kind of device. " +
+	"Word counts differ when they are 30 words and a quarter apart, thresholds of ours."
+
+var cloaking = &Rule{
+	ID: "M2.cloaking.ua_content_divergence", Title: "Googlebot's user agent is served another page",
+	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "Under Googlebot's imitated user agent, the status, redirect, title, H1, word count, canonical link, directives or JSON-LD types are not those that Crawlsight gets. " +
+		"Google treats content shown only to it as cloaking, unless it is marked up as paywalled. " + heldUp,
+	Expected: "Googlebot gets the page that visitors get.",
+	Fix:      "Remove the rule that looks at the user agent. For a paywall, mark the page with isAccessibleForFree and declare this finding under expect.",
+	Source:   docSpam,
+	onProbe: func(i *imitation) *pb.Candidate {
+		if i.Agent != access.Googlebot {
+			return nil
+		}
+		return i.differs()
+	},
+}
+
+var contentDiffers = &Rule{
+	ID: "M14.access.content_differs", Title: "A crawler's user agent is served another page",
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "Under the imitated user agent of a crawler other than Googlebot, the page is not the one that Crawlsight gets, so the rest of this audit may not hold for that crawler. " + heldUp,
+	Expected:    "Every crawler gets the page that visitors get.",
+	Fix:         "Check that the difference is meant, and if so declare this finding under expect.",
+	Source:      docOpenAIBots,
+	onProbe: func(i *imitation) *pb.Candidate {
+		if i.Agent == access.Googlebot {
+			return nil
+		}
+		return i.differs()
+	},
+}
+
+var aspectNames = map[string]string{"h1": "H1", "words": "word count", "canonical": "canonical link", "json_ld": "JSON-LD"}
+
+func (i *imitation) differs() *pb.Candidate {
+	if len(i.Differences) == 0 {
+		return nil
+	}
+	var aspects, lines []string
+	for _, d := range i.Differences {
+		name := cmp.Or(aspectNames[d.Aspect], d.Aspect)
+		aspects = append(aspects, name)
+		lines = append(lines, fmt.Sprintf("%s: %s, not %s", name, quoteOrNone(d.Agent), quoteOrNone(d.Baseline)))
+	}
+	c := observed("Imitating %s, Crawlsight got a page that differs in %s.", i.Agent, text.List(aspects))
+	c.Snippet, c.Fingerprint = strings.Join(lines, "\n"), fmt.Sprint(i.Agent, aspects)
+	return c
+}
+
+func quoteOrNone(value string) string {
+	if value == "" {
+		return "none"
+	}
+	return `"` + text.Clip(value, 120) + `"`
+}
+
+// Prerendered withdraws what rendering found, since crawlers do not get that page.
+var Prerendered = &Rule{
+	ID: "M4.render.prerendered", Title: "Crawlers get a prerendered page, and everyone else a shell",
+	Grade: forReview, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "The HTML that Crawlsight gets has next to no text, but every imitated crawler got a full page. That is dynamic rendering, which is not cloaking while the content is the same. " +
+		"The page's other rendering findings are withdrawn, though a crawler that the site does not know by name still gets the shell.",
+	Expected: "Every visitor gets the text in the HTML.",
+	Fix:      "Check that the list of crawlers is complete, with --ua. Google calls dynamic rendering a workaround, and advises rendering on the server.",
+	Source:   docDynamicRendering,
+	onProbes: func(all imitations) *pb.Candidate {
+		agents := all.with(pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED)
+		if agents == nil || all.with(pb.ProbeOutcome_PROBE_OUTCOME_SAME) != nil || all.with(pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT) != nil {
+			return nil
+		}
+		return observed("Imitating %s, Crawlsight got the text that it otherwise gets only by rendering.", text.List(agents))
+	},
+}
+
+// NotProbed stands in for the verdicts that could not be had.
+var NotProbed = &Rule{
+	ID: "M14.access.not_probed", Title: "What a crawler is served could not be told",
+	Grade: unmeasured, Confidence: finding.Established, Fixable: finding.Advisory, Method: byProbe,
+	Explanation: "A crawler's answer is judged only beside two answers that Crawlsight was served under its own name. Here the site refused or throttled Crawlsight too, or its answers did not hold still.",
+	Expected:    "The site serves Crawlsight throughout the audit.",
+	Fix:         "Lower --rate, or let Crawlsight's address through, and audit again.",
+	Source:      docHTTPErrors,
+	onProbes: func(all imitations) *pb.Candidate {
+		const inconclusive = pb.ProbeOutcome_PROBE_OUTCOME_INCONCLUSIVE
+		first := slices.IndexFunc(all, func(p *pb.Probe) bool { return p.Outcome == inconclusive })
+		if first < 0 {
+			return nil
+		}
+		return notMeasured("There is no verdict for %s: %s.", text.List(all.with(inconclusive)), all[first].Reason)
+	},
+}
