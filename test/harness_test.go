@@ -59,7 +59,8 @@ func newUser(t *testing.T) *user {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	return &user{t: t, dir: dir, env: []string{"CRAWLSIGHT_DATA=" + filepath.Join(dir, "data"), chdb.LibraryVariable + "=" + library, "CRAWLSIGHT_RATE=0"}}
+	return &user{t: t, dir: dir, env: []string{"CRAWLSIGHT_DATA=" + filepath.Join(dir, "data"), chdb.LibraryVariable + "=" + library, "CRAWLSIGHT_RATE=0",
+		"CRAWLSIGHT_RENDER=off", "CRAWLSIGHT_UA_DIFF=off"}}
 }
 
 // newOperator returns a user of an outside broker and database, which spares starting an engine.
@@ -67,6 +68,17 @@ func newOperator(t *testing.T) *user {
 	u := newUser(t)
 	u.dsn = testenv.DSN(t, "http")
 	u.env = append(u.env, "CRAWLSIGHT_NATS="+testenv.Broker(t).ClientURL(), "CRAWLSIGHT_CLICKHOUSE="+u.dsn)
+	return u
+}
+
+// withBrowser has the user render, and keeps the browser's profile in the user's own folder.
+func (u *user) withBrowser() *user {
+	u.env = append(u.env, "CRAWLSIGHT_RENDER=sample", "CRAWLSIGHT_CHROME="+testenv.Browser(u.t), "PATH="+os.Getenv("PATH"), "TMPDIR="+u.dir)
+	return u
+}
+
+func (u *user) withProbes() *user {
+	u.env = append(u.env, "CRAWLSIGHT_UA_DIFF=sample")
 	return u
 }
 

@@ -28,9 +28,11 @@ func (a *app) auditCommand() *cobra.Command {
 		Long: `Crawl a site from its links and sitemaps, store the findings, and print a report.
 
 The crawl stays on the host that URL leads to, obeys robots.txt, and slows down when the
-site asks it to. Ctrl-C stops it, and --resume goes on from there.`,
+site asks it to. A sample of the pages is rendered in Chromium and, after the crawl, asked
+for under other crawlers' user agents. Ctrl-C stops it, and --resume goes on from there.`,
 		Example: `  crawlsight audit example.com
   crawlsight audit example.com --max-pages 0 --rate 25 --exclude /archive/
+  crawlsight audit example.com --render all --ua GPTBot,PerplexityBot
   crawlsight audit example.com --urls top-pages.csv --format json --out report.json
   crawlsight audit staging.example.com --environment staging --ignore-robots -H 'Cookie: preview=1'`,
 		Args: arguments(0, 1), ValidArgsFunction: cobra.NoFileCompletions,

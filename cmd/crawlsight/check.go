@@ -11,13 +11,14 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check URL",
 		Short: "Check one page, at once",
-		Long:  "Fetch one page and its robots.txt, following redirects, and apply the audit's rules. Nothing is stored.",
+		Long: `Fetch one page and its robots.txt, following redirects. Render it, ask for it under other
+crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 		Example: `  crawlsight check https://example.com/news/story
+  crawlsight check https://example.com/news/story --render off --ua PerplexityBot,Bingbot
   crawlsight check example.com --format json | jq '.verdicts[] | select(.allowed | not)'`,
 		Args: arguments(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags, out := newSettingsFlags(cmd).withPageFlags(cmd), a.newOutput(cmd, "text", "json")
-	flags.settings.Rate = 0 // a handful of requests, one after the other
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target, err := parseTarget(args[0])
 		if err != nil {
@@ -28,7 +29,9 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		}
 		a.status.Status("Contacting %s", target.Host)
-		check, err := spot.Page(cmd.Context(), settings, target)
+		chrome := flags.browser(a, settings)
+		defer chrome.Close()
+		check, err := spot.Page(cmd.Context(), settings, target, chrome)
 		if err != nil {
 			return err
 		}

@@ -10,15 +10,18 @@ import (
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/text"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 	"github.com/crawlsight/crawlsight/services/eligibility"
 	"github.com/crawlsight/crawlsight/services/fetcher"
+	"github.com/crawlsight/crawlsight/services/renderer"
 	"github.com/crawlsight/crawlsight/services/robots"
 	"github.com/crawlsight/crawlsight/services/scorer"
+	"github.com/crawlsight/crawlsight/services/uadiff"
 )
 
 // work runs every service on one run, and shows its progress, until it is over.
 func (au *auditor) work(ctx context.Context, run *bus.Run) error {
+	chrome := au.flags.browser(au.app, run.Settings)
+	defer chrome.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
@@ -26,6 +29,10 @@ func (au *auditor) work(ctx context.Context, run *bus.Run) error {
 	group.Go(func() error { return fetcher.Run(ctx, fetcher.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
 	group.Go(func() error { return robots.Run(ctx, robots.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
 	group.Go(func() error { return eligibility.Run(ctx, eligibility.Deps{Bus: broker, RunID: run.ID}) })
+	group.Go(func() error {
+		return renderer.Run(ctx, renderer.Deps{Bus: broker, Pacer: au.pacer, Browser: chrome, RunID: run.ID})
+	})
+	group.Go(func() error { return uadiff.Run(ctx, uadiff.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
 	group.Go(func() error {
 		return scorer.Run(ctx, scorer.Deps{Bus: broker, Store: au.client.Store, Patience: patience, RunID: run.ID})
 	})
@@ -40,12 +47,18 @@ func (au *auditor) work(ctx context.Context, run *bus.Run) error {
 }
 
 func describe(p audit.Progress) string {
-	if p.State >= pb.RunState_RUN_STATE_SCORING {
+	var line string
+	switch p.Task {
+	case audit.Scoring:
 		return "Scoring"
-	}
-	line := "Crawling: " + text.Count(p.Done, "page")
-	if p.State == pb.RunState_RUN_STATE_SEEDING {
+	case audit.ReadingSitemaps:
 		line = "Reading sitemaps: " + text.Count(p.Done, "file")
+	case audit.Crawling:
+		line = "Crawling: " + text.Count(p.Done, "page")
+	case audit.Rendering:
+		line = "Rendering: " + text.Count(p.Done, "page")
+	case audit.Probing:
+		line = "Asking as other crawlers: " + text.Count(p.Done, "page")
 	}
 	line += fmt.Sprintf(", %.1f a second, %s queued", p.Rate, text.Number(p.Waiting))
 	if p.Left > 0 {

@@ -33,12 +33,13 @@ type settingsFlags struct {
 	timeout, retryAfter time.Duration
 	environment         choice
 	botsFile            string
+	samplingFlags
 }
 
 // newSettingsFlags registers the flags of every command that makes requests.
 func newSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	s := crawl.Defaults()
-	f := &settingsFlags{settings: s, environment: oneOf(score.Environments...)}
+	f := &settingsFlags{settings: s, environment: oneOf(score.Environments...), samplingFlags: newSamplingFlags(s)}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send this `line`, \"Name: value\", to the site's own hosts; repeatable")
 	flags.StringVar(&s.UserAgent, "user-agent", s.UserAgent, "User-Agent header; robots.txt is still read as Crawlsight")
@@ -62,11 +63,7 @@ func (f *settingsFlags) withPageFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint32Var(&s.Limits.Redirects, "max-redirects", s.Limits.Redirects, "redirects to follow in a row")
 	flags.Uint32Var(&s.Limits.HtmlDepth, "max-html-depth", s.Limits.HtmlDepth, "nesting past which elements are flattened")
 	flags.Uint32Var(&s.Limits.PageLinks, "max-page-links", s.Limits.PageLinks, "distinct links to read from a page")
-	for _, name := range []string{"render", "ua-diff"} {
-		off := oneOf("off")
-		off.register(cmd, flags, name, "`mode` of a check that this version does not make")
-		_ = flags.MarkHidden(name) // the flag exists
-	}
+	f.samplingFlags.register(cmd, s)
 	return f
 }
 
@@ -87,6 +84,7 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint32Var(&s.Limits.UrlLength, "max-url-length", s.Limits.UrlLength, "longest URL to fetch")
 	flags.Uint32Var(&s.Limits.SegmentRepeats, "max-segment-repeats", s.Limits.SegmentRepeats, "times that a link may repeat a path segment or query parameter")
 	flags.Uint32Var(&s.Limits.QueryVariants, "max-query-variants", s.Limits.QueryVariants, "links to follow that differ in their query alone")
+	f.samplingFlags.registerForSite(cmd, s)
 	return f
 }
 
@@ -103,7 +101,7 @@ func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (
 		return nil, err
 	}
 	access.SetTable(s, table)
-	if err := cmp.Or(f.checkRanges(), f.checkPatterns(), f.setHeaders(target), f.setAllowPrivate(target)); err != nil {
+	if err := cmp.Or(f.samplingFlags.apply(s, table), f.checkRanges(), f.checkPatterns(), f.setHeaders(target), f.setAllowPrivate(target)); err != nil {
 		return nil, badInput{err}
 	}
 	return s, nil
@@ -134,6 +132,9 @@ func (f *settingsFlags) checkRanges() error {
 		{"max-segment-repeats", uint64(l.SegmentRepeats), 1, math.MaxInt32},
 		{"max-html-depth", uint64(l.HtmlDepth), 8, 4096},
 		{"max-page-links", uint64(l.PageLinks), 1, math.MaxInt32},
+		{"max-render-requests", uint64(l.RenderRequests), 1, 100_000},
+		{"max-render-sample", uint64(l.RenderSample), 1, 1e6},
+		{"max-probe-sample", uint64(l.ProbeSample), 1, 1e6},
 	} {
 		if r.value < r.least || r.value > r.most {
 			return fmt.Errorf("--%s must be from %d to %d", r.flag, r.least, r.most)

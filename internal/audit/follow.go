@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/retry"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -19,13 +20,25 @@ const (
 
 // Progress is a run's state at one moment.
 type Progress struct {
-	State pb.RunState
-	// Done and Waiting count sitemap files while the run is seeding, and then URLs.
+	// Task is what Done and Waiting count.
+	Task          Task
 	Done, Waiting uint64
 	// Rate is in items a second, and Left the time that those now waiting will take. Both are 0 until known.
 	Rate float64
 	Left time.Duration
 }
+
+// A Task is what a run is busy with.
+type Task int
+
+// The tasks.
+const (
+	Scoring Task = iota
+	ReadingSitemaps
+	Crawling
+	Rendering
+	Probing
+)
 
 type observation struct {
 	at   time.Time
@@ -36,7 +49,7 @@ type observation struct {
 func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error {
 	var history []observation
 	var shownAt time.Time
-	var previous pb.RunState
+	progress := Progress{Task: ReadingSitemaps}
 	for {
 		state, err := run.State(ctx)
 		if errors.Is(err, bus.ErrNoRun) {
@@ -44,15 +57,14 @@ func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error 
 		} else if err != nil {
 			return err
 		}
-		if state != previous {
-			history, previous = nil, state
-		}
 		if time.Since(shownAt) >= progressPoll {
-			progress := Progress{State: state}
 			// The streams may vanish between two looks, and a display is not worth waiting for.
-			if tally, err := tally(ctx, run, state); err == nil {
+			if task, tally, err := currentTask(ctx, run, state); err == nil {
+				if task != progress.Task {
+					history = nil
+				}
 				history = append(history[max(0, len(history)-rateWindow):], observation{time.Now(), tally.Admitted - tally.Waiting})
-				progress.measure(history, tally.Waiting)
+				progress = measure(task, history, tally.Waiting)
 			}
 			if err := show(progress); err != nil {
 				return err
@@ -65,23 +77,34 @@ func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error 
 	}
 }
 
-func tally(ctx context.Context, run *bus.Run, state pb.RunState) (bus.Tally, error) {
+func currentTask(ctx context.Context, run *bus.Run, state pb.RunState) (Task, bus.Tally, error) {
 	ctx, cancel := context.WithTimeout(ctx, progressPoll)
 	defer cancel()
 	switch {
-	case state == pb.RunState_RUN_STATE_SEEDING:
-		return run.Sitemaps(ctx)
-	case state < pb.RunState_RUN_STATE_SCORING:
-		return run.URLs(ctx)
+	case state <= pb.RunState_RUN_STATE_SEEDING:
+		sitemaps, err := run.Sitemaps(ctx)
+		return ReadingSitemaps, sitemaps, err
+	case state == pb.RunState_RUN_STATE_PROBING && crawl.IsOn(run.Settings.UaDiff):
+		probes, err := run.Probes(ctx)
+		return Probing, probes, err
+	case state >= pb.RunState_RUN_STATE_PROBING:
+		return Scoring, bus.Tally{}, nil
 	}
-	return bus.Tally{}, nil
+	urls, err := run.URLs(ctx)
+	if err == nil && urls.Waiting == 0 {
+		if renders, err := run.Renders(ctx); renders.Waiting > 0 {
+			return Rendering, renders, err
+		}
+	}
+	return Crawling, urls, err
 }
 
-func (p *Progress) measure(history []observation, waiting uint64) {
+func measure(task Task, history []observation, waiting uint64) Progress {
 	first, last := history[0], history[len(history)-1]
-	p.Done, p.Waiting = last.done, waiting
+	p := Progress{Task: task, Done: last.done, Waiting: waiting}
 	if last.done > first.done {
 		p.Rate = float64(last.done-first.done) / last.at.Sub(first.at).Seconds()
 		p.Left = time.Duration(float64(waiting) / p.Rate * float64(time.Second))
 	}
+	return p
 }

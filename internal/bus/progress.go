@@ -84,6 +84,12 @@ func (r *Run) URLs(ctx context.Context) (Tally, error) { return r.tally(ctx, url
 // Sitemaps counts the run's sitemap files.
 func (r *Run) Sitemaps(ctx context.Context) (Tally, error) { return r.tally(ctx, sitemaps) }
 
+// Renders counts the pages picked for rendering.
+func (r *Run) Renders(ctx context.Context) (Tally, error) { return r.tally(ctx, toRender) }
+
+// Probes counts the pages picked for probing.
+func (r *Run) Probes(ctx context.Context) (Tally, error) { return r.tally(ctx, toProbe) }
+
 func (r *Run) tally(ctx context.Context, of stream) (tally Tally, err error) {
 	err = r.bus.persist(ctx, "counting "+of.name, func() error {
 		s, err := r.bus.js.Stream(ctx, of.nameIn(r.ID))

@@ -79,6 +79,11 @@ func (r *Run) PublishPage(ctx context.Context, page *pb.PageFetched) error {
 	return r.send(ctx, pages, page)
 }
 
+// PublishRender publishes to page.rendered.
+func (r *Run) PublishRender(ctx context.Context, page *pb.PageRendered) error {
+	return r.send(ctx, renders, page)
+}
+
 // PublishResult publishes a stage's result to findings.emitted.
 func (r *Run) PublishResult(ctx context.Context, result *pb.StageResult) error {
 	return r.send(ctx, findings, &pb.FindingsEmitted{Result: result})
@@ -123,4 +128,16 @@ func (r *Run) OfferOrigin(ctx context.Context, origin string) error {
 // OfferSitemap asks for a sitemap to be read, unless it has been asked for.
 func (r *Run) OfferSitemap(ctx context.Context, found *pb.SitemapDiscovered) (Admission, error) {
 	return r.offer(ctx, sitemaps.subjectIn(r.ID, idOf(found.Url)), found)
+}
+
+// OfferRender asks for a page to be rendered, unless it has been asked for.
+func (r *Run) OfferRender(ctx context.Context, picked *pb.PagePicked) error {
+	_, err := r.offer(ctx, toRender.subjectIn(r.ID, idOf(picked.Url)), picked)
+	return err
+}
+
+// OfferProbe asks for a page to be probed, unless it has been asked for.
+func (r *Run) OfferProbe(ctx context.Context, picked *pb.PagePicked) error {
+	_, err := r.offer(ctx, toProbe.subjectIn(r.ID, idOf(picked.Url)), picked)
+	return err
 }

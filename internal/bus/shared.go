@@ -71,6 +71,25 @@ func (r *Run) CountVariants(ctx context.Context, path string, add int) (count in
 	return count, err
 }
 
+// ProbeTallies returns how each imitated agent has fared so far.
+func (r *Run) ProbeTallies(ctx context.Context) (*pb.ProbeTallies, error) {
+	bucket, err := r.ownBucket(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tallies := &pb.ProbeTallies{}
+	return tallies, r.bus.swap(ctx, bucket, probesKey, func(stored []byte) ([]byte, error) { return nil, proto.Unmarshal(stored, tallies) })
+}
+
+// SaveProbeTallies replaces them.
+func (r *Run) SaveProbeTallies(ctx context.Context, tallies *pb.ProbeTallies) error {
+	bucket, err := r.ownBucket(ctx)
+	if err != nil {
+		return err
+	}
+	return r.bus.swap(ctx, bucket, probesKey, func([]byte) ([]byte, error) { return proto.Marshal(tallies) })
+}
+
 // Pacer returns a Pacer that shares each host's rate with every other user of this broker.
 func (b *Bus) Pacer() *pace.Pacer { return pace.New(ledger{b}) }
 

@@ -20,6 +20,12 @@ import (
 //	   │    └─── links ───┘                                                                │
 //	   └────────────────────────────── sitemap entries, newest first ──────────────────────┘
 //
+// Whenever that has drained, the scorer picks pages for a closer look:
+//
+//	render.requested ──▶ renderer ──┬─▶ page.rendered ──▶ eligibility ──▶ findings.emitted
+//	                                └─▶ url.discovered
+//	probe.requested ───▶ uadiff ────────────────────────────────────────▶ findings.emitted
+//
 // Streams belong to one run, and are deleted once it is scored.
 
 // A stream is one kind of message.
@@ -37,9 +43,12 @@ var (
 	sitemaps = stream{"sitemaps", "sitemap.discovered", true}
 	urls     = stream{"urls", "url.discovered", true}
 	pages    = stream{"pages", "page.fetched", false}
+	toRender = stream{"to-render", "render.requested", true}
+	renders  = stream{"renders", "page.rendered", false}
+	toProbe  = stream{"to-probe", "probe.requested", true}
 	findings = stream{"findings", "findings.emitted", false}
 
-	streams = []stream{origins, sitemaps, urls, pages, findings}
+	streams = []stream{origins, sitemaps, urls, pages, toRender, renders, toProbe, findings}
 )
 
 // backlog is how many messages may wait between two stages before publishers are held up.
@@ -52,17 +61,22 @@ type Queue struct {
 	filter string // the subject after the run, if the queue takes only part of its stream
 	// polite caps the messages in hand, across replicas, at the run's concurrency.
 	polite bool
+	// serial hands out one message at a time, across replicas.
+	serial bool
 }
 
 // The queues that every run has. Each host's queue of URLs is added when its first URL is found.
 var (
-	OriginsToRead       = Queue{stream: origins, name: "robots"}
-	SitemapsToRead      = Queue{stream: sitemaps, name: "robots", polite: true}
-	PagesForRobots      = Queue{stream: pages, name: "robots"}
-	PagesForEligibility = Queue{stream: pages, name: "eligibility"}
-	FindingsToStore     = Queue{stream: findings, name: "scorer"}
+	OriginsToRead         = Queue{stream: origins, name: "robots"}
+	SitemapsToRead        = Queue{stream: sitemaps, name: "robots", polite: true}
+	PagesForRobots        = Queue{stream: pages, name: "robots"}
+	PagesForEligibility   = Queue{stream: pages, name: "eligibility"}
+	PagesToRender         = Queue{stream: toRender, name: "renderer"}
+	RendersForEligibility = Queue{stream: renders, name: "eligibility"}
+	PagesToProbe          = Queue{stream: toProbe, name: "uadiff", serial: true}
+	FindingsToStore       = Queue{stream: findings, name: "scorer"}
 
-	queues = []Queue{OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, FindingsToStore}
+	queues = []Queue{OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, PagesToRender, RendersForEligibility, PagesToProbe, FindingsToStore}
 )
 
 func hostQueue(token string) Queue {
@@ -83,6 +97,7 @@ const (
 	hostKey     = "host."     // + host token: the host has a queue
 	robotsKey   = "robots."   // + id of the origin: a RobotsSnapshot
 	variantsKey = "variants." // + id of a path: how many of its query variants were admitted
+	probesKey   = "probes"    // the ProbeTallies
 )
 
 func runBucket(run string) string { return "crawlsight-run-" + run }
@@ -121,6 +136,9 @@ func (q Queue) config(run string, concurrency uint32) jetstream.ConsumerConfig {
 	}
 	if q.polite {
 		config.MaxAckPending = int(concurrency)
+	}
+	if q.serial {
+		config.MaxAckPending = 1
 	}
 	return config
 }

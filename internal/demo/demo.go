@@ -44,8 +44,12 @@ type page struct {
 	Robots, Header string
 	// Paywalled wraps the headline and lead in data-nosnippet.
 	Paywalled bool
-	Links     []string
-	unlisted  bool
+	// Shell leaves the article to a script.
+	Shell bool
+	Links []string
+	// challenges names a crawler that a firewall stops, and forGooglebot is a headline for it alone.
+	challenges, forGooglebot string
+	unlisted                 bool
 }
 
 var sections = []struct {
@@ -62,13 +66,14 @@ var sections = []struct {
 		"Keep the late ferry", "The case for a tidal pool", "Parking is not the problem", "Let the old crane stand", "A harbour needs its boats", "Mend the steps first",
 	}},
 	{"guides", []string{"Reading a tide table", "Five cliff walks", "Where to moor", "Rock pools for beginners", "Winter swimming safely", "Birds of the estuary"}},
+	{"live", []string{"Ferry departures", "Tides today"}},
 	{"special-reports", []string{"Who owns the quay", "Ten years of floods"}},
 	{"tag", []string{"Ferries", "Weather", "Council", "Wildlife", "Sailing"}},
 }
 
 func buildPages() []*page {
 	home := &page{Path: "/", Title: "The Harbour Courier", Links: []string{"/about", "/account/sign-in"}}
-	pages := []*page{home, {Path: "/about", Title: "About the Courier", Links: []string{"/contact-us", "/subscribe"}}}
+	pages := []*page{home, {Path: "/about", Title: "About the Courier", Links: []string{"/contact-us", "/subscribe"}, forGooglebot: "The best news site on the coast"}}
 	for _, section := range sections {
 		for _, title := range section.titles {
 			p := &page{Path: "/" + section.name + "/" + strings.ReplaceAll(strings.ToLower(title), " ", "-"), Title: title}
@@ -80,9 +85,14 @@ func buildPages() []*page {
 }
 
 func plantFault(p *page, section string) {
+	if section == "news" {
+		p.challenges = "OAI-SearchBot"
+	}
 	switch {
 	case section == "opinion":
 		p.Header = "nosnippet"
+	case section == "live":
+		p.Shell = true
 	case section == "tag":
 		p.Robots, p.unlisted = "noindex, follow", true // deliberate, and no fault
 	case p.Title == "New lifeboat arrives":
@@ -90,6 +100,22 @@ func plantFault(p *page, section string) {
 	case p.Title == "Where to moor":
 		p.Paywalled = true
 	}
+}
+
+func (p page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if p.challenges != "" && strings.Contains(r.UserAgent(), p.challenges) {
+		w.Header().Set("Cf-Mitigated", "challenge")
+		http.Error(w, "Just a moment...", http.StatusForbidden)
+		return
+	}
+	if p.forGooglebot != "" && strings.Contains(r.UserAgent(), "Googlebot") {
+		p.Title = p.forGooglebot
+	}
+	if p.Header != "" {
+		w.Header().Set("X-Robots-Tag", p.Header)
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_ = pageTemplate.Execute(w, p) // fails only if the client has left
 }
 
 // Handler serves the site.
@@ -101,13 +127,7 @@ func Handler() http.Handler {
 		if p.Path == "/" {
 			pattern += "{$}"
 		}
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
-			if p.Header != "" {
-				w.Header().Set("X-Robots-Tag", p.Header)
-			}
-			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			_ = pageTemplate.Execute(w, p) // fails only if the client has left
-		})
+		mux.Handle(pattern, p)
 	}
 	mux.Handle("GET /subscribe", http.RedirectHandler("/about", http.StatusMovedPermanently))
 	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, robotsTxt, origin(r)) })

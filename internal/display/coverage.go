@@ -56,7 +56,16 @@ func (s *Screen) coverage(r *report.Report) {
 	if c.Excluded > 0 {
 		rows = append(rows, row("Excluded", c.Excluded, "only linked and kept out of search, so not scored"))
 	}
+	if r.Rendering.Of > 0 {
+		count, details := checked(r.Rendering.Stage, "--render", counted(r.Rendering.Unsettled, "captured unsettled"))
+		rows = append(rows, row("Rendered", count, details...))
+		count, details = checked(r.Probing.Stage, "--ua-diff")
+		rows = append(rows, row("Probed", count, details...))
+	}
 	s.table("  ", rows)
+	if shells := r.Rendering.UncheckedShells; shells > 0 {
+		s.hanging(span{yellow, fmt.Sprintf("Not rendered: %s with next to no text. Links that only scripts write there were not followed; --render all follows them.", text.Count(shells, "page"))}, plain("  "))
+	}
 	if c.Skipped[report.OverBudget] > 0 {
 		s.hanging(span{yellow, "Truncated: this covers only part of the site. --max-pages 0 audits all of it."}, plain("  "))
 	}

@@ -46,17 +46,21 @@ func causesOf(groups []report.Group, mostRows int) []cause {
 }
 
 func reachOf(g report.Group) string {
+	pages := text.Count(g.Pages, "page")
+	if g.Sample != nil {
+		pages = fmt.Sprintf("%s of %s checked among %s", text.Number(g.Pages), text.Number(g.Sample.Checked), text.Count(g.Sample.Of, "page"))
+	}
 	switch {
 	case g.Subject == rules.RobotsSubject && g.Pages == 1:
 		return "site"
 	case g.Subject != rules.PageSubject:
 		return "site, " + text.Count(g.Pages, "file")
 	case g.Template != "":
-		return fmt.Sprintf("template %s, %s", g.Template[strings.IndexByte(g.Template, '/'):], text.Count(g.Pages, "page"))
+		return fmt.Sprintf("template %s, %s", g.Template[strings.IndexByte(g.Template, '/'):], pages)
 	case g.Scope == finding.Template:
-		return text.Count(g.Pages, "page") + ", filling a template"
+		return pages + ", filling a template"
 	case g.Scope == finding.Page:
-		return text.Count(g.Pages, "page")
+		return pages
 	}
-	return "site, " + text.Count(g.Pages, "page")
+	return "site, " + pages
 }

@@ -26,6 +26,7 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	s.leftOut(r.Coverage)
 	s.coverage(r)
 	s.access(r.Access)
+	s.agents(r.Probing)
 
 	if all {
 		s.causes(causesOf(r.Groups, math.MaxInt), everything)

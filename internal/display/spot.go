@@ -34,6 +34,7 @@ func (s *Screen) Check(c *spot.Check) {
 		add("H1", cmp.Or(facts.H1, "(none)"))
 		add("Lead", text.Clip(facts.Lead, 240))
 		add("Main text", text.Count(facts.Words, "word")+" in the raw HTML")
+		add("Rendered", rendered(c.Render))
 	}
 	if facts.CanonicalOutsideHead {
 		facts.Canonical += " (outside the head, where Google ignores it)"
@@ -43,7 +44,11 @@ func (s *Screen) Check(c *spot.Check) {
 	add("Directives", facts.Directives...)
 	add("May not index", text.List(facts.NoindexFor))
 	add("May not quote", text.List(facts.NosnippetFor))
+	if c.Render != nil && c.Render.Facts != nil {
+		add("Scripts give", changedByScripts(c.Facts, *c.Render.Facts)...)
+	}
 	s.table("  ", rows)
+	s.probes(c.Probes)
 	s.robots(&c.Robots, c.URL)
 }
 

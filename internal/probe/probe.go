@@ -5,7 +5,6 @@ package probe
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -75,6 +74,15 @@ func (p *Prober) Probe(ctx context.Context, u weburl.URL, tallies *pb.ProbeTalli
 	return probes, t.err
 }
 
+// Unprobed returns the results for a page that could not be probed.
+func (p *Prober) Unprobed(reason string) []*pb.Probe {
+	probes := []*pb.Probe{{Agent: Baseline, Outcome: pb.ProbeOutcome_PROBE_OUTCOME_BASELINE, Reason: reason}}
+	for _, agent := range p.agents {
+		probes = append(probes, &pb.Probe{Agent: agent.Token, Outcome: pb.ProbeOutcome_PROBE_OUTCOME_INCONCLUSIVE, Reason: reason})
+	}
+	return probes
+}
+
 func (t *trial) reasonNotToAsk(verdict access.Verdict) *pb.Probe {
 	probe, tally := &pb.Probe{Agent: verdict.Bot.Token}, t.tally(verdict.Bot.Token)
 	switch {
@@ -94,20 +102,14 @@ func isStopped(tally *pb.ProbeTally) bool {
 	return tally.Refused >= refusalsInAll || tally.Served == 0 && tally.Refused >= refusalsIfNeverServed
 }
 
-// Served reports whether an outcome is one in which the agent was let through.
-func Served(outcome pb.ProbeOutcome) bool {
-	return slices.Contains([]pb.ProbeOutcome{
-		pb.ProbeOutcome_PROBE_OUTCOME_SAME, pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT, pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED,
-	}, outcome)
-}
-
 func (t *trial) count(probe *pb.Probe) {
-	switch tally := t.tally(probe.Agent); {
-	case Served(probe.Outcome):
+	switch tally := t.tally(probe.Agent); probe.Outcome {
+	case pb.ProbeOutcome_PROBE_OUTCOME_SAME, pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT, pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED:
 		tally.Served++
-	case probe.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_REFUSED:
+	case pb.ProbeOutcome_PROBE_OUTCOME_REFUSED:
 		tally.Refused++
 		probe.Everywhere = isStopped(tally) && tally.Refused >= 9*tally.Served
+	default:
 	}
 }
 

@@ -64,7 +64,7 @@ func (r *render) doubt() string {
 	case r.dom == nil:
 		return r.Reason
 	case r.Missing != "":
-		return "it was rendered without " + r.Missing
+		return r.Missing
 	case pagefacts.MayNeedScripts(r.dom) && r.Outcome == pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED:
 		return "it had next to no text, and " + r.Reason
 	case r.dom.Scripts > 0 && r.dom.Words < noWords && r.dom.H1 == "":

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/judge"
@@ -27,6 +28,9 @@ type Check struct {
 	Status  uint32 `json:"status"`
 	Outcome string `json:"outcome"`
 	Facts   Facts  `json:"facts"`
+	// Render is nil, and Probes empty, if that check is off or the page was not served.
+	Render *Render `json:"render"`
+	Probes []Probe `json:"probes"`
 	Robots
 }
 
@@ -83,13 +87,13 @@ func verdictOf(url string, v access.Verdict) Verdict {
 }
 
 // Page checks a URL, following its redirects.
-func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed) (*Check, error) {
+func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrome *browser.Browser) (*Check, error) {
 	approach := crawl.NewApproach(settings, pace.New(&pace.Local{}))
 	u, err := approach.Name(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	check := &Check{Redirects: []string{}}
+	check := &Check{Redirects: []string{}, Probes: []Probe{}}
 	evidence := judge.Evidence{Settings: settings, Redirects: map[string]judge.Redirect{}}
 	var pages []*judge.Page
 	for {
@@ -117,7 +121,11 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed) (*Che
 		}
 		check.Redirects, u = append(check.Redirects, u.String()), visit.Links[0]
 	}
-	settings.StartUrl = u.String()
+	if settings.StartUrl = u.String(); pages[len(pages)-1].HTML {
+		if err := check.lookCloser(ctx, settings, approach, chrome, u, pages[len(pages)-1]); err != nil {
+			return nil, err
+		}
+	}
 	evidence.Pages = func(visit func(*judge.Page) error) error {
 		for _, p := range pages {
 			if err := visit(p); err != nil {
@@ -141,18 +149,21 @@ func pageOf(eligibility, robots *pb.StageResult) *judge.Page {
 }
 
 func (c *Check) describe(result *pb.StageResult, verdicts access.Verdicts) {
-	page, facts, jsonLD := result.Page, result.Page.Facts, result.Page.Facts.GetJsonLd()
-	c.URL, c.Status, c.Outcome = result.Url, page.Status, enum.Outcomes.Name(page.Outcome)
-	c.Facts = Facts{
+	c.URL, c.Status, c.Outcome, c.Facts = result.Url, result.Page.Status, enum.Outcomes.Name(result.Page.Outcome), factsOf(result.Page, result)
+	c.Verdicts = nil
+	for _, v := range verdicts {
+		c.Verdicts = append(c.Verdicts, verdictOf(c.URL, v))
+	}
+}
+
+func factsOf(page *pb.PageFetched, result *pb.StageResult) Facts {
+	facts, jsonLD := page.Facts, page.Facts.GetJsonLd()
+	return Facts{
 		ContentType: page.ContentType, Title: facts.GetTitle(), H1: facts.GetH1(), Words: facts.GetWords(), Lead: facts.GetLead(),
 		Canonical: facts.GetCanonical(), CanonicalOutsideHead: facts.GetCanonicalOutsideHead(),
 		Directives: orEmpty(rules.QuotedDirectives(page)), NoindexFor: orEmpty(result.NoindexFor), NosnippetFor: orEmpty(result.NosnippetFor),
 		NosnippetShare: facts.GetNosnippetGoogle().GetTextShare(), Links: facts.GetLinks(), Charset: facts.GetCharset(), Truncated: page.Truncated,
 		JSONLD: JSONLD{Types: orEmpty(jsonLD.GetTypes()), Valid: jsonLD.GetValid(), Blank: jsonLD.GetBlank(), Invalid: jsonLD.GetInvalid()},
-	}
-	c.Verdicts = nil
-	for _, v := range verdicts {
-		c.Verdicts = append(c.Verdicts, verdictOf(c.URL, v))
 	}
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/judge"
@@ -10,25 +9,29 @@ import (
 )
 
 const (
-	isListed = `toBool(source IN ('start', 'list') OR url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS listed`
+	isPageStage = `stage IN ('eligibility', 'probe', 'render', 'robots')`
+	isListed    = `toBool(source IN ('start', 'list') OR url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS listed`
 
 	candidateFields = "`candidates.rule`, `candidates.unmeasured`, `candidates.undocumented`, `candidates.fingerprint`, " +
 		"`candidates.basis`, `candidates.site_wide`, `candidates.observed`, `candidates.snippet`, `candidates.line`"
 	accessFields = "`access.crawlers`, `access.allowed`, `access.certain`, `access.via`, `access.line`, `access.rule`"
 )
 
-// A Count is how many URLs have a result from each page stage, and from either.
+// A Count is how many URLs have a result from each page stage, and from any.
 type Count struct {
 	Eligibility uint64 `ch:"eligibility"`
 	Robots      uint64 `ch:"robots"`
-	Distinct    uint64 `ch:"either"`
+	Renders     uint64 `ch:"renders"`
+	Probes      uint64 `ch:"probes"`
+	Distinct    uint64 `ch:"urls"`
 }
 
 // Count counts the run's stored pages.
 func (r RunRows) Count(ctx context.Context) (count Count, err error) {
 	err = r.conn.QueryRow(ctx, `
-		SELECT countIf(stage = 'eligibility') AS eligibility, countIf(stage = 'robots') AS robots, uniqExact(url) AS either
-		FROM stage_results FINAL WHERE run_id = $1 AND stage IN ('eligibility', 'robots')`, r.key.RunID).ScanStruct(&count)
+		SELECT countIf(stage = 'eligibility') AS eligibility, countIf(stage = 'robots') AS robots,
+			countIf(stage = 'render') AS renders, countIf(stage = 'probe') AS probes, uniqExact(url) AS urls
+		FROM stage_results FINAL WHERE run_id = $1 AND `+isPageStage, r.key.RunID).ScanStruct(&count)
 	return count, describe(err)
 }
 
@@ -58,26 +61,38 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evi
 
 type evidenceRow struct {
 	stageRow
-	Listed bool `ch:"listed"`
+	Listed     bool   `ch:"listed"`
+	RevealedBy string `ch:"revealed_by"`
 }
 
-// pages joins each URL's two rows, which the table's order puts side by side.
-// The caller has checked with Count that every URL has both.
+// pages joins each URL's rows, which the table's order puts side by side: eligibility first and robots last.
+// A URL that lacks one of those two is passed over. Before scoring, Count shows that there is none.
 func (r RunRows) pages(ctx context.Context, visit func(*judge.Page) error) error {
-	var page *judge.Page
+	page := &judge.Page{}
 	return scan(ctx, r.conn, func(row *evidenceRow) error {
-		if enum.Stages.Value(row.Stage) == pb.Stage_STAGE_ELIGIBILITY {
+		stage := enum.Stages.Value(row.Stage)
+		if stage == pb.Stage_STAGE_ELIGIBILITY {
 			page = &judge.Page{
 				URL: row.URL, Template: row.Template, Listed: row.Listed, Outcome: enum.Outcomes.Value(row.Outcome), Status: uint32(row.Status),
-				HTML: row.IsHTML, HasSignalHeader: len(row.ContentSignal) > 0, Candidates: row.candidates(),
+				HTML: row.IsHTML, HasSignalHeader: len(row.ContentSignal) > 0, MayNeedScripts: row.MayNeedScripts, RevealedBy: row.RevealedBy,
 			}
+		}
+		if page.URL != row.URL {
 			return nil
 		}
-		if page == nil || page.URL != row.URL {
-			return fmt.Errorf("%w: %s has findings, but matches no page", judge.ErrEvidence, row.URL)
+		page.Candidates = append(page.Candidates, row.candidates()...)
+		switch stage {
+		case pb.Stage_STAGE_PROBE:
+			page.Probes = row.probes()
+		case pb.Stage_STAGE_RENDER:
+			page.Render = enum.RenderOutcomes.Value(row.Outcome)
+		case pb.Stage_STAGE_ROBOTS:
+			page.Access = row.access()
+			return visit(page)
+		default:
 		}
-		page.Candidates, page.Access = append(page.Candidates, row.candidates()...), row.access()
-		return visit(page)
-	}, `SELECT url, stage, template, outcome, status, is_html, content_signal, `+isListed+`, `+candidateFields+`, `+accessFields+`
-		FROM stage_results FINAL WHERE run_id = $1 AND stage IN ('eligibility', 'robots') ORDER BY run_id, url, stage`, r.key.RunID)
+		return nil
+	}, `SELECT url, stage, template, outcome, status, is_html, content_signal, may_need_scripts, if(source = 'script', referrer, '') AS revealed_by,
+			`+isListed+`, `+candidateFields+`, `+accessFields+`, `+probeFields+`
+		FROM stage_results FINAL WHERE run_id = $1 AND `+isPageStage+` ORDER BY run_id, url, stage`, r.key.RunID)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -111,9 +112,12 @@ type stageRow struct {
 	NosnippetFor   []string  `ch:"nosnippet_for"`
 	NosnippetShare float32   `ch:"nosnippet_share"`
 	ContentSignal  []string  `ch:"content_signal"`
+	MayNeedScripts bool      `ch:"may_need_scripts"`
 
 	candidateColumns
 	accessColumns
+	renderColumns
+	probeColumns
 }
 
 func (r RunRows) stageRow(result *pb.StageResult) stageRow {
@@ -121,7 +125,7 @@ func (r RunRows) stageRow(result *pb.StageResult) stageRow {
 		runKey: r.key, URL: result.Url, Stage: enum.Stages.Name(result.Stage), Template: result.Template,
 		Precedence: uint64(math.MaxInt64 - result.ObservedAt.AsTime().UnixMicro()), FetchedAt: result.ObservedAt.AsTime(),
 		NoindexFor: result.NoindexFor, NosnippetFor: result.NosnippetFor,
-		candidateColumns: columnsOfCandidates(result.Candidates), accessColumns: columnsOfAccess(result.Access),
+		candidateColumns: columnsOfCandidates(result.Candidates), accessColumns: columnsOfAccess(result.Access), probeColumns: columnsOfProbes(result.Probes),
 	}
 	if page := result.Page; page != nil {
 		row.Source, row.Referrer = enum.Sources.Name(page.Discovered.GetSource()), page.Discovered.GetReferrer()
@@ -131,9 +135,16 @@ func (r RunRows) stageRow(result *pb.StageResult) stageRow {
 		row.Directives, row.ContentSignal = rules.QuotedDirectives(page), page.ContentSignal
 	}
 	if facts := result.Page.GetFacts(); facts != nil {
-		row.IsHTML, row.Title, row.H1, row.Lead, row.Canonical = true, facts.Title, facts.H1, facts.Lead, facts.Canonical
-		row.Words, row.TextHash, row.JSONLDTypes = facts.Words, facts.TextHash, facts.JsonLd.GetTypes()
-		row.NosnippetShare = float32(facts.NosnippetGoogle.GetTextShare())
+		row.setFacts(facts)
+	}
+	if result.Render != nil {
+		row.setRender(result.Render)
 	}
 	return row
+}
+
+func (row *stageRow) setFacts(facts *pb.PageFacts) {
+	row.IsHTML, row.Title, row.H1, row.Lead, row.Canonical = true, facts.Title, facts.H1, facts.Lead, facts.Canonical
+	row.Words, row.TextHash, row.JSONLDTypes = facts.Words, facts.TextHash, facts.JsonLd.GetTypes()
+	row.NosnippetShare, row.MayNeedScripts = float32(facts.NosnippetGoogle.GetTextShare()), pagefacts.MayNeedScripts(facts)
 }

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/chdb"
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -122,10 +123,23 @@ func Bus(t testing.TB, broker *natsserver.Server) *bus.Bus {
 	return connected
 }
 
-// Settings returns the defaults for an unpaced run of a site on 127.0.0.1.
+// Browser returns the path of Chromium. Without one the test is skipped, except in CI, where it fails.
+func Browser(t testing.TB) string {
+	t.Helper()
+	program, err := browser.Find(os.Getenv("CRAWLSIGHT_CHROME"))
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("%v. %s", err, browser.HowToGet)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// Settings returns the defaults for an unpaced run of a site on 127.0.0.1, with neither renders nor probes.
 func Settings(startURL string) *pb.Settings {
 	settings := crawl.Defaults()
 	settings.NamedUrl, settings.StartUrl, settings.Rate, settings.AllowPrivate = startURL, startURL, 0, []string{"127.0.0.1"}
+	settings.Render, settings.UaDiff = pb.Sampling_SAMPLING_OFF, pb.Sampling_SAMPLING_OFF
 	access.SetTable(settings, bots.Builtin())
 	return settings
 }

@@ -1,13 +1,16 @@
-// Package eligibility judges each page.fetched by its response and its HTML: whether it
-// was served, and whether it may be indexed and quoted.
+// Package eligibility judges each page.fetched by its response and its HTML: whether it was
+// served, and whether it may be indexed and quoted. It judges each page.rendered by what scripts change of that.
 package eligibility
 
 import (
 	"context"
 	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/frontier"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -24,19 +27,48 @@ type Deps struct {
 func Run(ctx context.Context, deps Deps) error {
 	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_FINISHING_REDIRECTS}
 	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
-		judge := func(ctx context.Context, page *pb.PageFetched) error {
-			u, err := weburl.Parse(page.Discovered.GetUrl())
-			if err != nil {
-				return err
-			}
-			return run.PublishResult(ctx, rules.Eligibility(u, page))
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return judgePages(ctx, run) })
+		group.Go(func() error { return judgeRenders(ctx, run) })
+		return group.Wait()
+	})
+}
+
+func judgePages(ctx context.Context, run *bus.Run) error {
+	judge := func(ctx context.Context, page *pb.PageFetched) error {
+		u, err := weburl.Parse(page.Discovered.GetUrl())
+		if err != nil {
+			return err
 		}
-		return bus.Consume(ctx, run, bus.PagesForEligibility, bus.Handler[*pb.PageFetched]{
-			Workers: runtime.GOMAXPROCS(0),
-			Handle:  bus.Each(judge),
-			GiveUp: func(ctx context.Context, page *pb.PageFetched, reason string) error {
-				return judge(ctx, crawl.Unvisited(page.Discovered, pb.Outcome_OUTCOME_NOT_REACHED, reason))
-			},
-		})
+		return run.PublishResult(ctx, rules.Eligibility(u, page))
+	}
+	return bus.Consume(ctx, run, bus.PagesForEligibility, bus.Handler[*pb.PageFetched]{
+		Workers: runtime.GOMAXPROCS(0),
+		Handle:  bus.Each(judge),
+		GiveUp: func(ctx context.Context, page *pb.PageFetched, reason string) error {
+			return judge(ctx, crawl.Unvisited(page.Discovered, pb.Outcome_OUTCOME_NOT_REACHED, reason))
+		},
+	})
+}
+
+func judgeRenders(ctx context.Context, run *bus.Run) error {
+	policies := frontier.Policies(run)
+	judge := func(ctx context.Context, page *pb.PageRendered) error {
+		u, err := weburl.Parse(page.Url)
+		if err != nil {
+			return err
+		}
+		policy, err := policies(ctx, u)
+		if err != nil {
+			return err
+		}
+		return run.PublishResult(ctx, rules.Render(u, page, policy))
+	}
+	return bus.Consume(ctx, run, bus.RendersForEligibility, bus.Handler[*pb.PageRendered]{
+		Workers: 1,
+		Handle:  bus.Each(judge),
+		GiveUp: func(ctx context.Context, page *pb.PageRendered, reason string) error {
+			return judge(ctx, &pb.PageRendered{Url: page.Url, Outcome: pb.RenderOutcome_RENDER_OUTCOME_FAILED, Reason: reason})
+		},
 	})
 }

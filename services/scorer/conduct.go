@@ -4,23 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
-	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/retry"
-	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/internal/store"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
-
-// sitemapPercent is the share of the page budget that sitemaps get before links have had their turn.
-const sitemapPercent = 80
-
-// noBudget stands for a budget of 0, which means no limit.
-const noBudget = 1 << 48
 
 // errMovedOn means that another replica has finished the step that this one was taking.
 var errMovedOn = errors.New("the run has moved on")
@@ -35,6 +29,7 @@ func (s *scorer) conduct(ctx context.Context) error {
 		{pb.RunState_RUN_STATE_SEEDING, s.seed},
 		{pb.RunState_RUN_STATE_CRAWLING, s.crawl},
 		{pb.RunState_RUN_STATE_FINISHING_REDIRECTS, s.finishRedirects},
+		{pb.RunState_RUN_STATE_PROBING, s.probe},
 		{pb.RunState_RUN_STATE_SCORING, s.score},
 	}
 	for _, step := range steps {
@@ -68,74 +63,53 @@ func (s *scorer) seed(ctx context.Context) error {
 	if err := s.awaitDrained(ctx); err != nil {
 		return err
 	}
-	share := s.budget() * sitemapPercent / 100
-	return s.admit(ctx, func(each func([]*pb.UrlDiscovered) error) error { return s.rows.NewestSitemapEntries(ctx, share, each) })
+	return s.persist(ctx, func() error { return s.newestSitemapEntries(ctx) })
 }
 
-func (s *scorer) budget() uint64 { return cmp.Or(s.run.Settings.Limits.Pages, noBudget) }
-
-// crawl gives the rest of the budget to the sitemaps whenever links run out.
+// crawl gives the rest of the budget to the sitemaps once links, those of scripts included, have run
+// out. The samples come last, since they change for as long as pages are found.
 func (s *scorer) crawl(ctx context.Context) error {
-	return s.untilNothingNew(ctx, func(admitted uint64) error {
-		room := s.budget() - min(s.budget(), admitted)
-		return s.admit(ctx, func(each func([]*pb.UrlDiscovered) error) error {
-			return s.rows.UnfetchedSitemapEntries(ctx, room, each)
-		})
-	})
+	return s.untilNothingNew(ctx, s.picks(judge.ForLinks), s.restOfSitemaps, s.picks(judge.ForRendering))
 }
 
-// finishRedirects fetches the redirect targets that the budget had no room for: a budget
-// spent on redirects must not leave nothing judged. The crawl has drained, so from here on
-// nothing is in flight but these, and their links are not followed.
 func (s *scorer) finishRedirects(ctx context.Context) error {
-	return s.untilNothingNew(ctx, func(uint64) error {
-		return s.admit(ctx, func(each func([]*pb.UrlDiscovered) error) error {
-			return s.rows.RedirectsOverBudget(ctx, func(targets []*pb.UrlDiscovered) error {
-				if err := s.run.LiftBudget(ctx); err != nil {
-					return err
-				}
-				return each(targets)
-			})
-		})
-	})
+	return s.untilNothingNew(ctx, s.redirectTargets, s.picks(judge.ForRendering))
 }
 
-// untilNothingNew calls feed each time that the run has drained, until that admits nothing.
-func (s *scorer) untilNothingNew(ctx context.Context, feed func(admitted uint64) error) error {
-	for fedAt := uint64(math.MaxUint64); ; {
+func (s *scorer) probe(ctx context.Context) error {
+	return s.untilNothingNew(ctx, s.picks(judge.ForProbing))
+}
+
+// untilNothingNew tries a feed each time that the run has drained: the next one if the last has
+// added no work, and otherwise the first again. It returns when none has any to add.
+func (s *scorer) untilNothingNew(ctx context.Context, feeds ...feed) error {
+	feeds = slices.DeleteFunc(feeds, func(f feed) bool { return f == nil })
+	var fedAt store.Count
+	for next := 0; ; next++ {
 		if err := s.awaitDrained(ctx); err != nil {
 			return err
 		}
-		urls, err := s.run.URLs(ctx)
-		if err != nil || urls.Admitted == fedAt {
+		work, err := s.work(ctx)
+		if work != fedAt {
+			next, fedAt = 0, work
+		}
+		if err != nil || next == len(feeds) {
 			return err
 		}
-		if err := feed(urls.Admitted); err != nil {
+		if err := s.persist(ctx, func() error { return feeds[next](ctx) }); err != nil {
 			return err
 		}
-		fedAt = urls.Admitted
 	}
 }
 
-// admit passes stored URLs to the frontier.
-func (s *scorer) admit(ctx context.Context, read func(each func([]*pb.UrlDiscovered) error) error) error {
-	entrance := frontier.New(s.run)
-	return s.persist(ctx, func() error {
-		return read(func(batch []*pb.UrlDiscovered) error {
-			// A replica that lags must not admit what an earlier state called for.
-			if err := s.stillDue(ctx); err != nil {
-				return err
-			}
-			leads := make([]frontier.Lead, 0, len(batch))
-			for _, found := range batch {
-				if u, err := weburl.Parse(found.Url); err == nil {
-					leads = append(leads, frontier.Lead{URL: u, Source: found.Source, Referrer: found.Referrer, Hops: found.Hops, PastBudget: found.PastBudget})
-				}
-			}
-			_, err := entrance.Admit(ctx, leads)
-			return err
-		})
-	})
+// work counts what the broker has been asked for, as the results that the database must come to hold.
+func (s *scorer) work(ctx context.Context) (store.Count, error) {
+	urls, urlsErr := s.run.URLs(ctx)
+	renders, rendersErr := s.run.Renders(ctx)
+	probes, probesErr := s.run.Probes(ctx)
+	return store.Count{
+		Eligibility: urls.Admitted, Robots: urls.Admitted, Distinct: urls.Admitted, Renders: renders.Admitted, Probes: probes.Admitted,
+	}, cmp.Or(urlsErr, rendersErr, probesErr)
 }
 
 // awaitDrained asks often at first, for the sake of small sites, and then less often.

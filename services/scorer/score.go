@@ -15,14 +15,14 @@ import (
 
 // score judges the stored run, and stores the verdicts and then the report, which marks the run done.
 func (s *scorer) score(ctx context.Context) error {
-	urls, err := s.run.URLs(ctx)
+	work, err := s.work(ctx)
 	if err != nil {
 		return err
 	}
 	return s.persist(ctx, func() error {
 		run := report.NewRun(s.run.ID, s.run.StartedAt, s.run.Settings, report.Done)
-		run.Pages = urls.Admitted
-		result, err := s.judge(ctx, urls.Admitted)
+		run.Pages = work.Distinct
+		result, err := s.judge(ctx, work)
 		if errors.Is(err, judge.ErrEvidence) {
 			s.run.Log.Error("the run cannot be scored", zap.Error(err))
 			result, run.State, run.Error = &report.Report{}, report.Failed, err.Error()
@@ -37,14 +37,18 @@ func (s *scorer) score(ctx context.Context) error {
 	})
 }
 
-func (s *scorer) judge(ctx context.Context, admitted uint64) (*report.Report, error) {
+func (s *scorer) judge(ctx context.Context, work store.Count) (*report.Report, error) {
 	stored, err := s.rows.Count(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if stored != (store.Count{Eligibility: admitted, Robots: admitted, Distinct: admitted}) {
+	if stored.Renders != work.Renders || stored.Probes != work.Probes {
+		return nil, fmt.Errorf("%w: %d pages were picked for rendering and %d for probing, but the database has results for %d and %d",
+			judge.ErrEvidence, work.Renders, work.Probes, stored.Renders, stored.Probes)
+	}
+	if stored != work {
 		return nil, fmt.Errorf("%w: %d URLs were admitted, but the database has results for %d, %d of them by eligibility and %d by robots",
-			judge.ErrEvidence, admitted, stored.Distinct, stored.Eligibility, stored.Robots)
+			judge.ErrEvidence, work.Distinct, stored.Distinct, stored.Eligibility, stored.Robots)
 	}
 	evidence, err := s.rows.Evidence(ctx, s.run.Settings)
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package scorer stores findings.emitted in ClickHouse, moves each run from one state to
-// the next as its work drains, and at the end decides scope and scores.
+// the next as its work drains, picks the pages to render and to probe, and at the end decides scope and scores.
 package scorer
 
 import (

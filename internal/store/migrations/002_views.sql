@@ -41,7 +41,7 @@ CREATE VIEW IF NOT EXISTS pages (
     outcome         String COMMENT 'fetched, redirected, disallowed, walled, failed or not_reached',
     reason          String COMMENT 'Why it was not fetched',
     template        String COMMENT 'The host and the shape of the path',
-    source          String COMMENT 'How it was first found: start, list, sitemap, link or redirect',
+    source          String COMMENT 'How it was first found: start, list, sitemap, link, redirect, or script for a link that only rendering shows',
     referrer        String COMMENT 'The page or sitemap in which it was first found',
     wanted          Bool COMMENT 'It is the start URL, the home page or listed, or one of those redirects to it. False until the run is scored',
     excluded        Bool COMMENT 'It is merely linked, and kept out of search on purpose',

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// renderColumns holds what only a render's row has.
+type renderColumns struct {
+	RawH1          string   `ch:"raw_h1"`
+	RawWords       uint32   `ch:"raw_words"`
+	RawCanonical   string   `ch:"raw_canonical"`
+	RawJSONLDTypes []string `ch:"raw_json_ld_types"`
+	RawDirectives  []string `ch:"raw_directives"`
+	NewWords       uint32   `ch:"new_words"`
+	NewLinks       uint32   `ch:"new_links"`
+	Assets         []string `ch:"assets"`
+	Missing        string   `ch:"missing"`
+	Requests       uint32   `ch:"requests"`
+	TookMS         uint32   `ch:"took_ms"`
+}
+
+func (row *stageRow) setRender(render *pb.PageRendered) {
+	raw := render.Raw.GetFacts()
+	row.Outcome, row.Reason, row.RedirectTo = enum.RenderOutcomes.Name(render.Outcome), render.Reason, render.NavigatesTo
+	row.renderColumns = renderColumns{
+		RawH1: raw.GetH1(), RawWords: raw.GetWords(), RawCanonical: raw.GetCanonical(), RawJSONLDTypes: raw.GetJsonLd().GetTypes(),
+		NewWords: render.NewWords, NewLinks: render.NewLinks, Assets: render.Rendered.GetAssets(), Missing: render.Missing,
+		Requests: render.Requests, TookMS: uint32(render.Took.AsDuration().Milliseconds()),
+	}
+	if render.Rendered != nil {
+		row.RawDirectives, row.Directives = rules.QuotedDirectives(render.Raw), rules.QuotedDirectives(rules.AsRendered(render))
+		row.setFacts(render.Rendered)
+	}
+}
+
+type probeColumns struct {
+	Agents           []string   `ch:"probes.agent"`
+	ProbeOutcomes    []string   `ch:"probes.outcome"`
+	ProbeReasons     []string   `ch:"probes.reason"`
+	ProbeStatuses    []uint16   `ch:"probes.status"`
+	ProbeRedirects   []string   `ch:"probes.redirect_to"`
+	Walls            []string   `ch:"probes.wall"`
+	Vendors          []string   `ch:"probes.vendor"`
+	WallEvidence     []string   `ch:"probes.evidence"`
+	ProbeTitles      []string   `ch:"probes.title"`
+	ProbeH1s         []string   `ch:"probes.h1"`
+	ProbeWords       []uint32   `ch:"probes.words"`
+	ProbeCanonicals  []string   `ch:"probes.canonical"`
+	ProbeDirectives  [][]string `ch:"probes.directives"`
+	ProbeJSONLDTypes [][]string `ch:"probes.json_ld_types"`
+	DiffersIn        [][]string `ch:"probes.differs_in"`
+}
+
+func columnsOfProbes(ps []*pb.Probe) probeColumns {
+	return probeColumns{
+		Agents:           column(ps, (*pb.Probe).GetAgent),
+		ProbeOutcomes:    column(ps, func(p *pb.Probe) string { return enum.ProbeOutcomes.Name(p.Outcome) }),
+		ProbeReasons:     column(ps, (*pb.Probe).GetReason),
+		ProbeStatuses:    column(ps, func(p *pb.Probe) uint16 { return uint16(p.Status) }),
+		ProbeRedirects:   column(ps, (*pb.Probe).GetRedirectTo),
+		Walls:            column(ps, func(p *pb.Probe) string { return enum.WallKinds.Name(p.Wall.GetKind()) }),
+		Vendors:          column(ps, func(p *pb.Probe) string { return p.Wall.GetVendor() }),
+		WallEvidence:     column(ps, func(p *pb.Probe) string { return p.Wall.GetEvidence() }),
+		ProbeTitles:      column(ps, (*pb.Probe).GetTitle),
+		ProbeH1s:         column(ps, (*pb.Probe).GetH1),
+		ProbeWords:       column(ps, (*pb.Probe).GetWords),
+		ProbeCanonicals:  column(ps, (*pb.Probe).GetCanonical),
+		ProbeDirectives:  column(ps, (*pb.Probe).GetDirectives),
+		ProbeJSONLDTypes: column(ps, (*pb.Probe).GetJsonLdTypes),
+		DiffersIn:        column(ps, func(p *pb.Probe) []string { return column(p.Differences, (*pb.Difference).GetAspect) }),
+	}
+}
+
+// probeFields is what the judge reads of a probe.
+const probeFields = "`probes.agent`, `probes.outcome`, `probes.wall`, `probes.vendor`"
+
+func (c probeColumns) probes() []*pb.Probe {
+	probes := make([]*pb.Probe, len(c.Agents))
+	for i := range probes {
+		probes[i] = &pb.Probe{
+			Agent: c.Agents[i], Outcome: enum.ProbeOutcomes.Value(c.ProbeOutcomes[i]),
+			Wall: &pb.Wall{Kind: enum.WallKinds.Value(c.Walls[i]), Vendor: c.Vendors[i]},
+		}
+	}
+	return probes
+}

@@ -1,0 +1,71 @@
+// Package renderer turns render.requested into page.rendered, and into url.discovered for
+// the links that exist only after rendering.
+package renderer
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/browser"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/rendering"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus   *bus.Bus
+	Pacer *pace.Pacer
+	// Browser serves every run. The caller closes it.
+	Browser *browser.Browser
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_FINISHING_REDIRECTS}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		crawler := crawl.New(run.Settings, deps.Pacer)
+		defer crawler.Close()
+		r := &renderer{run: run, frontier: frontier.New(run), pages: rendering.New(run.Settings, crawler, frontier.Policies(run), deps.Browser)}
+		return bus.Consume(ctx, run, bus.PagesToRender, bus.Handler[*pb.PagePicked]{Workers: deps.Browser.Tabs(), Handle: bus.Each(r.render), GiveUp: r.giveUp})
+	})
+}
+
+type renderer struct {
+	run      *bus.Run
+	frontier *frontier.Frontier
+	pages    *rendering.Renderer
+}
+
+func (r *renderer) render(ctx context.Context, picked *pb.PagePicked) error {
+	u, err := weburl.Parse(picked.Url)
+	if err != nil {
+		return err
+	}
+	result, err := r.pages.Render(ctx, u)
+	if err != nil {
+		return err
+	}
+	r.run.Log.Debug("rendered", zap.String("url", picked.Url), zap.Stringer("outcome", result.Page.Outcome), zap.Duration("took", result.Page.Took.AsDuration()))
+	if picked.FollowLinks {
+		leads := make([]frontier.Lead, len(result.Links))
+		for i, link := range result.Links {
+			leads[i] = frontier.Lead{URL: link, Source: pb.Source_SOURCE_SCRIPT, Referrer: picked.Url}
+		}
+		if _, err := r.frontier.Admit(ctx, leads); err != nil {
+			return err
+		}
+	}
+	return r.run.PublishRender(ctx, result.Page)
+}
+
+func (r *renderer) giveUp(ctx context.Context, picked *pb.PagePicked, reason string) error {
+	return r.run.PublishRender(ctx, rendering.Unrendered(picked.Url, pb.RenderOutcome_RENDER_OUTCOME_FAILED, reason))
+}

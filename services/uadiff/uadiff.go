@@ -1,0 +1,71 @@
+// Package uadiff asks for each probe.requested page under other crawlers' user agents, once
+// the crawl is over, and judges what they are served.
+package uadiff
+
+import (
+	"context"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/probe"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus   *bus.Bus
+	Pacer *pace.Pacer
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_PROBING, Until: pb.RunState_RUN_STATE_PROBING}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		crawler := crawl.New(run.Settings, deps.Pacer)
+		defer crawler.Close()
+		d := &differ{run: run, prober: probe.New(run.Settings, crawler, frontier.Policies(run)), crawlers: access.Crawlers(run.Settings)}
+		return bus.Consume(ctx, run, bus.PagesToProbe, bus.Handler[*pb.PagePicked]{Workers: 1, Handle: bus.Each(d.probe), GiveUp: d.giveUp})
+	})
+}
+
+type differ struct {
+	run      *bus.Run
+	prober   *probe.Prober
+	crawlers []bots.Bot
+}
+
+// probe can read and write the tallies without a lock, since the queue hands out one page at a time.
+func (d *differ) probe(ctx context.Context, picked *pb.PagePicked) error {
+	u, err := weburl.Parse(picked.Url)
+	if err != nil {
+		return err
+	}
+	tallies, err := d.run.ProbeTallies(ctx)
+	if err != nil {
+		return err
+	}
+	probes, err := d.prober.Probe(ctx, u, tallies)
+	if err != nil {
+		return err
+	}
+	if err := d.run.PublishResult(ctx, rules.Probes(u, probes, d.crawlers)); err != nil {
+		return err
+	}
+	return d.run.SaveProbeTallies(ctx, tallies)
+}
+
+func (d *differ) giveUp(ctx context.Context, picked *pb.PagePicked, reason string) error {
+	u, err := weburl.Parse(picked.Url)
+	if err != nil {
+		return err
+	}
+	return d.run.PublishResult(ctx, rules.Probes(u, d.prober.Unprobed(reason), d.crawlers))
+}
