@@ -43,6 +43,9 @@ func auditCase(t *testing.T, id, description string) {
 		return value
 	}
 	u, s := newOperator(t), newSite(t, description)
+	if strings.Contains(field("flags"), "--render ") {
+		u.withBrowser()
+	}
 	all := findings(t, u.run(append([]string{"audit", s.URL, "--format", "jsonl"}, strings.Fields(field("flags"))...)...))
 	fired := slices.DeleteFunc(all, func(f finding.Finding) bool { return f.ID != id })
 

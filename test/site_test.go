@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -22,10 +23,11 @@ import (
 //	-- /news/{1..3}            a path or a numbered run of them, then its body
 //	-- /old 301 | Location: /  with a status and headers
 //
-// "~" is the site's origin, {{article}} some ordinary content, and {{repeat N text}} what it says.
+// "~" is the site's origin, {{article}} some ordinary content, {{story}} a long one, and {{repeat N text}} what it says.
 // A page without a body is an article. Unless it is described, the home page links to every
-// path that does not end in .txt, .xml, .css or .js. Three headers act: X-Wait delays the answer,
-// X-Hang-Up closes the connection, and X-Needs-Cookie redirects to set a cookie.
+// path that does not end in .txt, .xml, .css or .js. Five headers act: X-Wait delays the answer, X-Only refuses after so many requests,
+// X-Hang-Up closes the connection, X-Needs-Cookie redirects to set a cookie, and with X-For the
+// answer is only for user agents that match that pattern; others get what was described before.
 type site struct {
 	*httptest.Server
 	handlers map[string]http.HandlerFunc
@@ -42,7 +44,11 @@ type request struct {
 
 const article = "<main><h1>Ferry times</h1><p>The first ferry leaves the harbour at six.</p><p>The last one is back well before dark.</p></main>"
 
+// story has 200 words, and can stand inside a script's quotes.
+var story = "<h1>The night ferry</h1><p>" + strings.Repeat("The boat left the quay late and met rough water. ", 20) + "</p>"
+
 var (
+	macros    = strings.NewReplacer("{{article}}", article, "{{story}}", story)
 	numberRun = regexp.MustCompile(`\{(\d+)\.\.(\d+)\}`)
 	repeat    = regexp.MustCompile(`\{\{repeat (\d+) (.*?)\}\}`)
 	notLinked = regexp.MustCompile(`\.(txt|xml|css|js)$`)
@@ -114,12 +120,25 @@ func (s *site) describe(head, body string) {
 		header.Set("Content-Type", "text/html")
 		body = cmp.Or(body, article)
 	}
-	body = repeat.ReplaceAllStringFunc(strings.ReplaceAll(body, "{{article}}", article), func(macro string) string {
+	body = repeat.ReplaceAllStringFunc(macros.Replace(body), func(macro string) string {
 		match := repeat.FindStringSubmatch(macro)
 		n, _ := strconv.Atoi(match[1])
 		return strings.Repeat(strings.ReplaceAll(match[2], `\n`, "\n"), n)
 	})
+	var served atomic.Int32
+	agents, forOthers := regexp.MustCompile(header.Get("X-For")), s.handlers[path]
+	if forOthers == nil {
+		forOthers = func(w http.ResponseWriter, _ *http.Request) { html(w, article) }
+	}
 	s.handle(path, func(w http.ResponseWriter, r *http.Request) {
+		if !agents.MatchString(r.UserAgent()) {
+			forOthers(w, r)
+			return
+		}
+		if most, _ := strconv.Atoi(header.Get("X-Only")); most > 0 && int(served.Add(1)) > most {
+			http.Error(w, "enough", http.StatusForbidden)
+			return
+		}
 		if header.Get("X-Hang-Up") != "" {
 			panic(http.ErrAbortHandler)
 		}

@@ -46,9 +46,9 @@ func causesOf(groups []report.Group, mostRows int) []cause {
 }
 
 func reachOf(g report.Group) string {
-	pages := text.Count(g.Pages, "page")
+	pages, whole := text.Count(g.Pages, "page"), ""
 	if g.Sample != nil {
-		pages = fmt.Sprintf("%s of %s checked among %s", text.Number(g.Pages), text.Number(g.Sample.Checked), text.Count(g.Sample.Of, "page"))
+		pages, whole = fmt.Sprintf("%s of the %s checked", text.Number(g.Pages), text.Number(g.Sample.Checked)), " of "+text.Count(g.Sample.Of, "page")
 	}
 	switch {
 	case g.Subject == rules.RobotsSubject && g.Pages == 1:
@@ -56,11 +56,13 @@ func reachOf(g report.Group) string {
 	case g.Subject != rules.PageSubject:
 		return "site, " + text.Count(g.Pages, "file")
 	case g.Template != "":
-		return fmt.Sprintf("template %s, %s", g.Template[strings.IndexByte(g.Template, '/'):], pages)
+		return fmt.Sprintf("template %s%s, %s", g.Template[strings.IndexByte(g.Template, '/'):], whole, pages)
 	case g.Scope == finding.Template:
 		return pages + ", filling a template"
+	case g.Scope == finding.Page && g.Sample != nil:
+		return text.Count(g.Pages, "page") + " of the " + text.Number(g.Sample.Checked) + " checked"
 	case g.Scope == finding.Page:
 		return pages
 	}
-	return "site, " + pages
+	return "site" + whole + ", " + pages
 }

@@ -53,12 +53,8 @@ func (s *Screen) agents(probing report.Probing) {
 		case a.Refused+a.Different > 0:
 			verdict.style = yellow
 		}
-		refused := "refused, mostly with "
-		if a.Refused == 1 {
-			refused = "refused with "
-		}
 		rows = append(rows, []span{plain("%s", a.Bot), verdict, {dim, strings.Join(nonEmpty(
-			counted(a.Refused, refused+a.Wall), counted(a.Different, "unlike the baseline"), counted(a.Prerendered, "prerendered"),
+			counted(a.Refused, "refused ("+a.Wall+")"), counted(a.Different, "unlike the baseline"), counted(a.Prerendered, "prerendered"),
 			counted(a.Inconclusive, "inconclusive"), counted(a.Disallowed, "closed to it by robots.txt"), counted(a.Stopped, "not asked for after that"),
 		), "; ")}})
 	}

@@ -35,10 +35,10 @@ func (ss spreads[K]) count(key K, template string) {
 // census is what the first reading of the pages counts.
 type census struct {
 	settings *pb.Settings
-	// For a sampled basis, these two count the samples alone, and picked counts every page that was looked at.
+	// For a sampled basis, these two count the samples alone, and checked counts every page that gave a result.
 	affected spreads[cause]
 	judged   spreads[pb.Basis]
-	picked   spreads[pb.Basis]
+	checked  spreads[pb.Basis]
 	// templates holds the pages that can be picked, which are pickable in all.
 	templates templates
 	pickable  int
@@ -54,7 +54,7 @@ type census struct {
 
 func takeCensus(pages *standings) (*census, error) {
 	c := &census{
-		settings: pages.evidence.Settings, affected: spreads[cause]{}, judged: spreads[pb.Basis]{}, picked: spreads[pb.Basis]{},
+		settings: pages.evidence.Settings, affected: spreads[cause]{}, judged: spreads[pb.Basis]{}, checked: spreads[pb.Basis]{},
 		templates: templates{}, legacies: legacies{renders: map[class]*agreement{}}, siteWide: map[cause]bool{}, origins: map[string]bool{}, reaches: map[cause]reach{},
 	}
 	err := pages.each(func(s *standing) error {
@@ -91,8 +91,8 @@ func (c *census) add(s *standing) {
 		c.countPicked(s, pb.Sampling_SAMPLING_ALL)
 	}
 	for _, basis := range sampledBases {
-		if s.judgedOn(basis) {
-			c.picked.count(basis, s.Template)
+		if s.pickable && s.checkedFor(basis) {
+			c.checked.count(basis, s.Template)
 		}
 	}
 	if s.judgedOn(pb.Basis_BASIS_URL) {

@@ -46,23 +46,21 @@ func (c *checks) add(page *standing) {
 	if page.Render == pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED {
 		c.render.Unsettled++
 	}
-	judged := false
 	for _, probe := range page.Probes {
 		for i := range c.probe.Agents {
 			if row := &c.probe.Agents[i]; row.Bot == probe.Agent {
-				judged = c.addProbe(row, probe) || judged
+				c.addProbe(row, probe)
 			}
 		}
 	}
-	if judged {
+	if page.checkedFor(pb.Basis_BASIS_PROBE) {
 		c.probe.Checked++
 	} else if find(page.Candidates, rules.NotProbed) != nil {
 		c.probe.Failed++
 	}
 }
 
-// addProbe reports whether the probe has a verdict.
-func (c *checks) addProbe(row *report.Agent, probe *pb.Probe) bool {
+func (c *checks) addProbe(row *report.Agent, probe *pb.Probe) {
 	switch probe.Outcome {
 	case pb.ProbeOutcome_PROBE_OUTCOME_SAME:
 		row.Same++
@@ -78,26 +76,22 @@ func (c *checks) addProbe(row *report.Agent, probe *pb.Probe) bool {
 		}
 	case pb.ProbeOutcome_PROBE_OUTCOME_DISALLOWED:
 		row.Disallowed++
-		return false
 	case pb.ProbeOutcome_PROBE_OUTCOME_STOPPED:
 		row.Stopped++
-		return false
 	default:
 		row.Inconclusive++
-		return false
 	}
-	return true
 }
 
 // sampleBehind says how much was looked at for a result that stands for unchecked pages too, or returns nil.
 func (c *census) sampleBehind(r rules.Result, page *standing, template string) *report.Sample {
 	for _, candidate := range page.candidates {
-		if candidate.Rule != r.Rule || candidate.Fingerprint != r.Cause || !c.restsOnSample(candidate.Basis) {
+		if candidate.Rule != r.Rule || candidate.Fingerprint != r.Cause || r.Status == finding.NeedsAPI || !c.restsOnSample(candidate.Basis) {
 			continue
 		}
-		sample := report.Sample{Checked: c.picked[candidate.Basis].pages, Of: c.pickable}
+		sample := report.Sample{Checked: c.checked[candidate.Basis].pages, Of: c.pickable}
 		if r.Scope == finding.Template && template != "" {
-			sample = report.Sample{Checked: c.picked[candidate.Basis].byTemplate[template], Of: c.templates[template].pages}
+			sample = report.Sample{Checked: c.checked[candidate.Basis].byTemplate[template], Of: c.templates[template].pages}
 		}
 		if sample.Checked < sample.Of {
 			return &sample

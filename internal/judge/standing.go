@@ -56,6 +56,18 @@ func (s *standing) pickedFor(basis pb.Basis) bool {
 	return len(s.Probes) > 0
 }
 
+// checkedFor reports whether the page was picked and gave a result.
+func (s *standing) checkedFor(basis pb.Basis) bool {
+	if basis == pb.Basis_BASIS_RENDER {
+		return s.rendered()
+	}
+	return slices.ContainsFunc(s.Probes, func(p *pb.Probe) bool { return slices.Contains(probeVerdicts, p.Outcome) })
+}
+
+var probeVerdicts = []pb.ProbeOutcome{
+	pb.ProbeOutcome_PROBE_OUTCOME_SAME, pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT, pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED, pb.ProbeOutcome_PROBE_OUTCOME_REFUSED,
+}
+
 func (s *standing) rendered() bool {
 	return s.Render == pb.RenderOutcome_RENDER_OUTCOME_SETTLED || s.Render == pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED
 }

@@ -89,7 +89,7 @@ func TestAScorerThatLagsDoesNotFinishAStepThatIsOver(t *testing.T) {
 		})
 	})
 	err = audit.Follow(t.Context(), run, func(p audit.Progress) error {
-		if p.State > pb.RunState_RUN_STATE_SEEDING && p.Waiting > 0 {
+		if p.Task == audit.Crawling && p.Waiting > 0 {
 			return errors.New("it admitted a URL")
 		}
 		return nil
