@@ -11,15 +11,18 @@ PACKAGES := ./... ./test/...
 # The product needs no C compiler, and one setting lets every target share the build cache.
 export CGO_ENABLED = 0
 
-.PHONY: build test race conformance fuzz lint generate
+.PHONY: build browser test race conformance fuzz lint generate
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
 
+browser:
+	@.ci/install-browser
+
 # The tests start their own broker and database, and download the database's library if it
 # is missing. They mostly wait for those, so more of them run at once than there are cores.
 # -count=1 because Go's cache cannot see the binary that the end-to-end tests build.
-test:
+test: browser
 	go test -count=1 -parallel 6 -timeout 20m $(PACKAGES)
 
 race:

@@ -220,8 +220,9 @@ func TestAFaultInManyTemplatesIsOneRowUnlessAllAreAskedFor(t *testing.T) {
 }
 
 func TestTheDemo(t *testing.T) {
-	u := newUser(t)
+	u := newUser(t).withBrowser().withProbes()
 	all := findings(t, u.run("demo", "--format", "jsonl"))
+	contains(t, u.run("report", "--all"), "M4.render.csr_only_primary_content", "M14.access.ai_bot_challenged", "M2.cloaking.ua_content_divergence")
 	for _, scope := range []finding.Scope{finding.Page, finding.Template, finding.Site} {
 		if !slices.ContainsFunc(all, func(f finding.Finding) bool { return f.Status == finding.Fail && f.Scope == scope }) {
 			t.Errorf("the demo has no failure at %s scope", scope)

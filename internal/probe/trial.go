@@ -14,10 +14,10 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// The orders in which the agent (true) and the baseline ask again. Neither alternates, so that
-// no limit on every other request, and no two servers taking turns, can pass for a policy.
+// The orders in which the agent (true) and the baseline ask again. No short cycle matches
+// either, so neither a limit on every third request nor servers that take turns can pass for a policy.
 var (
-	refusalTest = []bool{true, false, false, true, false}
+	refusalTest = []bool{true, true, false, false, true, false, false, false}
 	// A page that tosses a coin between two versions passes this once in 4,096 times.
 	differenceTest = slices.Repeat([]bool{true, true, false, false}, 3)
 )
@@ -66,10 +66,15 @@ func (t *trial) ask(ctx context.Context, userAgent string) *pb.PageFetched {
 
 func (t *trial) askBaseline(ctx context.Context) *pb.PageFetched {
 	page := t.ask(ctx, t.settings.UserAgent)
+	t.noteIfTransient(page)
+	return page
+}
+
+// noteIfTransient is for an answer that is known not to follow from an agent's name.
+func (t *trial) noteIfTransient(page *pb.PageFetched) {
 	if isTransient(page) {
 		t.tally(Baseline).Refused++
 	}
-	return page
 }
 
 func (t *trial) judge(ctx context.Context, a *attempt) {
@@ -109,7 +114,9 @@ func (t *trial) testRefusal(ctx context.Context, a *attempt) (doubt string) {
 		case isTransient(a.page) && t.tally(Baseline).Refused > 0:
 			return anyone
 		case asAgent:
+			refused := a.page
 			if a.page = t.ask(ctx, a.agent.UserAgent); t.refusal(a.page) == nil {
+				t.noteIfTransient(refused)
 				return ""
 			}
 		default:

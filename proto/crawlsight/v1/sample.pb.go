@@ -576,7 +576,7 @@ func (x *Difference) GetAgent() string {
 type ProbeTally struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Served uint32                 `protobuf:"varint,1,opt,name=served,proto3" json:"served,omitempty"`
-	// For the baseline: the times that it was throttled or failed, which shows that the site does so to anyone.
+	// For the baseline: the times that the site throttled or failed a request regardless of its user agent.
 	Refused       uint32 `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

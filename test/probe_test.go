@@ -1,0 +1,156 @@
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+)
+
+func (s *site) requestsAs(agent string) []request {
+	return slices.DeleteFunc(s.log("/"), func(r request) bool { return !strings.Contains(r.header.Get("User-Agent"), agent) })
+}
+
+func verdictless(t *testing.T, r report.Report) {
+	t.Helper()
+	equal(t, "problems", problems(r))
+	for _, a := range r.Probing.Agents {
+		if a.Refused+a.Different > 0 {
+			t.Errorf("something is pinned on %+v", a)
+		}
+	}
+}
+
+func TestEveryAgentsResultIsStoredAndProbesComeLastAndFew(t *testing.T) {
+	u, s := newOperator(t).withProbes(), newSite(t, `
+-- /robots.txt
+User-agent: GPTBot
+Disallow: /news/
+Sitemap: ~/s.txt
+-- /s.txt
+~/
+-- /news/{1..30}
+-- /about | X-For: Googlebot
+<title>Best ferries</title><script type="application/ld+json">{"@type": "FAQPage"}</script><link rel="canonical" href="/best">{{article}}
+-- /about 429 | X-For: OAI-SearchBot
+-- /about 307 | X-For: Claude-SearchBot | Location: https://tollbit.example.com/about`)
+	contains(t, u.run("audit", s.URL), "Probed 7 of 32 pages", "user agents imitated", "Imitating Googlebot", "OAI-SearchBot served 6 of 7 1 refused (a rate limit)")
+	equal(t, "one page", u.sql("SELECT agent, imitated, outcome, status, wall, vendor, arrayStringConcat(differs_in, ',') FROM probes WHERE url LIKE '%/about' ORDER BY agent"),
+		"Claude-SearchBot true refused 307 payment TollBit ", "Crawlsight false baseline 200   ", "GPTBot true same 200   ",
+		"Googlebot true different 200   title,canonical,json_ld", "OAI-SearchBot true refused 429 rate_limit")
+	equal(t, "GPTBot", u.sql("SELECT outcome, count() FROM probes WHERE agent = 'GPTBot' GROUP BY outcome ORDER BY outcome"), "disallowed 5", "same 2")
+
+	all := s.log("/")
+	crawled := map[string]bool{}
+	for _, r := range all[:slices.IndexFunc(all, func(r request) bool { return strings.Contains(r.header.Get("User-Agent"), "Googlebot") })] {
+		crawled[r.uri] = true
+	}
+	if len(crawled) != 34 || len(s.requestsAs("GPTBot")) != 2 {
+		t.Errorf("%d URLs came before the first probe, and GPTBot asked %d times", len(crawled), len(s.requestsAs("GPTBot")))
+	}
+}
+
+func TestAnAgentThatKeepsBeingRefusedStops(t *testing.T) {
+	u, s := newOperator(t).withProbes(), newSite(t, tidy+`-- /
+{{article}}
+<a href="/news/{1..20}">more</a>
+<a href="/live/{1..20}">more</a>
+-- / 403 | X-For: PerplexityBot
+-- /* 403 | X-For: PerplexityBot`)
+	r := u.audit(s.URL, "--ua", "perplexitybot,Bingbot", "--ua-diff", "all")
+	equal(t, "problems", problems(r), "M14.access.ai_bot_challenged warn 4 site 5")
+	equal(t, "outcomes", u.sql("SELECT agent, outcome, count() FROM probes WHERE imitated GROUP BY ALL ORDER BY ALL"), "Bingbot same 41", "PerplexityBot refused 5", "PerplexityBot stopped 36")
+	equal(t, "pages that keep a full score", u.sql("SELECT countIf(ai_score = 100) FROM pages"), "0")
+	if asked := len(s.requestsAs("PerplexityBot")); asked != 8 {
+		t.Errorf("it asked %d times", asked)
+	}
+}
+
+func TestOurOwn429IsPinnedOnNoAgent(t *testing.T) {
+	u, s := newOperator(t).withProbes(), newSite(t, tidy+"-- /p/*\n-- /\n{{article}}\n<a href=/p/{1..5}>more</a>")
+	var mu sync.Mutex
+	var served int
+	var closedUntil time.Time
+	s.handle("/p/*", func(w http.ResponseWriter, _ *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if time.Now().After(closedUntil) && served < 9 {
+			served++
+			html(w, article)
+			return
+		}
+		if served > 0 {
+			served, closedUntil = 0, time.Now().Add(time.Second)
+		}
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	verdictless(t, u.audit(s.URL))
+	if closedUntil.IsZero() {
+		t.Error("the limit was never reached")
+	}
+}
+
+func TestABanThatAnImitationEarnsGivesNoVerdicts(t *testing.T) {
+	u, s := newOperator(t).withProbes(), newSite(t, tidy)
+	var banned atomic.Bool
+	s.handle("/", func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.UserAgent(), "Googlebot") || banned.Load() {
+			banned.Store(true)
+			http.Error(w, "banned", http.StatusForbidden)
+			return
+		}
+		html(w, article)
+	})
+	r := u.audit(s.URL)
+	verdictless(t, r)
+	contains(t, u.run("report"), "There is no verdict for Googlebot, GPTBot, OAI-SearchBot and Claude-SearchBot", "not served after the imitations")
+}
+
+func TestNoAgentCarriesAnothersCookie(t *testing.T) {
+	u, s := newUser(t).withProbes(), newSite(t, "-- /")
+	var mu sync.Mutex
+	owners := map[string]string{}
+	s.handle("/", func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		cookie := r.Header.Get("Cookie")
+		if cookie == "" {
+			cookie = fmt.Sprint("id=", len(owners))
+			owners[cookie] = r.UserAgent()
+			w.Header().Set("Set-Cookie", cookie)
+			http.Redirect(w, r, "/", http.StatusFound)
+			return
+		}
+		if owners[cookie] != r.UserAgent() {
+			t.Errorf("%s came with the cookie of %s", r.UserAgent(), owners[cookie])
+		}
+		html(w, article)
+	})
+	var outcomes []string
+	for _, p := range u.check(s.URL).Probes {
+		outcomes = append(outcomes, p.Outcome)
+	}
+	equal(t, "outcomes", outcomes, "baseline", "same", "same", "same", "same")
+}
+
+func TestAWallThatAnswers200IsNeverTakenForThePage(t *testing.T) {
+	const wall = `<meta name="robots" content="noindex, nofollow"><script src="/_Incapsula_Resource?SWJIYLWA=1"></script><iframe src="/_Incapsula_Resource?SWUDNSAI=9">Request unsuccessful. Incapsula incident ID: 1-2</iframe>`
+	u, s := newOperator(t).withProbes(), newSite(t, tidy+"~/walled\n~/for-bots\n-- /walled\n"+wall+"\n-- /for-bots | X-For: Googlebot\n"+wall)
+	equal(t, "problems", problems(u.audit(s.URL)), "M14.access.googlebot_blocked_at_edge warn 2 page 1")
+	equal(t, "the page", u.sql("SELECT outcome, length(noindex_for), reason LIKE '%Imperva%' FROM pages WHERE url LIKE '%/walled'"), "walled 0 1")
+}
+
+func TestCheckRendersAndProbes(t *testing.T) {
+	u, s := newUser(t).withBrowser().withProbes(), newSite(t, `-- /
+<div id="root"></div><script>root.innerHTML = "{{story}}"</script>
+-- / 403 | X-For: GPTBot | cf-mitigated: challenge`)
+	contains(t, u.run("check", s.URL), "Main text 0 words in the raw HTML", "Rendered 203 words", "H1: The night ferry", "user agents imitated",
+		"GPTBot refused 403 Forbidden, a challenge by Cloudflare", "M4.render.csr_only_primary_content", "M14.access.ai_bot_challenged")
+}
