@@ -1,11 +1,11 @@
 package test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,7 +108,8 @@ func (u *user) spiedBrowser() (groups func() []int) {
 	if err := os.Chmod(script, 0o700); err != nil { //nolint:gosec // it is a program
 		u.t.Fatal(err)
 	}
-	u.env = append(u.withBrowser().env, "CRAWLSIGHT_CHROME="+script)
+	u.withBrowser()
+	u.env = append(u.env, "CRAWLSIGHT_CHROME="+script)
 	return func() (groups []int) {
 		noted, _ := os.ReadFile(notes) // there is none before the first start
 		for field := range strings.FieldsSeq(string(noted)) {
@@ -122,7 +123,20 @@ func (u *user) spiedBrowser() (groups func() []int) {
 func (u *user) awaitNoBrowser(groups []int) {
 	testenv.Await(u.t, "the browser's processes and profile to be gone", func() bool {
 		profiles, _ := filepath.Glob(filepath.Join(u.dir, "crawlsight-browser-*"))
-		return len(profiles) == 0 && !slices.ContainsFunc(groups, func(group int) bool { return !errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) })
+		return len(profiles) == 0 && !slices.ContainsFunc(groups, isRunning)
+	})
+}
+
+// isRunning does not count the dead, which a container without an init never reaps.
+func isRunning(group int) bool {
+	files, _ := filepath.Glob("/proc/[0-9]*/stat")
+	if files == nil {
+		return syscall.Kill(-group, 0) == nil
+	}
+	living := regexp.MustCompile(fmt.Sprintf(`\) [^Z] \d+ %d `, group))
+	return slices.ContainsFunc(files, func(file string) bool {
+		stat, _ := os.ReadFile(file) // the process may have gone
+		return living.Match(stat)
 	})
 }
 
@@ -152,6 +166,9 @@ func TestABrowserKilledMidRunIsReplacedAndNoPageIsLost(t *testing.T) {
 	groups := u.spiedBrowser()
 	s, release := newHeldShells(t)
 	p := u.startHeldRender(s)
+	if !isRunning(groups()[0]) {
+		t.Fatal("the browser is not in the group that was noted")
+	}
 	if err := syscall.Kill(-groups()[0], syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 			return err
 		}
 		a.status.Status("Contacting %s", target.Host)
-		chrome := flags.browser(a, settings)
+		chrome := flags.sampling.browser(a, settings)
 		defer chrome.Close()
 		check, err := spot.Page(cmd.Context(), settings, target, chrome)
 		if err != nil {

@@ -20,7 +20,7 @@ import (
 
 // work runs every service on one run, and shows its progress, until it is over.
 func (au *auditor) work(ctx context.Context, run *bus.Run) error {
-	chrome := au.flags.browser(au.app, run.Settings)
+	chrome := au.flags.sampling.browser(au.app, run.Settings)
 	defer chrome.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

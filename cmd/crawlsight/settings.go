@@ -33,13 +33,13 @@ type settingsFlags struct {
 	timeout, retryAfter time.Duration
 	environment         choice
 	botsFile            string
-	samplingFlags
+	sampling            samplingFlags
 }
 
 // newSettingsFlags registers the flags of every command that makes requests.
 func newSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	s := crawl.Defaults()
-	f := &settingsFlags{settings: s, environment: oneOf(score.Environments...), samplingFlags: newSamplingFlags(s)}
+	f := &settingsFlags{settings: s, environment: oneOf(score.Environments...), sampling: newSamplingFlags(s)}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send this `line`, \"Name: value\", to the site's own hosts; repeatable")
 	flags.StringVar(&s.UserAgent, "user-agent", s.UserAgent, "User-Agent header; robots.txt is still read as Crawlsight")
@@ -63,7 +63,7 @@ func (f *settingsFlags) withPageFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint32Var(&s.Limits.Redirects, "max-redirects", s.Limits.Redirects, "redirects to follow in a row")
 	flags.Uint32Var(&s.Limits.HtmlDepth, "max-html-depth", s.Limits.HtmlDepth, "nesting past which elements are flattened")
 	flags.Uint32Var(&s.Limits.PageLinks, "max-page-links", s.Limits.PageLinks, "distinct links to read from a page")
-	f.samplingFlags.register(cmd, s)
+	f.sampling.register(cmd, s)
 	return f
 }
 
@@ -84,7 +84,7 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint32Var(&s.Limits.UrlLength, "max-url-length", s.Limits.UrlLength, "longest URL to fetch")
 	flags.Uint32Var(&s.Limits.SegmentRepeats, "max-segment-repeats", s.Limits.SegmentRepeats, "times that a link may repeat a path segment or query parameter")
 	flags.Uint32Var(&s.Limits.QueryVariants, "max-query-variants", s.Limits.QueryVariants, "links to follow that differ in their query alone")
-	f.samplingFlags.registerForSite(cmd, s)
+	f.sampling.registerForSite(cmd, s)
 	return f
 }
 
@@ -101,7 +101,7 @@ func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (
 		return nil, err
 	}
 	access.SetTable(s, table)
-	if err := cmp.Or(f.samplingFlags.apply(s, table), f.checkRanges(), f.checkPatterns(), f.setHeaders(target), f.setAllowPrivate(target)); err != nil {
+	if err := cmp.Or(f.sampling.apply(s, table), f.checkRanges(), f.checkPatterns(), f.setHeaders(target), f.setAllowPrivate(target)); err != nil {
 		return nil, badInput{err}
 	}
 	return s, nil

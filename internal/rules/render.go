@@ -178,12 +178,12 @@ var contentJSOnly = &Rule{
 
 // NeedsRenderer is withdrawn from a page that was rendered after all.
 var NeedsRenderer = &Rule{
-	ID: "M4.render.needs_renderer", Title: "The page needs a browser to be judged, and had none",
+	ID: "M4.render.needs_renderer", Title: "The page may depend on JavaScript, and was not rendered",
 	Grade: Grade{finding.NeedsAPI, 3}, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byRender, Unless: []*Rule{Prerendered},
 	Explanation: "Either the page was picked for rendering and no Chromium could be started, or it was not rendered and looks like a shell: it has scripts, " +
 		"and under 10 words of main text, or under 50 and no H1. The thresholds are ours.",
 	Expected: "A page that may depend on its scripts is rendered.",
-	Fix:      browser.HowToGet + " To render every page, pass --render all.",
+	Fix:      "To render every page, pass --render all. Without a browser: " + browser.HowToGet,
 	Source:   docJavaScript,
 	onContent: func(c *content) *pb.Candidate {
 		if !pagefacts.LooksLikeShell(c.Facts) {

@@ -37,9 +37,19 @@ func (r RunRows) Count(ctx context.Context) (count Count, err error) {
 
 // Evidence loads what the judge needs. Its pages are streamed, under ctx, on each reading.
 func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evidence, error) {
+	return r.evidence(ctx, settings, candidateFields+", "+accessFields+", "+probeFields)
+}
+
+// Outline is as much of the Evidence as picking needs, which is quicker to read:
+// of a page's candidates only the rule and the basis, and no crawler's access.
+func (r RunRows) Outline(ctx context.Context, settings *pb.Settings) (judge.Evidence, error) {
+	return r.evidence(ctx, settings, "`candidates.rule`, `candidates.basis`, "+probeFields)
+}
+
+func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields string) (judge.Evidence, error) {
 	evidence := judge.Evidence{
 		Settings: settings, Redirects: map[string]judge.Redirect{},
-		Pages: func(visit func(*judge.Page) error) error { return r.pages(ctx, visit) },
+		Pages: func(visit func(*judge.Page) error) error { return r.pages(ctx, pageFields, visit) },
 	}
 	err := r.conn.QueryRow(ctx, `SELECT uniqExact(url) FROM sitemap_rows WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID).Scan(&evidence.SitemapURLs)
 	if err != nil {
@@ -67,7 +77,7 @@ type evidenceRow struct {
 
 // pages joins each URL's rows, which the table's order puts side by side: eligibility first and robots last.
 // A URL that lacks one of those two is passed over. Before scoring, Count shows that there is none.
-func (r RunRows) pages(ctx context.Context, visit func(*judge.Page) error) error {
+func (r RunRows) pages(ctx context.Context, fields string, visit func(*judge.Page) error) error {
 	page := &judge.Page{}
 	return scan(ctx, r.conn, func(row *evidenceRow) error {
 		stage := enum.Stages.Value(row.Stage)
@@ -93,6 +103,6 @@ func (r RunRows) pages(ctx context.Context, visit func(*judge.Page) error) error
 		}
 		return nil
 	}, `SELECT url, stage, template, outcome, status, is_html, content_signal, may_need_scripts, if(source = 'script', referrer, '') AS revealed_by,
-			`+isListed+`, `+candidateFields+`, `+accessFields+`, `+probeFields+`
+			`+isListed+`, `+fields+`
 		FROM stage_results FINAL WHERE run_id = $1 AND `+isPageStage+` ORDER BY run_id, url, stage`, r.key.RunID)
 }

@@ -47,10 +47,12 @@ func columnsOfCandidates(cs []*pb.Candidate) candidateColumns {
 func (c candidateColumns) candidates() []*pb.Candidate {
 	candidates := make([]*pb.Candidate, len(c.Rules))
 	for i := range candidates {
-		candidates[i] = &pb.Candidate{
-			Rule: c.Rules[i], Unmeasured: c.Unmeasured[i], Undocumented: c.Undocumented[i], Fingerprint: c.Fingerprints[i],
-			Basis: enum.Bases.Value(c.Bases[i]), SiteWide: c.SiteWide[i], Observed: c.Observed[i], Snippet: c.Snippets[i], Line: c.Lines[i],
+		candidate := &pb.Candidate{Rule: c.Rules[i], Basis: enum.Bases.Value(c.Bases[i])}
+		if candidates[i] = candidate; c.Observed == nil {
+			continue // an outline
 		}
+		candidate.Unmeasured, candidate.Undocumented, candidate.SiteWide = c.Unmeasured[i], c.Undocumented[i], c.SiteWide[i]
+		candidate.Fingerprint, candidate.Observed, candidate.Snippet, candidate.Line = c.Fingerprints[i], c.Observed[i], c.Snippets[i], c.Lines[i]
 	}
 	return candidates
 }

@@ -77,7 +77,7 @@ func (s *scorer) picks(purpose judge.Purpose) feed {
 	}
 	followLinks := s.state == pb.RunState_RUN_STATE_CRAWLING && !s.run.Settings.ListOnly
 	return func(ctx context.Context) error {
-		evidence, err := s.rows.Evidence(ctx, s.run.Settings)
+		evidence, err := s.rows.Outline(ctx, s.run.Settings)
 		if err != nil {
 			return err
 		}
