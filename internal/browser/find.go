@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 )
 
 // programs lists the names of Chromium, the lighter headless builds first.
@@ -29,7 +30,7 @@ func Find(named string) (string, error) {
 		if err != nil {
 			return "", &UnavailableError{fmt.Errorf("--chrome %s is not a program: %w", named, errors.Unwrap(err))}
 		}
-		return path, nil
+		return filepath.Abs(path)
 	}
 	for _, program := range programs {
 		if path, err := exec.LookPath(program); err == nil {

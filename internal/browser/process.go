@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -80,7 +81,7 @@ func launch(ctx context.Context, program string) (*process, error) {
 		chromedp.ExecPath(path), chromedp.UserDataDir(janitor.folder), chromedp.NoInheritEnv, chromedp.Env(environment(janitor.folder)...),
 		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
 			// The program may be a script that starts the browser, so its whole group is ended.
-			command, cmd.SysProcAttr = cmd, &syscall.SysProcAttr{Setpgid: true}
+			command, cmd.Dir, cmd.SysProcAttr = cmd, janitor.folder, &syscall.SysProcAttr{Setpgid: true}
 			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 		}),
 	}
@@ -113,9 +114,10 @@ func launch(ctx context.Context, program string) (*process, error) {
 	return p, nil
 }
 
-// environment keeps everything that Chromium writes inside its profile folder.
+// environment keeps everything that Chromium writes inside its profile folder, in which it runs.
+// TMPDIR is relative because Chromium makes a socket there, and dies if that path is over 100 bytes.
 func environment(folder string) []string {
-	variables := []string{"HOME=" + folder, "TMPDIR=" + folder}
+	variables := []string{"HOME=" + folder, "TMPDIR=."}
 	for _, name := range inherited {
 		if value, set := os.LookupEnv(name); set {
 			variables = append(variables, name+"="+value)
@@ -136,6 +138,9 @@ const janitorScript = `trap '' HUP INT TERM; read group; read _; [ -z "$group" ]
 
 func hireJanitor() (*janitor, error) {
 	folder, err := os.MkdirTemp("", "crawlsight-browser-")
+	if err == nil {
+		folder, err = filepath.Abs(folder)
+	}
 	if err != nil {
 		return nil, err
 	}
