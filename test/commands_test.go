@@ -161,7 +161,7 @@ func TestTheRuleReferenceIsUpToDate(t *testing.T) {
 }
 
 func TestTheDocsExamplesRun(t *testing.T) {
-	u := newOperator(t)
+	u := newOperator(t).withProbes()
 	examples := func(page, language string) (blocks []string) {
 		content, err := os.ReadFile("../docs/" + page)
 		for _, rest := range strings.Split(string(content), "```"+language+"\n")[1:] {

@@ -40,7 +40,7 @@ Sitemap: ~/s.txt
 <title>Best ferries</title><script type="application/ld+json">{"@type": "FAQPage"}</script><link rel="canonical" href="/best">{{article}}
 -- /about 429 | X-For: OAI-SearchBot
 -- /about 307 | X-For: Claude-SearchBot | Location: https://tollbit.example.com/about`)
-	contains(t, u.run("audit", s.URL), "Probed 7 of 32 pages", "user agents imitated", "Imitating Googlebot", "OAI-SearchBot served 6 of 7 1 refused (a rate limit)")
+	contains(t, u.run("audit", s.URL), "Probed 7 of 32 pages", "user agents imitated", "Imitating Googlebot", "OAI-SearchBot got 6 of 7 pages 1 refused (a rate limit)")
 	equal(t, "one page", u.sql("SELECT agent, imitated, outcome, status, wall, vendor, arrayStringConcat(differs_in, ',') FROM probes WHERE url LIKE '%/about' ORDER BY agent"),
 		"Claude-SearchBot true refused 307 payment TollBit ", "Crawlsight false baseline 200   ", "GPTBot true same 200   ",
 		"Googlebot true different 200   title,canonical,json_ld", "OAI-SearchBot true refused 429 rate_limit")
@@ -69,6 +69,21 @@ func TestAnAgentThatKeepsBeingRefusedStops(t *testing.T) {
 	equal(t, "pages that keep a full score", u.sql("SELECT countIf(ai_score = 100) FROM pages"), "0")
 	if asked := len(s.requestsAs("PerplexityBot")); asked != 8 {
 		t.Errorf("it asked %d times", asked)
+	}
+}
+
+func TestAStoppedAgentsScopeGoesByWhatItAskedFor(t *testing.T) {
+	for _, mode := range []string{"sample", "all"} {
+		t.Run(mode, func(t *testing.T) {
+			u, s := newOperator(t).withProbes(), newSite(t, tidy+`-- /archive/{1..12} 403 | X-For: GPTBot
+-- /blog/{1..12} 403 | X-For: GPTBot
+-- /columns/{1..12} 403 | X-For: GPTBot
+-- /diary/{1..12} 403 | X-For: GPTBot
+-- /news/{1..12}`)
+			const row = "M14.access.ai_bot_challenged warn 4 template "
+			equal(t, "problems", problems(u.audit(s.URL, "--ua", "GPTBot", "--ua-diff", mode)), row+"3", row+"3", row+"2", row+"2")
+			equal(t, "pages with a full score", u.sql("SELECT countIf(ai_score = 100) FROM pages"), "13")
+		})
 	}
 }
 

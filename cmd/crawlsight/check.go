@@ -28,10 +28,9 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 		if err != nil {
 			return err
 		}
-		a.status.Status("Contacting %s", target.Host)
 		chrome := flags.sampling.browser(a, settings)
 		defer chrome.Close()
-		check, err := spot.Page(cmd.Context(), settings, target, chrome)
+		check, err := spot.Page(cmd.Context(), settings, target, chrome, a.status.Status)
 		if err != nil {
 			return err
 		}

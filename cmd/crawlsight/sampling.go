@@ -49,7 +49,7 @@ func (f *samplingFlags) register(cmd *cobra.Command, s *pb.Settings) {
 func (f *samplingFlags) registerForSite(cmd *cobra.Command, s *pb.Settings) {
 	flags := cmd.Flags()
 	flags.UintVar(&f.tabs, "tabs", f.tabs, "pages to render at once")
-	flags.Uint32Var(&s.Limits.RenderSample, "max-render-sample", s.Limits.RenderSample, "pages in the rendered sample; the largest templates come first")
+	flags.Uint32Var(&s.Limits.RenderSample, "max-render-sample", s.Limits.RenderSample, "pages in the rendered sample, and likewise shells rendered besides")
 	flags.Uint32Var(&s.Limits.ProbeSample, "max-probe-sample", s.Limits.ProbeSample, "pages in the sample that --ua-diff asks for")
 }
 

@@ -61,12 +61,16 @@ type Page struct {
 	Time time.Duration
 	// MaxChars cuts the captured HTML.
 	MaxChars int
+	// IsArticle means that the HTML has content of its own, so that lists of links and what lies outside its article are not part of it.
+	IsArticle bool
 }
 
 // A Capture is a page as it stood in the end.
 type Capture struct {
 	// HTML is the content of the root element, open shadow roots included.
 	HTML string `json:"html"`
+	// Content is HTML without what is hidden, floats above the page, or lies outside its main element.
+	Content string `json:"content"`
 	// Location is the page's URL, which a script may have changed in place.
 	Location string `json:"location"`
 	// Parsed is false if the browser had not reached the end of the document.

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,7 +110,8 @@ func launch(ctx context.Context, program string) (*process, error) {
 	}
 	if err != nil {
 		p.stop()
-		return nil, &UnavailableError{fmt.Errorf("%s did not start: %s", path, text.Clip(strings.Join(strings.Fields(err.Error()), " "), 300))}
+		said := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "chrome failed to start:")), " ")
+		return nil, &UnavailableError{fmt.Errorf("%s did not start: %s", path, text.Clip(cmp.Or(said, "it exited without a word"), 300))}
 	}
 	return p, nil
 }

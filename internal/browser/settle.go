@@ -15,6 +15,9 @@ const (
 	forwardSpan = 5 * time.Second
 	forwardStep = 250 * time.Millisecond
 
+	// mostWaiting is how many times its own time a page may spend waiting for turns.
+	mostWaiting = 30
+
 	pollTime = 5 * time.Millisecond
 )
 
@@ -59,13 +62,14 @@ func (t *traffic) quiet() bool {
 type clock struct {
 	tab   *tab
 	spent time.Duration
+	end   time.Time
 }
 
 // await waits until the condition holds, and reports whether it did before the page's time was up.
 func (c *clock) await(condition func() bool) bool {
 	ticker := time.NewTicker(pollTime)
 	defer ticker.Stop()
-	for last := time.Now(); c.spent < c.tab.page.Time; {
+	for last := time.Now(); c.spent < c.tab.page.Time && last.Before(c.end); {
 		if condition() {
 			return true
 		}
@@ -84,7 +88,7 @@ func (c *clock) await(condition func() bool) bool {
 
 // settle waits for the page to load, go quiet, and stay so while its timers run ahead.
 func (t *tab) settle() bool {
-	c := &clock{tab: t}
+	c := &clock{tab: t, end: time.Now().Add(mostWaiting * t.page.Time)}
 	if !c.await(t.loaded.Load) {
 		return false
 	}

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -31,13 +30,6 @@ const (
 
 // stayScript stops a jump into an app, which makes no request that we could refuse and would end the page's loading.
 const stayScript = `navigation.addEventListener("navigate", e => /^https?:/.test(e.destination.url) || e.preventDefault())`
-
-const captureScript = `(limit => {
-  const shadowRoots = [document];
-  for (const root of shadowRoots) for (const e of root.querySelectorAll("*")) if (e.shadowRoot) shadowRoots.push(e.shadowRoot);
-  const html = document.documentElement?.getHTML({shadowRoots: shadowRoots.slice(1)}) ?? "";
-  return {html: html.slice(0, limit).toWellFormed(), location: location.href, parsed: document.readyState !== "loading"};
-})(%d)`
 
 // tab is one page in a browser context of its own.
 type tab struct {
@@ -155,15 +147,9 @@ func (t *tab) load() (Capture, error) {
 		return Capture{}, fmt.Errorf("the browser did not open the page: %s", opened.ErrorText)
 	}
 	settled := t.settle()
-	if !settled {
-		t.interrupt()
-	}
+	// The capture takes the page apart, which its scripts must not see.
+	t.interrupt()
 	capture, err := t.capture()
-	if err != nil && t.ctx.Err() == nil {
-		t.interrupt()
-		settled = false
-		capture, err = t.capture()
-	}
 	capture.Settled = settled
 	return capture, err
 }
@@ -175,23 +161,4 @@ func (t *tab) interrupt() {
 	// The capture that follows shows whether these have worked.
 	_ = send(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	_ = send(ctx, runtime.TerminateExecution, cdp.Empty{})
-}
-
-func (t *tab) capture() (capture Capture, err error) {
-	ctx, cancel := context.WithTimeout(t.ctx, captureTime)
-	defer cancel()
-	isolated, err := chromedp.Call(ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.mainFrame(), WorldName: world})
-	if err != nil {
-		return capture, fmt.Errorf("the page could not be read from the browser: %w", err)
-	}
-	result, err := chromedp.Call(ctx, runtime.Evaluate, runtime.EvaluateParams{
-		Expression: fmt.Sprintf(captureScript, t.page.MaxChars), ContextID: isolated.ExecutionContextID, ReturnByValue: new(true),
-	})
-	if err == nil && result.ExceptionDetails != nil {
-		err = errors.New(result.ExceptionDetails.Text)
-	}
-	if err != nil {
-		return capture, fmt.Errorf("the page could not be read from the browser: %w", err)
-	}
-	return capture, json.Unmarshal(result.Result.Value, &capture)
 }

@@ -49,8 +49,11 @@ func (s Scope) Trusts(u weburl.URL) bool {
 	case u.Host == s.named.Host:
 		return true
 	}
-	return s.HasHost(u) && owner(u) == owner(s.named)
+	return s.HasHost(u) && SameOwner(u, s.named)
 }
+
+// SameOwner reports whether two URLs are under one registered domain.
+func SameOwner(a, b weburl.URL) bool { return owner(a) == owner(b) }
 
 // owner is the part of a host name that one party registers.
 func owner(u weburl.URL) string {

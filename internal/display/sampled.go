@@ -43,18 +43,18 @@ func (s *Screen) agents(probing report.Probing) {
 	s.heading(servedHeading, imitationNote)
 	var rows [][]span
 	for _, a := range probing.Agents {
-		served := a.Same + a.Different + a.Prerendered
-		verdict := span{green, fmt.Sprintf("served %s of %s", text.Number(served), text.Number(served+a.Refused))}
+		served, asked := a.Same+a.Prerendered, a.Same+a.Prerendered+a.Different+a.Refused
+		verdict := span{green, fmt.Sprintf("got %s of %s", text.Number(served), text.Count(asked, "page"))}
 		switch {
-		case served+a.Refused == 0:
+		case asked == 0:
 			verdict = span{dim, "no verdict"}
 		case served == 0:
 			verdict.style = red
-		case a.Refused+a.Different > 0:
+		case served < asked:
 			verdict.style = yellow
 		}
 		rows = append(rows, []span{plain("%s", a.Bot), verdict, {dim, strings.Join(nonEmpty(
-			counted(a.Refused, "refused ("+a.Wall+")"), counted(a.Different, "unlike the baseline"), counted(a.Prerendered, "prerendered"),
+			counted(a.Refused, "refused ("+a.Wall+")"), counted(a.Different, "served otherwise"), counted(a.Prerendered, "prerendered"),
 			counted(a.Inconclusive, "inconclusive"), counted(a.Disallowed, "closed to it by robots.txt"), counted(a.Stopped, "not asked for after that"),
 		), "; ")}})
 	}

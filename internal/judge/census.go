@@ -8,11 +8,28 @@ import (
 // cause identifies the candidates that scope is decided for together.
 type cause struct {
 	rule, fingerprint string
-	basis             pb.Basis
 	unmeasured        bool
+	lens
 }
 
-func causeOf(c *pb.Candidate) cause { return cause{c.Rule, c.Fingerprint, c.Basis, c.Unmeasured} }
+// A lens is a way of looking at pages. Only a probe's has an agent.
+type lens struct {
+	basis pb.Basis
+	agent string
+}
+
+func causeOf(c *pb.Candidate) cause {
+	return cause{c.Rule, c.Fingerprint, c.Unmeasured, lens{c.Basis, c.Agent}}
+}
+
+// countAgents counts a page for each agent that has a verdict on it.
+func countAgents(ss spreads[lens], s *standing) {
+	for _, probe := range s.Probes {
+		if hasVerdict(probe) {
+			ss.count(lens{pb.Basis_BASIS_PROBE, probe.Agent}, s.Template)
+		}
+	}
+}
 
 // spread counts pages, in all and by template.
 type spread struct {
@@ -37,14 +54,16 @@ type census struct {
 	settings *pb.Settings
 	// For a sampled basis, these two count the samples alone, and checked counts every page that gave a result.
 	affected spreads[cause]
-	judged   spreads[pb.Basis]
-	checked  spreads[pb.Basis]
+	judged   spreads[lens]
+	checked  spreads[lens]
 	// templates holds the pages that can be picked, which are pickable in all.
 	templates templates
 	pickable  int
 	legacies  legacies
 	// siteWide holds the sampled causes that one page has shown to cover the site.
 	siteWide map[cause]bool
+	// stopped tells the agents that were refused too often to ask for every page.
+	stopped map[string]bool
 	// origins holds those that have a page which is judged.
 	origins         map[string]bool
 	sawSignalHeader bool
@@ -54,8 +73,8 @@ type census struct {
 
 func takeCensus(pages *standings) (*census, error) {
 	c := &census{
-		settings: pages.evidence.Settings, affected: spreads[cause]{}, judged: spreads[pb.Basis]{}, checked: spreads[pb.Basis]{},
-		templates: templates{}, legacies: legacies{renders: map[class]*agreement{}}, siteWide: map[cause]bool{}, origins: map[string]bool{}, reaches: map[cause]reach{},
+		settings: pages.evidence.Settings, affected: spreads[cause]{}, judged: spreads[lens]{}, checked: spreads[lens]{},
+		templates: templates{}, legacies: legacies{renders: map[class]*agreement{}}, siteWide: map[cause]bool{}, stopped: map[string]bool{}, origins: map[string]bool{}, reaches: map[cause]reach{},
 	}
 	err := pages.each(func(s *standing) error {
 		c.add(s)
@@ -74,7 +93,7 @@ func takeCensus(pages *standings) (*census, error) {
 func (c *census) add(s *standing) {
 	for _, basis := range []pb.Basis{pb.Basis_BASIS_URL, pb.Basis_BASIS_REQUEST, pb.Basis_BASIS_CONTENT} {
 		if s.judgedOn(basis) {
-			c.judged.count(basis, s.Template)
+			c.judged.count(lens{basis: basis}, s.Template)
 		}
 	}
 	for _, candidate := range s.candidates {
@@ -89,10 +108,14 @@ func (c *census) add(s *standing) {
 		c.pickable++
 		c.templates.add(s)
 		c.countPicked(s, pb.Sampling_SAMPLING_ALL)
+		countAgents(c.checked, s)
+		for _, probe := range s.Probes {
+			c.stopped[probe.Agent] = c.stopped[probe.Agent] || probe.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_STOPPED
+		}
 	}
 	for _, basis := range sampledBases {
 		if s.pickable && s.checkedFor(basis) {
-			c.checked.count(basis, s.Template)
+			c.checked.count(lens{basis: basis}, s.Template)
 		}
 	}
 	if s.judgedOn(pb.Basis_BASIS_URL) {
@@ -115,8 +138,10 @@ func (c *census) countPicked(s *standing, sampling pb.Sampling) {
 				c.legacies.addProbed(candidate)
 			}
 		}
-		c.judged.count(basis, s.Template)
-		if basis == pb.Basis_BASIS_RENDER && s.rendered() && find(candidates, rules.RenderIncomplete) == nil {
+		c.judged.count(lens{basis: basis}, s.Template)
+		if basis == pb.Basis_BASIS_PROBE {
+			countAgents(c.judged, s)
+		} else if s.rendered() && find(candidates, rules.RenderIncomplete) == nil {
 			c.legacies.addRendered(s, candidates)
 		}
 	}

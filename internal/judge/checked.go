@@ -86,12 +86,13 @@ func (c *checks) addProbe(row *report.Agent, probe *pb.Probe) {
 // sampleBehind says how much was looked at for a result that stands for unchecked pages too, or returns nil.
 func (c *census) sampleBehind(r rules.Result, page *standing, template string) *report.Sample {
 	for _, candidate := range page.candidates {
-		if candidate.Rule != r.Rule || candidate.Fingerprint != r.Cause || r.Status == finding.NeedsAPI || !c.restsOnSample(candidate.Basis) {
+		through := causeOf(candidate).lens
+		if candidate.Rule != r.Rule || candidate.Fingerprint != r.Cause || r.Status == finding.NeedsAPI || !c.restsOnSample(through) {
 			continue
 		}
-		sample := report.Sample{Checked: c.checked[candidate.Basis].pages, Of: c.pickable}
+		sample := report.Sample{Checked: c.checked[through].pages, Of: c.pickable}
 		if r.Scope == finding.Template && template != "" {
-			sample = report.Sample{Checked: c.checked[candidate.Basis].byTemplate[template], Of: c.templates[template].pages}
+			sample = report.Sample{Checked: c.checked[through].byTemplate[template], Of: c.templates[template].pages}
 		}
 		if sample.Checked < sample.Of {
 			return &sample

@@ -47,9 +47,10 @@ type Page struct {
 	MayNeedScripts bool
 	// RevealedBy is the rendered page in which it was first found, if only scripts link to it there.
 	RevealedBy string
-	// Render and Probes are unset unless the page was picked for them.
-	Render pb.RenderOutcome
-	Probes []*pb.Probe
+	// These are unset unless the page was picked. Of the rendered page's facts, the title, H1 and words are needed.
+	Render   pb.RenderOutcome
+	Rendered *pb.PageFacts
+	Probes   []*pb.Probe
 }
 
 // A Redirect is where an admitted URL leads.

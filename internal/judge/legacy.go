@@ -17,12 +17,25 @@ type class struct {
 	mayNeedScripts bool
 }
 
-// An agreement is what the rendered sample of a class has in common.
+// An agreement counts what the rendered sample of a class has in common.
 type agreement struct {
-	pages  int
-	shared []*pb.Candidate
-	// split means that some of the pages have a rendering problem that others lack.
-	split bool
+	pages int
+	// examples holds a candidate of each rule, and having the pages that have it or a worse case of it.
+	examples []*pb.Candidate
+	having   map[*rules.Rule]int
+}
+
+// shared returns what every page has, and whether they have the same rendering problems.
+func (a *agreement) shared() (candidates []*pb.Candidate, alike bool) {
+	alike = true
+	for _, c := range a.examples {
+		if rule := rules.Lookup(c.Rule); a.having[rule] == a.pages {
+			candidates = append(candidates, c)
+		} else if rule.Module() == rules.RenderOK.Module() {
+			alike = false
+		}
+	}
+	return candidates, alike
 }
 
 // legacies holds what the samples pass on to the pages that were not picked. It moves
@@ -37,16 +50,20 @@ func (l *legacies) addRendered(s *standing, candidates []*pb.Candidate) {
 	key := class{s.Template, s.MayNeedScripts}
 	a := l.renders[key]
 	if a == nil {
-		a = &agreement{shared: slices.Clone(candidates)}
+		a = &agreement{having: map[*rules.Rule]int{}}
 		l.renders[key] = a
 	}
-	a.pages++
-	for _, c := range slices.Concat(a.shared, candidates) {
-		if rule := rules.Lookup(c.Rule); find(a.shared, rule) == nil || find(candidates, rule) == nil {
-			a.shared = slices.DeleteFunc(a.shared, func(o *pb.Candidate) bool { return o.Rule == c.Rule })
-			a.split = a.split || rule.Module() == rules.RenderOK.Module()
+	has := map[*rules.Rule]bool{}
+	for _, c := range candidates {
+		rule := rules.Lookup(c.Rule)
+		if has[rule], has[rule.Milder] = true, true; find(a.examples, rule) == nil {
+			a.examples = append(a.examples, c)
 		}
 	}
+	for rule := range has {
+		a.having[rule]++
+	}
+	a.pages++
 }
 
 func (l *legacies) addProbed(c *pb.Candidate) {
@@ -61,13 +78,15 @@ func (c *census) inherited(s *standing) (candidates []*pb.Candidate, rendering b
 		return nil, false
 	}
 	if a := c.legacies.renders[class{s.Template, s.MayNeedScripts}]; a != nil && a.pages >= agreeingPages && !s.pickedFor(pb.Basis_BASIS_RENDER) {
-		candidates, rendering = slices.Clone(a.shared), !a.split
-	}
-	stopped := func(p *pb.Probe) bool { return p.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_STOPPED }
-	if s.pickedFor(pb.Basis_BASIS_PROBE) && !slices.ContainsFunc(s.Probes, stopped) {
-		return candidates, rendering
+		candidates, rendering = a.shared()
 	}
 	for _, candidate := range c.legacies.probed {
+		stopped := func(p *pb.Probe) bool {
+			return p.Agent == candidate.Agent && p.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_STOPPED
+		}
+		if s.pickedFor(pb.Basis_BASIS_PROBE) && !slices.ContainsFunc(s.Probes, stopped) {
+			continue
+		}
 		if key := causeOf(candidate); c.reach(key).site || c.fills(key, s.Template) {
 			candidates = append(candidates, candidate)
 		}

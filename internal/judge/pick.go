@@ -39,41 +39,50 @@ func Pick(evidence Evidence, purpose Purpose, pick func(url string) error) error
 	if purpose == ForProbing {
 		basis, room = pb.Basis_BASIS_PROBE, int(evidence.Settings.Limits.ProbeSample)
 	}
-	all, samples, leads := samplingOf(evidence.Settings, basis) == pb.Sampling_SAMPLING_ALL, templates{}, leadsByTemplate{}
-	var due []seat
-	err = newStandings(evidence, start).each(func(s *standing) error {
-		leads.noteFind(s)
-		switch {
-		case !s.pickable:
-		case all && !s.pickedFor(basis):
-			return pick(s.URL)
-		case !all:
+	pages := newStandings(evidence, start)
+	offer := func(place seat) error {
+		if place.page != nil && place.page.pickedFor(basis) {
+			return nil
+		}
+		return pick(place.url)
+	}
+	// Even with all, the sample goes first: an agent may be stopped at any page.
+	due, err := dueSeats(pages, purpose, room)
+	for _, place := range due {
+		if err == nil {
+			err = offer(place)
+		}
+	}
+	if err != nil || samplingOf(evidence.Settings, basis) != pb.Sampling_SAMPLING_ALL {
+		return err
+	}
+	return pages.each(func(s *standing) error {
+		if !s.pickable {
+			return nil
+		}
+		return offer(seatOf(s))
+	})
+}
+
+func dueSeats(pages *standings, purpose Purpose, room int) (due []seat, err error) {
+	samples, leads := templates{}, leadsByTemplate{}
+	err = pages.each(func(s *standing) error {
+		if leads.noteFind(s); s.pickable {
 			samples.add(s)
 			leads.add(s)
-			if s.url == start {
+			if s.url == pages.start {
 				due = append(due, seatOf(s))
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
 	if purpose != ForLinks {
 		due = append(due, samples.sample(room-len(due))...)
 	}
 	if purpose != ForProbing {
 		due = append(due, leads.due(samples.largestFirst(), room)...)
 	}
-	for _, place := range due {
-		if place.page != nil && place.page.pickedFor(basis) {
-			continue
-		}
-		if err := pick(place.url); err != nil {
-			return err
-		}
-	}
-	return nil
+	return due, err
 }
 
 // leads is what one template shows of hiding links behind scripts.
@@ -94,8 +103,9 @@ func (ls leadsByTemplate) of(template string) *leads {
 	return ls[template]
 }
 
+// noteFind passes over a page that a sitemap lists, since the crawl would have come to it anyway.
 func (ls leadsByTemplate) noteFind(s *standing) {
-	if s.RevealedBy == "" {
+	if s.RevealedBy == "" || s.Listed {
 		return
 	}
 	if finder, err := weburl.Parse(s.RevealedBy); err == nil {

@@ -22,8 +22,9 @@ type sampledSite struct {
 	settings *pb.Settings
 	paths    []string
 	// facts gives a page's facts before and after rendering.
-	facts    func(path string) (raw, dom *pb.PageFacts)
-	rendered map[string]bool
+	facts      func(path string) (raw, dom *pb.PageFacts)
+	rendered   map[string]bool
+	revealedBy map[string]string
 }
 
 var (
@@ -61,11 +62,11 @@ func (s *sampledSite) evidence() judge.Evidence {
 			fetched := &pb.PageFetched{Discovered: &pb.UrlDiscovered{}, Outcome: pb.Outcome_OUTCOME_FETCHED, Status: 200, Facts: raw}
 			page := &judge.Page{
 				URL: u.String(), Template: u.Template(), Listed: !strings.HasPrefix(path, "/tag/"), Outcome: fetched.Outcome, Status: 200, HTML: true,
-				MayNeedScripts: raw == shell, Candidates: rules.Eligibility(u, fetched).Candidates,
+				MayNeedScripts: raw == shell, RevealedBy: s.revealedBy[path], Candidates: rules.Eligibility(u, fetched).Candidates,
 			}
 			if s.rendered[page.URL] {
 				page.Render = pb.RenderOutcome_RENDER_OUTCOME_SETTLED
-				render := &pb.PageRendered{Outcome: page.Render, Raw: fetched, Rendered: dom, NewWords: dom.Words - raw.Words}
+				render := &pb.PageRendered{Outcome: page.Render, Raw: fetched, Rendered: dom, NewWords: dom.Words - raw.Words, ContentWords: dom.Words, ContentH1: dom.H1}
 				page.Candidates = append(page.Candidates, rules.Render(u, render, policy).Candidates...)
 			}
 			if err := visit(page); err != nil {
@@ -180,5 +181,35 @@ func TestPagesThatRenderingExcludesDrawNoMoreIntoTheSample(t *testing.T) {
 	}
 	if r, _ := s.audit(); len(s.rendered) != 6 || r.Coverage.Excluded != 5 {
 		t.Errorf("%d renders, and %d pages excluded", len(s.rendered), r.Coverage.Excluded)
+	}
+}
+
+func TestOnlyAPageThatNoSitemapListsEarnsMoreRenders(t *testing.T) {
+	for section, want := range map[string]int{"news": 51, "tag": 51 + 2*3} {
+		s := newSampledSite(t, map[string]int{"live": 1000, section: 5}, under("/live/"))
+		s.revealedBy = map[string]string{"/" + section + "/1": "https://example.com/live/1", "/" + section + "/2": "https://example.com/live/2"}
+		if s.audit(); len(s.rendered) != want+5 {
+			t.Errorf("with finds under /%s: %d renders, want %d", section, len(s.rendered), want+5)
+		}
+	}
+}
+
+func TestMakingASampledPageWorseRaisesNoScore(t *testing.T) {
+	teaser, half := &pb.PageFacts{H1: "Ferries", Words: 60}, &pb.PageFacts{H1: "Ferries", Words: 200}
+	worsening := []*pb.PageFacts{whole, half, teaser}
+	for _, others := range worsening {
+		before := 100.0
+		for _, changed := range worsening {
+			s := newSampledSite(t, map[string]int{"news": 200}, under("nothing"))
+			odd := strings.TrimPrefix(s.pick(judge.ForProbing)[1], "https://example.com")
+			s.facts = func(path string) (raw, dom *pb.PageFacts) {
+				return map[bool]*pb.PageFacts{true: changed, false: others}[path == odd], whole
+			}
+			r, _ := s.audit()
+			if after := *r.Scores.AI.Value; after > before {
+				t.Errorf("among pages of %d words, one of %d raises the score from %v to %v", others.Words, changed.Words, before, after)
+			}
+			before = *r.Scores.AI.Value
+		}
 	}
 }

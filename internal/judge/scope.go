@@ -38,14 +38,14 @@ func (c *census) reach(key cause) reach {
 		return known
 	}
 	var r reach
-	affected, whole := c.affected[key], c.judged[key.basis].pages
+	affected, whole := c.affected[key], c.judged[key.lens].pages
 	pages, templates := affected.pages, len(affected.byTemplate)
-	if c.restsOnSample(key.basis) {
+	if c.restsOnSample(key.lens) {
 		pages, templates, whole = 0, 0, c.pickable
 	}
 	for template := range affected.byTemplate {
 		r.someTemplate = r.someTemplate || c.fills(key, template)
-		if c.restsOnSample(key.basis) && c.holdsFor(key, template) {
+		if c.restsOnSample(key.lens) && c.holdsFor(key, template) {
 			pages, templates = pages+c.templates[template].pages, templates+1
 		}
 	}
@@ -57,23 +57,27 @@ func (c *census) reach(key cause) reach {
 	return r
 }
 
-func (c *census) restsOnSample(basis pb.Basis) bool {
-	return isSampled(basis) && samplingOf(c.settings, basis) == pb.Sampling_SAMPLING_SAMPLE
+func (c *census) restsOnSample(l lens) bool {
+	return isSampled(l.basis) && samplingOf(c.settings, l.basis) == pb.Sampling_SAMPLING_SAMPLE || c.stopped[l.agent]
 }
 
-// holdsFor reports whether a cause is on enough of a template's sample to be taken for the template's.
+// holdsFor reports whether a cause is on enough of a template's sample to be taken for the template's. One
+// page of the sample may have failed. For an agent that was stopped, what it had asked for by then must do.
 func (c *census) holdsFor(key cause, template string) bool {
-	t := c.templates[template]
-	return t != nil && 100*c.affected[key].byTemplate[template] >= templatePercent*len(t.sample)
+	affected, looked := c.affected[key].byTemplate[template], c.judged[key.lens].byTemplate[template]
+	if affected == 0 {
+		return false
+	}
+	return 100*affected >= templatePercent*looked && (c.stopped[key.agent] || affected >= min(samplePages-1, c.templates[template].pages))
 }
 
 // fills reports whether a cause has template scope in a template.
 func (c *census) fills(key cause, template string) bool {
-	pages := c.affected[key].byTemplate[template]
-	if c.restsOnSample(key.basis) {
-		return c.holdsFor(key, template) && pages*c.templates[template].pages >= templateMinPages*samplePages
+	affected, looked := c.affected[key].byTemplate[template], c.judged[key.lens].byTemplate[template]
+	if c.restsOnSample(key.lens) {
+		return c.holdsFor(key, template) && affected*c.templates[template].pages >= templateMinPages*looked
 	}
-	return pages >= templateMinPages && 100*pages >= templatePercent*c.judged[key.basis].byTemplate[template]
+	return affected >= templateMinPages && 100*affected >= templatePercent*looked
 }
 
 // livesInTemplates reports whether a cause is mended template by template, and so has a

@@ -61,8 +61,10 @@ func (s *standing) checkedFor(basis pb.Basis) bool {
 	if basis == pb.Basis_BASIS_RENDER {
 		return s.rendered()
 	}
-	return slices.ContainsFunc(s.Probes, func(p *pb.Probe) bool { return slices.Contains(probeVerdicts, p.Outcome) })
+	return slices.ContainsFunc(s.Probes, hasVerdict)
 }
+
+func hasVerdict(p *pb.Probe) bool { return slices.Contains(probeVerdicts, p.Outcome) }
 
 var probeVerdicts = []pb.ProbeOutcome{
 	pb.ProbeOutcome_PROBE_OUTCOME_SAME, pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT, pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED, pb.ProbeOutcome_PROBE_OUTCOME_REFUSED,
@@ -147,6 +149,7 @@ func (s *standings) of(p *Page) (*standing, error) {
 			st.candidates = append(st.candidates, c)
 		}
 	}
+	st.candidates = append(st.candidates, rules.Prerendering(p.Probes, p.Rendered)...)
 	if chain, loops := s.chain(p.URL); loops || s.tooLong(chain) {
 		st.candidates = append(st.candidates, rules.EndlessRedirect(chain, loops))
 	}

@@ -25,9 +25,20 @@ const (
 const (
 	// Word counts differ when they are so many words apart, and a quarter of the larger.
 	wordsApart = 30
-	// A page is near-empty under so many words, if that is at most a fifth of the baseline's.
-	emptyWords = 20
+	// A body is blank under so many bytes, if that is at most a fifth of the baseline's.
+	blankBytes = 100
 )
+
+// withLength gives a file that was not read the length that its header states.
+func withLength(visit crawl.Visit) *pb.PageFetched {
+	if visit.Page.Facts == nil && visit.Response != nil && visit.Response.Status != http.StatusNoContent {
+		length, err := strconv.ParseUint(visit.Response.Header.Get("Content-Length"), 10, 64)
+		if visit.Page.BodyBytes = length; err != nil {
+			visit.Page.BodyBytes = blankBytes
+		}
+	}
+	return visit.Page
+}
 
 // describe writes down what an agent was served.
 func describe(page *pb.PageFetched, agent string, outcome pb.ProbeOutcome) *pb.Probe {
@@ -83,6 +94,8 @@ func statusOf(page *pb.PageFetched) string {
 		return crawl.StatusLine(int(page.Status)) + " with " + page.ContentType
 	case page.Wall != nil:
 		return crawl.StatusLine(int(page.Status)) + " from a firewall"
+	case page.NeedsCookie:
+		return "a redirect loop unless a cookie is sent"
 	}
 	return crawl.StatusLine(int(page.Status))
 }
@@ -105,8 +118,8 @@ func without(differences, others []*pb.Difference) []*pb.Difference {
 	return slices.DeleteFunc(slices.Clone(differences), func(d *pb.Difference) bool { return slices.Contains(aspects, d.Aspect) })
 }
 
-// refusal returns the wall that an answer amounts to for a page that has so many words, or nil.
-func refusal(page *pb.PageFetched, pageWords uint32) *pb.Wall {
+// refusal returns the wall that an answer amounts to beside a baseline that was served, or nil.
+func refusal(page, baseline *pb.PageFetched) *pb.Wall {
 	switch {
 	case page.Wall != nil:
 		return page.Wall
@@ -114,11 +127,18 @@ func refusal(page *pb.PageFetched, pageWords uint32) *pb.Wall {
 		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_BLOCK, Evidence: page.Reason}
 	case page.Status >= http.StatusBadRequest:
 		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_BLOCK, Evidence: fmt.Sprint("status ", page.Status)}
-	case page.Facts == nil && page.Status != http.StatusNoContent:
+	case page.Status/100 != 2:
 		return nil
 	}
-	if got := page.Facts.GetWords(); got < emptyWords && 5*max(2, got) <= pageWords {
-		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_EMPTY, Evidence: fmt.Sprintf("%s, where the page has %s", text.Count(int(got), "word"), text.Number(int(pageWords)))}
+	empty := func(got, whole string) *pb.Wall {
+		return &pb.Wall{Kind: pb.WallKind_WALL_KIND_EMPTY, Evidence: got + ", where the page has " + whole}
+	}
+	got, whole := page.Facts.GetWords(), baseline.Facts.Words
+	switch {
+	case page.Facts != nil && (got < 20 && 5*max(2, got) <= whole || got < 50 && 10*max(1, got) <= whole):
+		return empty(text.Count(got, "word"), text.Number(whole))
+	case page.BodyBytes < blankBytes && 5*page.BodyBytes <= baseline.BodyBytes && baseline.BodyBytes > 0:
+		return empty(text.Count(page.BodyBytes, "byte"), text.Number(baseline.BodyBytes))
 	}
 	return nil
 }

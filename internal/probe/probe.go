@@ -51,7 +51,7 @@ func (p *Prober) Probe(ctx context.Context, u weburl.URL, tallies *pb.ProbeTalli
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{Prober: p, url: u, tallies: tallies}
+	t := &trial{Prober: p, url: u, tallies: tallies, tested: map[string]finding{}}
 	t.first = t.askBaseline(ctx)
 	verdicts := policy.Verdicts(u)
 	var asked []*attempt
@@ -69,7 +69,7 @@ func (p *Prober) Probe(ctx context.Context, u weburl.URL, tallies *pb.ProbeTalli
 	}
 	for _, a := range asked {
 		t.judge(ctx, a)
-		t.count(a.probe)
+		t.count(a)
 	}
 	return probes, t.err
 }
@@ -89,7 +89,7 @@ func (t *trial) reasonNotToAsk(verdict access.Verdict) *pb.Probe {
 	case !verdict.Allowed && verdict.Line > 0:
 		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_DISALLOWED, fmt.Sprintf("robots.txt line %d closes the page to it", verdict.Line)
 	case isStopped(tally):
-		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_STOPPED, "it had been refused on "+text.Count(int(tally.Refused), "page")
+		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_STOPPED, "it had been refused on "+text.Count(tally.Refused+tally.Doubtful, "page")
 	case t.first.Facts == nil:
 		probe.Outcome, probe.Reason = pb.ProbeOutcome_PROBE_OUTCOME_INCONCLUSIVE, "Crawlsight itself was not served: "+crawl.Answer(t.first)
 	default:
@@ -99,17 +99,22 @@ func (t *trial) reasonNotToAsk(verdict access.Verdict) *pb.Probe {
 }
 
 func isStopped(tally *pb.ProbeTally) bool {
-	return tally.Refused >= refusalsInAll || tally.Served == 0 && tally.Refused >= refusalsIfNeverServed
+	refusals := tally.Refused + tally.Doubtful
+	return refusals >= refusalsInAll || tally.Served == 0 && refusals >= refusalsIfNeverServed
 }
 
-func (t *trial) count(probe *pb.Probe) {
+func (t *trial) count(a *attempt) {
+	probe := a.probe
 	switch tally := t.tally(probe.Agent); probe.Outcome {
 	case pb.ProbeOutcome_PROBE_OUTCOME_SAME, pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT, pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED:
 		tally.Served++
 	case pb.ProbeOutcome_PROBE_OUTCOME_REFUSED:
 		tally.Refused++
-		probe.Everywhere = isStopped(tally) && tally.Refused >= 9*tally.Served
+		probe.Everywhere = isStopped(tally) && tally.Refused >= 9*tally.Served && tally.Refused > tally.Doubtful
 	default:
+		if refusal(a.page, t.first) != nil {
+			tally.Doubtful++
+		}
 	}
 }
 

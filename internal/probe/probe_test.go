@@ -103,3 +103,42 @@ func TestAnAgentThatIsSometimesServedStopsAfterTenRefusals(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestOneFailedRequestHidesNoDifference(t *testing.T) {
+	var requests, failAt atomic.Int64
+	probeOnce := newProber(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case requests.Add(1) == failAt.Load():
+			w.WriteHeader(http.StatusBadGateway)
+		case strings.Contains(r.UserAgent(), "Googlebot"):
+			page(w, "Casino", 100)
+		default:
+			page(w, "A", 100)
+		}
+	})
+	for failAt.Store(1); failAt.Load() < 20; failAt.Add(1) {
+		requests.Store(0)
+		if got := probeOnce(&pb.ProbeTallies{}); !strings.HasPrefix(got, "different") && !strings.HasPrefix(got, "inconclusive") {
+			t.Errorf("with a failure at request %d: %s", failAt.Load(), got)
+		}
+	}
+}
+
+func TestRefusalsThatCannotBePinnedStillStopAnAgent(t *testing.T) {
+	var banned atomic.Bool
+	probeOnce, tallies := newProber(t, func(w http.ResponseWriter, r *http.Request) {
+		if banned.Load() || strings.Contains(r.UserAgent(), "Googlebot") {
+			banned.Store(true)
+			w.WriteHeader(http.StatusForbidden)
+		}
+		page(w, "A", 100)
+	}), &pb.ProbeTallies{}
+	var got string
+	for range 6 {
+		banned.Store(false)
+		got = probeOnce(tallies)
+	}
+	if !strings.HasPrefix(got, "stopped") {
+		t.Error(got)
+	}
+}

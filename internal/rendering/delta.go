@@ -6,24 +6,26 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 )
 
 // window is the run of bytes that must recur for text to count as the same: about four words.
 const window = 20
 
-// newWords estimates how many of the rendered words the raw text lacks. A count alone would miss
-// a script that swaps a placeholder for as many words of content.
-func newWords(raw, rendered []byte, rawWords, renderedWords uint32) uint32 {
-	gained := renderedWords - min(rawWords, renderedWords)
-	if min(len(raw), len(rendered)) < window || bytes.Equal(raw, rendered) {
-		return gained
+const quotedBytes = 160
+
+// newText estimates how many of the rendered words the raw text lacks, and quotes where they begin.
+// A count alone would miss a script that swaps a placeholder for as many words of content.
+func newText(raw, rendered []byte, rawWords, renderedWords uint32) (words uint32, quote string) {
+	if len(rendered) == 0 || bytes.Contains(raw, rendered) {
+		return 0, ""
 	}
 	known := make(map[uint64]struct{}, len(raw))
 	for i := 0; i+window <= len(raw); i++ {
 		known[xxh3.Hash(raw[i:i+window])] = struct{}{}
 	}
-	fresh, coveredTo := 0, 0
+	fresh, coveredTo, first := 0, 0, 0
 	for i := range rendered {
 		if i+window <= len(rendered) {
 			if _, seen := known[xxh3.Hash(rendered[i:i+window])]; seen {
@@ -31,10 +33,16 @@ func newWords(raw, rendered []byte, rawWords, renderedWords uint32) uint32 {
 			}
 		}
 		if i >= coveredTo && utf8.RuneStart(rendered[i]) {
-			fresh++
+			if fresh++; fresh == 1 {
+				first = i
+			}
 		}
 	}
-	return max(gained, uint32(uint64(renderedWords)*uint64(fresh)/uint64(utf8.RuneCount(rendered))))
+	if fresh > 0 {
+		quote = text.Clip(string(bytes.TrimSpace(rendered[first:min(len(rendered), first+2*quotedBytes)])), quotedBytes)
+	}
+	gained := renderedWords - min(rawWords, renderedWords)
+	return max(gained, uint32(uint64(renderedWords)*uint64(fresh)/uint64(utf8.RuneCount(rendered)))), quote
 }
 
 func newLinks(raw, rendered []weburl.URL) []weburl.URL {

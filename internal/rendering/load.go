@@ -1,16 +1,20 @@
 package rendering
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/pagefacts"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 const (
@@ -21,6 +25,19 @@ const (
 // methods are those that a page may use. POST is among them because pages ask for their content with it.
 var methods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodOptions}
 
+// A weight is how likely a page is to need a request.
+type weight int
+
+const (
+	ownScript     weight = iota // a script on the page's origin
+	ownersRequest               // any other script or data under the same registered domain
+	othersRequest
+	weights
+)
+
+// wholeWords is the least text of a page that is taken to be whole without some of its data.
+const wholeWords = 150
+
 // load answers the requests of one page, and keeps a record of them.
 type load struct {
 	resources *resources
@@ -30,9 +47,9 @@ type load struct {
 	mu           sync.Mutex
 	requests     int
 	assets, data []string
-	// The first request that was not made or not answered, and the first such for one of the site's own scripts.
-	missing, missingScript string
-	err                    error
+	// misses holds the first request of each weight that was not made or not answered.
+	misses [weights]string
+	err    error
 }
 
 func (l *load) fetch(ctx context.Context, request browser.Request) *browser.Response {
@@ -45,6 +62,9 @@ func (l *load) fetch(ctx context.Context, request browser.Request) *browser.Resp
 	if withinLimit := l.note(u, request); request.Kind == browser.Font {
 		return nil // it would change no word
 	} else if withinLimit {
+		if !crawl.SameOwner(l.page, u) {
+			request.OnNetwork() // the page's time stands still for our politeness to the site alone
+		}
 		response, why, err = l.resources.get(ctx, u, request)
 	}
 
@@ -57,6 +77,11 @@ func (l *load) fetch(ctx context.Context, request browser.Request) *browser.Resp
 		l.miss(u, request.Kind, "no answer came in time")
 	case response == nil:
 		l.miss(u, request.Kind, why)
+	// What is not there is not there for a crawler either, unless the page is nothing without it.
+	case response.Status == http.StatusNotFound || response.Status == http.StatusGone:
+		l.record(max(l.weigh(u, request.Kind), ownersRequest), u, request.Kind, "it answered "+crawl.StatusLine(response.Status))
+	case response.Status >= http.StatusBadRequest:
+		l.miss(u, request.Kind, "it answered "+crawl.StatusLine(response.Status))
 	}
 	return response
 }
@@ -79,12 +104,33 @@ func (l *load) note(u weburl.URL, request browser.Request) (withinLimit bool) {
 	return true
 }
 
+func (l *load) weigh(u weburl.URL, kind browser.Kind) weight {
+	switch {
+	case kind == browser.Script && crawl.IsOwnAsset(l.page, u):
+		return ownScript
+	case crawl.SameOwner(l.page, u) && !strings.HasPrefix(u.Path, "/cdn-cgi/"):
+		return ownersRequest
+	}
+	return othersRequest
+}
+
 func (l *load) miss(u weburl.URL, kind browser.Kind, why string) {
-	note := text.Clip(fmt.Sprintf("%s was not loaded: %s", text.Clip(u.String(), 300), why), maxReasonBytes)
-	if l.missing == "" && kind != browser.Style {
-		l.missing = note
+	l.record(l.weigh(u, kind), u, kind, why)
+}
+
+func (l *load) record(w weight, u weburl.URL, kind browser.Kind, why string) {
+	if l.misses[w] == "" && kind != browser.Style {
+		l.misses[w] = text.Clip(fmt.Sprintf("%s was not loaded: %s", text.Clip(u.String(), 300), why), maxReasonBytes)
 	}
-	if l.missingScript == "" && kind == browser.Script && crawl.IsOwnAsset(l.page, u) {
-		l.missingScript = note
+}
+
+// missing names a failed request that the page may have needed. The less text it has, the more that may be.
+func (l *load) missing(dom *pb.PageFacts) string {
+	switch {
+	case pagefacts.MayNeedScripts(dom):
+		return cmp.Or(l.misses[:]...)
+	case dom.Words < wholeWords:
+		return cmp.Or(l.misses[:othersRequest]...)
 	}
+	return l.misses[ownScript]
 }

@@ -17,7 +17,10 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const maxReasonBytes = 1000
+const (
+	maxReasonBytes = 1000
+	asUTF8         = "text/html; charset=utf-8"
+)
 
 // A Renderer renders for one run. It is safe for concurrent use.
 type Renderer struct {
@@ -64,7 +67,7 @@ func (r *Renderer) Render(ctx context.Context, u weburl.URL) (Result, error) {
 	load := &load{resources: r.resources, page: u, limit: int(r.settings.Limits.RenderRequests)}
 	capture, err := r.browser.Render(ctx, browser.Page{
 		URL: u.String(), Document: document, Fetch: load.fetch, UserAgent: r.settings.UserAgent,
-		Time: r.settings.Limits.RenderTime.AsDuration(), MaxChars: int(r.settings.Limits.PageBytes),
+		Time: r.settings.Limits.RenderTime.AsDuration(), MaxChars: int(r.settings.Limits.PageBytes), IsArticle: !pagefacts.MayNeedScripts(raw.Page.Facts),
 	})
 	if load.err != nil {
 		return Result{}, load.err
@@ -96,17 +99,14 @@ func (r *Renderer) compare(u weburl.URL, raw crawl.Visit, capture browser.Captur
 	if err != nil {
 		location = u
 	}
-	dom := r.crawler.ReadHTML(location, []byte(capture.HTML), "text/html; charset=utf-8")
+	dom := r.crawler.ReadHTML(location, []byte(capture.HTML), asUTF8)
 	dom.Facts.Assets = load.assets
-	links := newLinks(raw.Links, dom.Links)
+	content, links := pagefacts.Extract([]byte(capture.Content), pagefacts.Options{ContentType: asUTF8, MaxDepth: int(r.settings.Limits.HtmlDepth)}), newLinks(raw.Links, dom.Links)
 	page := &pb.PageRendered{
-		Url: u.String(), Outcome: pb.RenderOutcome_RENDER_OUTCOME_SETTLED, Rendered: dom.Facts,
-		NewWords: newWords(raw.Text, dom.Text, raw.Page.Facts.Words, dom.Facts.Words), NewLinks: uint32(len(links)),
-		DataRequests: load.data, Missing: load.missingScript,
+		Url: u.String(), Outcome: pb.RenderOutcome_RENDER_OUTCOME_SETTLED, Rendered: dom.Facts, ContentWords: content.Facts.Words, ContentH1: content.Facts.H1,
+		NewLinks: uint32(len(links)), DataRequests: load.data, Missing: load.missing(dom.Facts),
 	}
-	if page.Missing == "" && pagefacts.MayNeedScripts(dom.Facts) {
-		page.Missing = load.missing
-	}
+	page.NewWords, page.NewText = newText(raw.Text, content.Text, raw.Page.Facts.Words, content.Facts.Words)
 	if !capture.Settled {
 		page.Outcome, page.Reason = pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED, fmt.Sprintf("it was still busy after %s", r.settings.Limits.RenderTime.AsDuration())
 	}

@@ -53,7 +53,7 @@ func (r *resources) get(ctx context.Context, u weburl.URL, request browser.Reque
 	if file, known := r.files.Get(key); known && isFile {
 		return file, "", nil
 	}
-	policy, err := r.policy(ctx, u, request)
+	policy, err := r.policy(ctx, u)
 	if err != nil {
 		return nil, "", err
 	}
@@ -73,14 +73,13 @@ func (r *resources) get(ctx context.Context, u weburl.URL, request browser.Reque
 	return response, "", nil
 }
 
-func (r *resources) policy(ctx context.Context, u weburl.URL, request browser.Request) (*access.Policy, error) {
+func (r *resources) policy(ctx context.Context, u weburl.URL) (*access.Policy, error) {
 	if r.crawler.HasHost(u) {
 		return r.policies(ctx, u)
 	}
 	if policy, known := r.others.Get(u.Origin()); known {
 		return policy, nil
 	}
-	request.OnNetwork() // a third party that hangs uses up the page's time
 	snapshot, err := r.crawler.Robots(ctx, u)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/pkg/directive"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -54,7 +55,8 @@ func carrier(source directive.Source) string {
 }
 
 func (r *render) changedDirectives() *pb.Candidate {
-	raw, dom := newContent(r.Raw).google().List(), newContent(AsRendered(r.PageRendered)).google().List()
+	before, after := newContent(r.Raw).google(), newContent(AsRendered(r.PageRendered)).google()
+	raw, dom := before.List(), after.List()
 	var changes []string
 	if added := lacking(dom, raw); len(added) > 0 {
 		changes = append(changes, "adds "+text.List(added))
@@ -68,18 +70,22 @@ func (r *render) changedDirectives() *pb.Candidate {
 	}
 	c := observed("A script %s.", text.List(changes))
 	c.Fingerprint, c.Snippet = c.Observed, "HTML: "+quoteMeta(r.raw)+"\nRendered: "+quoteMeta(r.dom)
+	if before.Noindex == nil && after.Noindex != nil {
+		c.Fingerprint = restrictedBy(after.Noindex, access.Googlebot).Fingerprint // one tag is one cause
+	}
 	if slices.Contains(removed, "noindex") {
 		c.Observed += " Google may not render a page whose HTML has noindex, so it stands."
 	}
 	return c
 }
 
-// changedCanonical lets a script add a link where there was none, as Google does.
+// changedCanonical lets a script add a link to the page itself, with or without its query.
 func (r *render) changedCanonical() *pb.Candidate {
-	if r.raw.Canonical == "" || r.raw.Canonical == r.dom.Canonical {
+	withoutQuery, _, _ := strings.Cut(r.Url, "?")
+	if r.raw.Canonical == r.dom.Canonical || r.raw.Canonical == "" && (r.dom.Canonical == r.Url || r.dom.Canonical == withoutQuery) {
 		return nil
 	}
-	c := observed("A script changes the canonical link from %s to %s.", r.raw.Canonical, cmp.Or(r.dom.Canonical, "none"))
+	c := observed("A script changes the canonical link from %s to %s.", cmp.Or(r.raw.Canonical, "none"), cmp.Or(r.dom.Canonical, "none"))
 	c.Fingerprint = "a script changes the canonical link"
 	return c
 }

@@ -41,7 +41,7 @@ var aiBotChallenged = &Rule{
 	ID: "M14.access.ai_bot_challenged", Title: "The site turns an AI crawler's user agent away",
 	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
 	Explanation: "robots.txt lets the crawler in, but under its user agent the page gives a challenge, a block, a rate limit or next to nothing, while Crawlsight is served before and after. " +
-		imitated + "Near-empty means under 20 words and a fifth of the page, thresholds of ours.",
+		imitated + "Near-empty means under 20 words and a fifth of the page, or under 50 and a tenth, thresholds of ours.",
 	Expected: "A crawler that robots.txt allows is served the page.",
 	Fix:      "Look for the crawler in the firewall's log, and allow its published addresses. If it is meant to stay out, say so in robots.txt.",
 	Source:   docOpenAIBots,
@@ -91,26 +91,26 @@ func (i *imitation) refused() *pb.Candidate {
 		return nil
 	}
 	c := observed("Imitating %s, Crawlsight got %s. Under its own name it got the page.", i.Agent, wall.Describe(i.Wall))
-	c.Fingerprint, c.SiteWide = i.Agent+" "+wall.Name(i.Wall), i.Everywhere
-	if i.Status != 0 {
-		c.Snippet = crawl.StatusLine(int(i.Status))
+	c.Agent, c.Fingerprint, c.SiteWide = i.Agent, i.Agent+" "+wall.Name(i.Wall), i.Everywhere
+	if c.Snippet = i.Agent + ": no response"; i.Status != 0 {
+		c.Snippet = i.Agent + ": " + crawl.StatusLine(int(i.Status))
 	}
 	return c
 }
 
-const heldUp = "The difference held over repeated requests, and against a browser's user agent for the same kind of device. " +
+const heldUp = "The difference held over repeated requests. " +
 	"Word counts differ when they are 30 words and a quarter apart, thresholds of ours."
 
 var cloaking = &Rule{
 	ID: "M2.cloaking.ua_content_divergence", Title: "Googlebot's user agent is served another page",
 	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
 	Explanation: "Under Googlebot's imitated user agent, the status, redirect, title, H1, word count, canonical link, directives or JSON-LD types are not those that Crawlsight gets. " +
-		"Google treats content shown only to it as cloaking, unless it is marked up as paywalled. " + heldUp,
+		"Google treats content shown only to it as cloaking, unless it is marked up as paywalled. What a phone's browser gets too does not count here, except for directives. " + heldUp,
 	Expected: "Googlebot gets the page that visitors get.",
 	Fix:      "Remove the rule that looks at the user agent. For a paywall, mark the page with isAccessibleForFree and declare this finding under expect.",
 	Source:   docSpam,
 	onProbe: func(i *imitation) *pb.Candidate {
-		if i.Agent != access.Googlebot {
+		if !i.isCloaked() {
 			return nil
 		}
 		return i.differs()
@@ -120,12 +120,13 @@ var cloaking = &Rule{
 var contentDiffers = &Rule{
 	ID: "M14.access.content_differs", Title: "A crawler's user agent is served another page",
 	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
-	Explanation: "Under the imitated user agent of a crawler other than Googlebot, the page is not the one that Crawlsight gets, so the rest of this audit may not hold for that crawler. " + heldUp,
-	Expected:    "Every crawler gets the page that visitors get.",
-	Fix:         "Check that the difference is meant, and if so declare this finding under expect.",
-	Source:      docOpenAIBots,
+	Explanation: "Under a crawler's imitated user agent the page is not the one that Crawlsight gets, so the rest of this audit may not hold for that crawler. " +
+		"For Googlebot this fires when a phone's browser gets the same, which is no cloaking. " + heldUp,
+	Expected: "Every crawler gets the page that visitors get.",
+	Fix:      "Check that the difference is meant, and if so declare this finding under expect.",
+	Source:   docOpenAIBots,
 	onProbe: func(i *imitation) *pb.Candidate {
-		if i.Agent == access.Googlebot {
+		if i.isCloaked() {
 			return nil
 		}
 		return i.differs()
@@ -133,6 +134,10 @@ var contentDiffers = &Rule{
 }
 
 var aspectNames = map[string]string{"h1": "H1", "words": "word count", "canonical": "canonical link", "json_ld": "JSON-LD"}
+
+func (i *imitation) isCloaked() bool {
+	return i.Agent == access.Googlebot && slices.ContainsFunc(i.Differences, func(d *pb.Difference) bool { return !d.BrowsersToo || d.Aspect == "directives" })
+}
 
 func (i *imitation) differs() *pb.Candidate {
 	if len(i.Differences) == 0 {
@@ -145,7 +150,10 @@ func (i *imitation) differs() *pb.Candidate {
 		lines = append(lines, fmt.Sprintf("%s: %s, not %s", name, quoteOrNone(d.Agent), quoteOrNone(d.Baseline)))
 	}
 	c := observed("Imitating %s, Crawlsight got a page that differs in %s.", i.Agent, text.List(aspects))
-	c.Snippet, c.Fingerprint = strings.Join(lines, "\n"), fmt.Sprint(i.Agent, aspects)
+	c.Agent, c.Snippet, c.Fingerprint = i.Agent, strings.Join(lines, "\n"), fmt.Sprint(i.Agent, aspects)
+	if !slices.ContainsFunc(i.Differences, func(d *pb.Difference) bool { return !d.BrowsersToo }) {
+		c.Observed += " So does a browser on the same kind of device."
+	}
 	return c
 }
 
@@ -154,24 +162,6 @@ func quoteOrNone(value string) string {
 		return "none"
 	}
 	return `"` + text.Clip(value, 120) + `"`
-}
-
-// Prerendered withdraws what rendering found, since crawlers do not get that page.
-var Prerendered = &Rule{
-	ID: "M4.render.prerendered", Title: "Crawlers get a prerendered page, and everyone else a shell",
-	Grade: forReview, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
-	Explanation: "The HTML that Crawlsight gets has next to no text, but every imitated crawler got a full page. That is dynamic rendering, which is not cloaking while the content is the same. " +
-		"The page's other rendering findings are withdrawn, though a crawler that the site does not know by name still gets the shell.",
-	Expected: "Every visitor gets the text in the HTML.",
-	Fix:      "Check that the list of crawlers is complete, with --ua. Google calls dynamic rendering a workaround, and advises rendering on the server.",
-	Source:   docDynamicRendering,
-	onProbes: func(all imitations) *pb.Candidate {
-		agents := all.with(pb.ProbeOutcome_PROBE_OUTCOME_PRERENDERED)
-		if agents == nil || all.with(pb.ProbeOutcome_PROBE_OUTCOME_SAME) != nil || all.with(pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT) != nil {
-			return nil
-		}
-		return observed("Imitating %s, Crawlsight got the text that it otherwise gets only by rendering.", text.List(agents))
-	},
 }
 
 // NotProbed stands in for the verdicts that could not be had.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/text"
@@ -10,7 +11,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var renderRules = []*Rule{RenderOK, clientRendered, lazyContent, injectedJSONLD, contentJSOnly, Prerendered, NeedsRenderer, RenderIncomplete}
+var renderRules = []*Rule{RenderOK, clientRendered, lazyContent, removedContent, injectedJSONLD, contentJSOnly, Prerendered, NeedsRenderer, RenderIncomplete}
 
 const (
 	// articleWords is the least text that counts as a page's substance.
@@ -18,6 +19,8 @@ const (
 	// A page that had under noWords is a shell if it gains someWords.
 	noWords   = 10
 	someWords = 50
+	// placeholderWords is the most that an H1 has which is not yet the headline.
+	placeholderWords = 3
 )
 
 // render is a page that was picked for the browser. Its facts are nil unless it was captured.
@@ -36,19 +39,36 @@ func captured(check func(*render) *pb.Candidate) func(*render) *pb.Candidate {
 	}
 }
 
-func (r *render) gainsH1() bool { return r.raw.H1 == "" && r.dom.H1 != "" }
+func (r *render) gainsH1() bool { return r.raw.H1 == "" && r.ContentH1 != "" }
 
-func (r *render) gainsJSONLD() bool {
-	return r.dom.JsonLd.GetValid() > r.raw.JsonLd.GetValid() || len(r.newTypes()) > 0
+// swapsH1 looks for a placeholder or a logo. A headline that is merely tested against another is no loss.
+func (r *render) swapsH1() bool {
+	short := len(strings.Fields(r.raw.H1)) <= placeholderWords && len(r.raw.H1) <= 10*placeholderWords // not every language has spaces
+	return short && r.NewWords > 0 && !strings.Contains(r.ContentH1, r.raw.H1) && !strings.Contains(r.raw.H1, r.ContentH1)
 }
 
-func (r *render) gainsHalf() bool { return r.NewWords >= noWords && 2*r.NewWords >= r.dom.Words }
+// gainsJSONLD goes by types, since frameworks add a second copy of a block as they start.
+func (r *render) gainsJSONLD() bool {
+	return r.raw.JsonLd.GetValid() == 0 && r.dom.JsonLd.GetValid() > 0 || len(r.newTypes()) > 0
+}
+
+func (r *render) gainsHalf() bool {
+	return r.NewWords >= noWords && 2*r.NewWords >= max(r.ContentWords, r.raw.Words)
+}
 
 func (r *render) gainsMuch() bool { return r.NewWords >= articleWords }
 
+func (r *render) losesHalf() bool { return r.raw.Words >= someWords && 2*r.dom.Words < r.raw.Words }
+
 func (r *render) isShell() bool {
 	raw := r.raw.Words
-	return raw < articleWords && (r.gainsH1() || r.NewWords >= max(articleWords, 2*raw)) || raw < noWords && r.NewWords >= someWords
+	return raw < articleWords && (r.gainsH1() && r.NewWords > 0 || r.NewWords >= max(articleWords, 2*raw)) || raw < noWords && r.NewWords >= someWords
+}
+
+// quoting adds the beginning of the new text, by which a reader can tell an article from a notice.
+func (r *render) quoting(c *pb.Candidate) *pb.Candidate {
+	c.Snippet = r.NewText
+	return c
 }
 
 func (r *render) newTypes() []string {
@@ -68,7 +88,7 @@ func (r *render) doubt() string {
 		return r.Missing
 	case pagefacts.MayNeedScripts(r.dom) && r.Outcome == pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED:
 		return "it had next to no text, and " + r.Reason
-	case r.dom.Scripts > 0 && r.dom.Words < noWords && r.dom.H1 == "":
+	case pagefacts.MayNeedScripts(r.raw) && r.ContentWords < noWords && r.ContentH1 == "":
 		return "it has next to no text even after its scripts have run"
 	}
 	return ""
@@ -78,12 +98,13 @@ func (r *render) doubt() string {
 var RenderOK = &Rule{
 	ID: "M4.render.ok", Title: "The page is whole without JavaScript",
 	Grade: pass(4), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRender,
-	Explanation: "A browser ran the page's scripts, and they added no H1, no JSON-LD and little text. A crawler that runs none reads the same page.",
-	Expected:    "The HTML holds the headline, the main text and the structured data.",
-	Fix:         nothingToDo,
-	Source:      docJavaScript,
+	Explanation: "A browser ran the page's scripts, and they added no H1, no JSON-LD and little text. A crawler that runs none reads the same page. " +
+		"Added text does not count if it is hidden, floats above the page, lies outside its article or main element, or is a list of links.",
+	Expected: "The HTML holds the headline, the main text and the structured data.",
+	Fix:      nothingToDo,
+	Source:   docJavaScript,
 	onRender: captured(func(r *render) *pb.Candidate {
-		if r.gainsH1() || r.gainsJSONLD() || r.gainsHalf() || r.gainsMuch() || r.doubt() != "" {
+		if r.gainsH1() || r.swapsH1() || r.gainsJSONLD() || r.gainsHalf() || r.gainsMuch() || r.losesHalf() || r.isShell() || r.doubt() != "" {
 			return nil
 		}
 		c := observed("%s.", r.wordCounts())
@@ -99,7 +120,7 @@ var RenderOK = &Rule{
 
 var clientRendered = &Rule{
 	ID: "M4.render.csr_only_primary_content", Title: "The page is an empty shell until JavaScript runs",
-	Grade: fail(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRender, Unless: []*Rule{Prerendered},
+	Grade: fail(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRender, Unless: []*Rule{Prerendered}, Milder: lazyContent,
 	Explanation: "Google renders a page later than it fetches it, and most AI crawlers never do. This fires when the HTML has under 150 words of main text and scripts add the H1, " +
 		"or at least 150 words and twice what was there; and when it has under 10 and they add 50. The thresholds are ours.",
 	Expected: "The HTML holds the headline and the main text.",
@@ -110,9 +131,9 @@ var clientRendered = &Rule{
 			return nil
 		}
 		if r.gainsH1() {
-			return observed("%s. Scripts add the H1 %q.", r.wordCounts(), r.dom.H1)
+			return observed("%s. Scripts add the H1 %q.", r.wordCounts(), r.ContentH1)
 		}
-		return observed("%s.", r.wordCounts())
+		return r.quoting(observed("%s.", r.wordCounts()))
 	}),
 }
 
@@ -127,7 +148,23 @@ var lazyContent = &Rule{
 		if r.isShell() || !r.gainsMuch() {
 			return nil
 		}
-		return observed("%s, of which about %s are new.", r.wordCounts(), text.Number(int(r.NewWords)))
+		return r.quoting(observed("%s, of which about %s are new.", r.wordCounts(), text.Number(int(r.NewWords))))
+	}),
+}
+
+var removedContent = &Rule{
+	ID: "M4.render.content_removed", Title: "Scripts take most of the main text away",
+	Grade: warn(3), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byRender, axis: finding.Search,
+	Explanation: "Google indexes the rendered page. Here the HTML has at least 50 words of main text, and under half as many are left after rendering; the thresholds are ours. " +
+		"A script that crashes does that, and so does a paywall in the browser.",
+	Expected: "The rendered page keeps the text of the HTML.",
+	Fix:      "Open the page in Search Console's URL Inspection, and look at the rendered HTML and the console. If it is a paywall, declare this finding under expect.",
+	Source:   docJavaScript,
+	onRender: captured(func(r *render) *pb.Candidate {
+		if !r.losesHalf() || r.Missing != "" {
+			return nil
+		}
+		return r.quoting(observed("%s.", r.wordCounts()))
 	}),
 }
 
@@ -154,25 +191,25 @@ var contentJSOnly = &Rule{
 	ID: "M14.render.content_js_only", Title: "AI crawlers miss what only JavaScript shows",
 	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byRender, Unless: []*Rule{Prerendered},
 	Explanation: "The crawlers of OpenAI, Anthropic and Perplexity have been seen to run no JavaScript. This fires when the H1, JSON-LD, or at least half of the main text " +
-		"and 10 words, thresholds of ours, exist only after rendering.",
+		"and 10 words, thresholds of ours, exist only after rendering. An H1 of up to three words that gives way to another counts too.",
 	Expected: "The HTML holds the headline, the main text and the structured data.",
 	Fix:      "Send these parts in the HTML.",
 	Source:   docJavaScript,
 	onRender: captured(func(r *render) *pb.Candidate {
 		var parts []string
-		if r.gainsH1() {
+		if r.gainsH1() || r.swapsH1() {
 			parts = append(parts, "the H1")
 		}
 		if r.gainsJSONLD() {
 			parts = append(parts, "JSON-LD")
 		}
 		if r.gainsHalf() {
-			parts = append(parts, fmt.Sprintf("about %s of the %s", text.Number(int(r.NewWords)), text.Count(int(r.dom.Words), "word")))
+			parts = append(parts, fmt.Sprintf("about %s of the %s", text.Number(int(r.NewWords)), text.Count(int(r.ContentWords), "word")))
 		}
 		if parts == nil {
 			return nil
 		}
-		return observed("Only rendering shows %s.", text.List(parts))
+		return r.quoting(observed("Only rendering shows %s.", text.List(parts)))
 	}),
 }
 
@@ -189,8 +226,7 @@ var NeedsRenderer = &Rule{
 		if !pagefacts.LooksLikeShell(c.Facts) {
 			return nil
 		}
-		return &pb.Candidate{SiteWide: true, Observed: fmt.Sprintf("The HTML has %s of main text and %s, and was not rendered.",
-			text.Count(int(c.Facts.Words), "word"), text.Count(int(c.Facts.Scripts), "script"))}
+		return observed("The HTML has %s of main text and %s, and was not rendered.", text.Count(int(c.Facts.Words), "word"), text.Count(int(c.Facts.Scripts), "script"))
 	},
 	onRender: func(r *render) *pb.Candidate {
 		if r.Outcome != pb.RenderOutcome_RENDER_OUTCOME_NO_BROWSER {
@@ -204,10 +240,11 @@ var NeedsRenderer = &Rule{
 var RenderIncomplete = &Rule{
 	ID: "M4.render.incomplete", Title: "The page could not be rendered whole",
 	Grade: unmeasured, Confidence: finding.Established, Fixable: finding.Advisory, Method: byRender,
-	Explanation: "The browser failed on the page, the page sent it elsewhere, one of the site's scripts could not be loaded, or the page stayed empty. What else its scripts would add is unknown.",
-	Expected:    "The page renders, with all of its own scripts.",
-	Fix:         "Clear what the evidence names, or raise --max-render-time, and audit again.",
-	Source:      docJavaScript,
+	Explanation: "The browser failed on the page, the page sent it elsewhere or stayed empty, or a request that it may need failed: one of its own scripts or, " +
+		"on a page of under 150 words, a threshold of ours, any script or data under the site's domain. What else its scripts would add is unknown.",
+	Expected: "The page renders, with all of its own scripts.",
+	Fix:      "Clear what the evidence names, or raise --max-render-time, and audit again.",
+	Source:   docJavaScript,
 	onRender: func(r *render) *pb.Candidate {
 		if r.Outcome == pb.RenderOutcome_RENDER_OUTCOME_NO_BROWSER || r.doubt() == "" {
 			return nil

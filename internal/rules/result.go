@@ -54,6 +54,8 @@ func Flags(settings *pb.Settings) (flags string) {
 	}
 	if !crawl.IsOn(settings.Render) {
 		flags += " --render off"
+	} else if limit := settings.Limits.RenderTime.AsDuration(); limit != crawl.Defaults().Limits.RenderTime.AsDuration() {
+		flags += " --max-render-time " + limit.String()
 	}
 	if !crawl.IsOn(settings.UaDiff) {
 		flags += " --ua-diff off"

@@ -42,6 +42,8 @@ type Rule struct {
 	Method       string             `json:"method"`
 	// Unless lists the rules that withdraw this one from a page, whichever stage gives them.
 	Unless []*Rule `json:"-"`
+	// Milder is the rule that this one is a worse case of.
+	Milder *Rule `json:"-"`
 	// axis is set where the module does not decide it.
 	axis finding.Axis
 

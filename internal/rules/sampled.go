@@ -35,7 +35,7 @@ func Render(u weburl.URL, page *pb.PageRendered, policy *access.Policy) *pb.Stag
 		}
 	}
 	// Data that a page can do without, such as a counter, is often closed on purpose.
-	if subject.isShell() || pagefacts.MayNeedScripts(subject.dom) {
+	if subject.isShell() || subject.gainsHalf() || pagefacts.MayNeedScripts(subject.dom) {
 		rendered.Facts.Assets = slices.Concat(rendered.Facts.Assets, page.DataRequests)
 	}
 	sameLine := func(a, b *pb.Candidate) bool { return a.Rule == b.Rule && a.Line == b.Line }

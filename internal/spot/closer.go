@@ -51,7 +51,7 @@ type Probe struct {
 }
 
 // lookCloser renders the page and then probes it, as an audit would, and adds the results to its evidence.
-func (c *Check) lookCloser(ctx context.Context, settings *pb.Settings, approach *crawl.Approach, chrome *browser.Browser, u weburl.URL, page *judge.Page) error {
+func (c *Check) lookCloser(ctx context.Context, settings *pb.Settings, approach *crawl.Approach, chrome *browser.Browser, u weburl.URL, page *judge.Page, status func(string, ...any)) error {
 	crawler, policies := approach.Crawler(u), oneAtATime(approach.Policy)
 	defer crawler.Close()
 	policy, err := policies(ctx, u)
@@ -59,14 +59,17 @@ func (c *Check) lookCloser(ctx context.Context, settings *pb.Settings, approach 
 		return err
 	}
 	if crawl.IsOn(settings.Render) {
+		status("Rendering %s", u)
 		rendered, err := rendering.New(settings, crawler, policies, chrome).Render(ctx, u)
 		if err != nil {
 			return err
 		}
 		result := rules.Render(u, rendered.Page, policy)
-		c.Render, page.Render, page.Candidates = renderOf(result), rendered.Page.Outcome, append(page.Candidates, result.Candidates...)
+		c.Render, page.Candidates = renderOf(result), append(page.Candidates, result.Candidates...)
+		page.Render, page.Rendered = rendered.Page.Outcome, rendered.Page.Rendered
 	}
 	if crawl.IsOn(settings.UaDiff) {
+		status("Asking as other crawlers, and waiting out any Retry-After")
 		if page.Probes, err = probe.New(settings, crawler, policies).Probe(ctx, u, &pb.ProbeTallies{}); err != nil {
 			return err
 		}

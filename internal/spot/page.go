@@ -87,7 +87,8 @@ func verdictOf(url string, v access.Verdict) Verdict {
 }
 
 // Page checks a URL, following its redirects.
-func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrome *browser.Browser) (*Check, error) {
+func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrome *browser.Browser, status func(string, ...any)) (*Check, error) {
+	status("Contacting %s", target.Host)
 	approach := crawl.NewApproach(settings, pace.New(&pace.Local{}))
 	u, err := approach.Name(ctx, target)
 	if err != nil {
@@ -122,7 +123,7 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrom
 		check.Redirects, u = append(check.Redirects, u.String()), visit.Links[0]
 	}
 	if settings.StartUrl = u.String(); pages[len(pages)-1].HTML {
-		if err := check.lookCloser(ctx, settings, approach, chrome, u, pages[len(pages)-1]); err != nil {
+		if err := check.lookCloser(ctx, settings, approach, chrome, u, pages[len(pages)-1], status); err != nil {
 			return nil, err
 		}
 	}

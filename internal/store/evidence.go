@@ -13,7 +13,7 @@ const (
 	isListed    = `toBool(source IN ('start', 'list') OR url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS listed`
 
 	candidateFields = "`candidates.rule`, `candidates.unmeasured`, `candidates.undocumented`, `candidates.fingerprint`, " +
-		"`candidates.basis`, `candidates.site_wide`, `candidates.observed`, `candidates.snippet`, `candidates.line`"
+		"`candidates.basis`, `candidates.site_wide`, `candidates.observed`, `candidates.snippet`, `candidates.line`, `candidates.agent`"
 	accessFields = "`access.crawlers`, `access.allowed`, `access.certain`, `access.via`, `access.line`, `access.rule`"
 )
 
@@ -37,7 +37,7 @@ func (r RunRows) Count(ctx context.Context) (count Count, err error) {
 
 // Evidence loads what the judge needs. Its pages are streamed, under ctx, on each reading.
 func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evidence, error) {
-	return r.evidence(ctx, settings, candidateFields+", "+accessFields+", "+probeFields)
+	return r.evidence(ctx, settings, candidateFields+", "+accessFields+", "+probeFields+", "+renderFields)
 }
 
 // Outline is as much of the Evidence as picking needs, which is quicker to read:
@@ -95,7 +95,7 @@ func (r RunRows) pages(ctx context.Context, fields string, visit func(*judge.Pag
 		case pb.Stage_STAGE_PROBE:
 			page.Probes = row.probes()
 		case pb.Stage_STAGE_RENDER:
-			page.Render = enum.RenderOutcomes.Value(row.Outcome)
+			page.Render, page.Rendered = enum.RenderOutcomes.Value(row.Outcome), &pb.PageFacts{Title: row.Title, H1: row.H1, Words: row.Words}
 		case pb.Stage_STAGE_ROBOTS:
 			page.Access = row.access()
 			return visit(page)

@@ -28,6 +28,7 @@ type candidateColumns struct {
 	Observed     []string `ch:"candidates.observed"`
 	Snippets     []string `ch:"candidates.snippet"`
 	Lines        []uint32 `ch:"candidates.line"`
+	ForAgents    []string `ch:"candidates.agent"`
 }
 
 func columnsOfCandidates(cs []*pb.Candidate) candidateColumns {
@@ -41,6 +42,7 @@ func columnsOfCandidates(cs []*pb.Candidate) candidateColumns {
 		Observed:     column(cs, (*pb.Candidate).GetObserved),
 		Snippets:     column(cs, (*pb.Candidate).GetSnippet),
 		Lines:        column(cs, (*pb.Candidate).GetLine),
+		ForAgents:    column(cs, (*pb.Candidate).GetAgent),
 	}
 }
 
@@ -51,7 +53,7 @@ func (c candidateColumns) candidates() []*pb.Candidate {
 		if candidates[i] = candidate; c.Observed == nil {
 			continue // an outline
 		}
-		candidate.Unmeasured, candidate.Undocumented, candidate.SiteWide = c.Unmeasured[i], c.Undocumented[i], c.SiteWide[i]
+		candidate.Unmeasured, candidate.Undocumented, candidate.SiteWide, candidate.Agent = c.Unmeasured[i], c.Undocumented[i], c.SiteWide[i], c.ForAgents[i]
 		candidate.Fingerprint, candidate.Observed, candidate.Snippet, candidate.Line = c.Fingerprints[i], c.Observed[i], c.Snippets[i], c.Lines[i]
 	}
 	return candidates

@@ -154,5 +154,6 @@ func dataDomeKind(r *response) pb.WallKind {
 func onlyIncapsula(r *response) bool {
 	facts := r.facts()
 	ownAssets := slices.ContainsFunc(facts.Assets, func(asset string) bool { return !strings.Contains(asset, "/_Incapsula_Resource") })
-	return r.has("<") && !ownAssets && facts.H1 == "" && facts.Words < 10 && (facts.Title == "" || len(facts.RobotsMeta) > 0)
+	noindex := slices.ContainsFunc(facts.RobotsMeta, func(meta *pb.MetaTag) bool { return strings.Contains(strings.ToLower(meta.Content), "noindex") })
+	return r.has("<") && !ownAssets && facts.H1 == "" && facts.Words < 10 && (facts.Title == "" || noindex)
 }

@@ -115,6 +115,7 @@ func TestWhatOnlyResemblesAWallIsNone(t *testing.T) {
 		{200, "", "<title>Pardon Our Interruption</title>" + strings.Repeat("文章", 400)},
 		{200, "", "User-agent: *\nDisallow: /_Incapsula_Resource\nDisallow: /_sec/cp_challenge/\nDisallow: /.within.website/x/cmd/anubis/\n"},
 		{200, "", "User-agent: *\nDisallow: /_Incapsula_Resource\n"},
+		{200, "", `<title>App</title><meta name="robots" content="index, follow"><script>start()</script>` + incapsula},
 		{200, "crawler-price: USD 0.01", prose(5)},
 		{302, "Location: https://tollbit.com/", ""},
 		{403, "server: cloudflare", "<h1>Members only</h1>"},

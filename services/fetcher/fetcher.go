@@ -23,7 +23,7 @@ type Deps struct {
 
 // Run works until ctx is done, or the broker has been away for too long.
 func Run(ctx context.Context, deps Deps) error {
-	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_FINISHING_REDIRECTS}
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_PROBING}
 	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
 		f := &fetcher{run: run, crawler: crawl.New(run.Settings, deps.Pacer), frontier: frontier.New(run), policies: frontier.Policies(run)}
 		defer f.crawler.Close()

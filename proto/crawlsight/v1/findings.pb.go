@@ -365,7 +365,9 @@ type Candidate struct {
 	// The line of robots.txt or of the sitemap, from 1; 0 when there is none.
 	Line uint32 `protobuf:"varint,8,opt,name=line,proto3" json:"line,omitempty"`
 	// No vendor documents the effect in this case, so it is less than established.
-	Undocumented  bool `protobuf:"varint,9,opt,name=undocumented,proto3" json:"undocumented,omitempty"`
+	Undocumented bool `protobuf:"varint,9,opt,name=undocumented,proto3" json:"undocumented,omitempty"`
+	// The imitated crawler that it is about. Its scope is decided among the pages with a verdict for that crawler.
+	Agent         string `protobuf:"bytes,10,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -461,6 +463,13 @@ func (x *Candidate) GetUndocumented() bool {
 		return x.Undocumented
 	}
 	return false
+}
+
+func (x *Candidate) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
 }
 
 // Access is the robots.txt verdict that some crawlers share for one URL.
@@ -647,7 +656,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x06access\x18\t \x03(\v2\x15.crawlsight.v1.AccessR\x06access\x123\n" +
 	"\x06render\x18\n" +
 	" \x01(\v2\x1b.crawlsight.v1.PageRenderedR\x06render\x12,\n" +
-	"\x06probes\x18\v \x03(\v2\x14.crawlsight.v1.ProbeR\x06probes\"\x98\x02\n" +
+	"\x06probes\x18\v \x03(\v2\x14.crawlsight.v1.ProbeR\x06probes\"\xae\x02\n" +
 	"\tCandidate\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x1e\n" +
 	"\n" +
@@ -659,7 +668,9 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\bobserved\x18\x06 \x01(\tR\bobserved\x12\x18\n" +
 	"\asnippet\x18\a \x01(\tR\asnippet\x12\x12\n" +
 	"\x04line\x18\b \x01(\rR\x04line\x12\"\n" +
-	"\fundocumented\x18\t \x01(\bR\fundocumented\"\x92\x01\n" +
+	"\fundocumented\x18\t \x01(\bR\fundocumented\x12\x14\n" +
+	"\x05agent\x18\n" +
+	" \x01(\tR\x05agent\"\x92\x01\n" +
 	"\x06Access\x12\x1a\n" +
 	"\bcrawlers\x18\x01 \x03(\tR\bcrawlers\x12\x18\n" +
 	"\aallowed\x18\x02 \x01(\bR\aallowed\x12\x18\n" +

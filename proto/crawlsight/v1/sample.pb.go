@@ -224,15 +224,19 @@ type PageRendered struct {
 	Raw *PageFetched `protobuf:"bytes,4,opt,name=raw,proto3" json:"raw,omitempty"`
 	// The facts of the DOM. Its assets are those that the browser asked for. Unset if nothing was captured.
 	Rendered *PageFacts `protobuf:"bytes,5,opt,name=rendered,proto3" json:"rendered,omitempty"`
-	// Words of main text that the raw HTML lacks.
-	NewWords uint32 `protobuf:"varint,6,opt,name=new_words,json=newWords,proto3" json:"new_words,omitempty"`
+	// The page's content is its DOM without what is hidden, floats above it or lies outside its main element.
+	// These are its words, those of them that the raw HTML lacks, the first passage of those, and its H1.
+	ContentWords uint32 `protobuf:"varint,13,opt,name=content_words,json=contentWords,proto3" json:"content_words,omitempty"`
+	NewWords     uint32 `protobuf:"varint,6,opt,name=new_words,json=newWords,proto3" json:"new_words,omitempty"`
+	NewText      string `protobuf:"bytes,14,opt,name=new_text,json=newText,proto3" json:"new_text,omitempty"`
+	ContentH1    string `protobuf:"bytes,15,opt,name=content_h1,json=contentH1,proto3" json:"content_h1,omitempty"`
 	// Links to the site that the raw HTML lacks.
 	NewLinks uint32 `protobuf:"varint,7,opt,name=new_links,json=newLinks,proto3" json:"new_links,omitempty"`
 	// Where a script or a refresh tried to take the browser. It was not let go.
 	NavigatesTo string `protobuf:"bytes,8,opt,name=navigates_to,json=navigatesTo,proto3" json:"navigates_to,omitempty"`
 	// The first URLs on the page's own origin that its scripts fetched.
 	DataRequests []string `protobuf:"bytes,9,rep,name=data_requests,json=dataRequests,proto3" json:"data_requests,omitempty"`
-	// A request to the site that Crawlsight could not make for the page, with the reason.
+	// A request that failed and that the page may have needed, with the reason.
 	Missing string `protobuf:"bytes,10,opt,name=missing,proto3" json:"missing,omitempty"`
 	// Requests that the page made, not counting those that were skipped.
 	Requests      uint32               `protobuf:"varint,11,opt,name=requests,proto3" json:"requests,omitempty"`
@@ -306,11 +310,32 @@ func (x *PageRendered) GetRendered() *PageFacts {
 	return nil
 }
 
+func (x *PageRendered) GetContentWords() uint32 {
+	if x != nil {
+		return x.ContentWords
+	}
+	return 0
+}
+
 func (x *PageRendered) GetNewWords() uint32 {
 	if x != nil {
 		return x.NewWords
 	}
 	return 0
+}
+
+func (x *PageRendered) GetNewText() string {
+	if x != nil {
+		return x.NewText
+	}
+	return ""
+}
+
+func (x *PageRendered) GetContentH1() string {
+	if x != nil {
+		return x.ContentH1
+	}
+	return ""
 }
 
 func (x *PageRendered) GetNewLinks() uint32 {
@@ -514,9 +539,11 @@ func (x *Probe) GetEverywhere() bool {
 type Difference struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// status, redirect, title, h1, words, canonical, directives or json_ld.
-	Aspect        string `protobuf:"bytes,1,opt,name=aspect,proto3" json:"aspect,omitempty"`
-	Baseline      string `protobuf:"bytes,2,opt,name=baseline,proto3" json:"baseline,omitempty"`
-	Agent         string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	Aspect   string `protobuf:"bytes,1,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	Baseline string `protobuf:"bytes,2,opt,name=baseline,proto3" json:"baseline,omitempty"`
+	Agent    string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// A browser on the same kind of device gets what the agent gets.
+	BrowsersToo   bool `protobuf:"varint,4,opt,name=browsers_too,json=browsersToo,proto3" json:"browsers_too,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -572,12 +599,20 @@ func (x *Difference) GetAgent() string {
 	return ""
 }
 
+func (x *Difference) GetBrowsersToo() bool {
+	if x != nil {
+		return x.BrowsersToo
+	}
+	return false
+}
+
 // ProbeTally counts, for one run and agent, the pages that it was served and refused.
 type ProbeTally struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Served uint32                 `protobuf:"varint,1,opt,name=served,proto3" json:"served,omitempty"`
-	// For the baseline: the times that the site throttled or failed a request regardless of its user agent.
-	Refused       uint32 `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Served  uint32                 `protobuf:"varint,1,opt,name=served,proto3" json:"served,omitempty"`
+	Refused uint32                 `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
+	// Refusals that could not be pinned on the agent. They still count toward its stop.
+	Doubtful      uint32 `protobuf:"varint,3,opt,name=doubtful,proto3" json:"doubtful,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -626,10 +661,20 @@ func (x *ProbeTally) GetRefused() uint32 {
 	return 0
 }
 
-// ProbeTallies lives in the run's bucket, by agent.
+func (x *ProbeTally) GetDoubtful() uint32 {
+	if x != nil {
+		return x.Doubtful
+	}
+	return 0
+}
+
+// ProbeTallies lives in the run's bucket.
 type ProbeTallies struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Agents        map[string]*ProbeTally `protobuf:"bytes,1,rep,name=agents,proto3" json:"agents,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Agents map[string]*ProbeTally `protobuf:"bytes,1,rep,name=agents,proto3" json:"agents,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// After the site has throttled or failed a request regardless of its user agent, so many more
+	// baselines must be served before such an answer is pinned on an agent.
+	BaselinesOwed uint32 `protobuf:"varint,2,opt,name=baselines_owed,json=baselinesOwed,proto3" json:"baselines_owed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -671,6 +716,13 @@ func (x *ProbeTallies) GetAgents() map[string]*ProbeTally {
 	return nil
 }
 
+func (x *ProbeTallies) GetBaselinesOwed() uint32 {
+	if x != nil {
+		return x.BaselinesOwed
+	}
+	return 0
+}
+
 var File_crawlsight_v1_sample_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_sample_proto_rawDesc = "" +
@@ -679,14 +731,18 @@ const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"\n" +
 	"PagePicked\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12!\n" +
-	"\ffollow_links\x18\x02 \x01(\bR\vfollowLinks\"\xbb\x03\n" +
+	"\ffollow_links\x18\x02 \x01(\bR\vfollowLinks\"\x9a\x04\n" +
 	"\fPageRendered\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x126\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x1c.crawlsight.v1.RenderOutcomeR\aoutcome\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12,\n" +
 	"\x03raw\x18\x04 \x01(\v2\x1a.crawlsight.v1.PageFetchedR\x03raw\x124\n" +
-	"\brendered\x18\x05 \x01(\v2\x18.crawlsight.v1.PageFactsR\brendered\x12\x1b\n" +
-	"\tnew_words\x18\x06 \x01(\rR\bnewWords\x12\x1b\n" +
+	"\brendered\x18\x05 \x01(\v2\x18.crawlsight.v1.PageFactsR\brendered\x12#\n" +
+	"\rcontent_words\x18\r \x01(\rR\fcontentWords\x12\x1b\n" +
+	"\tnew_words\x18\x06 \x01(\rR\bnewWords\x12\x19\n" +
+	"\bnew_text\x18\x0e \x01(\tR\anewText\x12\x1d\n" +
+	"\n" +
+	"content_h1\x18\x0f \x01(\tR\tcontentH1\x12\x1b\n" +
 	"\tnew_links\x18\a \x01(\rR\bnewLinks\x12!\n" +
 	"\fnavigates_to\x18\b \x01(\tR\vnavigatesTo\x12#\n" +
 	"\rdata_requests\x18\t \x03(\tR\fdataRequests\x12\x18\n" +
@@ -714,18 +770,21 @@ const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"\vdifferences\x18\r \x03(\v2\x19.crawlsight.v1.DifferenceR\vdifferences\x12\x1e\n" +
 	"\n" +
 	"everywhere\x18\x0e \x01(\bR\n" +
-	"everywhere\"V\n" +
+	"everywhere\"y\n" +
 	"\n" +
 	"Difference\x12\x16\n" +
 	"\x06aspect\x18\x01 \x01(\tR\x06aspect\x12\x1a\n" +
 	"\bbaseline\x18\x02 \x01(\tR\bbaseline\x12\x14\n" +
-	"\x05agent\x18\x03 \x01(\tR\x05agent\">\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12!\n" +
+	"\fbrowsers_too\x18\x04 \x01(\bR\vbrowsersToo\"Z\n" +
 	"\n" +
 	"ProbeTally\x12\x16\n" +
 	"\x06served\x18\x01 \x01(\rR\x06served\x12\x18\n" +
-	"\arefused\x18\x02 \x01(\rR\arefused\"\xa5\x01\n" +
+	"\arefused\x18\x02 \x01(\rR\arefused\x12\x1a\n" +
+	"\bdoubtful\x18\x03 \x01(\rR\bdoubtful\"\xcc\x01\n" +
 	"\fProbeTallies\x12?\n" +
-	"\x06agents\x18\x01 \x03(\v2'.crawlsight.v1.ProbeTallies.AgentsEntryR\x06agents\x1aT\n" +
+	"\x06agents\x18\x01 \x03(\v2'.crawlsight.v1.ProbeTallies.AgentsEntryR\x06agents\x12%\n" +
+	"\x0ebaselines_owed\x18\x02 \x01(\rR\rbaselinesOwed\x1aT\n" +
 	"\vAgentsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12/\n" +
 	"\x05value\x18\x02 \x01(\v2\x19.crawlsight.v1.ProbeTallyR\x05value:\x028\x01*\xbd\x01\n" +
