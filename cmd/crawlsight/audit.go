@@ -34,7 +34,8 @@ for under other crawlers' user agents. Ctrl-C stops it, and --resume goes on fro
   crawlsight audit example.com --max-pages 0 --rate 25 --exclude /archive/
   crawlsight audit example.com --render all --ua GPTBot,PerplexityBot
   crawlsight audit example.com --urls top-pages.csv --format json --out report.json
-  crawlsight audit staging.example.com --environment staging --ignore-robots -H 'Cookie: preview=1'`,
+  crawlsight audit staging.example.com --environment staging --ignore-robots -H 'Cookie: preview=1'
+  crawlsight audit example.com --nats nats://nats:4222 --clickhouse "$DSN" --deadline 4h --detach`,
 		Args: arguments(0, 1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	auditor := a.newAuditor(cmd)
@@ -60,6 +61,9 @@ func (a *app) demoCommand() *cobra.Command {
 	auditor := a.newAuditor(cmd)
 	auditor.flags.settings.Rate, cmd.Flags().Lookup("rate").DefValue = 0, "0"
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if auditor.detach {
+			return badInputf("the demo's site ends with this command, so it cannot take --detach")
+		}
 		site, stop, err := demo.Serve(cmd.Context())
 		if err != nil {
 			return err
@@ -73,18 +77,25 @@ func (a *app) demoCommand() *cobra.Command {
 // auditor is the audit command's flags, and the steps from them to a report.
 type auditor struct {
 	*app
-	flags    *settingsFlags
-	backend  *backend
-	printer  *reportPrinter
-	listFile string
-	resume   bool
+	flags                     *settingsFlags
+	backend                   *backend
+	printer                   *reportPrinter
+	listFile                  string
+	browser                   browserFlags
+	resume, noWorkers, detach bool
 
 	client audit.Client
 	pacer  *pace.Pacer
 }
 
 func (a *app) newAuditor(cmd *cobra.Command) *auditor {
-	au := &auditor{app: a, flags: newSettingsFlags(cmd).withPageFlags(cmd).withSiteFlags(cmd), backend: a.newBackend(cmd).withBrokerFlag(cmd), printer: a.newReportPrinter(cmd)}
+	au := &auditor{
+		app: a, flags: newSettingsFlags(cmd).withPageFlags(cmd).withSiteFlags(cmd), backend: a.newBackend(cmd).withBrokerFlags(cmd).withPatience(cmd, attendedPatience),
+		printer: a.newReportPrinter(cmd), browser: newBrowserFlags(),
+	}
+	au.browser.register(cmd, true)
+	cmd.Flags().BoolVar(&au.noWorkers, "no-workers", false, "leave the work to the services on the broker, and only follow the run")
+	cmd.Flags().BoolVar(&au.detach, "detach", false, "as --no-workers, but print the run's id and return at once")
 	cmd.Flags().StringVar(&au.listFile, "urls", "", "audit only the URLs in this `file`: one a line, or a CSV export; - is standard input")
 	cmd.Flags().BoolVar(&au.resume, "resume", false, "go on with the site's unfinished run, in its own settings")
 	return au
@@ -101,7 +112,7 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	settings.ListOnly = list != nil
-	if err := cmp.Or(au.backend.validate(), au.printer.check()); err != nil {
+	if err := cmp.Or(au.backend.validate(), au.browser.validate(), au.printer.check()); err != nil {
 		return err
 	}
 
@@ -109,7 +120,7 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 	if au.client.Bus, err = au.backend.openBus(ctx); err != nil {
 		return err
 	}
-	au.pacer = au.client.Bus.Pacer()
+	au.pacer, au.client.Patience, au.client.Log = au.client.Bus.Pacer(), au.backend.patience, au.log
 	run, err := au.resumed(ctx, target)
 	if run == nil && err == nil {
 		run, err = au.submit(ctx, audit.Request{Settings: settings, List: list}, target)
@@ -117,10 +128,31 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if au.detach {
+		return au.printer.printID(report.NewRun(run.ID, run.StartedAt, run.Settings, report.Crawling))
+	}
 	if err := au.work(ctx, run); err != nil {
 		return au.leaveUnfinished(ctx, run, err)
 	}
+	if r, err := au.client.Report(ctx, run.ID); err != nil {
+		return err
+	} else if r.Run.State == report.Crawling {
+		return fmt.Errorf("run %s is over, but this database has no report of it; pass the --clickhouse that the scorers use", run.ID)
+	}
 	return au.printer.print(ctx, au.client.Store, run.ID)
+}
+
+// work runs the services on the run, unless others do, and shows its progress until it is over.
+func (au *auditor) work(ctx context.Context, run *bus.Run) error {
+	au.browser.warnIfMissing(au.app, !au.noWorkers && crawl.IsOn(run.Settings.Render))
+	c := crew{bus: au.client.Bus, pacer: au.pacer, store: au.client.Store, browser: au.browser.open(), patience: au.backend.patience}
+	defer c.browser.Close()
+	return c.during(ctx, servicesUnless(au.noWorkers), run, func(ctx context.Context) error {
+		return audit.Follow(ctx, run, func(p audit.Progress) error {
+			au.status.Status("%s", describe(p))
+			return au.backend.checkSpace()
+		})
+	})
 }
 
 // input reads the URL and the list. Without a URL, the list's first entry names the site.
@@ -162,7 +194,7 @@ func (au *auditor) resumed(ctx context.Context, target weburl.Typed) (*bus.Run, 
 		return nil, err
 	}
 	au.status.Note("Resuming run %s of %s, in the settings that it started with. Changing them takes a new run.", run.ID, run.Settings.StartUrl)
-	return run, au.client.Record(ctx, run, report.Crawling)
+	return run, au.client.Resume(ctx, run)
 }
 
 // submit reaches the site before it opens the database, so that a typo does not cost a download.
@@ -230,8 +262,9 @@ func (au *auditor) leaveUnfinished(ctx context.Context, run *bus.Run, cause erro
 	if ctx.Err() != nil {
 		cause = errors.New("interrupted")
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer cancel()
-	_ = au.client.Record(ctx, run, report.Interrupted) // the database may be the cause
+	if au.noWorkers {
+		return fmt.Errorf("%w; run %s goes on: --resume follows it again, and `crawlsight cancel %[2]s` stops it", cause, run.ID)
+	}
+	au.client.RecordInterruption(ctx, run)
 	return fmt.Errorf("%w; to go on with run %s, repeat the command with --resume", cause, run.ID)
 }

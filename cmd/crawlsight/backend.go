@@ -13,31 +13,49 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/embedded"
+	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
 
-// patience is how long a command waits for a broker or database that goes away under it.
-const patience = 20 * time.Second
+// How long a command waits for a broker or database that is away: with someone watching, and without.
+const (
+	attendedPatience   = 20 * time.Second
+	unattendedPatience = 15 * time.Minute
+)
 
 // backend opens the broker and the database: the data folder's own, or the ones that flags name.
 type backend struct {
-	app                    *app
-	data, nats, clickhouse string
+	app              *app
+	data, clickhouse string
+	broker           brokerFlags
+	patience         time.Duration
 
-	folder  *embedded.Folder // nil until something embedded is used
-	closers []func()
+	// These are nil until something embedded is used.
+	folder   *embedded.Folder
+	database *embedded.Database
+	closers  []func()
 }
 
-func (a *app) newBackend(cmd *cobra.Command) *backend {
-	b := &backend{app: a}
+func (a *app) newEmbeddedBackend(cmd *cobra.Command) *backend {
+	b := &backend{app: a, patience: attendedPatience}
 	cmd.Flags().StringVar(&b.data, "data", "", "`folder` of the embedded broker and database (default: your user data folder)")
-	cmd.Flags().StringVar(&b.clickhouse, "clickhouse", "", "use this ClickHouse `DSN` in place of the embedded one")
 	_ = cmd.MarkFlagDirname("data") // the flag exists
 	return b
 }
 
-func (b *backend) withBrokerFlag(cmd *cobra.Command) *backend {
-	cmd.Flags().StringVar(&b.nats, "nats", "", "use the NATS server at this `URL` in place of the embedded one")
+func (a *app) newBackend(cmd *cobra.Command) *backend {
+	b := a.newEmbeddedBackend(cmd)
+	cmd.Flags().StringVar(&b.clickhouse, "clickhouse", "", "use this ClickHouse `DSN` in place of the embedded one")
+	return b
+}
+
+func (b *backend) withBrokerFlags(cmd *cobra.Command) *backend {
+	b.broker.register(cmd)
+	return b
+}
+
+func (b *backend) withPatience(cmd *cobra.Command, usual time.Duration) *backend {
+	cmd.Flags().DurationVar(&b.patience, "patience", usual, "how long to wait for a broker or database that is away")
 	return b
 }
 
@@ -54,10 +72,8 @@ func (b *backend) validate() error {
 			return badInputf("--clickhouse is not a valid DSN: %w", err)
 		}
 	}
-	if b.nats != "" && hostOf(b.nats) == "" {
-		return badInputf("--nats is not a valid URL: write it like nats://host:4222")
-	}
-	return nil
+	_, err := b.broker.options()
+	return err
 }
 
 // hostOf names a server without its credentials.
@@ -105,8 +121,13 @@ func (b *backend) checkSpace() error {
 }
 
 func (b *backend) openBus(ctx context.Context) (*bus.Bus, error) {
-	options, where := bus.Options{URL: b.nats, Patience: patience, Log: b.app.log}, "the broker at "+hostOf(b.nats)
-	if b.nats == "" {
+	connect, err := b.broker.options()
+	if err != nil {
+		return nil, err
+	}
+	options := bus.Options{URL: b.broker.url, Connect: connect, Replicas: int(b.broker.replicas), Patience: b.patience, Log: b.app.log}
+	where := "the broker at " + hostOf(b.broker.url)
+	if b.broker.url == "" {
 		if err := b.openFolder(); err != nil {
 			return nil, err
 		}
@@ -152,7 +173,7 @@ func (b *backend) openStore(ctx context.Context, as role) (*store.Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	b.closers = append(b.closers, database.Close)
+	b.database, b.closers = database, append(b.closers, database.Close)
 	migrated, err := b.connect(ctx, database.Writer(), "the embedded ClickHouse")
 	if err != nil || as == writer {
 		return migrated, err
@@ -167,4 +188,43 @@ func (b *backend) connect(ctx context.Context, options clickhouse.Options, where
 	}
 	b.closers = append(b.closers, opened.Close)
 	return opened, nil
+}
+
+// openCrew connects at once, or fails.
+func (b *backend) openCrew(ctx context.Context, withStore bool) (c crew, err error) {
+	if c.bus, err = b.openBus(ctx); err == nil && withStore {
+		c.store, err = b.openStore(ctx, writer)
+	}
+	return b.equip(c), err
+}
+
+// awaitCrew waits for outside servers that are down.
+func (b *backend) awaitCrew(ctx context.Context, withStore bool) (c crew, err error) {
+	err = retry.Logged(ctx, b.patience, b.app.log, "waiting for the broker", func() (err error) {
+		if c.bus, err = b.openBus(ctx); b.broker.url == "" || isRefusedByBroker(err) {
+			return retry.Final(err)
+		}
+		return err
+	})
+	if err == nil && withStore {
+		c.store, err = b.awaitStore(ctx)
+	}
+	return b.equip(c), err
+}
+
+func (b *backend) awaitStore(ctx context.Context) (db *store.Store, err error) {
+	err = retry.Logged(ctx, b.patience, b.app.log, "waiting for the database", func() (err error) {
+		if db, err = b.openStore(ctx, writer); b.clickhouse == "" || store.IsRefusal(err) {
+			return retry.Final(err)
+		}
+		return err
+	})
+	return db, err
+}
+
+func (b *backend) equip(c crew) crew {
+	if c.patience = b.patience; c.bus != nil {
+		c.pacer = c.bus.Pacer()
+	}
+	return c
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/spot"
 )
@@ -19,6 +20,8 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 		Args: arguments(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags, out := newSettingsFlags(cmd).withPageFlags(cmd), a.newOutput(cmd, "text", "json")
+	browser := newBrowserFlags()
+	browser.register(cmd, false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target, err := parseTarget(args[0])
 		if err != nil {
@@ -28,7 +31,8 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 		if err != nil {
 			return err
 		}
-		chrome := flags.sampling.browser(a, settings)
+		browser.warnIfMissing(a, crawl.IsOn(settings.Render))
+		chrome := browser.open()
 		defer chrome.Close()
 		check, err := spot.Page(cmd.Context(), settings, target, chrome, a.status.Status)
 		if err != nil {

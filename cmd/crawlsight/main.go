@@ -34,7 +34,11 @@ func main() {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	a.status.Note("crawlsight: %s", strings.Join(strings.Fields(err.Error()), " "))
+	if message := strings.Join(strings.Fields(err.Error()), " "); a.logsJSON {
+		a.log.Error(message)
+	} else {
+		a.status.Note("crawlsight: %s", message)
+	}
 	if _, isBadInput := errors.AsType[badInput](err); isBadInput || !a.started {
 		os.Exit(exitBadInput)
 	}

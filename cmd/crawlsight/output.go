@@ -24,11 +24,12 @@ type output struct {
 	app    *app
 	format choice
 	path   string
+	mode   fs.FileMode
 }
 
 // newOutput registers --format, whose default is the first, and --out.
 func (a *app) newOutput(cmd *cobra.Command, formats ...string) *output {
-	o := &output{app: a, format: oneOf(formats...)}
+	o := &output{app: a, format: oneOf(formats...), mode: 0o644}
 	o.format.register(cmd, cmd.Flags(), "format", "`format` of the result")
 	others := slices.DeleteFunc(append([]string{"text", "jsonl"}, tabular.Formats...), func(f string) bool { return slices.Contains(formats, f) })
 	_ = cmd.Flags().SetAnnotation("format", config.ForOtherCommands, others) // the flag exists
@@ -44,7 +45,7 @@ func (o *output) check() error {
 	if info, err := os.Stat(o.path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return nil // opening a pipe would end its reader's input
 	}
-	file, err := atomicfile.Create(o.path, 0o644)
+	file, err := atomicfile.Create(o.path, o.mode)
 	if err != nil {
 		return badInputf("--out: %w", err)
 	}
@@ -57,7 +58,7 @@ func (o *output) write(emit func(out, device io.Writer) error) error {
 	o.app.status.Clear()
 	device, commit := o.app.stdout, func() error { return nil }
 	if o.path != "" && o.path != "-" {
-		file, err := atomicfile.Create(o.path, 0o644)
+		file, err := atomicfile.Create(o.path, o.mode)
 		if err != nil {
 			return badInputf("--out: %w", err)
 		}

@@ -46,6 +46,14 @@ func (p *reportPrinter) print(ctx context.Context, db *store.Store, id string) e
 	return p.show(r, func(s *display.Screen) { s.Report(r, p.all) })
 }
 
+// printID prints a run that has only just begun.
+func (p *reportPrinter) printID(run report.Run) error {
+	if p.format.value == "json" {
+		return p.show(map[string]report.Run{"run": run}, nil)
+	}
+	return p.showDocument(run.ID + "\n")
+}
+
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [RUN]",

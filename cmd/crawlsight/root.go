@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +19,14 @@ import (
 	"github.com/crawlsight/crawlsight/internal/version"
 )
 
+// The annotations of commands.
+const (
+	// isDaemon makes a command log more, and in JSON, unless it is told otherwise.
+	isDaemon = "daemon"
+	// takesConfig means that the command's argument is the configuration file.
+	takesConfig = "takes-config"
+)
+
 // app is what every command has.
 type app struct {
 	stdin  io.Reader
@@ -26,6 +35,8 @@ type app struct {
 
 	config *config.File
 	log    *zap.Logger
+	// logsJSON means that even the last word is a log line.
+	logsJSON bool
 	// started means that the command line was understood.
 	started bool
 }
@@ -33,6 +44,7 @@ type app struct {
 func (a *app) rootCommand() *cobra.Command {
 	var configPath string
 	logLevel := choice{value: "warn", options: []string{"debug", "info", "warn", "error"}}
+	logFormat := oneOf("text", "json")
 	root := &cobra.Command{
 		Use:   "crawlsight",
 		Short: "Audit what search engines and AI crawlers may fetch, index and quote on a whole site",
@@ -48,16 +60,28 @@ Exit status: 0 done, whatever was found; 2 bad usage or input; 3 could not finis
   crawlsight check https://example.com/news/story`,
 		Version:      version.Number,
 		SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Annotations[takesConfig] != "" && len(args) > 0 {
+				if configPath != "" {
+					return errors.New("FILE is the --config file, so give only one of them")
+				}
+				configPath = args[0]
+			}
 			if err := a.configure(cmd, cmp.Or(configPath, os.Getenv(config.Variable("config")))); err != nil {
 				return err
 			}
-			a.log, a.started = newLogger(a.status, logLevel.value), true
+			if cmd.Annotations[isDaemon] != "" {
+				logLevel.unlessSet("info")
+				logFormat.unlessSet("json")
+			}
+			a.logsJSON, a.started = logFormat.value == "json", true
+			a.log = newLogger(a.status, logLevel.value, a.logsJSON)
 			return nil
 		},
 	}
 	root.PersistentFlags().StringVar(&configPath, "config", "", "YAML `file` of settings and expect entries")
-	logLevel.register(root, root.PersistentFlags(), "log-level", "least `level` to log")
+	logLevel.register(root, root.PersistentFlags(), "log-level", "least `level` to log; a service's default is info")
+	logFormat.register(root, root.PersistentFlags(), "log-format", "`format` of log lines; a service's default is json")
 	root.SetFlagErrorFunc(describeFlagError)
 	root.SetOut(a.stdout)
 
@@ -70,6 +94,7 @@ Exit status: 0 done, whatever was found; 2 bad usage or input; 3 could not finis
 		}
 	}
 	addGroup("Audit", a.auditCommand(), a.checkCommand(), a.robotsCommand(), a.demoCommand())
+	addGroup("Operate", a.sweepCommand(), a.serveCommand(), a.serviceCommand(), a.cancelCommand(), a.dbCommand(), a.migrateCommand())
 	addGroup("Results", a.reportCommand(), a.runsCommand(), a.queryCommand())
 	addGroup("Reference", a.rulesCommand(), a.explainCommand(), a.botsCommand(), a.versionCommand())
 	return root
@@ -78,10 +103,13 @@ Exit status: 0 done, whatever was found; 2 bad usage or input; 3 could not finis
 func (a *app) configure(cmd *cobra.Command, path string) (err error) {
 	a.config = &config.File{}
 	if path != "" {
-		isFlag := func(name string) bool {
-			return name == "log-level" || slices.ContainsFunc(cmd.Root().Commands(), func(c *cobra.Command) bool { return c.LocalFlags().Lookup(name) != nil })
+		ofSite := newSiteFlags().holder.Flags()
+		keys := config.Keys{OfSite: func(name string) bool { return ofSite.Lookup(name) != nil }}
+		keys.OfFile = func(name string) bool {
+			has := func(c *cobra.Command) bool { return c.LocalFlags().Lookup(name) != nil }
+			return keys.OfSite(name) || strings.HasPrefix(name, "log-") && has(cmd.Root()) || slices.ContainsFunc(cmd.Root().Commands(), has)
 		}
-		if a.config, err = config.Load(path, a.stdin, isFlag); err != nil {
+		if a.config, err = config.Load(path, a.stdin, keys); err != nil {
 			return err
 		}
 	}
@@ -95,8 +123,13 @@ func describeFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
-func newLogger(out io.Writer, level string) *zap.Logger {
+func newLogger(out io.Writer, level string, asJSON bool) *zap.Logger {
 	least, _ := zapcore.ParseLevel(level) // the flag takes only valid ones
+	if asJSON {
+		encoding := zap.NewProductionEncoderConfig()
+		encoding.TimeKey, encoding.EncodeTime, encoding.EncodeDuration = "time", zapcore.RFC3339NanoTimeEncoder, zapcore.StringDurationEncoder
+		return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.AddSync(out), least))
+	}
 	encoding := zap.NewDevelopmentEncoderConfig()
 	encoding.EncodeTime, encoding.ConsoleSeparator = zapcore.TimeEncoderOfLayout("15:04:05.000"), " "
 	return zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.AddSync(out), least))

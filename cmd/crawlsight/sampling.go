@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -11,27 +10,22 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const maxTabs = 64
-
 // samplingFlags holds the flags of the two checks that only picked pages get.
 type samplingFlags struct {
 	render, uaDiff choice
 	renderTime     time.Duration
-	chrome         string
-	tabs           uint
 }
 
 func newSamplingFlags(s *pb.Settings) samplingFlags {
 	return samplingFlags{
 		render: oneOf("sample", "all", "off"), uaDiff: oneOf("sample", "all", "off"),
-		renderTime: s.Limits.RenderTime.AsDuration(), tabs: uint(min(4, runtime.GOMAXPROCS(0))),
+		renderTime: s.Limits.RenderTime.AsDuration(),
 	}
 }
 
@@ -41,14 +35,12 @@ func (f *samplingFlags) register(cmd *cobra.Command, s *pb.Settings) {
 	f.uaDiff.register(cmd, flags, "ua-diff", "`pages` to ask for under other crawlers' user agents")
 	flags.StringSliceVar(&s.ProbeAgents, "ua", s.ProbeAgents, "`crawlers` to imitate")
 	_ = cmd.RegisterFlagCompletionFunc("ua", cobra.FixedCompletions(imitable(bots.Builtin()), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	flags.StringVar(&f.chrome, "chrome", "", "Chromium's or Chrome's `program`, if it is not on PATH")
 	flags.DurationVar(&f.renderTime, "max-render-time", f.renderTime, "time for a page to settle in the browser")
 	flags.Uint32Var(&s.Limits.RenderRequests, "max-render-requests", s.Limits.RenderRequests, "requests that a page may make in the browser")
 }
 
 func (f *samplingFlags) registerForSite(cmd *cobra.Command, s *pb.Settings) {
 	flags := cmd.Flags()
-	flags.UintVar(&f.tabs, "tabs", f.tabs, "pages to render at once")
 	flags.Uint32Var(&s.Limits.RenderSample, "max-render-sample", s.Limits.RenderSample, "pages in the rendered sample, and likewise shells rendered besides")
 	flags.Uint32Var(&s.Limits.ProbeSample, "max-probe-sample", s.Limits.ProbeSample, "pages in the sample that --ua-diff asks for")
 }
@@ -59,8 +51,6 @@ func (f *samplingFlags) apply(s *pb.Settings, table bots.Table) (err error) {
 	switch {
 	case f.renderTime < time.Second || f.renderTime > 10*time.Minute:
 		return errors.New("--max-render-time must be from 1s to 10m")
-	case f.tabs < 1 || f.tabs > maxTabs:
-		return fmt.Errorf("--tabs must be from 1 to %d", maxTabs)
 	case crawl.IsOn(s.UaDiff):
 		s.ProbeAgents, err = agentsIn(table, s.ProbeAgents)
 	}
@@ -94,12 +84,4 @@ func imitable(table bots.Table) (tokens []string) {
 		}
 	}
 	return tokens
-}
-
-// browser says at once if there is none, and not only in the report of a long run. The caller closes it.
-func (f *samplingFlags) browser(a *app, s *pb.Settings) *browser.Browser {
-	if _, err := browser.Find(f.chrome); err != nil && crawl.IsOn(s.Render) {
-		a.status.Note("No page will be rendered: %v. %s", err, browser.HowToGet)
-	}
-	return browser.New(f.chrome, int(f.tabs))
 }

@@ -2,14 +2,15 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/crawlsight/crawlsight/internal/audit"
+	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/bus"
-	"github.com/crawlsight/crawlsight/internal/display"
-	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/services/eligibility"
 	"github.com/crawlsight/crawlsight/services/fetcher"
 	"github.com/crawlsight/crawlsight/services/renderer"
@@ -18,51 +19,52 @@ import (
 	"github.com/crawlsight/crawlsight/services/uadiff"
 )
 
-// work runs every service on one run, and shows its progress, until it is over.
-func (au *auditor) work(ctx context.Context, run *bus.Run) error {
-	chrome := au.flags.sampling.browser(au.app, run.Settings)
-	defer chrome.Close()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+var serviceNames = []string{"fetcher", "robots", "eligibility", "renderer", "uadiff", "scorer"}
+
+// crew is what the services of one process have in common.
+type crew struct {
+	bus   *bus.Bus
+	pacer *pace.Pacer
+	// store is for the scorer alone, and browser for the renderer.
+	store    *store.Store
+	browser  *browser.Browser
+	patience time.Duration
+	fetchers int
+}
+
+// run runs the named services on one run or, if runID is empty, on every run, until ctx is done.
+func (c crew) run(ctx context.Context, names []string, runID string) error {
 	group, ctx := errgroup.WithContext(ctx)
-	broker := au.client.Bus
-	group.Go(func() error { return fetcher.Run(ctx, fetcher.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
-	group.Go(func() error { return robots.Run(ctx, robots.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
-	group.Go(func() error { return eligibility.Run(ctx, eligibility.Deps{Bus: broker, RunID: run.ID}) })
-	group.Go(func() error {
-		return renderer.Run(ctx, renderer.Deps{Bus: broker, Pacer: au.pacer, Browser: chrome, RunID: run.ID})
-	})
-	group.Go(func() error { return uadiff.Run(ctx, uadiff.Deps{Bus: broker, Pacer: au.pacer, RunID: run.ID}) })
-	group.Go(func() error {
-		return scorer.Run(ctx, scorer.Deps{Bus: broker, Store: au.client.Store, Patience: patience, RunID: run.ID})
-	})
-	group.Go(func() error {
-		defer stop()
-		return audit.Follow(ctx, run, func(p audit.Progress) error {
-			au.status.Status("%s", describe(p))
-			return au.backend.checkSpace()
-		})
-	})
+	for name, run := range map[string]func() error{
+		"fetcher": func() error {
+			return fetcher.Run(ctx, fetcher.Deps{Bus: c.bus, Pacer: c.pacer, Workers: c.fetchers, RunID: runID})
+		},
+		"robots":      func() error { return robots.Run(ctx, robots.Deps{Bus: c.bus, Pacer: c.pacer, RunID: runID}) },
+		"eligibility": func() error { return eligibility.Run(ctx, eligibility.Deps{Bus: c.bus, RunID: runID}) },
+		"renderer": func() error {
+			return renderer.Run(ctx, renderer.Deps{Bus: c.bus, Pacer: c.pacer, Browser: c.browser, RunID: runID})
+		},
+		"uadiff": func() error { return uadiff.Run(ctx, uadiff.Deps{Bus: c.bus, Pacer: c.pacer, RunID: runID}) },
+		"scorer": func() error {
+			return scorer.Run(ctx, scorer.Deps{Bus: c.bus, Store: c.store, Patience: c.patience, RunID: runID})
+		},
+	} {
+		if slices.Contains(names, name) {
+			group.Go(run)
+		}
+	}
 	return group.Wait()
 }
 
-func describe(p audit.Progress) string {
-	var line string
-	switch p.Task {
-	case audit.Scoring:
-		return "Scoring"
-	case audit.ReadingSitemaps:
-		line = "Reading sitemaps: " + text.Count(p.Done, "file")
-	case audit.Crawling:
-		line = "Crawling: " + text.Count(p.Done, "page")
-	case audit.Rendering:
-		line = "Rendering: " + text.Count(p.Done, "page")
-	case audit.Probing:
-		line = "Asking as other crawlers: " + text.Count(p.Done, "page")
-	}
-	line += fmt.Sprintf(", %.1f a second, %s queued", p.Rate, text.Number(p.Waiting))
-	if p.Left > 0 {
-		line += ", about " + display.Duration(p.Left) + " left"
-	}
-	return line
+// during runs the named services on one run for as long as follow takes.
+func (c crew) during(ctx context.Context, names []string, run *bus.Run, follow func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.run(ctx, names, run.ID) })
+	group.Go(func() error {
+		defer stop()
+		return follow(ctx)
+	})
+	return group.Wait()
 }

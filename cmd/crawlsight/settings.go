@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/score"
@@ -31,6 +32,7 @@ type settingsFlags struct {
 	settings            *pb.Settings
 	headers             []string
 	timeout, retryAfter time.Duration
+	deadline, hostPause time.Duration
 	environment         choice
 	botsFile            string
 	sampling            samplingFlags
@@ -39,7 +41,7 @@ type settingsFlags struct {
 // newSettingsFlags registers the flags of every command that makes requests.
 func newSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	s := crawl.Defaults()
-	f := &settingsFlags{settings: s, environment: oneOf(score.Environments...), sampling: newSamplingFlags(s)}
+	f := &settingsFlags{settings: s, hostPause: s.HostPause.AsDuration(), environment: oneOf(score.Environments...), sampling: newSamplingFlags(s)}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send this `line`, \"Name: value\", to the site's own hosts; repeatable")
 	flags.StringVar(&s.UserAgent, "user-agent", s.UserAgent, "User-Agent header; robots.txt is still read as Crawlsight")
@@ -73,6 +75,8 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint64Var(&s.Limits.Pages, "max-pages", s.Limits.Pages, "URLs to admit; 0 is no limit")
 	flags.Float64Var(&s.Rate, "rate", s.Rate, "requests a second to one host; 0 is unpaced")
 	flags.Uint32Var(&s.Concurrency, "concurrency", s.Concurrency, "requests in flight to one host")
+	flags.DurationVar(&f.deadline, "deadline", 0, "stop the run after this long, such as 4h, and score what it has; 0 is never")
+	flags.DurationVar(&f.hostPause, "host-pause", f.hostPause, "first pause for a host whose errors or latency keep climbing; 0 neither slows nor pauses it")
 	flags.BoolVar(&s.IncludeSubdomains, "include-subdomains", false, "crawl the site's subdomains too")
 	flags.Uint32Var(&s.Limits.Hosts, "max-hosts", s.Limits.Hosts, "hosts to crawl with --include-subdomains")
 	flags.StringArrayVar(&s.Include, "include", nil, "crawl only URLs that match this `pattern`, such as /news/; repeatable")
@@ -93,6 +97,9 @@ func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (
 	s := f.settings
 	s.Environment, s.Expect = f.environment.value, a.config.Expect
 	s.Limits.RequestTime, s.Limits.RetryAfter = durationpb.New(f.timeout), durationpb.New(f.retryAfter)
+	if s.HostPause = durationpb.New(f.hostPause); f.deadline > 0 {
+		s.Deadline = durationpb.New(f.deadline)
+	}
 	if s.Limits.Pages == 0 && !cmd.Flags().Changed("max-sitemaps") {
 		s.Limits.Sitemaps = 0
 	}
@@ -115,11 +122,14 @@ func (f *settingsFlags) checkRanges() error {
 	if f.timeout <= 0 || f.retryAfter < 0 {
 		return errors.New("--timeout must be above 0, and --max-retry-after not below it")
 	}
+	if f.deadline < 0 || f.hostPause < 0 || f.hostPause > time.Hour {
+		return errors.New("--deadline cannot be below 0, and --host-pause must be from 0 to 1h")
+	}
 	for _, r := range []struct {
 		flag               string
 		value, least, most uint64
 	}{
-		{"concurrency", uint64(s.Concurrency), 1, 1024},
+		{"concurrency", uint64(s.Concurrency), 1, bus.MaxConcurrency},
 		{"max-pages", l.Pages, 0, 1e12},
 		{"max-sitemaps", l.Sitemaps, 0, 1e12},
 		{"max-hosts", uint64(l.Hosts), 1, 1000}, // the broker's own limit on consumers

@@ -2,8 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -14,6 +17,7 @@ import (
 type choice struct {
 	value   string
 	options []string
+	set     bool
 }
 
 // oneOf returns a choice whose default is its first option.
@@ -31,8 +35,14 @@ func (c *choice) Set(value string) error {
 	if !slices.Contains(c.options, value) {
 		return errors.New("use " + strings.Join(c.options, ", "))
 	}
-	c.value = value
+	c.value, c.set = value, true
 	return nil
+}
+
+func (c *choice) unlessSet(value string) {
+	if !c.set {
+		c.value = value
+	}
 }
 
 // byteSize is a flag that takes sizes such as 15MiB.
@@ -47,5 +57,37 @@ func (b *byteSize) Set(value string) error {
 		return errors.New("use a size such as 500KiB or 15MiB")
 	}
 	*b = byteSize(size)
+	return nil
+}
+
+// days is a flag for a long time, such as 90d or 36h.
+type days time.Duration
+
+const day = 24 * time.Hour
+
+func (d *days) Type() string { return "age" }
+
+func (d *days) String() string {
+	switch span := time.Duration(*d); {
+	case span == 0:
+		return "0"
+	case span%day == 0:
+		return fmt.Sprintf("%dd", span/day)
+	default:
+		return span.String()
+	}
+}
+
+func (d *days) Set(value string) error {
+	span, err := time.ParseDuration(value)
+	if number, inDays := strings.CutSuffix(value, "d"); inDays {
+		var n uint64
+		n, err = strconv.ParseUint(number, 10, 16)
+		span = time.Duration(n) * day
+	}
+	if err != nil || span < 0 {
+		return errors.New("use an age such as 90d or 36h")
+	}
+	*d = days(span)
 	return nil
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
@@ -14,6 +15,8 @@ import (
 const (
 	statePoll    = 25 * time.Millisecond
 	progressPoll = 250 * time.Millisecond
+	// stallTime without progress makes us look for a service that is missing.
+	stallTime = 5 * time.Second
 	// rateWindow is how many observations the rate is taken over.
 	rateWindow = 40
 )
@@ -26,6 +29,8 @@ type Progress struct {
 	// Rate is in items a second, and Left the time that those now waiting will take. Both are 0 until known.
 	Rate float64
 	Left time.Duration
+	// Absent names the services that the run has been waiting for, of which there seems to be no replica.
+	Absent []string
 }
 
 // A Task is what a run is busy with.
@@ -49,6 +54,7 @@ type observation struct {
 func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error {
 	var history []observation
 	var shownAt time.Time
+	movedAt := time.Now()
 	progress := Progress{Task: ReadingSitemaps}
 	for {
 		state, err := run.State(ctx)
@@ -64,14 +70,19 @@ func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error 
 					history = nil
 				}
 				history = append(history[max(0, len(history)-rateWindow):], observation{time.Now(), tally.Admitted - tally.Waiting})
-				progress = measure(task, history, tally.Waiting)
+				before := progress
+				if progress = measure(task, history, tally.Waiting); progress.Task != before.Task || progress.Done != before.Done {
+					movedAt = time.Now()
+				} else if progress.Absent = before.Absent; time.Since(movedAt) > stallTime {
+					progress.Absent, movedAt = absent(ctx, run, state), time.Now()
+				}
 			}
 			if err := show(progress); err != nil {
 				return err
 			}
 			shownAt = time.Now()
 		}
-		if err := retry.Sleep(ctx, statePoll); err != nil {
+		if err := retry.Sleep(ctx, min(statePoll+time.Since(run.StartedAt)/200, progressPoll)); err != nil {
 			return err
 		}
 	}
@@ -97,6 +108,14 @@ func currentTask(ctx context.Context, run *bus.Run, state pb.RunState) (Task, bu
 		}
 	}
 	return Crawling, urls, err
+}
+
+func absent(ctx context.Context, run *bus.Run, state pb.RunState) []string {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	services, _ := run.Absent(ctx) // a display is not worth failing for
+	// Until the sitemaps are read, no fetcher is meant to work.
+	return slices.DeleteFunc(services, func(name string) bool { return name == "fetcher" && state < pb.RunState_RUN_STATE_CRAWLING })
 }
 
 func measure(task Task, history []observation, waiting uint64) Progress {

@@ -5,10 +5,12 @@ package audit
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
@@ -26,11 +28,17 @@ const seedsAtATime = 1000
 type Client struct {
 	Bus   *bus.Bus
 	Store *store.Store
+	// Patience is how long the database may be away, and Log, which may be nil, is told of that.
+	Patience time.Duration
+	Log      *zap.Logger
 }
 
 // A Request is a site that has been approached, ready to be audited.
 type Request struct {
-	Settings *pb.Settings
+	// ID and StartedAt are made up if they are unset. Submitting the same ID again completes that run, and makes no other.
+	ID        string
+	StartedAt time.Time
+	Settings  *pb.Settings
 	// Robots holds the robots.txt files that the approach has fetched.
 	Robots []*pb.RobotsSnapshot
 	// List holds the URLs of a run that is ListOnly.
@@ -39,9 +47,11 @@ type Request struct {
 
 // Submit creates a run and admits its first URLs. From then on any replica may take it up.
 func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
-	now := time.Now().UTC()
-	id := now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:5])
-	run, err := c.Bus.CreateRun(ctx, &pb.Run{Id: id, StartedAt: timestamppb.New(now), Settings: request.Settings})
+	if request.ID == "" {
+		request.StartedAt = time.Now()
+		request.ID = NewID(request.StartedAt)
+	}
+	run, err := c.Bus.CreateRun(ctx, &pb.Run{Id: request.ID, StartedAt: timestamppb.New(request.StartedAt), Settings: request.Settings})
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +60,7 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 			return nil, err
 		}
 	}
-	start := crawl.NewScope(request.Settings).Start()
+	start := crawl.NewScope(run.Settings).Start()
 	if err := run.OfferOrigin(ctx, start.Origin()); err != nil {
 		return nil, err
 	}
@@ -77,13 +87,25 @@ func seeds(request Request, start weburl.URL) []frontier.Lead {
 	return leads
 }
 
-// Record stores the state of a run that is not done.
-func (c Client) Record(ctx context.Context, run *bus.Run, state report.State) error {
-	record := report.NewRun(run.ID, run.StartedAt, run.Settings, state)
-	counting, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if urls, err := run.URLs(counting); err == nil { // the broker may be why the run has stopped
-		record.Pages = urls.Admitted
+// NewID returns an id for a run that starts at a time. Later ones sort later.
+func NewID(start time.Time) string {
+	return start.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:5])
+}
+
+// Submitted reports whether a run's submission has come to an end, one way or another.
+func (c Client) Submitted(ctx context.Context, id string) (bool, error) {
+	run, err := c.Bus.Run(ctx, id)
+	if err == nil {
+		var state pb.RunState
+		if state, err = run.State(ctx); err == nil {
+			return state > pb.RunState_RUN_STATE_SUBMITTING, nil
+		}
 	}
-	return c.Store.SaveRun(ctx, &report.Report{Run: record}, run.Settings.Crawlers)
+	if !errors.Is(err, bus.ErrNoRun) {
+		return false, err
+	}
+	if _, err = c.Report(ctx, id); errors.Is(err, store.ErrNoRun) {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -63,4 +64,21 @@ func (c Client) CancelAbandoned(ctx context.Context, settings *pb.Settings, now 
 		ids = append(ids, run.ID)
 	}
 	return ids, nil
+}
+
+// Resume makes a run that was left ready to go on at once.
+func (c Client) Resume(ctx context.Context, run *bus.Run) error {
+	if err := run.Reclaim(ctx); err != nil {
+		return err
+	}
+	return c.Record(ctx, run, report.Crawling)
+}
+
+// Cancel stops a run, unless it is being scored. The services then clear its queues.
+func (c Client) Cancel(ctx context.Context, run *bus.Run) (cancelled bool, err error) {
+	if cancelled, err = run.Halt(ctx, pb.Stop_STOP_CANCELLED); err != nil || !cancelled {
+		return false, err
+	}
+	// Whoever was submitting it may have died.
+	return true, errors.Join(run.Advance(ctx, pb.RunState_RUN_STATE_SEEDING), run.Reclaim(ctx))
 }

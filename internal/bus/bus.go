@@ -3,9 +3,11 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,13 +17,22 @@ import (
 	"github.com/crawlsight/crawlsight/internal/retry"
 )
 
-// requestTimeout is generous because a stream of millions of URLs is slow to take a new consumer.
-const requestTimeout = 30 * time.Second
+const (
+	// requestTimeout is generous because a stream of millions of URLs is slow to take a new consumer.
+	requestTimeout = 30 * time.Second
+	// briefTimeout is for what a healthy broker does at once. A node that dies answers nothing, so this is how soon we ask its successor.
+	briefTimeout = 3 * time.Second
+	// clusterReplicas is the fewest copies that survive the loss of a node.
+	clusterReplicas = 3
+)
 
 // Options says how to reach a broker.
 type Options struct {
 	URL     string
 	Connect []nats.Option
+	// Replicas is how many copies a cluster keeps of each stream. It counts only for the first
+	// connection to a broker, and 0 means three in a cluster.
+	Replicas int
 	// Patience is how long the broker may be away before an operation gives up.
 	Patience time.Duration
 	Log      *zap.Logger
@@ -29,24 +40,37 @@ type Options struct {
 
 // A Bus is a connection to the broker. It is safe for concurrent use.
 type Bus struct {
-	conn         *nats.Conn
-	js           jetstream.JetStream
-	runs, pacing jetstream.KeyValue
-	patience     time.Duration
-	log          *zap.Logger
+	conn                *nats.Conn
+	js                  jetstream.JetStream
+	runs, pacing, sites jetstream.KeyValue
+	replicas            int
+	patience            time.Duration
+	log                 *zap.Logger
+
+	// pulling ends when the process drains, and each worker holds working for reading while it has or awaits a message.
+	pulling     context.Context
+	stopPulling context.CancelFunc
+	working     sync.RWMutex
 }
 
 // Connect fails at once if the broker is down. Later it reconnects by itself.
 func Connect(ctx context.Context, options Options) (*Bus, error) {
+	log := options.Log
 	conn, err := nats.Connect(options.URL, append([]nats.Option{
-		nats.Name("crawlsight"), nats.MaxReconnects(-1), nats.ReconnectWait(200 * time.Millisecond),
+		nats.Name("crawlsight"), nats.MaxReconnects(-1), nats.ReconnectWait(200 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectBufSize(-1), // fail while disconnected, so that callers measure the outage
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { options.Log.Debug("broker error", zap.Error(err)) }),
+		nats.PingInterval(5 * time.Second), nats.NoCallbacksAfterClientClose(),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Debug("broker error", zap.Error(err)) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Info("lost the broker", zap.Error(err)) }),
+		nats.ReconnectHandler(func(c *nats.Conn) {
+			log.Info("reached the broker again", zap.String("server", c.ConnectedServerName()))
+		}),
 	}, options.Connect...)...)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bus{conn: conn, patience: options.Patience, log: options.Log}
+	b := &Bus{conn: conn, replicas: options.Replicas, patience: options.Patience, log: log}
+	b.pulling, b.stopPulling = context.WithCancel(context.Background())
 	if err := b.open(ctx); err != nil {
 		conn.Close()
 		return nil, err
@@ -55,17 +79,66 @@ func Connect(ctx context.Context, options Options) (*Bus, error) {
 }
 
 func (b *Bus) open(ctx context.Context) (err error) {
-	b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout), jetstream.WithPublishAsyncTimeout(publishTimeout))
+	b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout), jetstream.WithPublishAsyncTimeout(briefTimeout))
 	if err != nil {
 		return err
 	}
-	if b.runs, err = b.js.CreateOrUpdateKeyValue(ctx, runsBucket); errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+	if b.conn.ConnectedClusterName() == "" {
+		return b.openShared(ctx)
+	}
+	// A cluster that is electing its leaders refuses in many ways.
+	b.replicas = cmp.Or(b.replicas, clusterReplicas)
+	err = retry.Do(ctx, min(b.patience, requestTimeout), func() error {
+		ctx, cancel := context.WithTimeout(ctx, 2*briefTimeout)
+		defer cancel()
+		return b.openShared(ctx)
+	})
+	if outage, ok := errors.AsType[*retry.Outage](err); ok {
+		return outage.Err
+	}
+	return err
+}
+
+func (b *Bus) openShared(ctx context.Context) error {
+	runs, err := b.ensureStream(ctx, runsBucket.config())
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
 		return errors.New("JetStream is not enabled there; start the server with -js")
 	} else if err != nil {
 		return err
 	}
-	b.pacing, err = b.js.CreateOrUpdateKeyValue(ctx, pacingBucket)
+	b.replicas = runs.CachedInfo().Config.Replicas
+	for into, k := range map[*jetstream.KeyValue]bucket{&b.runs: runsBucket, &b.pacing: pacingBucket, &b.sites: sitesBucket} {
+		if *into, err = b.ensureBucket(ctx, k); err != nil {
+			return err
+		}
+	}
+	return b.ensurePlaces(ctx)
+}
+
+// Check returns an error if the broker cannot be used at this moment.
+func (b *Bus) Check(ctx context.Context) error {
+	if !b.conn.IsConnected() {
+		return errDown
+	}
+	_, err := b.runs.Status(ctx)
 	return err
+}
+
+// Drain makes every worker take no more messages, and waits until they have finished those in hand or ctx is done.
+func (b *Bus) Drain(ctx context.Context) error {
+	b.stopPulling()
+	idle := make(chan struct{})
+	go func() {
+		b.working.Lock()
+		defer b.working.Unlock()
+		close(idle)
+	}()
+	select {
+	case <-idle:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Close sends what is buffered, acks included, and disconnects.
@@ -74,88 +147,29 @@ func (b *Bus) Close() {
 	b.conn.Close()
 }
 
+var errDown = errors.New("the broker is down")
+
 // persist keeps trying an operation on the broker for as long as our patience lasts.
 func (b *Bus) persist(ctx context.Context, doing string, try func() error) error {
-	if err := retry.Do(ctx, b.patience, try); err != nil {
+	if err := retry.Logged(ctx, b.patience, b.log, "waiting for the broker: "+doing, try); err != nil {
 		if !b.conn.IsConnected() && retry.IsOutage(err) {
-			return &retry.Outage{Err: errors.New("the broker is down")}
+			return &retry.Outage{Err: errDown}
 		}
 		return fmt.Errorf("broker: %s: %w", doing, err)
 	}
 	return nil
 }
 
-// swap applies change to a key's value by compare-and-set, again after each lost race.
-// The value is nil if the key is absent, and change returns nil to leave it as it is.
-func (b *Bus) swap(ctx context.Context, bucket jetstream.KeyValue, key string, change func([]byte) ([]byte, error)) error {
-	return b.persist(ctx, "updating "+key, func() error {
-		for {
-			var value []byte
-			var revision uint64
-			if entry, err := bucket.Get(ctx, key); err == nil {
-				value, revision = entry.Value(), entry.Revision()
-			} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
-				return err
-			}
-			changed, err := change(value)
-			switch {
-			case err != nil:
-				return retry.Final(err)
-			case changed == nil:
-				return nil
-			case revision == 0:
-				_, err = bucket.Create(ctx, key, changed)
-			default:
-				_, err = bucket.Update(ctx, key, changed, revision)
-			}
-			if !lostRace(err) {
-				return err
-			}
+// briefly is persist with a time limit on each try. The limit grows, in case the broker is only slow.
+func (b *Bus) briefly(ctx context.Context, doing string, try func(context.Context) error) error {
+	limit := briefTimeout
+	return b.persist(ctx, doing, func() error {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		err := try(ctx)
+		if ctx.Err() != nil {
+			limit = min(limit+limit/2, requestTimeout)
 		}
+		return err
 	})
-}
-
-func lostRace(err error) bool {
-	const wrongLastSequenceInCluster = 10164
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return errors.Is(err, jetstream.ErrKeyExists) ||
-		ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == wrongLastSequenceInCluster)
-}
-
-// watch calls each with the present and every later value of the matching keys, until
-// ctx is done or each returns an error.
-func (b *Bus) watch(ctx context.Context, bucket jetstream.KeyValue, keys string, each func(jetstream.KeyValueEntry) error) error {
-	for {
-		var watcher jetstream.KeyWatcher
-		if err := b.persist(ctx, "watching "+keys, func() (err error) {
-			watcher, err = bucket.Watch(ctx, keys)
-			return err
-		}); err != nil {
-			return err
-		}
-		err := drainWatcher(ctx, watcher, each)
-		_ = watcher.Stop() // it may have stopped already
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func drainWatcher(ctx context.Context, watcher jetstream.KeyWatcher, each func(jetstream.KeyValueEntry) error) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case entry, open := <-watcher.Updates():
-			if !open {
-				return nil
-			}
-			if entry == nil {
-				continue // marks the end of the present values
-			}
-			if err := each(entry); err != nil {
-				return err
-			}
-		}
-	}
 }

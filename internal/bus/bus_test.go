@@ -138,7 +138,7 @@ func TestAMessageThatKeepsFailingEndsAsGivenUpAndAlone(t *testing.T) {
 	var outcomes sync.Map
 	var failedOnce atomic.Bool
 	consumeURLs(t, run, bus.Handler[*pb.UrlDiscovered]{
-		Workers: 1, Batch: 2, Linger: 10 * time.Millisecond,
+		Workers: 2,
 		Handle: bus.Each(func(_ context.Context, found *pb.UrlDiscovered) error {
 			if found.Url == "a/panics" {
 				panic("boom")
@@ -223,8 +223,8 @@ func TestStateOnlyMovesForwardAndRemovalLeavesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	usage, _ := broker.Jsz(nil)
-	if runs, _ := b.Runs(ctx); len(runs) > 0 || usage.Streams != 2 {
-		t.Errorf("%d runs and %d streams are left, want only the two shared buckets", len(runs), usage.Streams)
+	if runs, _ := b.Runs(ctx); len(runs) > 0 || usage.Streams != 4 || usage.Messages != bus.MaxConcurrency {
+		t.Errorf("%d runs and %d streams are left, want only what all runs share", len(runs), usage.Streams)
 	}
 }
 

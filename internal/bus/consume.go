@@ -12,14 +12,12 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/retry"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 const (
-	// maxDeliveries is how often a message is tried before its handler gives up on it.
-	maxDeliveries = 5
-	// From suspectDeliveries on, a message is handled on its own, so that it cannot take a batch down with it.
-	suspectDeliveries = 3
 	// redeliveryPause also keeps a message that we hand back from going to another of our workers as it stops.
 	redeliveryPause = 100 * time.Millisecond
 	// pullHeartbeat bounds how long a worker waits on a broker that has lost its request.
@@ -37,8 +35,12 @@ type Handler[M proto.Message] struct {
 	// Consume; after any other error or a panic the messages are delivered again.
 	Handle func(context.Context, []M) error
 	// GiveUp publishes a "could not measure" result for a message that keeps failing. If it
-	// is nil, the message is tried for ever.
+	// is nil, or the message is in a batch, it is tried for ever.
 	GiveUp func(ctx context.Context, message M, reason string) error
+	// AsksSite gives every message up once the run has been stopped.
+	AsksSite bool
+	// Endless work is handed back, and not waited for, when the process drains.
+	Endless bool
 }
 
 // Each makes a Handle function out of one for single messages.
@@ -58,8 +60,14 @@ func Each[M proto.Message](handle func(context.Context, M) error) func(context.C
 // A worker pulls only when it is free, so no message sits in a buffer with its ack timer
 // running, and it acks only after Handle, so a crash at any point repeats work and loses none.
 func Consume[M proto.Message](ctx context.Context, run *Run, queue Queue, handler Handler[M]) error {
-	c := consumer[M]{Handler: handler, bus: run.bus, log: run.Log.With(zap.String("stream", queue.stream.name), zap.String("queue", queue.name))}
-	if err := run.bus.persist(ctx, "joining a queue", func() (err error) {
+	if reason := run.StopReason(); reason != "" && handler.AsksSite {
+		handler.Handle = Each(func(ctx context.Context, m M) error { return handler.GiveUp(ctx, m, reason) })
+	}
+	c := &consumer[M]{
+		Handler: handler, run: run, queue: queue, dock: make(chan struct{}, 1),
+		log: run.Log.With(zap.String("service", queue.service), zap.String("queue", queue.stream.subject)),
+	}
+	if err := run.bus.briefly(ctx, "joining a queue", func(ctx context.Context) (err error) {
 		c.source, err = run.bus.js.Consumer(ctx, queue.stream.nameIn(run.ID), queue.name)
 		return err
 	}); err != nil {
@@ -74,32 +82,57 @@ func Consume[M proto.Message](ctx context.Context, run *Run, queue Queue, handle
 
 type consumer[M proto.Message] struct {
 	Handler[M]
-	bus    *Bus
+	run    *Run
+	queue  Queue
 	source jetstream.Consumer
 	log    *zap.Logger
+	// dock holds the one suspect that is on trial.
+	dock chan struct{}
+}
+
+func (c *consumer[M]) count(result string, messages int) {
+	metrics.Messages.WithLabelValues(c.queue.service, c.queue.stream.subject, result).Add(float64(messages))
 }
 
 func (c *consumer[M]) work(ctx context.Context) error {
-	for ctx.Err() == nil {
-		var pulled []jetstream.Msg
-		err := c.bus.persist(ctx, "pulling work", func() (err error) {
-			if pulled, err = c.pull(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullHeartbeat)); len(pulled) == 0 {
-				return err
-			}
-			if c.Batch > 1 {
-				more, _ := c.pull(c.Batch-1, jetstream.FetchMaxWait(c.Linger)) // a failure shows again on the next pull
-				pulled = append(pulled, more...)
-			}
-			return nil
-		})
-		if err == nil && len(pulled) > 0 {
-			err = c.process(ctx, pulled)
-		}
-		if err != nil {
+	pulling, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(c.run.bus.pulling, stop)()
+	handling := ctx
+	if c.Endless {
+		handling = pulling
+	}
+	for pulling.Err() == nil {
+		if err := c.workOnce(pulling, handling); err != nil && pulling.Err() == nil {
 			return err
 		}
 	}
+	<-ctx.Done()
 	return ctx.Err()
+}
+
+func (c *consumer[M]) workOnce(pulling, handling context.Context) error {
+	b := c.run.bus
+	if !b.working.TryRLock() { // the process has begun to drain
+		<-pulling.Done()
+		return nil
+	}
+	defer b.working.RUnlock()
+	var pulled []jetstream.Msg
+	err := b.persist(pulling, "pulling work", func() (err error) {
+		if pulled, err = c.pull(1, jetstream.FetchContext(pulling), jetstream.FetchHeartbeat(pullHeartbeat)); len(pulled) == 0 {
+			return err
+		}
+		if c.Batch > 1 {
+			more, _ := c.pull(c.Batch-1, jetstream.FetchMaxWait(c.Linger)) // a failure shows again on the next pull
+			pulled = append(pulled, more...)
+		}
+		return nil
+	})
+	if err != nil || len(pulled) == 0 {
+		return err
+	}
+	return c.process(handling, pulled)
 }
 
 func (c *consumer[M]) pull(most int, options ...jetstream.FetchOpt) ([]jetstream.Msg, error) {
@@ -116,48 +149,43 @@ func (c *consumer[M]) pull(most int, options ...jetstream.FetchOpt) ([]jetstream
 
 func (c *consumer[M]) process(ctx context.Context, pulled []jetstream.Msg) error {
 	defer keepAlive(pulled)()
-	var together []jetstream.Msg
-	batches := [][]jetstream.Msg{nil}
 	for _, msg := range pulled {
-		if deliveries(msg) >= suspectDeliveries {
-			batches = append(batches, []jetstream.Msg{msg})
-		} else {
-			together = append(together, msg)
+		if deliveries(msg) > 1 {
+			metrics.Redeliveries.WithLabelValues(c.queue.service, c.queue.stream.subject).Inc()
 		}
 	}
-	batches[0] = together
-
-	var fatal error
-	for _, batch := range batches {
-		err := fatal
-		if err == nil && len(batch) > 0 {
-			err = c.attempt(ctx, batch)
+	started := time.Now()
+	err := c.attempt(ctx, pulled)
+	metrics.Handling.WithLabelValues(c.queue.service, c.queue.stream.subject).Observe(time.Since(started).Seconds())
+	// If an answer is lost, the message comes again when its ack wait is over.
+	if err == nil {
+		c.count("done", len(pulled))
+		for _, msg := range pulled {
+			_ = msg.Ack()
 		}
-		if err != nil && (ctx.Err() != nil || retry.IsOutage(err)) {
-			fatal = err
-		} else if err != nil {
-			c.log.Warn("handling failed and will be tried again", zap.Error(err))
-		}
-		// If an answer is lost, the message comes again when its ack wait is over.
-		for _, msg := range batch {
-			if err == nil {
-				_ = msg.Ack()
-			} else {
-				_ = msg.NakWithDelay(redeliveryPause)
-			}
-		}
+		return nil
 	}
-	return fatal
+	c.count("retried", len(pulled))
+	for _, msg := range pulled {
+		_ = msg.NakWithDelay(redeliveryPause)
+	}
+	if ctx.Err() != nil || retry.IsOutage(err) {
+		return err
+	}
+	return nil
 }
 
 func (c *consumer[M]) attempt(ctx context.Context, batch []jetstream.Msg) (err error) {
+	messages := make([]M, 0, len(batch))
 	defer func() {
+		stack := zap.Skip()
 		if cause := recover(); cause != nil {
-			c.log.Debug("panic", zap.ByteString("stack", debug.Stack()))
-			err = fmt.Errorf("panic: %v", cause)
+			err, stack = fmt.Errorf("panic: %v", cause), zap.ByteString("stack", debug.Stack())
+		}
+		if err != nil && ctx.Err() == nil && !retry.IsOutage(err) && len(messages) > 0 {
+			c.log.Warn("handling failed and will be tried again", urlOf(messages[0]), zap.Error(err), stack)
 		}
 	}()
-	messages := make([]M, 0, len(batch))
 	for _, msg := range batch {
 		var none M
 		message := none.ProtoReflect().New().Interface().(M)
@@ -168,11 +196,23 @@ func (c *consumer[M]) attempt(ctx context.Context, batch []jetstream.Msg) (err e
 		}
 		messages = append(messages, message)
 	}
-	if len(messages) == 1 && c.GiveUp != nil && deliveries(batch[0]) > maxDeliveries {
-		c.log.Error("gave up on a message", zap.String("subject", batch[0].Subject()))
-		return c.GiveUp(ctx, messages[0], fmt.Sprintf("Crawlsight failed at it %d times", maxDeliveries))
+	if len(messages) == 1 && c.GiveUp != nil && deliveries(batch[0]) >= suspectDeliveries {
+		return c.trySuspect(ctx, batch[0], messages[0])
 	}
 	return c.Handle(ctx, messages)
+}
+
+// urlOf is the log field for what a message is about.
+func urlOf(message proto.Message) zap.Field {
+	switch m := message.(type) {
+	case interface{ GetUrl() string }:
+		return zap.String("url", m.GetUrl())
+	case *pb.PageFetched:
+		return zap.String("url", m.Discovered.GetUrl())
+	case *pb.OriginDiscovered:
+		return zap.String("url", m.Origin)
+	}
+	return zap.Skip()
 }
 
 func deliveries(msg jetstream.Msg) uint64 {
@@ -185,24 +225,26 @@ func deliveries(msg jetstream.Msg) uint64 {
 
 // keepAlive tells the broker that the messages are still being worked on, until stop is called.
 func keepAlive(messages []jetstream.Msg) (stop func()) {
-	done := make(chan struct{})
-	var ticking sync.WaitGroup
-	ticking.Go(func() {
-		ticker := time.NewTicker(ackWait / 3)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				for _, msg := range messages {
-					_ = msg.InProgress() // fails only for those already settled, or while the broker is away
-				}
-			}
+	var mu sync.Mutex
+	var timer *time.Timer
+	stopped := false
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(ackWait/5, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if stopped {
+			return
 		}
+		for _, msg := range messages {
+			_ = msg.InProgress() // fails only for those already settled, or while the broker is away
+		}
+		timer.Reset(ackWait / 5)
 	})
 	return func() {
-		close(done)
-		ticking.Wait()
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+		timer.Stop()
 	}
 }

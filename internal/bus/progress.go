@@ -16,7 +16,7 @@ import (
 // nothing was in hand and nothing can follow. With urlsToo false, URLs may be waiting.
 func (r *Run) Drained(ctx context.Context, urlsToo bool) (drained bool, err error) {
 	watched := slices.DeleteFunc(slices.Clone(streams), func(s stream) bool { return s == urls && !urlsToo })
-	err = r.bus.persist(ctx, "checking for work", func() error {
+	err = r.bus.briefly(ctx, "checking for work", func(ctx context.Context) error {
 		drained = false
 		before, err := r.snapshot(ctx, watched)
 		if err != nil {
@@ -40,12 +40,25 @@ func (r *Run) snapshot(ctx context.Context, of []stream) ([]jetstream.Stream, er
 	snapshot := make([]jetstream.Stream, len(of))
 	for i, s := range of {
 		var err error
-		if snapshot[i], err = r.bus.js.Stream(ctx, s.nameIn(r.ID)); err != nil {
+		if snapshot[i], err = r.led(ctx, s); err != nil {
 			return nil, err
 		}
 	}
 	return snapshot, nil
 }
+
+var errNoLeader = errors.New("a stream is between leaders")
+
+// led fails unless the stream's leader has answered: without one, a follower answers with what it has so far.
+func (r *Run) led(ctx context.Context, of stream) (jetstream.Stream, error) {
+	s, err := r.bus.js.Stream(ctx, of.nameIn(r.ID))
+	if err == nil && isLeaderless(s.CachedInfo().Cluster) {
+		return nil, errNoLeader
+	}
+	return s, err
+}
+
+func isLeaderless(cluster *jetstream.ClusterInfo) bool { return cluster != nil && cluster.Leader == "" }
 
 func consumersOf(ctx context.Context, s jetstream.Stream) ([]*jetstream.ConsumerInfo, error) {
 	var consumers []*jetstream.ConsumerInfo
@@ -63,7 +76,7 @@ func consumersIdle(ctx context.Context, s jetstream.Stream) (bool, error) {
 		return false, err
 	}
 	for _, c := range consumers {
-		if c.NumPending > 0 || c.NumAckPending > 0 {
+		if c.NumPending > 0 || c.NumAckPending > 0 || isLeaderless(c.Cluster) {
 			return false, nil
 		}
 		// NumPending lags the PubAck, so ask the storage too.
@@ -91,8 +104,8 @@ func (r *Run) Renders(ctx context.Context) (Tally, error) { return r.tally(ctx, 
 func (r *Run) Probes(ctx context.Context) (Tally, error) { return r.tally(ctx, toProbe) }
 
 func (r *Run) tally(ctx context.Context, of stream) (tally Tally, err error) {
-	err = r.bus.persist(ctx, "counting "+of.name, func() error {
-		s, err := r.bus.js.Stream(ctx, of.nameIn(r.ID))
+	err = r.bus.briefly(ctx, "counting "+of.name, func(ctx context.Context) error {
+		s, err := r.led(ctx, of)
 		if err != nil {
 			return err
 		}

@@ -14,9 +14,10 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
+// A full stream is tried again soon at first, and then at leisure.
 const (
-	publishTimeout = 5 * time.Second
-	backoffPause   = 50 * time.Millisecond
+	firstBackoff = 20 * time.Millisecond
+	lastBackoff  = time.Second
 )
 
 // An Admission is a stream's answer to a publish.
@@ -50,9 +51,7 @@ func (r *Run) offer(ctx context.Context, subject string, message proto.Message) 
 	if err != nil {
 		return 0, err
 	}
-	err = r.bus.persist(ctx, "publishing", func() error {
-		ctx, cancel := context.WithTimeout(ctx, publishTimeout)
-		defer cancel()
+	err = r.bus.briefly(ctx, "publishing", func(ctx context.Context) error {
 		_, err := r.bus.js.Publish(ctx, subject, payload)
 		if admission, err = admissionOf(err); errors.Is(err, nats.ErrMaxPayload) {
 			return retry.Final(err)
@@ -64,11 +63,11 @@ func (r *Run) offer(ctx context.Context, subject string, message proto.Message) 
 
 // send publishes to a stream between two stages, waiting for room if it is full.
 func (r *Run) send(ctx context.Context, to stream, message proto.Message) error {
-	for {
+	for pause := firstBackoff; ; pause = min(pause+pause/2, lastBackoff) {
 		if admission, err := r.offer(ctx, to.subjectIn(r.ID), message); err != nil || admission == Stored {
 			return err
 		}
-		if err := retry.Sleep(ctx, backoffPause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

@@ -1,16 +1,20 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"regexp"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/crawlsight/crawlsight/internal/retry"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -22,7 +26,9 @@ type Run struct {
 	ID        string
 	StartedAt time.Time
 	Settings  *pb.Settings
-	Log       *zap.Logger
+	// Stop is as it was when this Run was handed out.
+	Stop pb.Stop
+	Log  *zap.Logger
 
 	bus    *Bus
 	hosts  sync.Map // by host, whether it has been given a queue
@@ -31,33 +37,54 @@ type Run struct {
 }
 
 func (b *Bus) handle(record *pb.Run) *Run {
-	return &Run{ID: record.Id, StartedAt: record.StartedAt.AsTime(), Settings: record.Settings, Log: b.log.With(zap.String("run", record.Id)), bus: b}
+	return &Run{ID: record.Id, StartedAt: record.StartedAt.AsTime(), Settings: record.Settings, Stop: record.Stop, Log: b.log.With(zap.String("run", record.Id)), bus: b}
 }
 
-// CreateRun records a run in the state SUBMITTING, and creates its streams with their consumers.
-// The record comes first, so that whatever a crash leaves behind can be found and removed.
+// StopReason says why the site is asked for nothing more, or returns "".
+func (r *Run) StopReason() string {
+	return map[pb.Stop]string{pb.Stop_STOP_DEADLINE: "the run's deadline had passed", pb.Stop_STOP_CANCELLED: "the run was cancelled"}[r.Stop]
+}
+
+// CreateRun records a run in the state SUBMITTING, unless it exists, and creates its streams with their
+// consumers. The record comes first, so that whatever a crash leaves behind can be found and removed.
 func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
 	record.State = pb.RunState_RUN_STATE_SUBMITTING
-	if err := b.swap(ctx, b.runs, record.Id, func([]byte) ([]byte, error) { return proto.Marshal(record) }); err != nil {
+	if err := b.swap(ctx, b.runs, record.Id, func(stored []byte) ([]byte, error) {
+		if stored != nil {
+			return nil, proto.Unmarshal(stored, record)
+		}
+		return proto.Marshal(record)
+	}); err != nil {
 		return nil, err
 	}
 	r := b.handle(record)
-	return r, b.persist(ctx, "creating the run", func() error {
-		if _, err := b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: runBucket(r.ID)}); err != nil {
-			return err
-		}
-		for _, s := range streams {
-			if _, err := b.js.CreateStream(ctx, s.config(r.ID, r.Settings.Limits)); err != nil {
+	if record.State > pb.RunState_RUN_STATE_SUBMITTING {
+		return r, nil
+	}
+	// A cluster elects a leader for each, so they are made side by side.
+	group, making := errgroup.WithContext(ctx)
+	create := func(config jetstream.StreamConfig, its []Queue) {
+		group.Go(func() error {
+			return b.briefly(making, "creating the run", func(ctx context.Context) error {
+				_, err := b.ensureStream(ctx, config)
+				for _, q := range its {
+					if err == nil {
+						err = r.createQueue(ctx, q)
+					}
+				}
 				return err
-			}
-		}
-		for _, q := range queues {
-			if err := r.createQueue(ctx, q); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+			})
+		})
+	}
+	create(runBucket(r.ID).config(), nil)
+	for _, s := range append(slices.Clone(streams), baton) {
+		create(s.config(r.ID, r.Settings.Limits), slices.DeleteFunc(slices.Clone(queues), func(q Queue) bool { return q.stream != s }))
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	_, err := r.offer(ctx, baton.subjectIn(r.ID, "once"), &pb.RunSubmitted{})
+	return r, err
 }
 
 func (r *Run) createQueue(ctx context.Context, q Queue) error {
@@ -72,62 +99,100 @@ func (r *Run) ownBucket(ctx context.Context) (jetstream.KeyValue, error) {
 	if r.bucket != nil {
 		return r.bucket, nil
 	}
-	err := r.bus.persist(ctx, "opening the run", func() (err error) {
-		r.bucket, err = r.bus.js.KeyValue(ctx, runBucket(r.ID))
+	err := r.bus.briefly(ctx, "opening the run", func(ctx context.Context) (err error) {
+		r.bucket, err = r.bus.js.KeyValue(ctx, runBucket(r.ID).name)
 		return err
 	})
 	return r.bucket, err
 }
 
 // Runs returns every run that has not been scored and removed.
-func (b *Bus) Runs(ctx context.Context) ([]*Run, error) {
-	var ids []string
-	if err := b.persist(ctx, "listing runs", func() (err error) {
-		if ids, err = b.runs.Keys(ctx); errors.Is(err, jetstream.ErrNoKeysFound) {
-			return nil
-		}
-		return err
-	}); err != nil {
+func (b *Bus) Runs(ctx context.Context) (runs []*Run, err error) {
+	records, err := b.records(ctx, "")
+	for _, id := range slices.Sorted(maps.Keys(records)) {
+		runs = append(runs, b.handle(records[id]))
+	}
+	return runs, err
+}
+
+// Run returns one of those, or ErrNoRun.
+func (b *Bus) Run(ctx context.Context, id string) (*Run, error) {
+	record, err := b.record(ctx, id)
+	if err != nil {
 		return nil, err
 	}
-	var runs []*Run
+	return b.handle(record), nil
+}
+
+// records returns that of one run, if it exists, or of all if id is empty.
+func (b *Bus) records(ctx context.Context, id string) (records map[string]*pb.Run, err error) {
+	ids := []string{id}
+	if id == "" {
+		if ids, err = b.keys(ctx, runsBucket, ""); err != nil {
+			return nil, err
+		}
+	}
+	records = map[string]*pb.Run{}
 	for _, id := range ids {
 		if record, err := b.record(ctx, id); err == nil {
-			runs = append(runs, b.handle(record))
+			records[id] = record
 		} else if !errors.Is(err, ErrNoRun) {
 			return nil, err
 		}
 	}
-	return runs, nil
+	return records, nil
 }
 
+var validID = regexp.MustCompile(`^[\w-]+$`)
+
 func (b *Bus) record(ctx context.Context, id string) (*pb.Run, error) {
+	if !validID.MatchString(id) {
+		return nil, ErrNoRun
+	}
+	stored, err := b.get(ctx, b.runs, id)
+	if err == nil && stored == nil {
+		err = ErrNoRun
+	}
 	record := &pb.Run{}
-	return record, b.persist(ctx, "reading the run", func() error {
-		entry, err := b.runs.Get(ctx, id)
-		if errors.Is(err, jetstream.ErrKeyNotFound) {
-			return retry.Final(ErrNoRun)
-		} else if err != nil {
-			return err
-		}
-		return retry.Final(proto.Unmarshal(entry.Value(), record))
-	})
+	return record, cmp.Or(err, proto.Unmarshal(stored, record))
 }
+
+// Refreshed returns the run as it is now, or ErrNoRun.
+func (r *Run) Refreshed(ctx context.Context) (*Run, error) { return r.bus.Run(ctx, r.ID) }
 
 // State returns the run's present state, or ErrNoRun.
 func (r *Run) State(ctx context.Context) (pb.RunState, error) {
 	record, err := r.bus.record(ctx, r.ID)
-	return record.State, err
+	return record.GetState(), err
 }
 
 // Advance moves the run on to a state, unless another replica has taken it there or further.
 func (r *Run) Advance(ctx context.Context, to pb.RunState) error {
+	return r.change(ctx, func(record *pb.Run) bool {
+		moves := record.State < to
+		record.State = to
+		return moves
+	})
+}
+
+// Halt stops the run, and reports whether it is now stopped for that reason. One that is being scored is not.
+func (r *Run) Halt(ctx context.Context, why pb.Stop) (halted bool, err error) {
+	err = r.change(ctx, func(record *pb.Run) bool {
+		// A cancellation overrides a deadline.
+		changes := record.Stop < why && record.State < pb.RunState_RUN_STATE_SCORING
+		halted, record.Stop = changes || record.Stop == why, why
+		return changes
+	})
+	return halted, err
+}
+
+// change writes the record if apply says that it has changed. It does nothing to a run that has been removed.
+func (r *Run) change(ctx context.Context, apply func(*pb.Run) bool) error {
 	return r.bus.swap(ctx, r.bus.runs, r.ID, func(value []byte) ([]byte, error) {
 		record := &pb.Run{}
-		if err := proto.Unmarshal(value, record); err != nil || value == nil || record.State >= to {
+		if err := proto.Unmarshal(value, record); err != nil || value == nil || !apply(record) {
 			return nil, err
 		}
-		record.State = to
 		return proto.Marshal(record)
 	})
 }
@@ -138,44 +203,35 @@ func (r *Run) Remove(ctx context.Context) error {
 	if err := r.Advance(ctx, pb.RunState_RUN_STATE_CLOSING); err != nil {
 		return err
 	}
-	return r.bus.persist(ctx, "removing the run", func() error {
-		for _, s := range streams {
-			if err := r.bus.js.DeleteStream(ctx, s.nameIn(r.ID)); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+	names := []string{baton.nameIn(r.ID), runBucket(r.ID).config().Name}
+	for _, s := range streams {
+		names = append(names, s.nameIn(r.ID))
+	}
+	return r.bus.briefly(ctx, "removing the run", func(ctx context.Context) error {
+		for _, name := range names {
+			if err := r.bus.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 				return err
 			}
 		}
-		if err := r.bus.js.DeleteKeyValue(ctx, runBucket(r.ID)); err != nil && !errors.Is(err, jetstream.ErrBucketNotFound) {
+		// Deleting the key would leave a marker.
+		records, err := r.bus.js.Stream(ctx, runsBucket.config().Name)
+		if err != nil {
 			return err
 		}
-		if err := r.bus.runs.Purge(ctx, r.ID); err != nil {
-			return err
-		}
-		_ = r.bus.runs.PurgeDeletes(ctx) // old runs' markers; the next removal tries again
-		return nil
+		return records.Purge(ctx, jetstream.WithPurgeSubject(runsBucket.subject(r.ID)))
 	})
-}
-
-// Attended reports whether some process is working on the run at this moment, which
-// shows in a worker that waits at one of its queues.
-func (r *Run) Attended(ctx context.Context) (attended bool, err error) {
-	err = r.bus.persist(ctx, "inspecting the run", func() error {
-		for _, q := range queues {
-			consumer, err := r.bus.js.Consumer(ctx, q.stream.nameIn(r.ID), q.name)
-			if err == nil {
-				attended = attended || consumer.CachedInfo().NumWaiting > 0
-			} else if !errors.Is(err, jetstream.ErrStreamNotFound) && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-				return err
-			}
-		}
-		return nil
-	})
-	return attended, err
 }
 
 // LiftBudget lets the run admit any number of URLs.
 func (r *Run) LiftBudget(ctx context.Context) error {
-	return r.bus.persist(ctx, "lifting the budget", func() error {
-		_, err := r.bus.js.UpdateStream(ctx, urls.config(r.ID, &pb.Limits{Hosts: r.Settings.Limits.Hosts}))
+	return r.bus.briefly(ctx, "lifting the budget", func(ctx context.Context) error {
+		s, err := r.bus.js.Stream(ctx, urls.nameIn(r.ID))
+		if err != nil || s.CachedInfo().Config.MaxMsgs < 0 {
+			return err
+		}
+		config := s.CachedInfo().Config
+		config.MaxMsgs = -1
+		_, err = r.bus.js.UpdateStream(ctx, config)
 		return err
 	})
 }

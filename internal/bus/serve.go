@@ -1,14 +1,14 @@
 package bus
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
 
+	"github.com/crawlsight/crawlsight/internal/retry"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -19,30 +19,56 @@ type Shift struct {
 	From, Until pb.RunState // both included
 }
 
-// Serve calls work for each run that enters the shift, and cancels it when the run leaves.
-// It returns nil once ctx is done, or the first error of any work.
+// Serve calls work for each run that enters the shift, cancels it when the run leaves, and starts it
+// anew when the run is stopped. It returns nil once ctx is done, or else an Outage. Any other error
+// ends it only if it serves one run: a service is not to fail them all for one.
 func (b *Bus) Serve(ctx context.Context, shift Shift, work func(context.Context, *Run) error) error {
+	type job struct {
+		cancel context.CancelFunc
+		stop   pb.Stop
+	}
+	jobs := map[string]job{}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		working := map[string]context.CancelFunc{}
-		return b.watch(groupCtx, b.runs, cmp.Or(shift.Run, "*"), func(entry jetstream.KeyValueEntry) error {
-			record := &pb.Run{} // stays empty, and so outside every shift, for a deleted key
-			if err := proto.Unmarshal(entry.Value(), record); err != nil {
-				return fmt.Errorf("run %s: %w", entry.Key(), err)
+		return b.whenChanged(groupCtx, runsBucket, "*", func() error {
+			records, err := b.records(groupCtx, shift.Run)
+			if err != nil {
+				return err
 			}
-			stop, started := working[entry.Key()]
-			if due := shift.From <= record.State && record.State <= shift.Until; started && !due {
-				stop()
-				delete(working, entry.Key())
-			} else if due && !started {
-				runCtx, stop := context.WithCancel(groupCtx)
-				working[entry.Key()] = stop
-				group.Go(func() error { return unlessDone(runCtx, work(runCtx, b.handle(record))) })
+			due := func(r *pb.Run) bool { return shift.From <= r.GetState() && r.GetState() <= shift.Until }
+			for id, j := range jobs {
+				if !due(records[id]) || records[id].Stop != j.stop {
+					j.cancel()
+					delete(jobs, id)
+				}
+			}
+			for id, record := range records {
+				if _, started := jobs[id]; due(record) && !started {
+					runCtx, cancel := context.WithCancel(groupCtx)
+					jobs[id] = job{cancel, record.Stop}
+					group.Go(func() error { return unlessDone(runCtx, b.keepWorking(runCtx, record, shift.Run == "", work)) })
+				}
 			}
 			return nil
 		})
 	})
 	return unlessDone(ctx, group.Wait())
+}
+
+func (b *Bus) keepWorking(ctx context.Context, record *pb.Run, amongOthers bool, work func(context.Context, *Run) error) error {
+	for {
+		run := b.handle(record)
+		err := work(ctx, run)
+		if err == nil || !amongOthers || ctx.Err() != nil || retry.IsOutage(err) {
+			return err
+		}
+		if !errors.Is(err, ErrNoRun) {
+			run.Log.Error("the work on a run failed, and will be taken up again", zap.Error(err))
+		}
+		if err := retry.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+	}
 }
 
 // unlessDone drops an error that only follows from being told to stop.
@@ -56,19 +82,18 @@ func unlessDone(ctx context.Context, err error) error {
 // ServeHosts calls work with the queue of each of the run's hosts, present and future.
 // Each has a goroutine of its own, so a slow host holds up no other.
 func (r *Run) ServeHosts(ctx context.Context, work func(context.Context, Queue) error) error {
-	bucket, err := r.ownBucket(ctx)
-	if err != nil {
-		return err
-	}
 	group, ctx := errgroup.WithContext(ctx)
+	served := map[string]bool{}
 	group.Go(func() error {
-		served := map[string]bool{}
-		return r.bus.watch(ctx, bucket, hostKey+"*", func(entry jetstream.KeyValueEntry) error {
-			if token := entry.Key()[len(hostKey):]; !served[token] {
-				served[token] = true
-				group.Go(func() error { return work(ctx, hostQueue(token)) })
+		return r.bus.whenChanged(ctx, runBucket(r.ID), hostKey+"*", func() error {
+			keys, err := r.bus.keys(ctx, runBucket(r.ID), hostKey)
+			for _, key := range keys {
+				if token := key[len(hostKey):]; !served[token] {
+					served[token] = true
+					group.Go(func() error { return work(ctx, hostQueue(token)) })
+				}
 			}
-			return nil
+			return err
 		})
 	})
 	return group.Wait()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -22,14 +21,18 @@ func (r *Run) Robots(ctx context.Context, origin string, fetch func() (*pb.Robot
 	if err != nil {
 		return nil, err
 	}
-	var snapshot *pb.RobotsSnapshot
-	err = r.bus.swap(ctx, bucket, robotsKey+idOf(origin), func(stored []byte) (_ []byte, err error) {
+	key, snapshot := robotsKey+idOf(origin), &pb.RobotsSnapshot{}
+	stored, err := r.bus.get(ctx, bucket, key)
+	if err != nil || stored != nil {
+		return snapshot, cmp.Or(err, proto.Unmarshal(stored, snapshot))
+	}
+	if snapshot, err = fetch(); err != nil {
+		return nil, err
+	}
+	err = r.bus.swap(ctx, bucket, key, func(stored []byte) ([]byte, error) {
 		if stored != nil {
 			snapshot = &pb.RobotsSnapshot{}
 			return nil, proto.Unmarshal(stored, snapshot)
-		}
-		if snapshot, err = fetch(); err != nil {
-			return nil, err
 		}
 		return proto.Marshal(snapshot)
 	})
@@ -46,8 +49,12 @@ func (r *Run) AwaitRobots(ctx context.Context, origin string) (*pb.RobotsSnapsho
 		return nil, err
 	}
 	snapshot, arrived := &pb.RobotsSnapshot{}, errors.New("arrived")
-	err = r.bus.watch(ctx, bucket, robotsKey+idOf(origin), func(entry jetstream.KeyValueEntry) error {
-		return cmp.Or(proto.Unmarshal(entry.Value(), snapshot), arrived)
+	err = r.bus.whenChanged(ctx, runBucket(r.ID), robotsKey+idOf(origin), func() error {
+		stored, err := r.bus.get(ctx, bucket, robotsKey+idOf(origin))
+		if stored == nil {
+			return err
+		}
+		return cmp.Or(proto.Unmarshal(stored, snapshot), arrived)
 	})
 	if !errors.Is(err, arrived) {
 		return nil, err
@@ -56,13 +63,17 @@ func (r *Run) AwaitRobots(ctx context.Context, origin string) (*pb.RobotsSnapsho
 }
 
 // CountVariants adds to the number of query variants admitted for a path, and returns the sum.
-func (r *Run) CountVariants(ctx context.Context, path string, add int) (count int, err error) {
+func (r *Run) CountVariants(ctx context.Context, path string, add int) (int, error) {
+	return r.count(ctx, variantsKey+idOf(path), add)
+}
+
+func (r *Run) count(ctx context.Context, key string, add int) (count int, err error) {
 	bucket, err := r.ownBucket(ctx)
 	if err != nil {
 		return 0, err
 	}
-	err = r.bus.swap(ctx, bucket, variantsKey+idOf(path), func(stored []byte) ([]byte, error) {
-		count, _ = strconv.Atoi(string(stored)) // 0 for a new path
+	err = r.bus.swap(ctx, bucket, key, func(stored []byte) ([]byte, error) {
+		count, _ = strconv.Atoi(string(stored)) // 0 for a new key
 		if count += add; add == 0 {
 			return nil, nil
 		}
@@ -77,8 +88,9 @@ func (r *Run) ProbeTallies(ctx context.Context) (*pb.ProbeTallies, error) {
 	if err != nil {
 		return nil, err
 	}
+	stored, err := r.bus.get(ctx, bucket, probesKey)
 	tallies := &pb.ProbeTallies{}
-	return tallies, r.bus.swap(ctx, bucket, probesKey, func(stored []byte) ([]byte, error) { return nil, proto.Unmarshal(stored, tallies) })
+	return tallies, cmp.Or(err, proto.Unmarshal(stored, tallies))
 }
 
 // SaveProbeTallies replaces them.
@@ -90,8 +102,8 @@ func (r *Run) SaveProbeTallies(ctx context.Context, tallies *pb.ProbeTallies) er
 	return r.bus.swap(ctx, bucket, probesKey, func([]byte) ([]byte, error) { return proto.Marshal(tallies) })
 }
 
-// Pacer returns a Pacer that shares each host's rate with every other user of this broker.
-func (b *Bus) Pacer() *pace.Pacer { return pace.New(ledger{b}) }
+// Pacer returns a Pacer that shares each host's rate and places with every other user of this broker.
+func (b *Bus) Pacer() *pace.Pacer { return pace.New(ledger{b}).Sharing(&places{Bus: b}) }
 
 type ledger struct{ *Bus }
 

@@ -47,6 +47,8 @@ var (
 	renders  = stream{"renders", "page.rendered", false}
 	toProbe  = stream{"to-probe", "probe.requested", true}
 	findings = stream{"findings", "findings.emitted", false}
+	// baton holds one message for as long as the run lasts, so it is not among the streams that drain.
+	baton = stream{"baton", "run.submitted", true}
 
 	streams = []stream{origins, sitemaps, urls, pages, toRender, renders, toProbe, findings}
 )
@@ -56,9 +58,9 @@ const backlog = 10_000
 
 // A Queue is a durable consumer. Every replica of a service pulls from the same one.
 type Queue struct {
-	stream stream
-	name   string
-	filter string // the subject after the run, if the queue takes only part of its stream
+	stream        stream
+	service, name string
+	filter        string // the subject after the run, if the queue takes only part of its stream
 	// polite caps the messages in hand, across replicas, at the run's concurrency.
 	polite bool
 	// serial hands out one message at a time, across replicas.
@@ -67,29 +69,39 @@ type Queue struct {
 
 // The queues that every run has. Each host's queue of URLs is added when its first URL is found.
 var (
-	OriginsToRead         = Queue{stream: origins, name: "robots"}
-	SitemapsToRead        = Queue{stream: sitemaps, name: "robots", polite: true}
-	PagesForRobots        = Queue{stream: pages, name: "robots"}
-	PagesForEligibility   = Queue{stream: pages, name: "eligibility"}
-	PagesToRender         = Queue{stream: toRender, name: "renderer"}
-	RendersForEligibility = Queue{stream: renders, name: "eligibility"}
-	PagesToProbe          = Queue{stream: toProbe, name: "uadiff", serial: true}
-	FindingsToStore       = Queue{stream: findings, name: "scorer"}
+	OriginsToRead         = Queue{stream: origins, service: "robots", name: "robots"}
+	SitemapsToRead        = Queue{stream: sitemaps, service: "robots", name: "robots", polite: true}
+	PagesForRobots        = Queue{stream: pages, service: "robots", name: "robots"}
+	PagesForEligibility   = Queue{stream: pages, service: "eligibility", name: "eligibility"}
+	PagesToRender         = Queue{stream: toRender, service: "renderer", name: "renderer"}
+	RendersForEligibility = Queue{stream: renders, service: "eligibility", name: "eligibility"}
+	PagesToProbe          = Queue{stream: toProbe, service: "uadiff", name: "uadiff", serial: true}
+	FindingsToStore       = Queue{stream: findings, service: "scorer", name: "scorer"}
+	RunToConduct          = Queue{stream: baton, service: "scorer", name: "scorer"}
 
-	queues = []Queue{OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, PagesToRender, RendersForEligibility, PagesToProbe, FindingsToStore}
+	queues = []Queue{RunToConduct, OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, PagesToRender, RendersForEligibility, PagesToProbe, FindingsToStore}
 )
 
 func hostQueue(token string) Queue {
-	return Queue{stream: urls, name: "fetcher-" + token, filter: token + ".*", polite: true}
+	return Queue{stream: urls, service: "fetcher", name: "fetcher-" + token, filter: token + ".*", polite: true}
 }
 
 // ackWait is how long the work of a replica that died stays with it.
 const ackWait = 15 * time.Second
 
-// The buckets that all runs share.
+// mostWaiting is how many idle workers one queue takes, over all replicas.
+const mostWaiting = 1 << 16
+
+// What all runs share.
 var (
-	runsBucket   = jetstream.KeyValueConfig{Bucket: "crawlsight-runs"}
-	pacingBucket = jetstream.KeyValueConfig{Bucket: "crawlsight-pacing", TTL: time.Hour}
+	runsBucket   = bucket{name: "crawlsight-runs"}
+	pacingBucket = bucket{name: "crawlsight-pacing", ttl: time.Hour}
+	sitesBucket  = bucket{name: "crawlsight-sites"}
+)
+
+const (
+	placesStream = "crawlsight-places"
+	placeSubject = "host.place"
 )
 
 // Each run also has a bucket of its own, with these keys.
@@ -98,9 +110,10 @@ const (
 	robotsKey   = "robots."   // + id of the origin: a RobotsSnapshot
 	variantsKey = "variants." // + id of a path: how many of its query variants were admitted
 	probesKey   = "probes"    // the ProbeTallies
+	trialsKey   = "trials."   // + stream, queue and sequence: how often a suspect message has been tried
 )
 
-func runBucket(run string) string { return "crawlsight-run-" + run }
+func runBucket(run string) bucket { return bucket{name: "crawlsight-run-" + run} }
 
 func (s stream) nameIn(run string) string { return "crawlsight-" + s.name + "-" + run }
 
@@ -130,7 +143,7 @@ func (s stream) config(run string, limits *pb.Limits) jetstream.StreamConfig {
 
 // config never limits deliveries: the broker would set such a message aside without an outcome.
 func (q Queue) config(run string, concurrency uint32) jetstream.ConsumerConfig {
-	config := jetstream.ConsumerConfig{Durable: q.name, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: -1, MaxAckPending: backlog}
+	config := jetstream.ConsumerConfig{Durable: q.name, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: -1, MaxAckPending: backlog, MaxWaiting: mostWaiting}
 	if q.filter != "" {
 		config.FilterSubject = q.stream.subjectIn(run, q.filter)
 	}

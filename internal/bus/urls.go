@@ -94,7 +94,7 @@ func (r *Run) ensureHostQueue(ctx context.Context, host string) (queued bool, er
 	if err != nil {
 		return false, err
 	}
-	err = r.bus.persist(ctx, "adding a host", func() error {
+	err = r.bus.briefly(ctx, "adding a host", func(ctx context.Context) error {
 		token := hostToken(host)
 		err := r.createQueue(ctx, hostQueue(token))
 		if queued = err == nil; queued {
@@ -117,7 +117,7 @@ func (r *Run) knowsHost(host string) bool {
 
 // HasURL reports whether a URL has been admitted.
 func (r *Run) HasURL(ctx context.Context, o Offer) (has bool, err error) {
-	err = r.bus.persist(ctx, "looking up a URL", func() error {
+	err = r.bus.briefly(ctx, "looking up a URL", func(ctx context.Context) error {
 		s, err := r.bus.js.Stream(ctx, urls.nameIn(r.ID))
 		if err == nil {
 			_, err = s.GetLastMsgForSubject(ctx, r.subjectOf(o))

@@ -25,25 +25,29 @@ const MaxBytes = 4 << 20
 // A File is a configuration file. The zero value is an empty one.
 type File struct {
 	Expect []*pb.Expectation
+	Sites  []*Site
 
 	path   string
 	values map[string]*yaml.Node // by flag name
 }
 
-// Load reads a file. A key that is not "expect" and for which isFlag is false is an error.
-func Load(path string, stdin io.Reader, isFlag func(name string) bool) (*File, error) {
+// Keys tells the flags that may be set at the top of a file, and for one site.
+type Keys struct{ OfFile, OfSite func(name string) bool }
+
+// Load reads a file. An unknown key is an error.
+func Load(path string, stdin io.Reader, keys Keys) (*File, error) {
 	content, err := textfile.Read(path, stdin, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{path: path, values: map[string]*yaml.Node{}}
-	if err := f.parse(content, isFlag); err != nil {
+	if err := f.parse(content, keys); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
 
-func (f *File) parse(content string, isFlag func(string) bool) error {
+func (f *File) parse(content string, keys Keys) error {
 	decoder := yaml.NewDecoder(strings.NewReader(content))
 	var document, second yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -55,12 +59,14 @@ func (f *File) parse(content string, isFlag func(string) bool) error {
 		return errors.New(`there is a second document after "---"; join the two`)
 	}
 	return eachPair(document.Content[0], func(key, value *yaml.Node) error {
-		name := strings.ReplaceAll(key.Value, "_", "-")
+		name := flagName(key)
 		switch {
 		case name == "expect":
 			return f.parseExpect(value)
-		case !isFlag(name):
-			return fmt.Errorf("line %d: unknown key %q; the keys are the flags' names, and expect", key.Line, key.Value)
+		case name == "sites":
+			return f.parseSites(value, keys)
+		case !keys.OfFile(name):
+			return fmt.Errorf("line %d: unknown key %q; the keys are the flags' names, expect and sites", key.Line, key.Value)
 		}
 		f.values[name] = value
 		return nil
@@ -101,7 +107,7 @@ func eachPair(mapping *yaml.Node, each func(key, value *yaml.Node) error) error 
 	seen := map[string]bool{}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key := mapping.Content[i]
-		name := strings.ReplaceAll(key.Value, "_", "-")
+		name := flagName(key)
 		if seen[name] {
 			return fmt.Errorf("line %d: the key %q is repeated", key.Line, key.Value)
 		}
@@ -112,6 +118,8 @@ func eachPair(mapping *yaml.Node, each func(key, value *yaml.Node) error) error 
 	}
 	return nil
 }
+
+func flagName(key *yaml.Node) string { return strings.ReplaceAll(key.Value, "_", "-") }
 
 func resolve(n *yaml.Node) *yaml.Node { return cmp.Or(n.Alias, n) }
 
@@ -135,10 +143,19 @@ func (f *File) Apply(flags *pflag.FlagSet, getenv func(string) string) (err erro
 		if value := getenv(Variable(flag.Name)); value != "" {
 			err = set(flag, strings.Split(strings.TrimSpace(value), "\n"), Variable(flag.Name))
 		} else if node := f.values[flag.Name]; node != nil && !isNull(node) {
-			err = set(flag, valuesOf(node, flag), fmt.Sprintf("%s: line %d: %s", f.path, node.Line, flag.Name))
+			err = setFromFile(flag, valuesOf(node, flag), fmt.Sprintf("%s: line %d: %s", f.path, node.Line, flag.Name))
 		}
 	})
 	return err
+}
+
+func setFromFile(flag *pflag.Flag, values []string, origin string) (err error) {
+	for i := 0; i < len(values) && flag.Name == "header"; i++ {
+		if values[i], err = withSecrets(values[i]); err != nil {
+			return fmt.Errorf("%s: %w", origin, err)
+		}
+	}
+	return set(flag, values, origin)
 }
 
 // valuesOf returns a node's scalars. YAML reads an unquoted header line as a mapping, so that is joined again.

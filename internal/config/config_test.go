@@ -20,7 +20,8 @@ func apply(file string, variables map[string]string, args ...string) (*pflag.Fla
 	if err := flags.Parse(args); err != nil {
 		return nil, nil, err
 	}
-	loaded, err := config.Load("-", strings.NewReader(file), func(name string) bool { return flags.Lookup(name) != nil })
+	isFlag := func(name string) bool { return flags.Lookup(name) != nil }
+	loaded, err := config.Load("-", strings.NewReader(file), config.Keys{OfFile: isFlag, OfSite: isFlag})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -47,6 +47,7 @@ func New(settings *pb.Settings, pacer *pace.Pacer) *Crawler {
 		Concurrency:   int(settings.Concurrency),
 		Timeout:       settings.Limits.RequestTime.AsDuration(),
 		MaxRetryAfter: settings.Limits.RetryAfter.AsDuration(),
+		HostPause:     settings.HostPause.AsDuration(),
 	})}
 }
 
@@ -62,7 +63,7 @@ func (c *Crawler) As(userAgent string) *Crawler {
 
 // request builds the GET for u under its origin's policy, which is nil for robots.txt itself.
 func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
-	req := fetch.Request{URL: u, Header: http.Header{}}
+	req := fetch.Request{URL: u, Header: http.Header{}, OnSite: c.HasHost(u)}
 	if policy != nil && !c.settings.IgnoreRobots {
 		req.Delay = policy.CrawlDelay()
 	}

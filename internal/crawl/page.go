@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/fetch"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -60,7 +61,21 @@ func (c *Crawler) Visit(ctx context.Context, found *pb.UrlDiscovered, policies P
 	if refusal := c.refusal(u, policy); refusal != "" {
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_DISALLOWED, refusal)}, nil
 	}
-	resp, err := c.getPage(ctx, c.request(u, policy), true)
+	req := c.request(u, policy)
+	var backoffs []*pb.Backoff
+	if found.Source != pb.Source_SOURCE_UNSPECIFIED { // the crawl's own request, and not a render's or a probe's
+		req.OnBackoff = func(b *pb.Backoff) { backoffs = append(backoffs, b) }
+	}
+	visit, err := c.visit(ctx, found, req, policy)
+	if err == nil {
+		visit.Page.Backoffs = backoffs
+	}
+	return visit, err
+}
+
+func (c *Crawler) visit(ctx context.Context, found *pb.UrlDiscovered, req fetch.Request, policy *access.Policy) (Visit, error) {
+	u := req.URL
+	resp, err := c.getPage(ctx, req, true)
 	if closed, ok := errors.AsType[*fetch.ClosedError](err); ok {
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_NOT_REACHED, closed.Error())}, nil
 	} else if failure := siteFailure(err); failure != nil {

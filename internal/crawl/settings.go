@@ -18,6 +18,7 @@ func Defaults() *pb.Settings {
 		Concurrency: 4,
 		UserAgent:   version.UserAgent(),
 		Environment: "production",
+		HostPause:   durationpb.New(30 * time.Second),
 		Render:      pb.Sampling_SAMPLING_SAMPLE,
 		UaDiff:      pb.Sampling_SAMPLING_SAMPLE,
 		ProbeAgents: []string{"Googlebot", "GPTBot", "OAI-SearchBot", "Claude-SearchBot"},

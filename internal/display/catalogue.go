@@ -7,7 +7,6 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/store"
-	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -108,12 +107,8 @@ func (s *Screen) Runs(runs []store.Listing) {
 	}
 	rows := [][]span{{{dim, "Run"}, {dim, "Started"}, {dim, "State"}, {dim, "Pages"}, {dim, "Search"}, {dim, "AI"}, {dim, "Site"}}}
 	for _, r := range runs {
-		pages := text.Number(r.Pages)
-		if r.Truncated {
-			pages += "+"
-		}
 		rows = append(rows, []span{
-			plain("%s", r.ID), plain("%s", r.StartedAt.Local().Format(time.DateTime)), plain("%s", r.State), plain("%s", pages),
+			plain("%s", r.ID), plain("%s", r.StartedAt.Local().Format(time.DateTime)), plain("%s", stateOf(r.Run)), plain("%s", pagesOf(r.Run)),
 			value(r.Search), value(r.AI), plain("%s", r.Site),
 		})
 	}

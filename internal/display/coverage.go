@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/text"
@@ -13,7 +14,7 @@ import (
 
 var reasons = map[string]string{
 	"redirected": "redirected", "disallowed": "closed to Crawlsight by robots.txt", "walled": "stopped by a firewall or rate limit",
-	"failed": "without an answer", "not_reached": "given up on",
+	"failed": "without an answer", "not_reached": "not reached",
 
 	report.OverBudget: "over the page budget", "filtered": "left out by --include or --exclude", "not_a_page": "media or archives",
 	"other_host": "on other hosts", report.TooManyHosts: "on hosts past --max-hosts", "too_many_redirects": "past the limit on redirects",
@@ -66,10 +67,32 @@ func (s *Screen) coverage(r *report.Report) {
 	if shells := r.Rendering.UncheckedShells; shells > 0 {
 		s.hanging(span{yellow, fmt.Sprintf("Not rendered: %s with next to no text. Links that only scripts write there were not followed; --render all follows them.", text.Count(shells, "page"))}, plain("  "))
 	}
-	if c.Skipped[report.OverBudget] > 0 {
+	s.backoffs(r.Backoffs)
+	if r.Run.PastDeadline {
+		s.hanging(span{yellow, "Truncated: the run was stopped at its deadline, and is scored on what it had by then."}, plain("  "))
+	} else if c.Skipped[report.OverBudget] > 0 {
 		s.hanging(span{yellow, "Truncated: this covers only part of the site. --max-pages 0 audits all of it."}, plain("  "))
 	}
 	if c.SitemapsSkipped > 0 {
 		s.hanging(span{yellow, fmt.Sprintf("Truncated: %s not read. --max-sitemaps 0 reads them all.", text.Count(c.SitemapsSkipped, "sitemap"))}, plain("  "))
+	}
+}
+
+var backoffCauses = map[string]string{"refusal": "it answered 429 or 503", "errors": "its errors climbed", "latency": "its answers grew slow"}
+
+func (s *Screen) backoffs(backoffs []report.Backoff) {
+	const listed = 5
+	for _, b := range backoffs[:min(listed, len(backoffs))] {
+		var steps []string
+		if b.Slowed > 0 {
+			steps = append(steps, "slowed "+text.Count(b.Slowed, "time"))
+		}
+		if b.Paused > 0 {
+			steps = append(steps, fmt.Sprintf("paused %s, for up to %s,", text.Count(b.Paused, "time"), Duration(time.Duration(b.LongestPauseMS)*time.Millisecond)))
+		}
+		s.hanging(span{yellow, fmt.Sprintf("%s was %s because %s.", b.Host, strings.Join(steps, " and "), backoffCauses[b.Cause])}, plain("  "))
+	}
+	if len(backoffs) > listed {
+		s.hanging(span{yellow, fmt.Sprintf("The backoffs view has %d more such lines.", len(backoffs)-listed)}, plain("  "))
 	}
 }

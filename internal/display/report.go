@@ -54,6 +54,8 @@ func looksLikeStaging(u weburl.URL) bool {
 	return slices.ContainsFunc(strings.Split(subdomain, "-"), func(label string) bool { return slices.Contains(stagingLabels, label) })
 }
 
+var bandColours = map[string]style{"A": green, "B": green, "C": yellow, "D": yellow, "F": red}
+
 func scoreRow(name string, sc score.Score) []span {
 	if sc.Value == nil {
 		return []span{{bold, name}, {dim, "unscored"}, plain("nothing that counts toward it could be measured; see Not measured, below")}
@@ -73,8 +75,7 @@ func scoreRow(name string, sc score.Score) []span {
 	if missing != nil {
 		notes = append(notes, "partial: "+text.List(missing)+" not measured")
 	}
-	colour := map[string]style{"A": green, "B": green, "C": yellow, "D": yellow, "F": red}[sc.Band]
-	return []span{{bold, name}, {colour, fmt.Sprintf("%5.1f %s", *sc.Value, sc.Band)}, {dim, strings.Join(notes, "; ")}}
+	return []span{{bold, name}, {bandColours[sc.Band], fmt.Sprintf("%5.1f %s", *sc.Value, sc.Band)}, {dim, strings.Join(notes, "; ")}}
 }
 
 // leftOut keeps a good score from standing for pages that had no part in it.

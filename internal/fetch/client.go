@@ -40,13 +40,15 @@ type Options struct {
 	Pacer *pace.Pacer
 	// Interval is the least time between requests to one host; 0 is unpaced.
 	Interval time.Duration
-	// Concurrency caps the requests in flight to one host, among the Clients that share the Pacer.
+	// Concurrency caps the requests in flight to one host, among the Clients that share the Pacer or, for the site's hosts, its broker.
 	Concurrency int
 	// Timeout bounds one attempt's time on the network, body included.
 	Timeout time.Duration
 	// MaxRetryAfter is the longest Retry-After that is waited out. After a longer one the
 	// URL is not tried again, and after many in a row the host is asked for nothing more.
 	MaxRetryAfter time.Duration
+	// HostPause is the first pause for a host whose errors or latency keep climbing. At 0 they are not watched.
+	HostPause time.Duration
 }
 
 // A Request is a GET, unless it says otherwise.
@@ -57,6 +59,10 @@ type Request struct {
 	Body   []byte
 	// Once forbids trying again after a failure.
 	Once bool
+	// OnSite means that the host is one that every replica asks, so that they share its places.
+	OnSite bool
+	// OnBackoff, if set, has the answer count toward the host's health, and is told what that leads to.
+	OnBackoff func(*pb.Backoff)
 	// OnNetwork, if set, is called when the request's turn has come.
 	OnNetwork func()
 	// Delay is the site's Crawl-delay, which applies if it is longer than the interval.

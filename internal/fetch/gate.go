@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/metrics"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // gate is the one way out to a site. Every request waits here for its turn, and has a
@@ -28,7 +35,10 @@ const refusalsToClose = 10
 const errorBodyTime = 2 * time.Second
 
 // door is the gate's state for one host.
-type door struct{ sentAway atomic.Int32 }
+type door struct {
+	sentAway atomic.Int32
+	strain   strain
+}
 
 // A ClosedError is a request that was not made, because the host keeps asking us to come back much later.
 type ClosedError struct{ Limit time.Duration }
@@ -42,7 +52,7 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	host, interval := req.URL.Host, max(g.options.Interval, ex.Delay)
 	entry, _ := g.doors.LoadOrStore(host, &door{})
 	door := entry.(*door)
-	leave, err := g.enter(req.Context(), door, host, interval)
+	leave, err := g.enter(req.Context(), door, host, interval, ex.OnSite)
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +71,50 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 	ex.response.At = time.Now()
 	resp, err := g.next.RoundTrip(req.WithContext(ctx))
 	ex.response.FirstByte = time.Since(ex.response.At)
-	if err = body.stopClock(ex.response.At, err); err != nil {
+	err = body.stopClock(ex.response.At, err)
+	// The host is eased before the place is given up, so that the next request waits.
+	if ownErr := g.react(req.Context(), ex, door, host, interval, resp, err); ownErr != nil || err != nil {
+		if resp != nil {
+			_ = resp.Body.Close()
+		}
 		body.release()
-		return nil, err
+		return nil, cmp.Or(ownErr, err)
 	}
 	body.ReadCloser, resp.Body = resp.Body, body
 	if resp.StatusCode/100 != 2 {
 		body.left = min(body.left, errorBodyTime)
 	}
+	return resp, nil
+}
 
+// react eases the load on a host that asks for it, or shows that it needs it.
+func (g *gate) react(ctx context.Context, ex *exchange, door *door, host string, interval time.Duration, resp *http.Response, failure error) error {
+	if ctx.Err() != nil || is[*PrivateAddressError](failure) {
+		return nil
+	}
+	status, class := 0, "none"
+	if failure == nil {
+		status, class = resp.StatusCode, fmt.Sprintf("%dxx", min(resp.StatusCode/100, 6))
+		if err := g.heed(ctx, ex, door, host, interval, resp); err != nil {
+			return err
+		}
+	}
+	metrics.FirstByte.WithLabelValues(class).Observe(ex.response.FirstByte.Seconds())
+	// A page counts once, and what a render or a probe meets says nothing of the host's health.
+	if ex.isRetry || ex.OnBackoff == nil || g.options.HostPause == 0 {
+		return nil
+	}
+	e, strained := door.strain.note(ex.response.At, ex.response.FirstByte, status == 0 || status >= http.StatusInternalServerError)
+	if !strained {
+		return nil
+	}
+	pause := time.Duration(e.pauses) * g.options.HostPause
+	ex.backOff(e.cause, pause)
+	return g.options.Pacer.Ease(ctx, host, max(e.gap, 2*interval), pause)
+}
+
+// heed obeys a 429 or a 503.
+func (g *gate) heed(ctx context.Context, ex *exchange, door *door, host string, interval time.Duration, resp *http.Response) error {
 	hold := retryAfter(resp.Header)
 	if isRefusal(resp.StatusCode) && hold > g.options.MaxRetryAfter {
 		door.sentAway.Add(1)
@@ -78,20 +123,29 @@ func (g *gate) RoundTrip(req *http.Request) (*http.Response, error) {
 		door.sentAway.Store(0)
 	}
 	// A bare 503 that a URL gives again is that page's fault, and no further news of the host.
-	if isRefusal(resp.StatusCode) && (!ex.isRetry || hold > 0 || resp.StatusCode == http.StatusTooManyRequests) {
-		if err := g.options.Pacer.Slow(req.Context(), host, interval, hold); err != nil {
-			_ = body.Close()
-			return nil, err
-		}
+	if !isRefusal(resp.StatusCode) || ex.isRetry && hold == 0 && resp.StatusCode != http.StatusTooManyRequests {
+		return nil
 	}
-	return resp, nil
+	ex.backOff(pb.BackoffCause_BACKOFF_CAUSE_REFUSAL, hold)
+	return g.options.Pacer.Slow(ctx, host, interval, hold)
 }
 
-func (g *gate) enter(ctx context.Context, door *door, host string, interval time.Duration) (leave func(), err error) {
+func (ex *exchange) backOff(cause pb.BackoffCause, pause time.Duration) {
+	backoff, step := &pb.Backoff{Cause: cause}, "slowed"
+	if pause > 0 {
+		backoff.Pause, step = durationpb.New(pause), "paused"
+	}
+	metrics.Backoffs.WithLabelValues(step, enum.BackoffCauses.Name(cause)).Inc()
+	if ex.OnBackoff != nil {
+		ex.OnBackoff(backoff)
+	}
+}
+
+func (g *gate) enter(ctx context.Context, door *door, host string, interval time.Duration, onSite bool) (leave func(), err error) {
 	if door.sentAway.Load() >= refusalsToClose {
 		return nil, &ClosedError{g.options.MaxRetryAfter}
 	}
-	if leave, err = g.options.Pacer.Enter(ctx, host, g.options.Concurrency); err != nil {
+	if leave, err = g.options.Pacer.Enter(ctx, host, g.options.Concurrency, onSite); err != nil {
 		return nil, err
 	}
 	if err := g.options.Pacer.Wait(ctx, host, interval); err != nil {

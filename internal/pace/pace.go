@@ -48,6 +48,7 @@ type Ledger interface {
 // A Pacer spends slots from a Ledger. It is safe for concurrent use.
 type Pacer struct {
 	ledger Ledger
+	shared Places   // nil if no other process is to be reckoned with
 	hosts  sync.Map // host name to *host
 	rooms  sync.Map // room to chan struct{}
 }
@@ -57,12 +58,13 @@ func New(ledger Ledger) *Pacer { return &Pacer{ledger: ledger} }
 
 // host is this process's share of one host's slots.
 type host struct {
-	mu    sync.Mutex
-	known Record // as last seen in the ledger
-	next  time.Time
-	gap   time.Duration
-	left  int       // slots reserved from next on
-	last  time.Time // the slot last handed out
+	mu      sync.Mutex
+	known   Record // as last seen in the ledger, at knownAt
+	knownAt time.Time
+	next    time.Time
+	gap     time.Duration
+	left    int       // slots reserved from next on
+	last    time.Time // the slot last handed out
 }
 
 func (p *Pacer) host(name string) *host {
@@ -87,14 +89,15 @@ func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) e
 		}
 		// Another replica may have been told to back off while we slept.
 		if taken && wait > blockSpan {
-			if err := p.update(ctx, name, h, func(r Record) Record { return r }); err != nil {
+			if err := p.update(ctx, name, h, unchanged); err != nil {
 				return err
 			}
 		}
 		h.mu.Lock()
-		held := slot.Before(h.known.HoldUntil)
+		// Slots that were slept through, as when the ledger was away, would be spent in a burst.
+		void := slot.Before(h.known.HoldUntil) || interval > 0 && time.Since(slot) > max(interval, 2*blockSpan)
 		h.mu.Unlock()
-		if taken && !held {
+		if taken && !void {
 			return nil
 		}
 	}
@@ -104,6 +107,12 @@ func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) e
 func (p *Pacer) take(ctx context.Context, name string, h *host, interval time.Duration) (slot time.Time, taken bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	// An unpaced crawl reserves nothing, but must still hear of a refusal that another replica has had.
+	if interval == 0 && time.Since(h.knownAt) > blockSpan {
+		if err := p.updateLocked(ctx, name, h, unchanged); err != nil {
+			return slot, false, err
+		}
+	}
 	now := time.Now()
 	if interval == 0 && h.known.Penalty == 0 && now.After(h.known.HoldUntil) {
 		h.last = now
@@ -123,7 +132,7 @@ func (p *Pacer) take(ctx context.Context, name string, h *host, interval time.Du
 }
 
 func (p *Pacer) reserve(ctx context.Context, name string, h *host, interval time.Duration) (err error) {
-	h.known, err = p.ledger.Update(ctx, name, func(r Record) Record {
+	err = p.updateLocked(ctx, name, h, func(r Record) Record {
 		now := time.Now()
 		h.gap = max(interval, r.Penalty, time.Microsecond)
 		// Runs at different rates take turns: neither waits out the other's longer interval.
@@ -158,14 +167,28 @@ func (p *Pacer) Slow(ctx context.Context, name string, interval, hold time.Durat
 	})
 }
 
+// Ease makes everyone leave at least gap between requests to the host, for a while, after a pause in which nobody asks.
+func (p *Pacer) Ease(ctx context.Context, name string, gap, pause time.Duration) error {
+	return p.update(ctx, name, p.host(name), func(r Record) Record {
+		r.Penalty, r.HoldUntil = max(r.Penalty, gap), latest(r.HoldUntil, time.Now().Add(pause))
+		return r
+	})
+}
+
 func (p *Pacer) update(ctx context.Context, name string, h *host, change func(Record) Record) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	return p.updateLocked(ctx, name, h, change)
+}
+
+func (p *Pacer) updateLocked(ctx context.Context, name string, h *host, change func(Record) Record) error {
 	record, err := p.ledger.Update(ctx, name, change)
 	if err == nil {
-		h.known = record
+		h.known, h.knownAt = record, time.Now()
 	}
 	return err
 }
+
+func unchanged(r Record) Record { return r }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -21,6 +21,8 @@ type Report struct {
 	Access    []Access  `json:"access"`
 	Rendering Rendering `json:"rendering"`
 	Probing   Probing   `json:"probing"`
+	// Backoffs is empty if no host was given less load than the settings allow.
+	Backoffs []Backoff `json:"backoffs"`
 	// Groups holds one entry for each cause, worst first.
 	Groups []Group `json:"groups"`
 }
@@ -46,8 +48,10 @@ type Run struct {
 	State    State  `json:"state"`
 	// Pages counts the URLs admitted, whatever became of them.
 	Pages uint64 `json:"pages"`
-	// Truncated means that a budget left URLs or sitemaps out.
-	Truncated    bool      `json:"truncated"`
+	// Truncated means that a budget or the deadline left URLs or sitemaps out.
+	Truncated bool `json:"truncated"`
+	// PastDeadline means that it was stopped at its deadline, and scored on what it had.
+	PastDeadline bool      `json:"past_deadline"`
 	StartedAt    time.Time `json:"started_at"`
 	FinishedAt   time.Time `json:"finished_at,omitzero"`
 	Environment  string    `json:"environment"`
@@ -113,6 +117,15 @@ type Access struct {
 	Line uint32 `json:"line,omitempty"`
 	Rule string `json:"rule,omitempty"`
 	Via  string `json:"via,omitempty"`
+}
+
+// A Backoff counts the times that the load on one host was eased for one cause: refusal, errors or latency.
+type Backoff struct {
+	Host           string `json:"host"`
+	Cause          string `json:"cause"`
+	Slowed         uint64 `json:"slowed"`
+	Paused         uint64 `json:"paused"`
+	LongestPauseMS uint64 `json:"longest_pause_ms"`
 }
 
 // A Group is the findings of one rule that have one cause.

@@ -4,7 +4,10 @@ package retry
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
+
+	"go.uber.org/zap"
 )
 
 // An Outage is a failure of the broker or the database that outlasted the caller's
@@ -49,6 +52,27 @@ func Do(ctx context.Context, patience time.Duration, try func() error) error {
 	}
 }
 
+// Forever is the patience of a service.
+const Forever = time.Duration(math.MaxInt64)
+
+// Logged is Do that says what it is waiting for, once that takes more than a hiccup, and then twice a minute.
+func Logged(ctx context.Context, patience time.Duration, log *zap.Logger, waiting string, try func() error) error {
+	var next time.Time
+	return Do(ctx, patience, func() error {
+		err := try()
+		if _, isFinal := errors.AsType[final](err); err == nil || isFinal || ctx.Err() != nil {
+			return err
+		}
+		if next.IsZero() {
+			next = time.Now().Add(5 * time.Second)
+		} else if time.Now().After(next) {
+			log.Warn(waiting, zap.Error(err))
+			next = time.Now().Add(30 * time.Second)
+		}
+		return err
+	})
+}
+
 // Sleep waits for d, or until ctx is done.
 func Sleep(ctx context.Context, d time.Duration) error {
 	if d > 0 {
@@ -56,6 +80,14 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		case <-time.After(d):
 		case <-ctx.Done():
 		}
+	}
+	return ctx.Err()
+}
+
+// SleepUntil goes by the clock on the wall, which unlike a timer also runs while the machine sleeps.
+func SleepUntil(ctx context.Context, t time.Time) error {
+	for ctx.Err() == nil && time.Now().Before(t.Round(0)) {
+		_ = Sleep(ctx, min(time.Until(t), time.Minute)) // the loop ends with ctx
 	}
 	return ctx.Err()
 }

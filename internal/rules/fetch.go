@@ -186,9 +186,9 @@ var notAudited = &Rule{
 	ID: "M1.fetch.not_audited", Title: "Crawlsight did not fetch the page",
 	Grade: unmeasured, Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "Crawlsight obeys robots.txt under its own name. A URL that is closed to it still gets a verdict for every crawler, but its directives and links stay unknown. " +
-		"This also covers a URL that Crawlsight gave up on after failing at it repeatedly, or because the host kept asking it to come back much later.",
+		"This also covers a URL that the run did not reach before its deadline, that Crawlsight failed at repeatedly, or whose host kept asking it to come back much later.",
 	Expected: "Crawlsight may fetch the page.",
-	Fix:      `If the site is yours, pass --ignore-robots, or give "User-agent: Crawlsight" a group of its own. If it was given up on, audit again later.`,
+	Fix:      `If the site is yours, pass --ignore-robots, or give "User-agent: Crawlsight" a group of its own. If it was not reached, audit again with more time.`,
 	Source:   docRFC9309,
 	onRequest: func(page *pb.PageFetched) *pb.Candidate {
 		if page.Outcome != pb.Outcome_OUTCOME_DISALLOWED && page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED {

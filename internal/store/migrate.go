@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -19,6 +20,8 @@ var migrations embed.FS
 
 const versionTable = "schema_versions"
 
+var errNewerSchema = errors.New("upgrade Crawlsight")
+
 func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
@@ -33,7 +36,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	case err != nil || current == latest:
 		return err
 	case current > latest:
-		return fmt.Errorf("the database has schema version %d, and this Crawlsight knows only %d; upgrade Crawlsight", current, latest)
+		return fmt.Errorf("the database has schema version %d, and this Crawlsight knows only %d; %w", current, latest, errNewerSchema)
 	}
 
 	db := clickhouse.OpenDB(s.copyOfOptions())
@@ -66,6 +69,10 @@ func (s *Store) schemaVersion(ctx context.Context) (version int64, err error) {
 	if err := conn.QueryRow(ctx, "EXISTS TABLE "+database+"."+versionTable).Scan(&exists); err != nil || exists == 0 {
 		return 0, err
 	}
-	err = conn.QueryRow(ctx, "SELECT max(version_id) FROM "+database+"."+versionTable).Scan(&version)
-	return version, err
+	var rows uint64
+	if err := conn.QueryRow(ctx, "SELECT max(version_id), count() FROM "+database+"."+versionTable).Scan(&version, &rows); err != nil || rows > 0 {
+		return version, err
+	}
+	// goose makes its table and then its first row, and refuses a table that a kill has left without one.
+	return 0, conn.Exec(ctx, "INSERT INTO "+database+"."+versionTable+" (version_id, is_applied) SELECT 0, 1")
 }

@@ -26,6 +26,7 @@ type runRow struct {
 	FinishedAt   *time.Time `ch:"finished_at"`
 	Pages        uint64     `ch:"pages"`
 	Truncated    bool       `ch:"truncated"`
+	PastDeadline bool       `ch:"past_deadline"`
 	Environment  string     `ch:"environment"`
 	Version      string     `ch:"version"`
 	CrawlerTable string     `ch:"crawler_table"`
@@ -44,13 +45,14 @@ type runRow struct {
 	Report string `ch:"report"`
 }
 
-// SaveRun stores a run's state, with its report if it is done. Once a run is done or has
-// failed, a late "interrupted" from another process cannot undo that.
+// SaveRun stores a run's state, with its report if it is done. Once a run has
+// ended, a late "interrupted" from another process cannot undo that.
 func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Crawler) error {
 	run := r.Run
 	row := runRow{
 		ID: run.ID, Revision: uint64(time.Now().UnixMicro()), Site: run.Site, StartURL: run.StartURL, State: string(run.State), Error: run.Error,
-		StartedAt: run.StartedAt, Pages: run.Pages, Truncated: run.Truncated, Environment: run.Environment, Version: run.Version, CrawlerTable: run.CrawlerTable,
+		StartedAt: run.StartedAt, Pages: run.Pages, Truncated: run.Truncated, PastDeadline: run.PastDeadline,
+		Environment: run.Environment, Version: run.Version, CrawlerTable: run.CrawlerTable,
 		Tokens: column(crawlers, (*pb.Crawler).GetToken), Operators: column(crawlers, (*pb.Crawler).GetOperator),
 		Classes: column(crawlers, (*pb.Crawler).GetClass), Legacy: column(crawlers, (*pb.Crawler).GetLegacy),
 	}
@@ -75,7 +77,7 @@ func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Cr
 func (row *runRow) run() report.Run {
 	run := report.Run{
 		ID: row.ID, Site: row.Site, StartURL: row.StartURL, State: report.State(row.State), Error: row.Error, StartedAt: row.StartedAt.UTC(),
-		Pages: row.Pages, Truncated: row.Truncated, Environment: row.Environment, Version: row.Version, CrawlerTable: row.CrawlerTable,
+		Pages: row.Pages, Truncated: row.Truncated, PastDeadline: row.PastDeadline, Environment: row.Environment, Version: row.Version, CrawlerTable: row.CrawlerTable,
 	}
 	if row.FinishedAt != nil {
 		run.FinishedAt = row.FinishedAt.UTC()

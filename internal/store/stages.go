@@ -118,6 +118,7 @@ type stageRow struct {
 	accessColumns
 	renderColumns
 	probeColumns
+	backoffColumns
 }
 
 func (r RunRows) stageRow(result *pb.StageResult) stageRow {
@@ -131,7 +132,7 @@ func (r RunRows) stageRow(result *pb.StageResult) stageRow {
 		row.Source, row.Referrer = enum.Sources.Name(page.Discovered.GetSource()), page.Discovered.GetReferrer()
 		row.Outcome, row.Reason, row.Status = enum.Outcomes.Name(page.Outcome), page.Reason, uint16(page.Status)
 		row.ContentType, row.RedirectTo, row.FirstByteMS = page.ContentType, page.RedirectTo, uint32(page.FirstByte.AsDuration().Milliseconds())
-		row.BodyBytes, row.Truncated = page.BodyBytes, page.Truncated
+		row.BodyBytes, row.Truncated, row.backoffColumns = page.BodyBytes, page.Truncated, columnsOfBackoffs(page.Backoffs)
 		row.Directives, row.ContentSignal = rules.QuotedDirectives(page), page.ContentSignal
 	}
 	if facts := result.Page.GetFacts(); facts != nil {

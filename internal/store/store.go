@@ -4,6 +4,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,7 +21,11 @@ import (
 // DefaultDatabase is used when a DSN names none.
 const DefaultDatabase = "crawlsight"
 
-const dialTimeout = 10 * time.Second
+const (
+	dialTimeout = 10 * time.Second
+	// connections allows for many runs at once, each of which may write while it reads.
+	connections = 100
+)
 
 // A Store is a connection pool. It is safe for concurrent use.
 type Store struct {
@@ -45,6 +50,7 @@ func ParseDSN(dsn string) (*clickhouse.Options, error) {
 func Open(ctx context.Context, options clickhouse.Options) (*Store, error) {
 	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
+	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, connections)
 	s := &Store{options: options}
 	var err error
 	if s.conn, err = clickhouse.Open(s.copyOfOptions()); err != nil {
@@ -63,6 +69,19 @@ func (s *Store) copyOfOptions() *clickhouse.Options {
 	options.Settings = maps.Clone(options.Settings)
 	return &options
 }
+
+// Check returns an error if the database cannot be used at this moment.
+func (s *Store) Check(ctx context.Context) error { return describe(s.conn.Ping(ctx)) }
+
+// IsRefusal reports whether Open failed for a reason that waiting does not mend.
+func IsRefusal(err error) bool {
+	refusal, ok := errors.AsType[*ServerError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, errNewerSchema) || ok && slices.Contains(refusalCodes, refusal.Code)
+}
+
+// refusalCodes are ClickHouse's UNKNOWN_USER, WRONG_PASSWORD, REQUIRED_PASSWORD, ACCESS_DENIED and AUTHENTICATION_FAILED.
+var refusalCodes = []int32{192, 193, 194, 497, 516}
 
 // Close closes the pool.
 func (s *Store) Close() { _ = s.conn.Close() }
@@ -107,7 +126,10 @@ func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error,
 }
 
 // A ServerError is ClickHouse's own refusal, as against a failure to reach it.
-type ServerError struct{ Message string }
+type ServerError struct {
+	Code    int32
+	Message string
+}
 
 func (e *ServerError) Error() string { return e.Message }
 
@@ -117,7 +139,7 @@ var exceptionNoise = regexp.MustCompile(`(?s)^.*?DB::Exception: | \(version \d.*
 func describe(err error) error {
 	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		message, _, _ := strings.Cut(exceptionNoise.ReplaceAllString(exception.Message, ""), "\n")
-		return &ServerError{Message: message}
+		return &ServerError{Code: exception.Code, Message: message}
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("no answer: %w", request.Err)

@@ -104,7 +104,7 @@ const inViews = "database = currentDatabase() AND table IN (SELECT name FROM sys
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	db := testenv.Store(t, testenv.DSN(t, "http"))
 	got := testenv.SQL(t, db, "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE "+inViews)
-	if got != "9\t0" {
+	if got != "10\t0" {
 		t.Errorf("views and columns without a comment: %s", got)
 	}
 }

@@ -2,13 +2,17 @@
 package fetcher
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 
 	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -17,6 +21,8 @@ import (
 type Deps struct {
 	Bus   *bus.Bus
 	Pacer *pace.Pacer
+	// Workers caps the pages that this replica fetches at once from one host; 0 is the run's concurrency.
+	Workers int
 	// RunID limits the service to one run; empty means every run.
 	RunID string
 }
@@ -27,9 +33,10 @@ func Run(ctx context.Context, deps Deps) error {
 	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
 		f := &fetcher{run: run, crawler: crawl.New(run.Settings, deps.Pacer), frontier: frontier.New(run), policies: frontier.Policies(run)}
 		defer f.crawler.Close()
+		concurrency := int(run.Settings.Concurrency)
 		return run.ServeHosts(ctx, func(ctx context.Context, queue bus.Queue) error {
 			return bus.Consume(ctx, run, queue, bus.Handler[*pb.UrlDiscovered]{
-				Workers: int(run.Settings.Concurrency), Handle: bus.Each(f.fetch), GiveUp: f.giveUp,
+				Workers: min(concurrency, cmp.Or(deps.Workers, concurrency)), Handle: bus.Each(f.fetch), GiveUp: f.giveUp, AsksSite: true,
 			})
 		})
 	})
@@ -47,11 +54,10 @@ func (f *fetcher) fetch(ctx context.Context, found *pb.UrlDiscovered) error {
 	if err != nil {
 		return err
 	}
-	f.run.Log.Debug("visited", zap.String("url", found.Url), zap.Stringer("outcome", visit.Page.Outcome), zap.Uint32("status", visit.Page.Status))
 	if visit.Page.Traps, err = f.frontier.Admit(ctx, f.leads(found, visit)); err != nil {
 		return err
 	}
-	return f.run.PublishPage(ctx, visit.Page)
+	return f.publish(ctx, visit.Page)
 }
 
 func (f *fetcher) leads(from *pb.UrlDiscovered, visit crawl.Visit) []frontier.Lead {
@@ -69,5 +75,18 @@ func (f *fetcher) leads(from *pb.UrlDiscovered, visit crawl.Visit) []frontier.Le
 }
 
 func (f *fetcher) giveUp(ctx context.Context, found *pb.UrlDiscovered, reason string) error {
-	return f.run.PublishPage(ctx, crawl.Unvisited(found, pb.Outcome_OUTCOME_NOT_REACHED, reason))
+	return f.publish(ctx, crawl.Unvisited(found, pb.Outcome_OUTCOME_NOT_REACHED, reason))
+}
+
+func (f *fetcher) publish(ctx context.Context, page *pb.PageFetched) error {
+	url, outcome, level := zap.String("url", page.Discovered.GetUrl()), enum.Outcomes.Name(page.Outcome), zap.DebugLevel
+	if page.Outcome == pb.Outcome_OUTCOME_FAILED || page.Outcome == pb.Outcome_OUTCOME_WALLED || page.Status >= http.StatusBadRequest {
+		level = zap.InfoLevel
+	}
+	f.run.Log.Log(level, "visited", url, zap.String("outcome", outcome), zap.Uint32("status", page.Status), zap.String("reason", page.Reason))
+	for _, b := range page.Backoffs {
+		f.run.Log.Info("eased the load on a host", url, zap.String("cause", enum.BackoffCauses.Name(b.Cause)), zap.Duration("pause", b.Pause.AsDuration()))
+	}
+	metrics.Outcomes.WithLabelValues("page", outcome).Inc()
+	return f.run.PublishPage(ctx, page)
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/browser"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/rendering"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -31,6 +33,9 @@ type Deps struct {
 func Run(ctx context.Context, deps Deps) error {
 	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_PROBING}
 	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		if run.StopReason() != "" {
+			return nil // the scorer answers for what is left
+		}
 		crawler := crawl.New(run.Settings, deps.Pacer)
 		defer crawler.Close()
 		r := &renderer{run: run, frontier: frontier.New(run), pages: rendering.New(run.Settings, crawler, frontier.Policies(run), deps.Browser)}
@@ -53,7 +58,9 @@ func (r *renderer) render(ctx context.Context, picked *pb.PagePicked) error {
 	if err != nil {
 		return err
 	}
-	r.run.Log.Debug("rendered", zap.String("url", picked.Url), zap.Stringer("outcome", result.Page.Outcome), zap.Duration("took", result.Page.Took.AsDuration()))
+	outcome := enum.RenderOutcomes.Name(result.Page.Outcome)
+	metrics.Outcomes.WithLabelValues("render", outcome).Inc()
+	r.run.Log.Info("rendered", zap.String("url", picked.Url), zap.String("outcome", outcome), zap.Duration("took", result.Page.Took.AsDuration()))
 	if picked.FollowLinks {
 		leads := make([]frontier.Lead, len(result.Links))
 		for i, link := range result.Links {

@@ -39,12 +39,12 @@ func Run(ctx context.Context, deps Deps) error {
 		group, ctx := errgroup.WithContext(ctx)
 		group.Go(func() error {
 			return bus.Consume(ctx, run, bus.OriginsToRead, bus.Handler[*pb.OriginDiscovered]{
-				Workers: originWorkers, Handle: bus.Each(s.readOrigin), GiveUp: s.giveUpOnOrigin,
+				Workers: originWorkers, Handle: bus.Each(s.readOrigin), GiveUp: s.giveUpOnOrigin, AsksSite: true,
 			})
 		})
 		group.Go(func() error {
 			return bus.Consume(ctx, run, bus.SitemapsToRead, bus.Handler[*pb.SitemapDiscovered]{
-				Workers: int(run.Settings.Concurrency), Handle: bus.Each(s.readSitemap), GiveUp: s.giveUpOnSitemap,
+				Workers: int(run.Settings.Concurrency), Handle: bus.Each(s.readSitemap), GiveUp: s.giveUpOnSitemap, AsksSite: true,
 			})
 		})
 		group.Go(func() error {
@@ -82,7 +82,7 @@ func (s *service) readOrigin(ctx context.Context, found *pb.OriginDiscovered) er
 // giveUpOnOrigin still stores a snapshot, because fetchers are waiting for one.
 func (s *service) giveUpOnOrigin(ctx context.Context, found *pb.OriginDiscovered, reason string) error {
 	snapshot, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return unread(found.Origin, reason), nil })
-	if err != nil {
+	if origin, _ := weburl.Parse(found.Origin); err != nil || !s.crawler.HasHost(origin) {
 		return err
 	}
 	return s.run.PublishResult(ctx, rules.RobotsFile(s.policy(snapshot)))

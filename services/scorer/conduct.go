@@ -36,7 +36,7 @@ func (s *scorer) conduct(ctx context.Context) error {
 		s.state = step.in
 		err := s.stillDue(ctx)
 		if err == nil {
-			s.run.Log.Debug("entered a state", zap.Stringer("state", step.in))
+			s.run.Log.Info("entered a state", zap.Stringer("state", step.in))
 			err = step.take(ctx)
 		}
 		if err != nil && !errors.Is(err, errMovedOn) {
@@ -46,13 +46,13 @@ func (s *scorer) conduct(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.run.Remove(ctx)
+	return nil
 }
 
 // stillDue returns errMovedOn if the run has left the state whose step this replica is taking.
 func (s *scorer) stillDue(ctx context.Context) error {
 	state, err := s.run.State(ctx)
-	if errors.Is(err, bus.ErrNoRun) || err == nil && state != s.state {
+	if errors.Is(err, bus.ErrNoRun) || err == nil && state > s.state {
 		return errMovedOn
 	}
 	return err
@@ -60,7 +60,7 @@ func (s *scorer) stillDue(ctx context.Context) error {
 
 // seed waits until the sitemaps have been read, and admits their newest entries.
 func (s *scorer) seed(ctx context.Context) error {
-	if err := s.awaitDrained(ctx); err != nil {
+	if err := s.awaitDrained(ctx); err != nil || s.run.StopReason() != "" {
 		return err
 	}
 	return s.persist(ctx, func() error { return s.newestSitemapEntries(ctx) })
@@ -83,13 +83,13 @@ func (s *scorer) probe(ctx context.Context) error {
 // untilNothingNew tries a feed each time that the run has drained: the next one if the last has
 // added no work, and otherwise the first again. It returns when none has any to add.
 func (s *scorer) untilNothingNew(ctx context.Context, feeds ...feed) error {
-	feeds = slices.DeleteFunc(feeds, func(f feed) bool { return f == nil })
+	feeds = slices.DeleteFunc(feeds, func(f feed) bool { return f == nil || s.run.StopReason() != "" })
 	var fedAt store.Count
 	for next := 0; ; next++ {
 		if err := s.awaitDrained(ctx); err != nil {
 			return err
 		}
-		work, err := s.work(ctx)
+		work, err := s.asked(ctx)
 		if work != fedAt {
 			next, fedAt = 0, work
 		}
@@ -102,8 +102,8 @@ func (s *scorer) untilNothingNew(ctx context.Context, feeds ...feed) error {
 	}
 }
 
-// work counts what the broker has been asked for, as the results that the database must come to hold.
-func (s *scorer) work(ctx context.Context) (store.Count, error) {
+// asked counts what the broker has been asked for, as the results that the database must come to hold.
+func (s *scorer) asked(ctx context.Context) (store.Count, error) {
 	urls, urlsErr := s.run.URLs(ctx)
 	renders, rendersErr := s.run.Renders(ctx)
 	probes, probesErr := s.run.Probes(ctx)

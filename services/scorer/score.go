@@ -9,32 +9,59 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // score judges the stored run, and stores the verdicts and then the report, which marks the run done.
 func (s *scorer) score(ctx context.Context) error {
-	work, err := s.work(ctx)
+	work, err := s.asked(ctx)
+	if err != nil {
+		return err
+	}
+	// The run may have been stopped a moment ago, and can be stopped no more.
+	final, err := s.run.Refreshed(ctx)
 	if err != nil {
 		return err
 	}
 	return s.persist(ctx, func() error {
-		run := report.NewRun(s.run.ID, s.run.StartedAt, s.run.Settings, report.Done)
-		run.Pages = work.Distinct
-		result, err := s.judge(ctx, work)
-		if errors.Is(err, judge.ErrEvidence) {
-			s.run.Log.Error("the run cannot be scored", zap.Error(err))
-			result, run.State, run.Error = &report.Report{}, report.Failed, err.Error()
-		} else if err != nil {
+		result, err := s.result(ctx, final.Stop, work)
+		if err != nil {
 			return err
 		}
-		skipped := result.Coverage.Skipped
-		run.Truncated = skipped[report.OverBudget]+skipped[report.TooManyHosts]+result.Coverage.SitemapsSkipped > 0
-		run.FinishedAt = time.Now().UTC().Truncate(time.Millisecond)
-		result.Run = run
-		return s.store.SaveRun(ctx, result, s.run.Settings.Crawlers)
+		run := &result.Run
+		run.Pages, run.FinishedAt = work.Distinct, time.Now().UTC().Truncate(time.Millisecond)
+		if err := s.store.SaveRun(ctx, result, s.run.Settings.Crawlers); err != nil {
+			return err
+		}
+		metrics.Outcomes.WithLabelValues("run", string(run.State)).Inc()
+		s.run.Log.Info("finished a run", zap.String("url", run.StartURL), zap.String("state", string(run.State)), zap.Uint64("pages", run.Pages), zap.Bool("past_deadline", run.PastDeadline))
+		return nil
 	})
+}
+
+func (s *scorer) result(ctx context.Context, stop pb.Stop, work store.Count) (*report.Report, error) {
+	run := report.NewRun(s.run.ID, s.run.StartedAt, s.run.Settings, report.Done)
+	if stop == pb.Stop_STOP_CANCELLED {
+		run.State = report.Cancelled
+		return &report.Report{Run: run}, nil
+	}
+	result, err := s.judge(ctx, work)
+	if errors.Is(err, judge.ErrEvidence) {
+		s.run.Log.Error("the run cannot be scored", zap.Error(err))
+		run.State, run.Error = report.Failed, err.Error()
+		return &report.Report{Run: run}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	skipped := result.Coverage.Skipped
+	run.PastDeadline = stop == pb.Stop_STOP_DEADLINE
+	run.Truncated = run.PastDeadline || skipped[report.OverBudget]+skipped[report.TooManyHosts]+result.Coverage.SitemapsSkipped > 0
+	result.Run = run
+	result.Backoffs, err = s.rows.Backoffs(ctx)
+	return result, err
 }
 
 func (s *scorer) judge(ctx context.Context, work store.Count) (*report.Report, error) {

@@ -34,18 +34,35 @@ type Deps struct {
 
 // Run works until ctx is done, or the broker or the database has been away for too long.
 func Run(ctx context.Context, deps Deps) error {
-	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_SEEDING, Until: pb.RunState_RUN_STATE_CLOSING}
-	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
-		s := &scorer{run: run, store: deps.Store, rows: deps.Store.Run(run.ID, run.StartedAt), patience: deps.Patience}
-		group, ctx := errgroup.WithContext(ctx)
-		group.Go(func() error {
-			return bus.Consume(ctx, run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{
-				Workers: 1, Batch: batchMessages, Linger: batchLinger, Handle: s.insert,
-			})
-		})
-		group.Go(func() error { return s.conduct(ctx) })
-		return group.Wait()
+	group, ctx := errgroup.WithContext(ctx)
+	serve := func(from, until pb.RunState, work func(context.Context, *bus.Run) error) {
+		group.Go(func() error { return deps.Bus.Serve(ctx, bus.Shift{Run: deps.RunID, From: from, Until: until}, work) })
+	}
+	serve(pb.RunState_RUN_STATE_SUBMITTING, pb.RunState_RUN_STATE_SUBMITTING, removeIfAbandoned)
+	serve(pb.RunState_RUN_STATE_SEEDING, pb.RunState_RUN_STATE_SCORING, func(ctx context.Context, run *bus.Run) error {
+		return (&scorer{run: run, store: deps.Store, rows: deps.Store.Run(run.ID, run.StartedAt), patience: deps.Patience}).work(ctx)
 	})
+	serve(pb.RunState_RUN_STATE_CLOSING, pb.RunState_RUN_STATE_CLOSING, func(ctx context.Context, run *bus.Run) error { return run.Remove(ctx) })
+	return group.Wait()
+}
+
+// work has every replica store findings, and the one that holds the run's baton conduct it.
+func (s *scorer) work(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return bus.Consume(ctx, s.run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{Workers: 1, Batch: batchMessages, Linger: batchLinger, Handle: s.insert})
+	})
+	group.Go(func() error {
+		return bus.Consume(ctx, s.run, bus.RunToConduct, bus.Handler[*pb.RunSubmitted]{
+			Workers: 1, Endless: true, Handle: func(ctx context.Context, _ []*pb.RunSubmitted) error { return s.conduct(ctx) },
+		})
+	})
+	if s.run.StopReason() == "" {
+		group.Go(func() error { return s.keepDeadline(ctx) })
+	} else {
+		group.Go(func() error { return s.withdrawPicks(ctx) })
+	}
+	return group.Wait()
 }
 
 type scorer struct {
@@ -63,7 +80,7 @@ func (s *scorer) insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 
 // persist repeats an idempotent step until the database has let it through.
 func (s *scorer) persist(ctx context.Context, step func() error) error {
-	return retry.Do(ctx, s.patience, func() error {
+	return retry.Logged(ctx, s.patience, s.run.Log, "waiting for the database", func() error {
 		err := step()
 		if err == nil || retry.IsOutage(err) || errors.Is(err, errMovedOn) {
 			return retry.Final(err)

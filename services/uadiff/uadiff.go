@@ -5,10 +5,14 @@ package uadiff
 import (
 	"context"
 
+	"go.uber.org/zap"
+
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/probe"
 	"github.com/crawlsight/crawlsight/internal/rules"
@@ -29,6 +33,9 @@ type Deps struct {
 func Run(ctx context.Context, deps Deps) error {
 	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_PROBING, Until: pb.RunState_RUN_STATE_PROBING}
 	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		if run.StopReason() != "" {
+			return nil // the scorer answers for what is left
+		}
 		crawler := crawl.New(run.Settings, deps.Pacer)
 		defer crawler.Close()
 		d := &differ{run: run, prober: probe.New(run.Settings, crawler, frontier.Policies(run)), crawlers: access.Crawlers(run.Settings)}
@@ -56,6 +63,12 @@ func (d *differ) probe(ctx context.Context, picked *pb.PagePicked) error {
 	if err != nil {
 		return err
 	}
+	var outcomes []string
+	for _, p := range probes[1:] {
+		outcomes = append(outcomes, p.Agent+" "+enum.ProbeOutcomes.Name(p.Outcome))
+		metrics.Outcomes.WithLabelValues("probe", enum.ProbeOutcomes.Name(p.Outcome)).Inc()
+	}
+	d.run.Log.Info("probed", zap.String("url", picked.Url), zap.Strings("outcomes", outcomes))
 	if err := d.run.PublishResult(ctx, rules.Probes(u, probes, d.crawlers)); err != nil {
 		return err
 	}

@@ -164,6 +164,60 @@ func (SkipReason) EnumDescriptor() ([]byte, []int) {
 	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{1}
 }
 
+// BackoffCause is what a host did.
+type BackoffCause int32
+
+const (
+	BackoffCause_BACKOFF_CAUSE_UNSPECIFIED BackoffCause = 0
+	// It answered 429 or 503.
+	BackoffCause_BACKOFF_CAUSE_REFUSAL BackoffCause = 1
+	BackoffCause_BACKOFF_CAUSE_ERRORS  BackoffCause = 2
+	BackoffCause_BACKOFF_CAUSE_LATENCY BackoffCause = 3
+)
+
+// Enum value maps for BackoffCause.
+var (
+	BackoffCause_name = map[int32]string{
+		0: "BACKOFF_CAUSE_UNSPECIFIED",
+		1: "BACKOFF_CAUSE_REFUSAL",
+		2: "BACKOFF_CAUSE_ERRORS",
+		3: "BACKOFF_CAUSE_LATENCY",
+	}
+	BackoffCause_value = map[string]int32{
+		"BACKOFF_CAUSE_UNSPECIFIED": 0,
+		"BACKOFF_CAUSE_REFUSAL":     1,
+		"BACKOFF_CAUSE_ERRORS":      2,
+		"BACKOFF_CAUSE_LATENCY":     3,
+	}
+)
+
+func (x BackoffCause) Enum() *BackoffCause {
+	p := new(BackoffCause)
+	*p = x
+	return p
+}
+
+func (x BackoffCause) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (BackoffCause) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_crawl_proto_enumTypes[2].Descriptor()
+}
+
+func (BackoffCause) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_crawl_proto_enumTypes[2]
+}
+
+func (x BackoffCause) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use BackoffCause.Descriptor instead.
+func (BackoffCause) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{2}
+}
+
 // WallKind is what a wall wants of its visitor.
 type WallKind int32
 
@@ -209,11 +263,11 @@ func (x WallKind) String() string {
 }
 
 func (WallKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[2].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[3].Descriptor()
 }
 
 func (WallKind) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[2]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[3]
 }
 
 func (x WallKind) Number() protoreflect.EnumNumber {
@@ -222,7 +276,7 @@ func (x WallKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WallKind.Descriptor instead.
 func (WallKind) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
 }
 
 // Outcome is how an admitted URL ended. Each has exactly one.
@@ -276,11 +330,11 @@ func (x Outcome) String() string {
 }
 
 func (Outcome) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[3].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[4].Descriptor()
 }
 
 func (Outcome) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[3]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[4]
 }
 
 func (x Outcome) Number() protoreflect.EnumNumber {
@@ -289,7 +343,7 @@ func (x Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Outcome.Descriptor instead.
 func (Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
 }
 
 // RobotsState is what came of asking for robots.txt.
@@ -339,11 +393,11 @@ func (x RobotsState) String() string {
 }
 
 func (RobotsState) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[4].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[5].Descriptor()
 }
 
 func (RobotsState) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[4]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[5]
 }
 
 func (x RobotsState) Number() protoreflect.EnumNumber {
@@ -352,7 +406,7 @@ func (x RobotsState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RobotsState.Descriptor instead.
 func (RobotsState) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
 }
 
 // UrlDiscovered travels on url.discovered.<run>.<host>.<id>. Being stored there is
@@ -522,7 +576,9 @@ type PageFetched struct {
 	// Set when the outcome is walled.
 	Wall *Wall `protobuf:"bytes,16,opt,name=wall,proto3" json:"wall,omitempty"`
 	// Set when something that matters lies past the part of the response that Googlebot reads.
-	PastLimit     *PastLimit `protobuf:"bytes,17,opt,name=past_limit,json=pastLimit,proto3" json:"past_limit,omitempty"`
+	PastLimit *PastLimit `protobuf:"bytes,17,opt,name=past_limit,json=pastLimit,proto3" json:"past_limit,omitempty"`
+	// What the answers to this URL made Crawlsight do about its host.
+	Backoffs      []*Backoff `protobuf:"bytes,18,rep,name=backoffs,proto3" json:"backoffs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -676,6 +732,67 @@ func (x *PageFetched) GetPastLimit() *PastLimit {
 	return nil
 }
 
+func (x *PageFetched) GetBackoffs() []*Backoff {
+	if x != nil {
+		return x.Backoffs
+	}
+	return nil
+}
+
+// Backoff is one easing of the load on a host.
+type Backoff struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Cause BackoffCause           `protobuf:"varint,1,opt,name=cause,proto3,enum=crawlsight.v1.BackoffCause" json:"cause,omitempty"`
+	// How long the host was asked for nothing; unset if it was only slowed.
+	Pause         *durationpb.Duration `protobuf:"bytes,2,opt,name=pause,proto3" json:"pause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Backoff) Reset() {
+	*x = Backoff{}
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Backoff) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Backoff) ProtoMessage() {}
+
+func (x *Backoff) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Backoff.ProtoReflect.Descriptor instead.
+func (*Backoff) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Backoff) GetCause() BackoffCause {
+	if x != nil {
+		return x.Cause
+	}
+	return BackoffCause_BACKOFF_CAUSE_UNSPECIFIED
+}
+
+func (x *Backoff) GetPause() *durationpb.Duration {
+	if x != nil {
+		return x.Pause
+	}
+	return nil
+}
+
 // Wall is an answer that a firewall gave in place of the page.
 type Wall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -690,7 +807,7 @@ type Wall struct {
 
 func (x *Wall) Reset() {
 	*x = Wall{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -702,7 +819,7 @@ func (x *Wall) String() string {
 func (*Wall) ProtoMessage() {}
 
 func (x *Wall) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -715,7 +832,7 @@ func (x *Wall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wall.ProtoReflect.Descriptor instead.
 func (*Wall) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Wall) GetKind() WallKind {
@@ -752,7 +869,7 @@ type PastLimit struct {
 
 func (x *PastLimit) Reset() {
 	*x = PastLimit{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -764,7 +881,7 @@ func (x *PastLimit) String() string {
 func (*PastLimit) ProtoMessage() {}
 
 func (x *PastLimit) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -777,7 +894,7 @@ func (x *PastLimit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastLimit.ProtoReflect.Descriptor instead.
 func (*PastLimit) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PastLimit) GetWords() uint32 {
@@ -812,7 +929,7 @@ type OriginDiscovered struct {
 
 func (x *OriginDiscovered) Reset() {
 	*x = OriginDiscovered{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -824,7 +941,7 @@ func (x *OriginDiscovered) String() string {
 func (*OriginDiscovered) ProtoMessage() {}
 
 func (x *OriginDiscovered) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -837,7 +954,7 @@ func (x *OriginDiscovered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OriginDiscovered.ProtoReflect.Descriptor instead.
 func (*OriginDiscovered) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *OriginDiscovered) GetOrigin() string {
@@ -864,7 +981,7 @@ type RobotsSnapshot struct {
 
 func (x *RobotsSnapshot) Reset() {
 	*x = RobotsSnapshot{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -876,7 +993,7 @@ func (x *RobotsSnapshot) String() string {
 func (*RobotsSnapshot) ProtoMessage() {}
 
 func (x *RobotsSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -889,7 +1006,7 @@ func (x *RobotsSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RobotsSnapshot.ProtoReflect.Descriptor instead.
 func (*RobotsSnapshot) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RobotsSnapshot) GetOrigin() string {
@@ -943,7 +1060,7 @@ type SitemapDiscovered struct {
 
 func (x *SitemapDiscovered) Reset() {
 	*x = SitemapDiscovered{}
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -955,7 +1072,7 @@ func (x *SitemapDiscovered) String() string {
 func (*SitemapDiscovered) ProtoMessage() {}
 
 func (x *SitemapDiscovered) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_crawl_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -968,7 +1085,7 @@ func (x *SitemapDiscovered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SitemapDiscovered.ProtoReflect.Descriptor instead.
 func (*SitemapDiscovered) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SitemapDiscovered) GetUrl() string {
@@ -1016,7 +1133,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
 	"discovered\x121\n" +
-	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xd2\x05\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\x86\x06\n" +
 	"\vPageFetched\x12<\n" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
@@ -1043,7 +1160,11 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x05traps\x18\x0f \x03(\v2\x19.crawlsight.v1.SkippedUrlR\x05traps\x12'\n" +
 	"\x04wall\x18\x10 \x01(\v2\x13.crawlsight.v1.WallR\x04wall\x127\n" +
 	"\n" +
-	"past_limit\x18\x11 \x01(\v2\x18.crawlsight.v1.PastLimitR\tpastLimit\"g\n" +
+	"past_limit\x18\x11 \x01(\v2\x18.crawlsight.v1.PastLimitR\tpastLimit\x122\n" +
+	"\bbackoffs\x18\x12 \x03(\v2\x16.crawlsight.v1.BackoffR\bbackoffs\"m\n" +
+	"\aBackoff\x121\n" +
+	"\x05cause\x18\x01 \x01(\x0e2\x1b.crawlsight.v1.BackoffCauseR\x05cause\x12/\n" +
+	"\x05pause\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05pause\"g\n" +
 	"\x04Wall\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.crawlsight.v1.WallKindR\x04kind\x12\x16\n" +
 	"\x06vendor\x18\x02 \x01(\tR\x06vendor\x12\x1a\n" +
@@ -1086,7 +1207,12 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x1eSKIP_REASON_TOO_MANY_REDIRECTS\x10\b\x12\x1e\n" +
 	"\x1aSKIP_REASON_SITEMAP_BUDGET\x10\t\x12\x1e\n" +
 	"\x1aSKIP_REASON_TOO_MANY_HOSTS\x10\n" +
-	"*\x99\x01\n" +
+	"*}\n" +
+	"\fBackoffCause\x12\x1d\n" +
+	"\x19BACKOFF_CAUSE_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15BACKOFF_CAUSE_REFUSAL\x10\x01\x12\x18\n" +
+	"\x14BACKOFF_CAUSE_ERRORS\x10\x02\x12\x19\n" +
+	"\x15BACKOFF_CAUSE_LATENCY\x10\x03*\x99\x01\n" +
 	"\bWallKind\x12\x19\n" +
 	"\x15WALL_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13WALL_KIND_CHALLENGE\x10\x01\x12\x13\n" +
@@ -1122,45 +1248,50 @@ func file_crawlsight_v1_crawl_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_crawl_proto_rawDescData
 }
 
-var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_crawlsight_v1_crawl_proto_goTypes = []any{
 	(Source)(0),                   // 0: crawlsight.v1.Source
 	(SkipReason)(0),               // 1: crawlsight.v1.SkipReason
-	(WallKind)(0),                 // 2: crawlsight.v1.WallKind
-	(Outcome)(0),                  // 3: crawlsight.v1.Outcome
-	(RobotsState)(0),              // 4: crawlsight.v1.RobotsState
-	(*UrlDiscovered)(nil),         // 5: crawlsight.v1.UrlDiscovered
-	(*SkippedUrl)(nil),            // 6: crawlsight.v1.SkippedUrl
-	(*PageFetched)(nil),           // 7: crawlsight.v1.PageFetched
-	(*Wall)(nil),                  // 8: crawlsight.v1.Wall
-	(*PastLimit)(nil),             // 9: crawlsight.v1.PastLimit
-	(*OriginDiscovered)(nil),      // 10: crawlsight.v1.OriginDiscovered
-	(*RobotsSnapshot)(nil),        // 11: crawlsight.v1.RobotsSnapshot
-	(*SitemapDiscovered)(nil),     // 12: crawlsight.v1.SitemapDiscovered
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
-	(*PageFacts)(nil),             // 15: crawlsight.v1.PageFacts
+	(BackoffCause)(0),             // 2: crawlsight.v1.BackoffCause
+	(WallKind)(0),                 // 3: crawlsight.v1.WallKind
+	(Outcome)(0),                  // 4: crawlsight.v1.Outcome
+	(RobotsState)(0),              // 5: crawlsight.v1.RobotsState
+	(*UrlDiscovered)(nil),         // 6: crawlsight.v1.UrlDiscovered
+	(*SkippedUrl)(nil),            // 7: crawlsight.v1.SkippedUrl
+	(*PageFetched)(nil),           // 8: crawlsight.v1.PageFetched
+	(*Backoff)(nil),               // 9: crawlsight.v1.Backoff
+	(*Wall)(nil),                  // 10: crawlsight.v1.Wall
+	(*PastLimit)(nil),             // 11: crawlsight.v1.PastLimit
+	(*OriginDiscovered)(nil),      // 12: crawlsight.v1.OriginDiscovered
+	(*RobotsSnapshot)(nil),        // 13: crawlsight.v1.RobotsSnapshot
+	(*SitemapDiscovered)(nil),     // 14: crawlsight.v1.SitemapDiscovered
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
+	(*PageFacts)(nil),             // 17: crawlsight.v1.PageFacts
 }
 var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	0,  // 0: crawlsight.v1.UrlDiscovered.source:type_name -> crawlsight.v1.Source
-	5,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	6,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
 	1,  // 2: crawlsight.v1.SkippedUrl.reason:type_name -> crawlsight.v1.SkipReason
-	5,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
-	3,  // 4: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
-	13, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
-	14, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
-	15, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
-	6,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
-	8,  // 9: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
-	9,  // 10: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
-	2,  // 11: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
-	4,  // 12: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	4,  // 4: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
+	15, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
+	16, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
+	17, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
+	7,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
+	10, // 9: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
+	11, // 10: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
+	9,  // 11: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
+	2,  // 12: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
+	16, // 13: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
+	3,  // 14: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
+	5,  // 15: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }
@@ -1174,8 +1305,8 @@ func file_crawlsight_v1_crawl_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_crawl_proto_rawDesc), len(file_crawlsight_v1_crawl_proto_rawDesc)),
-			NumEnums:      5,
-			NumMessages:   8,
+			NumEnums:      6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

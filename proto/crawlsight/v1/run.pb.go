@@ -23,6 +23,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Stop is why a run ends before its work does. What is left gets the outcome "not reached".
+type Stop int32
+
+const (
+	Stop_STOP_UNSPECIFIED Stop = 0
+	// It is scored on what it has.
+	Stop_STOP_DEADLINE Stop = 1
+	// It is not scored.
+	Stop_STOP_CANCELLED Stop = 2
+)
+
+// Enum value maps for Stop.
+var (
+	Stop_name = map[int32]string{
+		0: "STOP_UNSPECIFIED",
+		1: "STOP_DEADLINE",
+		2: "STOP_CANCELLED",
+	}
+	Stop_value = map[string]int32{
+		"STOP_UNSPECIFIED": 0,
+		"STOP_DEADLINE":    1,
+		"STOP_CANCELLED":   2,
+	}
+)
+
+func (x Stop) Enum() *Stop {
+	p := new(Stop)
+	*p = x
+	return p
+}
+
+func (x Stop) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Stop) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_run_proto_enumTypes[0].Descriptor()
+}
+
+func (Stop) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_run_proto_enumTypes[0]
+}
+
+func (x Stop) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Stop.Descriptor instead.
+func (Stop) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{0}
+}
+
 // RunState is the step that a run has reached. It only moves forward.
 type RunState int32
 
@@ -79,11 +131,11 @@ func (x RunState) String() string {
 }
 
 func (RunState) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_run_proto_enumTypes[0].Descriptor()
+	return file_crawlsight_v1_run_proto_enumTypes[1].Descriptor()
 }
 
 func (RunState) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_run_proto_enumTypes[0]
+	return &file_crawlsight_v1_run_proto_enumTypes[1]
 }
 
 func (x RunState) Number() protoreflect.EnumNumber {
@@ -92,7 +144,7 @@ func (x RunState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RunState.Descriptor instead.
 func (RunState) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{0}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{1}
 }
 
 // Sampling is which of the served pages get a check that is too dear for all.
@@ -134,11 +186,11 @@ func (x Sampling) String() string {
 }
 
 func (Sampling) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_run_proto_enumTypes[1].Descriptor()
+	return file_crawlsight_v1_run_proto_enumTypes[2].Descriptor()
 }
 
 func (Sampling) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_run_proto_enumTypes[1]
+	return &file_crawlsight_v1_run_proto_enumTypes[2]
 }
 
 func (x Sampling) Number() protoreflect.EnumNumber {
@@ -147,17 +199,19 @@ func (x Sampling) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Sampling.Descriptor instead.
 func (Sampling) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{1}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{2}
 }
 
 // Run is one audit of one site. It lives in the runs bucket under its id from
 // submission until it is scored, and changes only by compare-and-set.
 type Run struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	State         RunState               `protobuf:"varint,2,opt,name=state,proto3,enum=crawlsight.v1.RunState" json:"state,omitempty"`
-	StartedAt     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
-	Settings      *Settings              `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	State     RunState               `protobuf:"varint,2,opt,name=state,proto3,enum=crawlsight.v1.RunState" json:"state,omitempty"`
+	StartedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
+	Settings  *Settings              `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
+	// Set once, before scoring. From then on the site is asked for nothing.
+	Stop          Stop `protobuf:"varint,5,opt,name=stop,proto3,enum=crawlsight.v1.Stop" json:"stop,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,6 +274,130 @@ func (x *Run) GetSettings() *Settings {
 	return nil
 }
 
+func (x *Run) GetStop() Stop {
+	if x != nil {
+		return x.Stop
+	}
+	return Stop_STOP_UNSPECIFIED
+}
+
+// RunSubmitted travels on run.submitted.<run>, once. The scorer that holds it moves the run from state to state.
+type RunSubmitted struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunSubmitted) Reset() {
+	*x = RunSubmitted{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunSubmitted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunSubmitted) ProtoMessage() {}
+
+func (x *RunSubmitted) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunSubmitted.ProtoReflect.Descriptor instead.
+func (*RunSubmitted) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{1}
+}
+
+// SiteTurn lives in the sites bucket, for each site of a sweep. It makes one run of each turn, however many replicas take it.
+type SiteTurn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The latest scheduled time that has been dealt with.
+	Due *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=due,proto3" json:"due,omitempty"`
+	// The site's latest run. Submitting it again changes nothing.
+	Run       string                 `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	StartedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
+	// Set while the run is being submitted: by whom, and when another may take that over.
+	Holder        string                 `protobuf:"bytes,4,opt,name=holder,proto3" json:"holder,omitempty"`
+	HeldUntil     *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=held_until,json=heldUntil,proto3" json:"held_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SiteTurn) Reset() {
+	*x = SiteTurn{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SiteTurn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SiteTurn) ProtoMessage() {}
+
+func (x *SiteTurn) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SiteTurn.ProtoReflect.Descriptor instead.
+func (*SiteTurn) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SiteTurn) GetDue() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Due
+	}
+	return nil
+}
+
+func (x *SiteTurn) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *SiteTurn) GetStartedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartedAt
+	}
+	return nil
+}
+
+func (x *SiteTurn) GetHolder() string {
+	if x != nil {
+		return x.Holder
+	}
+	return ""
+}
+
+func (x *SiteTurn) GetHeldUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.HeldUntil
+	}
+	return nil
+}
+
 // Settings is everything that a replica needs to treat a run as every other replica does.
 type Settings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -252,15 +430,19 @@ type Settings struct {
 	// The pages that are rendered in a browser.
 	Render Sampling `protobuf:"varint,18,opt,name=render,proto3,enum=crawlsight.v1.Sampling" json:"render,omitempty"`
 	// The pages that are asked for as each of probe_agents, which are tokens of crawlers.
-	UaDiff        Sampling `protobuf:"varint,19,opt,name=ua_diff,json=uaDiff,proto3,enum=crawlsight.v1.Sampling" json:"ua_diff,omitempty"`
-	ProbeAgents   []string `protobuf:"bytes,20,rep,name=probe_agents,json=probeAgents,proto3" json:"probe_agents,omitempty"`
+	UaDiff      Sampling `protobuf:"varint,19,opt,name=ua_diff,json=uaDiff,proto3,enum=crawlsight.v1.Sampling" json:"ua_diff,omitempty"`
+	ProbeAgents []string `protobuf:"bytes,20,rep,name=probe_agents,json=probeAgents,proto3" json:"probe_agents,omitempty"`
+	// How long after its start the run is stopped and scored; unset is never.
+	Deadline *durationpb.Duration `protobuf:"bytes,21,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	// The first pause for a host that stays slow or keeps failing; unset turns that watch off.
+	HostPause     *durationpb.Duration `protobuf:"bytes,22,opt,name=host_pause,json=hostPause,proto3" json:"host_pause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[1]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -272,7 +454,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[1]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -285,7 +467,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{1}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Settings) GetNamedUrl() string {
@@ -428,6 +610,20 @@ func (x *Settings) GetProbeAgents() []string {
 	return nil
 }
 
+func (x *Settings) GetDeadline() *durationpb.Duration {
+	if x != nil {
+		return x.Deadline
+	}
+	return nil
+}
+
+func (x *Settings) GetHostPause() *durationpb.Duration {
+	if x != nil {
+		return x.HostPause
+	}
+	return nil
+}
+
 // Limits bounds the work that a site can cause.
 type Limits struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -469,7 +665,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +677,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +690,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Limits) GetPages() uint64 {
@@ -641,7 +837,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -653,7 +849,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -666,7 +862,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Header) GetName() string {
@@ -697,7 +893,7 @@ type Expectation struct {
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -709,7 +905,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -722,7 +918,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Expectation) GetRule() string {
@@ -764,7 +960,7 @@ type Crawler struct {
 
 func (x *Crawler) Reset() {
 	*x = Crawler{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -776,7 +972,7 @@ func (x *Crawler) String() string {
 func (*Crawler) ProtoMessage() {}
 
 func (x *Crawler) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +985,7 @@ func (x *Crawler) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Crawler.ProtoReflect.Descriptor instead.
 func (*Crawler) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Crawler) GetToken() string {
@@ -871,7 +1067,7 @@ type HostPace struct {
 
 func (x *HostPace) Reset() {
 	*x = HostPace{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -883,7 +1079,7 @@ func (x *HostPace) String() string {
 func (*HostPace) ProtoMessage() {}
 
 func (x *HostPace) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -896,7 +1092,7 @@ func (x *HostPace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostPace.ProtoReflect.Descriptor instead.
 func (*HostPace) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *HostPace) GetLastSlot() *timestamppb.Timestamp {
@@ -931,13 +1127,23 @@ var File_crawlsight_v1_run_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x01\n" +
+	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x01\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x17.crawlsight.v1.RunStateR\x05state\x129\n" +
 	"\n" +
 	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x123\n" +
-	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\"\x87\x06\n" +
+	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\x12'\n" +
+	"\x04stop\x18\x05 \x01(\x0e2\x13.crawlsight.v1.StopR\x04stop\"\x0e\n" +
+	"\fRunSubmitted\"\xd8\x01\n" +
+	"\bSiteTurn\x12,\n" +
+	"\x03due\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\tR\x03run\x129\n" +
+	"\n" +
+	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12\x16\n" +
+	"\x06holder\x18\x04 \x01(\tR\x06holder\x129\n" +
+	"\n" +
+	"held_until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xf8\x06\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
 	"\tstart_url\x18\x02 \x01(\tR\bstartUrl\x12\x1b\n" +
@@ -960,7 +1166,10 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\bcrawlers\x18\x11 \x03(\v2\x16.crawlsight.v1.CrawlerR\bcrawlers\x12/\n" +
 	"\x06render\x18\x12 \x01(\x0e2\x17.crawlsight.v1.SamplingR\x06render\x120\n" +
 	"\aua_diff\x18\x13 \x01(\x0e2\x17.crawlsight.v1.SamplingR\x06uaDiff\x12!\n" +
-	"\fprobe_agents\x18\x14 \x03(\tR\vprobeAgents\"\xce\x05\n" +
+	"\fprobe_agents\x18\x14 \x03(\tR\vprobeAgents\x125\n" +
+	"\bdeadline\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\x128\n" +
+	"\n" +
+	"host_pause\x18\x16 \x01(\v2\x19.google.protobuf.DurationR\thostPause\"\xce\x05\n" +
 	"\x06Limits\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\x04R\x05pages\x12\x1a\n" +
 	"\bsitemaps\x18\x02 \x01(\x04R\bsitemaps\x12\x1d\n" +
@@ -1011,7 +1220,11 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x03gap\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03gap\x129\n" +
 	"\n" +
 	"hold_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tholdUntil\x123\n" +
-	"\apenalty\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\apenalty*\xd6\x01\n" +
+	"\apenalty\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\apenalty*C\n" +
+	"\x04Stop\x12\x14\n" +
+	"\x10STOP_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rSTOP_DEADLINE\x10\x01\x12\x12\n" +
+	"\x0eSTOP_CANCELLED\x10\x02*\xd6\x01\n" +
 	"\bRunState\x12\x19\n" +
 	"\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14RUN_STATE_SUBMITTING\x10\x01\x12\x15\n" +
@@ -1039,43 +1252,52 @@ func file_crawlsight_v1_run_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_run_proto_rawDescData
 }
 
-var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_crawlsight_v1_run_proto_goTypes = []any{
-	(RunState)(0),                 // 0: crawlsight.v1.RunState
-	(Sampling)(0),                 // 1: crawlsight.v1.Sampling
-	(*Run)(nil),                   // 2: crawlsight.v1.Run
-	(*Settings)(nil),              // 3: crawlsight.v1.Settings
-	(*Limits)(nil),                // 4: crawlsight.v1.Limits
-	(*Header)(nil),                // 5: crawlsight.v1.Header
-	(*Expectation)(nil),           // 6: crawlsight.v1.Expectation
-	(*Crawler)(nil),               // 7: crawlsight.v1.Crawler
-	(*HostPace)(nil),              // 8: crawlsight.v1.HostPace
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
+	(Stop)(0),                     // 0: crawlsight.v1.Stop
+	(RunState)(0),                 // 1: crawlsight.v1.RunState
+	(Sampling)(0),                 // 2: crawlsight.v1.Sampling
+	(*Run)(nil),                   // 3: crawlsight.v1.Run
+	(*RunSubmitted)(nil),          // 4: crawlsight.v1.RunSubmitted
+	(*SiteTurn)(nil),              // 5: crawlsight.v1.SiteTurn
+	(*Settings)(nil),              // 6: crawlsight.v1.Settings
+	(*Limits)(nil),                // 7: crawlsight.v1.Limits
+	(*Header)(nil),                // 8: crawlsight.v1.Header
+	(*Expectation)(nil),           // 9: crawlsight.v1.Expectation
+	(*Crawler)(nil),               // 10: crawlsight.v1.Crawler
+	(*HostPace)(nil),              // 11: crawlsight.v1.HostPace
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
 }
 var file_crawlsight_v1_run_proto_depIdxs = []int32{
-	0,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
-	9,  // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
-	3,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
-	5,  // 3: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
-	4,  // 4: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
-	6,  // 5: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	7,  // 6: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
-	1,  // 7: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
-	1,  // 8: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
-	10, // 9: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	10, // 10: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	10, // 11: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
-	9,  // 12: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	10, // 13: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	9,  // 14: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	10, // 15: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	1,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
+	12, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	6,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
+	0,  // 3: crawlsight.v1.Run.stop:type_name -> crawlsight.v1.Stop
+	12, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
+	12, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
+	12, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
+	8,  // 7: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
+	7,  // 8: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
+	9,  // 9: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
+	10, // 10: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	2,  // 11: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
+	2,  // 12: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
+	13, // 13: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
+	13, // 14: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
+	13, // 15: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	13, // 16: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	13, // 17: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	12, // 18: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	13, // 19: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	12, // 20: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	13, // 21: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
@@ -1088,8 +1310,8 @@ func file_crawlsight_v1_run_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_run_proto_rawDesc), len(file_crawlsight_v1_run_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   7,
+			NumEnums:      3,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/audit"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/store"
+)
+
+func (a *app) cancelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cancel RUN",
+		Short: "Stop a run for good",
+		Long: `Stop a run on every replica, and wait until the broker holds nothing of it. What it has fetched
+stays in the database, the other URLs are marked as not reached, and it is not scored.`,
+		Example: `  crawlsight cancel 20261225-031500-k3xq7`,
+		Args:    arguments(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	backend := a.newBackend(cmd).withBrokerFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, id := cmd.Context(), args[0]
+		if err := backend.validate(); err != nil {
+			return err
+		}
+		defer backend.close()
+		c, err := backend.openCrew(ctx, true)
+		if err != nil {
+			return err
+		}
+		client := audit.Client{Bus: c.bus, Store: c.store, Patience: c.patience, Log: a.log}
+		stored, err := client.Report(ctx, id)
+		run, runErr := c.bus.Run(ctx, id)
+		switch {
+		case errors.Is(err, store.ErrNoRun):
+			// This also keeps us from storing the rest of a run in another database than its beginning.
+			return badInputf("there is no run %q in this database; `crawlsight runs` lists them", id)
+		case err != nil:
+			return err
+		case errors.Is(runErr, bus.ErrNoRun):
+			return badInputf("run %s is not under way on this broker: its state is %s", id, stored.Run.State)
+		case runErr != nil:
+			return runErr
+		}
+		if cancelled, err := client.Cancel(ctx, run); err != nil {
+			return err
+		} else if !cancelled {
+			return fmt.Errorf("run %s is being scored, so it is too late to cancel it", id)
+		}
+		// Its own services may be gone. These ask the site for nothing now, and only clear the queues.
+		err = c.during(ctx, []string{"fetcher", "robots", "eligibility", "scorer"}, run, func(ctx context.Context) error {
+			return audit.Follow(ctx, run, func(p audit.Progress) error {
+				a.status.Status("Cancelling: %d URLs left", p.Waiting)
+				return nil
+			})
+		})
+		if err == nil {
+			a.status.Note("Cancelled run %s.", id)
+		}
+		return err
+	}
+	return cmd
+}

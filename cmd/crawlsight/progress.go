@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/crawlsight/crawlsight/internal/audit"
+	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+func describe(p audit.Progress) string {
+	var line string
+	switch {
+	case len(p.Absent) > 0:
+		return fmt.Sprintf("Waiting: no %s is working on the run; `crawlsight service %s` starts one", p.Absent[0], p.Absent[0])
+	case p.Task == audit.Scoring:
+		return "Scoring"
+	case p.Task == audit.ReadingSitemaps:
+		line = "Reading sitemaps: " + text.Count(p.Done, "file")
+	case p.Task == audit.Crawling:
+		line = "Crawling: " + text.Count(p.Done, "page")
+	case p.Task == audit.Rendering:
+		line = "Rendering: " + text.Count(p.Done, "page")
+	case p.Task == audit.Probing:
+		line = "Asking as other crawlers: " + text.Count(p.Done, "page")
+	}
+	if p.Waiting > 0 {
+		line += fmt.Sprintf(", %.1f a second, %s queued", p.Rate, text.Number(p.Waiting))
+	}
+	if p.Left > 0 {
+		line += ", about " + display.Duration(p.Left) + " left"
+	}
+	return line
+}

@@ -1,0 +1,64 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/metrics"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/store"
+)
+
+// persist waits out a database that is away.
+func (c Client) persist(ctx context.Context, try func() error) error {
+	return retry.Logged(ctx, c.Patience, cmp.Or(c.Log, zap.NewNop()), "waiting for the database", func() error {
+		err := try()
+		if err == nil || errors.Is(err, store.ErrNoRun) {
+			return retry.Final(err)
+		}
+		return fmt.Errorf("database: %w", err)
+	})
+}
+
+// Record stores the state of a run that is not done.
+func (c Client) Record(ctx context.Context, run *bus.Run, state report.State) error {
+	record := report.NewRun(run.ID, run.StartedAt, run.Settings, state)
+	counting, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if urls, err := run.URLs(counting); err == nil { // the broker may be why the run has stopped
+		record.Pages = urls.Admitted
+	}
+	return c.persist(ctx, func() error { return c.Store.SaveRun(ctx, &report.Report{Run: record}, run.Settings.Crawlers) })
+}
+
+// RecordInterruption notes that we have left a run, even if ctx is done. It is brief, since the database may be the cause.
+func (c Client) RecordInterruption(ctx context.Context, run *bus.Run) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	_ = c.Record(ctx, run, report.Interrupted)
+}
+
+// RecordFailure stores a run that could not begin, so that a night without a report shows why.
+func (c Client) RecordFailure(ctx context.Context, request Request, cause error) error {
+	request.Settings.StartUrl = request.Settings.NamedUrl
+	record := report.NewRun(request.ID, request.StartedAt, request.Settings, report.Failed)
+	record.Error, record.FinishedAt = cause.Error(), time.Now().UTC().Truncate(time.Millisecond)
+	metrics.Outcomes.WithLabelValues("run", string(report.Failed)).Inc()
+	return c.persist(ctx, func() error { return c.Store.SaveRun(ctx, &report.Report{Run: record}, request.Settings.Crawlers) })
+}
+
+// Report returns a run's stored report, or store.ErrNoRun.
+func (c Client) Report(ctx context.Context, id string) (r *report.Report, err error) {
+	err = c.persist(ctx, func() (err error) {
+		r, err = c.Store.Report(ctx, id)
+		return err
+	})
+	return r, err
+}

@@ -1,0 +1,51 @@
+package display
+
+import (
+	"fmt"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/score"
+	"github.com/crawlsight/crawlsight/internal/sweep"
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+// Sweep prints a line for each site.
+func (s *Screen) Sweep(results []sweep.Result) {
+	value := func(sc score.Score) span {
+		if sc.Value == nil {
+			return span{dim, "-"}
+		}
+		return span{bandColours[sc.Band], fmt.Sprintf("%.1f %s", *sc.Value, sc.Band)}
+	}
+	rows := [][]span{{{dim, "Site"}, {dim, "Run"}, {dim, "Pages"}, {dim, "Search"}, {dim, "AI"}, {dim, "State"}}}
+	for _, r := range results {
+		scores, state := report.Scores{}, plain("%s", stateOf(r.Run))
+		if r.Scores != nil {
+			scores = *r.Scores
+		} else if state.style = red; r.Run.Error != "" {
+			state.text += ": " + r.Run.Error
+		}
+		rows = append(rows, []span{plain("%s", r.Name), plain("%s", r.Run.ID), plain("%s", pagesOf(r.Run)), value(scores.Search), value(scores.AI), state})
+	}
+	s.table("", rows)
+}
+
+func stateOf(run report.Run) string {
+	if run.PastDeadline {
+		return "done at deadline"
+	}
+	return string(run.State)
+}
+
+func pagesOf(run report.Run) string {
+	if run.Truncated {
+		return text.Number(run.Pages) + "+"
+	}
+	return text.Number(run.Pages)
+}
+
+// Database prints how to connect, as lines that a shell can run.
+func (s *Screen) Database(writer, analyst string) {
+	s.line(plain("export CRAWLSIGHT_CLICKHOUSE=%s", writer))
+	s.line(span{dim, "# For SQL tools, read-only: " + analyst})
+}

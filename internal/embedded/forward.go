@@ -1,0 +1,42 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+
+	"github.com/crawlsight/crawlsight/internal/chdb"
+	"github.com/crawlsight/crawlsight/internal/store"
+)
+
+// DSNs returns the writer's and the analyst's, for an address that is forwarded to the engine.
+func (d *Database) DSNs(address string) (writer, analyst string) {
+	const form = "http://%s:%s@%s/" + store.DefaultDatabase
+	return fmt.Sprintf(form, chdb.Writer, d.secrets.WriterPassword, address), fmt.Sprintf(form, chdb.Analyst, d.secrets.AnalystPassword, address)
+}
+
+// Forward passes a listener's connections on to the engine, whose own port is new at each start, until ctx is done.
+func (d *Database) Forward(ctx context.Context, listener net.Listener) error {
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	for {
+		client, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		go func() {
+			defer client.Close()
+			engine, err := d.dial(ctx)
+			if err != nil {
+				return
+			}
+			defer engine.Close()
+			// Either side learns of the other's failure by being closed.
+			go func() {
+				_, _ = io.Copy(engine, client)
+				_ = engine.(*net.TCPConn).CloseWrite()
+			}()
+			_, _ = io.Copy(client, engine)
+		}()
+	}
+}

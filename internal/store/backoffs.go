@@ -1,0 +1,39 @@
+package store
+
+import (
+	"context"
+
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/report"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+type backoffColumns struct {
+	BackoffCauses []string `ch:"backoffs.cause"`
+	PausesMS      []uint64 `ch:"backoffs.pause_ms"`
+}
+
+func columnsOfBackoffs(bs []*pb.Backoff) backoffColumns {
+	return backoffColumns{
+		BackoffCauses: column(bs, func(b *pb.Backoff) string { return enum.BackoffCauses.Name(b.Cause) }),
+		PausesMS:      column(bs, func(b *pb.Backoff) uint64 { return uint64(b.Pause.AsDuration().Milliseconds()) }),
+	}
+}
+
+// Backoffs sums up how the run eased its load on each host.
+func (r RunRows) Backoffs(ctx context.Context) ([]report.Backoff, error) {
+	type row struct {
+		Host    string `ch:"host"`
+		Cause   string `ch:"cause"`
+		Slowed  uint64 `ch:"slowed"`
+		Paused  uint64 `ch:"paused"`
+		Longest uint64 `ch:"longest"`
+	}
+	backoffs := []report.Backoff{}
+	err := scan(ctx, r.conn, func(b *row) error {
+		backoffs = append(backoffs, report.Backoff{Host: b.Host, Cause: b.Cause, Slowed: b.Slowed, Paused: b.Paused, LongestPauseMS: b.Longest})
+		return nil
+	}, `SELECT host, cause, countIf(pause_ms = 0) AS slowed, countIf(pause_ms > 0) AS paused, max(pause_ms) AS longest
+		FROM backoffs WHERE run_id = $1 GROUP BY host, cause ORDER BY paused DESC, slowed DESC, host, cause`, r.key.RunID)
+	return backoffs, err
+}

@@ -1,0 +1,103 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/retry"
+)
+
+// A Result is what came of one site.
+type Result struct {
+	Name string `json:"name"`
+	// Run lacks an id if none could be started, and Scores is nil unless it is done.
+	Run    report.Run     `json:"run"`
+	Scores *report.Scores `json:"scores"`
+}
+
+// A Follower returns once a run is over. Resumed means that it was under way before.
+type Follower func(ctx context.Context, site Site, run *bus.Run, resumed bool) error
+
+// Once audits every site, so many at a time. One that fails has that in its Result, and stops no other.
+func (s *Sweeper) Once(ctx context.Context, sites []Site, parallel int, follow Follower, finished func(Result)) ([]Result, error) {
+	results := make([]Result, len(sites))
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for i, site := range sites {
+		group.Go(func() error {
+			r, err := s.audit(ctx, site, follow)
+			if results[i] = (Result{Name: site.Name, Run: r.Run}); err != nil {
+				results[i].Run.Site, results[i].Run.State, results[i].Run.Error = site.Target.Origin(), report.Failed, err.Error()
+			} else if r.Run.State == report.Done {
+				results[i].Scores = &r.Scores
+			}
+			if ctx.Err() == nil {
+				finished(results[i])
+			}
+			return ctx.Err()
+		})
+	}
+	return results, group.Wait()
+}
+
+// audit joins the site's run if one is under way, and otherwise starts one.
+func (s *Sweeper) audit(ctx context.Context, site Site, follow Follower) (r report.Report, err error) {
+	for {
+		id, resumed, err := s.startOrJoin(ctx, site)
+		if r.Run.ID = id; err != nil {
+			return r, err
+		}
+		run, err := s.Bus.Run(ctx, id)
+		expired := false
+		if err == nil {
+			deadline := run.Settings.Deadline
+			expired = resumed && deadline != nil && time.Since(run.StartedAt) > deadline.AsDuration()
+			err = follow(ctx, site, run, resumed)
+		}
+		if err != nil && !errors.Is(err, bus.ErrNoRun) {
+			return r, err
+		}
+		// What an earlier sweep left behind, with no time left, does not stand for this one's run.
+		if !expired {
+			stored, err := s.Report(ctx, id)
+			if err != nil {
+				return r, err
+			}
+			return *stored, nil
+		}
+	}
+}
+
+func (s *Sweeper) startOrJoin(ctx context.Context, site Site) (id string, resumed bool, err error) {
+	for awaited := ""; ; {
+		turn, err := s.turn(ctx, site)
+		if err != nil {
+			return "", false, err
+		}
+		if isHeld(turn) {
+			if awaited, err = turn.Run, retry.Sleep(ctx, 200*time.Millisecond); err != nil {
+				return "", false, err
+			}
+			continue
+		}
+		if turn.Holder == "" {
+			if run, err := s.liveRun(ctx, turn); err != nil || run != nil || awaited != "" && awaited == turn.Run {
+				return turn.Run, true, err
+			}
+		}
+		turn, won, err := s.claim(ctx, site, turn, nil)
+		if err != nil {
+			return "", false, err
+		}
+		if awaited = turn.Run; won {
+			if err := s.submit(ctx, site, turn); !errors.Is(err, errTakenOver) {
+				return turn.Run, false, err
+			}
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // a container may have none
+
+	"github.com/robfig/cron/v3"
+)
+
+// A Schedule is the times at which a site is audited.
+type Schedule struct {
+	times cron.Schedule
+	zone  *time.Location
+}
+
+// ParseSchedule reads a time of day, a cron line or "@every DURATION", in an IANA time zone.
+func ParseSchedule(spec, zone string) (*Schedule, error) {
+	location, err := time.LoadLocation(zone)
+	if err != nil || zone == "Local" {
+		return nil, fmt.Errorf("the time zone %q is unknown; write it like Europe/Berlin or UTC", zone)
+	}
+	if daily, err := time.Parse("15:04", spec); err == nil {
+		spec = fmt.Sprintf("%d %d * * *", daily.Minute(), daily.Hour())
+	}
+	if strings.Contains(spec, "TZ=") {
+		return nil, errors.New("give the schedule's time zone under timezone")
+	}
+	times, err := cron.ParseStandard("TZ=UTC " + spec)
+	if err != nil {
+		return nil, fmt.Errorf(`the schedule %q is not a time such as "02:30" or a cron line such as "30 2 * * 1-5": %w`, spec, err)
+	}
+	s := &Schedule{times: times, zone: location}
+	if every, isDuration := strings.CutPrefix(spec, "@every "); isDuration {
+		s.zone = time.UTC
+		if d, _ := time.ParseDuration(every); d < time.Second {
+			return nil, fmt.Errorf("the schedule %q is more often than once a second", spec)
+		}
+	}
+	if s.Next(time.Now()).IsZero() {
+		return nil, fmt.Errorf("the schedule %q names a day that never comes", spec)
+	}
+	return s, nil
+}
+
+// Next returns the first time after t. It goes by the clock on the wall, so a nightly time comes once on
+// each night: the cron library would skip it when the clocks go forward, and repeat it when they go back.
+func (s *Schedule) Next(t time.Time) time.Time {
+	for wall := sameClock(t.In(s.zone), time.UTC); ; {
+		if wall = s.times.Next(wall); wall.IsZero() {
+			return wall
+		}
+		if next := sameClock(wall, s.zone); next.After(t) {
+			return next
+		}
+	}
+}
+
+// Latest returns the last time after from that is not after to.
+func (s *Schedule) Latest(from, to time.Time) (latest time.Time, found bool) {
+	for next := s.Next(from); !next.IsZero() && !next.After(to); next = s.Next(next) {
+		latest, found = next, true
+	}
+	return latest, found
+}
+
+func sameClock(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
+}

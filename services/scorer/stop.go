@@ -1,0 +1,63 @@
+package scorer
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/probe"
+	"github.com/crawlsight/crawlsight/internal/rendering"
+	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// submissionTime is how long a run may stay half made before it is taken for abandoned.
+const submissionTime = time.Hour
+
+func removeIfAbandoned(ctx context.Context, run *bus.Run) error {
+	if err := retry.SleepUntil(ctx, run.StartedAt.Add(submissionTime)); err != nil {
+		return err
+	}
+	run.Log.Warn("removing a run whose submission never ended")
+	return run.Advance(ctx, pb.RunState_RUN_STATE_CLOSING)
+}
+
+func (s *scorer) keepDeadline(ctx context.Context) error {
+	if s.run.Settings.Deadline == nil {
+		return nil
+	}
+	if err := retry.SleepUntil(ctx, s.run.StartedAt.Add(s.run.Settings.Deadline.AsDuration())); err != nil {
+		return err
+	}
+	_, err := s.run.Halt(ctx, pb.Stop_STOP_DEADLINE)
+	return err
+}
+
+// withdrawPicks answers for the renderer and uadiff once the run is stopped, so that it ends even if they are down.
+func (s *scorer) withdrawPicks(ctx context.Context) error {
+	reason := s.run.StopReason()
+	unprobed, crawlers := probe.New(s.run.Settings, nil, nil).Unprobed(reason), access.Crawlers(s.run.Settings)
+	group, ctx := errgroup.WithContext(ctx)
+	for queue, withdraw := range map[bus.Queue]func(context.Context, *pb.PagePicked) error{
+		bus.PagesToRender: func(ctx context.Context, picked *pb.PagePicked) error {
+			return s.run.PublishRender(ctx, rendering.Unrendered(picked.Url, pb.RenderOutcome_RENDER_OUTCOME_FAILED, reason))
+		},
+		bus.PagesToProbe: func(ctx context.Context, picked *pb.PagePicked) error {
+			u, err := weburl.Parse(picked.Url)
+			if err != nil {
+				return err
+			}
+			return s.run.PublishResult(ctx, rules.Probes(u, unprobed, crawlers))
+		},
+	} {
+		group.Go(func() error {
+			return bus.Consume(ctx, s.run, queue, bus.Handler[*pb.PagePicked]{Workers: 1, Handle: bus.Each(withdraw)})
+		})
+	}
+	return group.Wait()
+}
