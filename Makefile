@@ -6,12 +6,15 @@ GOLANGCI := .bin/golangci-lint-v2.15.0
 CORPUS   ?= ../shared/corpus
 FUZZTIME ?= 20s
 
+VERSION   ?= $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/version/version.go)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
 PACKAGES := ./... ./test/...
 
 # The product needs no C compiler, and one setting lets every target share the build cache.
 export CGO_ENABLED = 0
 
-.PHONY: build browser test race conformance fuzz lint generate
+.PHONY: build browser test chaos race conformance fuzz lint generate dist
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -24,6 +27,10 @@ browser:
 # -count=1 because Go's cache cannot see the binary that the end-to-end tests build.
 test: browser
 	go test -count=1 -parallel 6 -timeout 20m $(PACKAGES)
+
+# The long tests of a cluster, one at a time. CRAWLSIGHT_TEST_SEED picks other kills.
+chaos: browser
+	go test -count=1 -parallel 1 -timeout 60m -tags chaos -run Chaos -v ./test
 
 race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./internal/... ./services/...
@@ -38,13 +45,25 @@ fuzz:
 	done
 
 lint: $(GOLANGCI) $(BUF)
-	go vet -tags conformance $(PACKAGES)
+	go vet -tags conformance,chaos $(PACKAGES)
 	$(GOLANGCI) run $(PACKAGES)
 	$(BUF) lint
 
 generate: $(BUF)
 	$(BUF) generate
 	go run ./cmd/crawlsight rules --format markdown --out docs/rules.md
+
+# The files come from the last commit, so that no filled-in password is packed.
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		name=crawlsight-$(VERSION)-$$platform; \
+		GOWORK=off GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -o dist/$$name/crawlsight \
+			-ldflags "-s -X github.com/crawlsight/crawlsight/internal/version.Number=$(VERSION)" ./cmd/crawlsight && \
+		git ls-files LICENSE README.md docs deploy/k8s | while read -r file; do mkdir -p "dist/$$name/$$(dirname $$file)"; git show "HEAD:$$file" >"dist/$$name/$$file"; done && \
+		tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+	done
+	cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
 
 .bin/buf-%:
 	GOBIN=$(abspath .bin) go install github.com/bufbuild/buf/cmd/buf@$*

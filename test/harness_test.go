@@ -29,6 +29,7 @@ var binary string
 
 func TestMain(m *testing.M) {
 	chdb.RunIfChild()
+	runIfNATS()
 	dir, err := os.MkdirTemp("", "crawlsight-e2e-")
 	if err != nil {
 		panic(err)
@@ -49,6 +50,8 @@ type user struct {
 	dir string
 	env []string
 	dsn string
+	// limit is the longest that a command may take.
+	limit time.Duration
 }
 
 // newUser returns a user of the embedded broker and database, and runs the test in parallel.
@@ -59,7 +62,7 @@ func newUser(t *testing.T) *user {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	return &user{t: t, dir: dir, env: []string{"CRAWLSIGHT_DATA=" + filepath.Join(dir, "data"), chdb.LibraryVariable + "=" + library, "CRAWLSIGHT_RATE=0",
+	return &user{t: t, dir: dir, limit: 3 * time.Minute, env: []string{"CRAWLSIGHT_DATA=" + filepath.Join(dir, "data"), chdb.LibraryVariable + "=" + library, "CRAWLSIGHT_RATE=0",
 		"CRAWLSIGHT_RENDER=off", "CRAWLSIGHT_UA_DIFF=off"}}
 }
 
@@ -90,7 +93,7 @@ type process struct {
 
 func (u *user) start(args ...string) *process {
 	u.t.Helper()
-	ctx, cancel := context.WithTimeout(u.t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(u.t.Context(), u.limit)
 	u.t.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, binary, args...)}
 	p.Dir, p.Env, p.Stdout, p.Stderr = u.dir, u.env, &p.stdout, &p.stderr

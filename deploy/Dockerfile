@@ -1,0 +1,27 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile --target crawlsight -t crawlsight:0.1.0 .
+#   docker build -f deploy/Dockerfile --target renderer -t crawlsight-renderer:0.1.0 .
+
+FROM golang:1.26-bookworm AS build
+WORKDIR /src
+ENV CGO_ENABLED=0 GOWORK=off
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN go build -trimpath -ldflags=-s -o /crawlsight ./cmd/crawlsight
+
+# Not scratch: the binary needs the C library's loader, with which it can open the embedded database.
+FROM debian:bookworm-slim AS base
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
+
+# Chromium leaves orphans, which only an init reaps.
+FROM base AS renderer
+RUN apt-get update && apt-get install -y --no-install-recommends chromium-headless-shell tini && rm -rf /var/lib/apt/lists/*
+COPY --from=build /crawlsight /usr/local/bin/
+USER 65532:65532
+ENTRYPOINT ["tini", "--", "crawlsight"]
+
+FROM base AS crawlsight
+COPY --from=build /crawlsight /usr/local/bin/
+USER 65532:65532
+ENTRYPOINT ["crawlsight"]

@@ -1,0 +1,90 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+spec:
+  # A Job cannot be changed, so this one makes way for the next release's.
+  ttlSecondsAfterFinished: 300
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: migrate }
+    spec:
+      restartPolicy: OnFailure
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [migrate]
+          env:
+            - name: CLICKHOUSE_PASSWORD
+              valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
+            - name: CRAWLSIGHT_CLICKHOUSE
+              value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
+          resources:
+            requests: { cpu: 50m, memory: 256Mi }
+            limits: { memory: 256Mi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: sweep
+spec:
+  schedule: "0 2 * * *"
+  timeZone: Etc/UTC
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 3600
+  jobTemplate:
+    spec:
+      # A site that failed is no reason to audit the others again. A pod that was evicted is replaced.
+      backoffLimit: 0
+      podFailurePolicy:
+        rules:
+          - action: Ignore
+            onPodConditions: [{ type: DisruptionTarget, status: "True" }]
+      template:
+        metadata:
+          labels: { app.kubernetes.io/name: sweep }
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            seccompProfile: { type: RuntimeDefault }
+          containers:
+            - name: crawlsight
+              image: crawlsight
+              args: [sweep, /etc/crawlsight/sites.yaml, --no-workers, --parallel=20]
+              env:
+                - name: NATS_PASSWORD
+                  valueFrom: { secretKeyRef: { name: passwords, key: NATS_PASSWORD } }
+                - name: CRAWLSIGHT_NATS
+                  value: nats://crawlsight:$(NATS_PASSWORD)@nats-0.nats:4222,nats://crawlsight:$(NATS_PASSWORD)@nats-1.nats:4222,nats://crawlsight:$(NATS_PASSWORD)@nats-2.nats:4222
+                - name: CLICKHOUSE_PASSWORD
+                  valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
+                - name: CRAWLSIGHT_CLICKHOUSE
+                  value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
+              resources:
+                requests: { cpu: 50m, memory: 256Mi }
+                limits: { memory: 256Mi }
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: { drop: [ALL] }
+              volumeMounts:
+                - { name: sites, mountPath: /etc/crawlsight }
+          volumes:
+            - name: sites
+              configMap: { name: sites }

@@ -1,0 +1,27 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: crawlsight
+
+resources:
+  - namespace.yaml
+  - nats.yaml
+  - clickhouse.yaml
+  - services.yaml
+  - jobs.yaml
+  - network-policies.yaml
+  - disruption-budgets.yaml
+
+patches:
+  - path: every-service.yaml
+    target: { kind: Deployment }
+
+images:
+  - { name: crawlsight, newTag: 0.1.0 }
+  - { name: crawlsight-renderer, newTag: 0.1.0 }
+
+configMapGenerator:
+  - { name: sites, files: [sites.yaml] }
+  - { name: nats, files: [nats.conf] }
+
+secretGenerator:
+  - { name: passwords, envs: [passwords.env] }

@@ -1,0 +1,133 @@
+# every-service.yaml adds the broker, the probes and the security settings.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: fetcher
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: fetcher }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: fetcher }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [service, fetcher]
+          resources:
+            requests: { cpu: 500m, memory: 1Gi }
+            limits: { memory: 1Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: robots
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: robots }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: robots }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [service, robots]
+          resources:
+            requests: { cpu: 250m, memory: 512Mi }
+            limits: { memory: 512Mi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: eligibility
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: eligibility }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: eligibility }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [service, eligibility]
+          resources:
+            requests: { cpu: 100m, memory: 256Mi }
+            limits: { memory: 256Mi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: renderer
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: renderer }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: renderer }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight-renderer
+          args: [service, renderer, --tabs=2]
+          resources:
+            requests: { cpu: "1", memory: 2Gi }
+            limits: { memory: 2Gi }
+          # Chromium's sandbox makes user namespaces, which the default profile forbids, and brings a stricter filter of its own.
+          securityContext:
+            seccompProfile: { type: Unconfined }
+          volumeMounts:
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - name: tmp
+          emptyDir: { sizeLimit: 1Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: uadiff
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: uadiff }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: uadiff }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [service, uadiff]
+          resources:
+            requests: { cpu: 50m, memory: 256Mi }
+            limits: { memory: 256Mi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: scorer
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: scorer }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: scorer }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [service, scorer]
+          resources:
+            requests: { cpu: 500m, memory: 1Gi }
+            limits: { memory: 1Gi }
+          env:
+            - name: CLICKHOUSE_PASSWORD
+              valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
+            - name: CRAWLSIGHT_CLICKHOUSE
+              value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight

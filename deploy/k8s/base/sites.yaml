@@ -1,0 +1,9 @@
+# docs/sweeps.md describes this file. On Kubernetes the CronJob's schedule counts, and not this one.
+schedule: "02:00"
+timezone: UTC
+keep: 90d
+deadline: 4h
+max_pages: 100000
+
+sites:
+  - url: https://example.com/

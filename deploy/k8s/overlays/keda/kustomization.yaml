@@ -1,0 +1,12 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: crawlsight
+
+resources:
+  - ../../base
+  - scaling.yaml
+
+# Otherwise each apply would undo the scaling.
+patches:
+  - target: { kind: Deployment, name: fetcher|robots|eligibility|renderer|scorer }
+    patch: '[{ "op": "remove", "path": "/spec/replicas" }]'

@@ -1,0 +1,103 @@
+//go:build chaos
+
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/testenv"
+)
+
+func TestChaosTwentyThousandPagesUnderConstantKills(t *testing.T) {
+	ordeal{pages: 20_000, replicas: 3, rate: 200, leastKills: 30, mostKills: 80, gap: 3 * time.Second}.run(t)
+}
+
+var residentLine = regexp.MustCompile(`RssAnon:\s+(\d+)`)
+
+// residentMiB leaves out the program's own pages, which processes share.
+func (d *daemon) residentMiB() int {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.cmd.Process.Pid))
+	if err != nil {
+		d.t.Skip("this system does not say how much memory a process has")
+	}
+	kib, _ := strconv.Atoi(string(residentLine.FindSubmatch(status)[1]))
+	return kib >> 10
+}
+
+func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
+	const pages = 40_000
+	u, s := newUser(t), newPublisher(t, pages)
+	u.limit = 10 * time.Minute
+	db := u.database()
+	watched := slices.Concat(u.natsCluster(1), u.replicas(1, "fetcher", "robots", "eligibility", "scorer"))
+	audit := u.start("audit", s.URL, "--no-workers", "--max-pages", "0")
+	testenv.Await(t, "the crawl to be under way", func() bool { return len(s.log("/")) > 2000 })
+	db.signal(syscall.SIGKILL)
+
+	sample := func(after time.Duration) (requests int, memory []int) {
+		time.Sleep(after) // the outage is what is being tested
+		for _, d := range watched {
+			memory = append(memory, d.residentMiB())
+		}
+		return len(s.log("/")), memory
+	}
+	asked, before := sample(30 * time.Second)
+	askedLater, after := sample(30 * time.Second)
+	t.Logf("after 30 s: %d requests, and MiB %v; after 60 s: %d, and %v", asked, before, askedLater, after)
+	if askedLater != asked || asked >= pages {
+		t.Error("the crawl did not wait")
+	}
+	for i, d := range watched {
+		if after[i] > before[i]+20 || after[i] > 300 {
+			t.Errorf("%s grew from %d to %d MiB", d.name, before[i], after[i])
+		}
+	}
+	watched[4].await("/readyz", http.StatusServiceUnavailable).await("/healthz", http.StatusOK)
+
+	db.start()
+	audit.output(t)
+	equal(t, "the run", u.sql("SELECT state, pages, (SELECT countIf(outcome = 'not_reached') FROM pages) FROM runs"), fmt.Sprint("done ", pages+2, " 0"))
+}
+
+// The site kills the fetcher whenever it asks for one page, as running out of memory there would. Three
+// other pages are in its hands each time, and are not to be blamed.
+func TestChaosAPageThatKillsItsFetcherEndsAsNotMeasured(t *testing.T) {
+	u, s := newOperator(t), newSite(t, tidy+"-- /poison\n-- /slow/{1..3} | X-Wait: 2s")
+	u.limit = 10 * time.Minute
+	u.replicas(1, "robots", "eligibility", "scorer")
+	fetcher, deaths := u.replicas(1, "fetcher")[0], 0
+	s.handle("/poison", func(http.ResponseWriter, *http.Request) {
+		fetcher.signal(syscall.SIGKILL)
+		deaths++
+		fetcher.start()
+	})
+	u.audit(s.URL, "--no-workers")
+	equal(t, "outcomes", u.sql("SELECT path(url), outcome FROM pages ORDER BY url"), "/ fetched", "/poison not_reached", "/slow/1 fetched", "/slow/2 fetched", "/slow/3 fetched")
+	equal(t, "its finding", u.sql("SELECT status, observed FROM findings WHERE id = 'M1.fetch.not_audited'"), "needs_api Not audited: Crawlsight failed at it 5 times")
+	t.Logf("the fetcher died %d times", deaths)
+}
+
+// The origin sets the pace here, and not this machine, so the ratio is one of waiting.
+func TestChaosFourFetchersAreNearlyFourTimesAsFast(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/p/{1..1600}\n-- /p/* | X-Wait: 200ms")
+	u.env = append(u.env, "CRAWLSIGHT_WORKERS=4")
+	u.replicas(1, "robots", "eligibility", "scorer")
+	withMore := func(fetchers int) time.Duration {
+		u.replicas(fetchers, "fetcher")
+		run := u.audit(s.URL, "--no-workers", "--max-pages", "0", "--concurrency", "16").Run
+		return run.FinishedAt.Sub(run.StartedAt)
+	}
+	one, four := withMore(1), withMore(3)
+	t.Logf("one fetcher: %s; four: %s; %.2f times as fast", one, four, one.Seconds()/four.Seconds())
+	if one.Seconds() < 3.5*four.Seconds() {
+		t.Fail()
+	}
+}
