@@ -22,7 +22,7 @@ func (u *user) fails(status int, cause string, args ...string) {
 	p := u.start(args...)
 	got, said := p.exitStatus(), p.stderr.String()
 	said = said[max(0, strings.Index(said, "crawlsight: ")):] // after any progress
-	if got != status || strings.Count(said, "\n") != 1 || !strings.Contains(said, cause) || strings.Contains(said, "hunter2") || p.stdout.Len() > 0 {
+	if got != status || strings.Count(said, "\n") != 1 || !strings.Contains(said, cause) || strings.Contains(said, "hunter2") || p.stdout.String() != "" {
 		u.t.Errorf("%q exited with %d and said %q, want %d and %q", args, got, said, status, cause)
 	}
 }
@@ -175,6 +175,8 @@ func TestTheDocsExamplesRun(t *testing.T) {
 	}
 	contains(t, u.run("demo", "--config", u.write("c.yaml", examples("crawling.md", "yaml")[0]), "--bots", u.write("b.yaml", examples("crawlers.md", "yaml")[0])),
 		"Columns are for subscribers", "PartnerBot", "+ours-3")
+	u.env = append(u.env, "STAGING_TOKEN=secret")
+	u.fails(2, "--site none is not in the file", "sweep", u.write("s.yaml", examples("sweeps.md", "yaml")[0]), "--site", "none")
 	for _, query := range examples("results.md", "sql") {
 		if rows := strings.Count(u.run("query", "--format", "tsv", "--", query), "\n"); rows < 2 {
 			t.Errorf("%d rows for %s", rows, query)

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -75,6 +76,7 @@ func TestTheEngineDiesWithItsParentAndNothingIsLost(t *testing.T) {
 	s, release := newHeldSite(t)
 	p := u.startHeldAudit(s)
 	engine := u.engineAddress()
+	testenv.Await(t, "only one page to be in flight", func() bool { return u.sql("SELECT count() FROM pages")[0] == "10" })
 	_ = p.Process.Kill()
 	p.exitStatus()
 	testenv.Await(t, "the engine to die", func() bool { return !listening(t, engine) })
@@ -82,6 +84,7 @@ func TestTheEngineDiesWithItsParentAndNothingIsLost(t *testing.T) {
 	release()
 	u.audit(s.URL, "--resume")
 	equal(t, "pages", u.sql("SELECT uniq(run_id), count(), countIf(status = 200) FROM pages"), "1 12 12")
+	equal(t, "requests", []string{fmt.Sprint(len(s.log("/held")), len(s.log("/p/")))}, "2 10")
 }
 
 func TestASecondCommandSharesTheFolderAndOutlivesTheFirst(t *testing.T) {

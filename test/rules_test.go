@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/testenv"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -20,6 +21,9 @@ import (
 //	the site, in the notation of site_test.go
 func TestRules(t *testing.T) {
 	t.Parallel()
+	// The cases share these, since making a database costs more than auditing a case.
+	dsn, broker := testenv.DSN(t, "http"), testenv.Broker(t)
+	testenv.Store(t, dsn)
 	for _, rule := range rules.All() {
 		content, err := os.ReadFile(filepath.Join("testdata", "rules", rule.ID+".txt"))
 		if err != nil {
@@ -31,18 +35,22 @@ func TestRules(t *testing.T) {
 		}
 		for _, c := range cases {
 			name, description, _ := strings.Cut(c, "\n")
-			t.Run(rule.ID+"/"+name, func(t *testing.T) { auditCase(t, rule.ID, description) })
+			t.Run(rule.ID+"/"+name, func(t *testing.T) {
+				u := newUser(t)
+				u.env = append(u.env, "CRAWLSIGHT_NATS="+broker.ClientURL(), "CRAWLSIGHT_CLICKHOUSE="+dsn)
+				auditCase(t, u, rule.ID, description)
+			})
 		}
 	}
 }
 
-func auditCase(t *testing.T, id, description string) {
+func auditCase(t *testing.T, u *user, id, description string) {
 	field := func(name string) string {
 		_, rest, _ := strings.Cut("\n"+description, "\n"+name+": ")
 		value, _, _ := strings.Cut(rest, "\n")
 		return value
 	}
-	u, s := newOperator(t), newSite(t, description)
+	s := newSite(t, description)
 	if strings.Contains(field("flags"), "--render ") {
 		u.withBrowser()
 	}

@@ -280,3 +280,36 @@ func TestHostsPastTheLimitOrTheBudgetGetNoQueue(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestReclaimHandsOnWhatADeadProcessHeld(t *testing.T) {
+	t.Parallel()
+	broker := testenv.Broker(t)
+	dead := testenv.Bus(t, broker)
+	id := testenv.Run(t, dead, testenv.Settings("https://example.com/")).ID
+	take := func(b *bus.Bus, taken chan<- struct{}) {
+		run, err := b.Run(t.Context(), id)
+		if err == nil {
+			err = errors.Join(run.Reclaim(t.Context()), run.OfferOrigin(t.Context(), "a"))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		go bus.Consume(t.Context(), run, bus.OriginsToRead, bus.Handler[*pb.OriginDiscovered]{Workers: 1, Handle: func(ctx context.Context, _ []*pb.OriginDiscovered) error { //nolint:errcheck // it ends with the test
+			_, err := b.Pacer().Enter(ctx, "a", 1, true)
+			taken <- struct{}{}
+			<-ctx.Done()
+			return err
+		}})
+	}
+	taken := make(chan struct{}, 2)
+	take(dead, taken)
+	<-taken
+	dead.Close()
+	testenv.Await(t, "the broker to see it gone", func() bool { return broker.NumClients() == 0 })
+	take(testenv.Bus(t, broker), taken)
+	select {
+	case <-taken:
+	case <-time.After(10 * time.Second):
+		t.Error("the message or the place was left to its ack wait")
+	}
+}

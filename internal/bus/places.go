@@ -78,6 +78,8 @@ func (p *places) pull(ctx context.Context, name string, limit int) (jetstream.Ms
 		defer cancel()
 		created, err := p.js.CreateOrUpdateConsumer(creating, placesStream, jetstream.ConsumerConfig{
 			Durable: name, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: limit, MaxWaiting: mostWaiting, InactiveThreshold: placesIdleTime,
+			// A broker that starts again would take the tokens that were given back for held.
+			MemoryStorage: true,
 		})
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/tabular"
@@ -23,10 +24,14 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 var started = time.Date(2026, 5, 31, 23, 59, 0, 0, time.UTC)
 
-func overBothProtocols(t *testing.T, test func(*testing.T, *store.Store)) {
+func withBothDSNs(t *testing.T, test func(t *testing.T, dsn string)) {
 	for _, scheme := range []string{"http", "clickhouse"} {
-		t.Run(scheme, func(t *testing.T) { test(t, testenv.Store(t, testenv.DSN(t, scheme))) })
+		t.Run(scheme, func(t *testing.T) { test(t, testenv.DSN(t, scheme)) })
 	}
+}
+
+func overBothProtocols(t *testing.T, test func(*testing.T, *store.Store)) {
+	withBothDSNs(t, func(t *testing.T, dsn string) { test(t, testenv.Store(t, dsn)) })
 }
 
 func fetch(title string, after time.Duration) []*pb.FindingsEmitted {
@@ -102,15 +107,17 @@ func TestAUsersQueryCannotWrite(t *testing.T) {
 const inViews = "database = currentDatabase() AND table IN (SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View')"
 
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
-	db := testenv.Store(t, testenv.DSN(t, "http"))
-	got := testenv.SQL(t, db, "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE "+inViews)
-	if got != "10\t0" {
-		t.Errorf("views and columns without a comment: %s", got)
-	}
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		got := testenv.SQL(t, db, "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE "+inViews)
+		if got != "10\t0" {
+			t.Errorf("views and columns without a comment: %s", got)
+		}
+	})
 }
 
-func TestMigrations(t *testing.T) {
-	dsn := testenv.DSN(t, "http")
+func TestMigrations(t *testing.T) { withBothDSNs(t, testMigrations) }
+
+func testMigrations(t *testing.T, dsn string) {
 	testenv.Store(t, dsn)
 	options, _ := store.ParseDSN(dsn)
 	conn, err := clickhouse.Open(options)
@@ -126,7 +133,7 @@ func TestMigrations(t *testing.T) {
 
 	// A process that died halfway leaves some of a migration done and none of it recorded.
 	exec("DROP VIEW findings")
-	exec("ALTER TABLE schema_versions DELETE WHERE version_id > 0 SETTINGS mutations_sync = 2")
+	exec("ALTER TABLE schema_versions DELETE WHERE true SETTINGS mutations_sync = 2")
 	if got := testenv.SQL(t, testenv.Store(t, dsn), "SELECT count() FROM findings"); got != "0" {
 		t.Errorf("after a second attempt: %s", got)
 	}
@@ -140,15 +147,43 @@ func TestMigrations(t *testing.T) {
 
 // A view whose declared type differs from its table's can break only when a filter is pushed through a join.
 func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
-	db := testenv.Store(t, testenv.DSN(t, "http"))
-	if err := db.Run("run", started).Insert(t.Context(), fetch("title", 0)); err != nil {
-		t.Fatal(err)
-	}
-	for column := range strings.Lines(testenv.SQL(t, db, "SELECT table, name FROM system.columns WHERE type = 'String' AND "+inViews)) {
-		view, name, _ := strings.Cut(strings.TrimSpace(column), "\t")
-		query := fmt.Sprintf("SELECT count(), any(a.%[2]s) FROM %[1]s AS a JOIN pages AS b USING (run_id) WHERE run_id = (SELECT 'run') AND a.%[2]s = 'none'", view, name)
-		if got := testenv.SQL(t, db, query); got != "0\t" {
-			t.Errorf("%s: got %q", query, got)
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		if err := db.Run("run", started).Insert(t.Context(), fetch("title", 0)); err != nil {
+			t.Fatal(err)
 		}
-	}
+		for column := range strings.Lines(testenv.SQL(t, db, "SELECT table, name FROM system.columns WHERE type = 'String' AND "+inViews)) {
+			view, name, _ := strings.Cut(strings.TrimSpace(column), "\t")
+			query := fmt.Sprintf("SELECT count(), any(a.%[2]s) FROM %[1]s AS a JOIN pages AS b USING (run_id) WHERE run_id = (SELECT 'run') AND a.%[2]s = 'none'", view, name)
+			if got := testenv.SQL(t, db, query); got != "0\t" {
+				t.Errorf("%s: got %q", query, got)
+			}
+		}
+	})
+}
+
+func TestExpiryLeavesNothingOfARunInAnyTable(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		for i, id := range []string{"old", "spared", "latest", "failed", "new"} {
+			run := report.Run{ID: id, Site: "https://example.com", StartedAt: started.AddDate(0, 0, i), State: report.Done}
+			if i > 2 {
+				run.State = report.Failed
+			}
+			rows := db.Run(id, run.StartedAt)
+			verdicts, skip := rows.Verdicts(), &pb.FindingsEmitted{Skipped: []*pb.SkippedUrl{{}}}
+			if err := errors.Join(
+				db.SaveRun(t.Context(), &report.Report{Run: run}, nil), rows.Insert(t.Context(), append(fetch("title", 0), skip)),
+				verdicts.Add(t.Context(), judge.Verdict{}), verdicts.Flush(t.Context()),
+			); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if ids, err := db.Expire(t.Context(), started.AddDate(0, 0, 4), []string{"spared"}); err != nil || fmt.Sprint(ids) != "[failed old]" {
+			t.Errorf("deleted %v: %v", ids, err)
+		}
+		for table := range strings.FieldsSeq(testenv.SQL(t, db, "SELECT table FROM system.columns WHERE database = currentDatabase() AND name = 'run_id' AND NOT ("+inViews+")")) {
+			if got := strings.Fields(testenv.SQL(t, db, "SELECT DISTINCT run_id FROM "+table+" ORDER BY run_id")); fmt.Sprint(got) != "[latest new spared]" {
+				t.Errorf("%s has %v", table, got)
+			}
+		}
+	})
 }

@@ -34,7 +34,6 @@ func ParseSchedule(spec, zone string) (*Schedule, error) {
 	}
 	s := &Schedule{times: times, zone: location}
 	if every, isDuration := strings.CutPrefix(spec, "@every "); isDuration {
-		s.zone = time.UTC
 		if d, _ := time.ParseDuration(every); d < time.Second {
 			return nil, fmt.Errorf("the schedule %q is more often than once a second", spec)
 		}
@@ -48,7 +47,11 @@ func ParseSchedule(spec, zone string) (*Schedule, error) {
 // Next returns the first time after t. It goes by the clock on the wall, so a nightly time comes once on
 // each night: the cron library would skip it when the clocks go forward, and repeat it when they go back.
 func (s *Schedule) Next(t time.Time) time.Time {
-	for wall := sameClock(t.In(s.zone), time.UTC); ; {
+	if _, isDuration := s.times.(cron.ConstantDelaySchedule); isDuration {
+		return s.times.Next(t)
+	}
+	const clocksGoBack = time.Hour
+	for wall := sameClock(t.In(s.zone), time.UTC).Add(-clocksGoBack); ; {
 		if wall = s.times.Next(wall); wall.IsZero() {
 			return wall
 		}

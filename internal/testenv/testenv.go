@@ -4,13 +4,16 @@ package testenv
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -71,15 +74,40 @@ var engine = sync.OnceValues(func() (*chdb.Engine, error) {
 	return started, err
 })
 
-// DSN names a new database. The scheme is "http" or, for the native protocol, "clickhouse".
+// DSN names a new database. The scheme is "http" or, for the native protocol, "clickhouse". If
+// CRAWLSIGHT_TEST_CLICKHOUSE has a DSN for that protocol, the database is on that server until the test ends.
 func DSN(t testing.TB, scheme string) string {
 	t.Helper()
+	for outside := range strings.FieldsSeq(os.Getenv("CRAWLSIGHT_TEST_CLICKHOUSE")) {
+		if strings.HasPrefix(outside, "http") == (scheme == "http") {
+			return newDatabase(t, outside)
+		}
+	}
 	e, err := engine()
 	if err != nil {
 		t.Fatal(err)
 	}
 	address := map[string]string{"http": e.Address, "clickhouse": e.NativeAddress}[scheme]
 	return fmt.Sprintf("%s://%s:%s@%s/crawlsight_%s", scheme, chdb.Writer, password, address, rand.Text())
+}
+
+func newDatabase(t testing.TB, dsn string) string {
+	options, err := store.ParseDSN(dsn)
+	if err != nil {
+		t.Fatalf("CRAWLSIGHT_TEST_CLICKHOUSE: %v", err)
+	}
+	address, _ := url.Parse(dsn) // it has just been parsed
+	address.Path = "/crawlsight_test_" + rand.Text()
+	t.Cleanup(func() {
+		conn, err := clickhouse.Open(options)
+		if err == nil {
+			err = errors.Join(conn.Exec(context.Background(), "DROP DATABASE IF EXISTS "+address.Path[1:]), conn.Close())
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	return address.String()
 }
 
 // Store opens a DSN until the test ends.

@@ -1,0 +1,228 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+)
+
+func (u *user) detach(url string, args ...string) (id string) {
+	u.t.Helper()
+	return strings.TrimSpace(u.run(append([]string{"audit", url, "--detach"}, args...)...))
+}
+
+func (u *user) awaitSQL(query string, want ...string) {
+	u.t.Helper()
+	db := testenv.Store(u.t, u.dsn)
+	testenv.Await(u.t, fmt.Sprintf("%q from %s", want, query), func() bool {
+		time.Sleep(100 * time.Millisecond) // a query is dear
+		return strings.ReplaceAll(testenv.SQL(u.t, db, query), "\t", " ") == strings.Join(want, "\n")
+	})
+}
+
+// crowd notes the most requests that a handler has had at once.
+type crowd struct {
+	mu        sync.Mutex
+	now, most int
+}
+
+func (c *crowd) of(handler http.HandlerFunc) http.HandlerFunc {
+	add := func(n int) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.now += n
+		c.most = max(c.most, c.now)
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		add(1)
+		defer add(-1)
+		handler(w, r)
+	}
+}
+
+func TestAllReplicasServicesAndRunsTogetherArePoliteToEachHost(t *testing.T) {
+	u := newOperator(t).withBrowser().withProbes()
+	const front = "-- /\n{{article}}\n<a href=/p/{1..30}>more</a>\n-- /p/*\n{{article}}<script>for (const n of [1, 2, 3, 4]) fetch('/data?' + n)</script>\n-- /data"
+	paced, narrow, stalled := newSite(t, front), newSite(t, front), newSite(t, front)
+	stalled.handle("/p/*", hang)
+	var atNarrow crowd
+	var refusedAt atomic.Pointer[time.Time]
+	for _, path := range []string{"/p/*", "/data"} {
+		serve := narrow.handlers[path]
+		narrow.handle(path, atNarrow.of(func(w http.ResponseWriter, r *http.Request) {
+			if time.Sleep(30 * time.Millisecond); r.URL.Path == "/p/9" && refusedAt.CompareAndSwap(nil, new(time.Now())) {
+				w.Header().Set("Retry-After", "3")
+				w.WriteHeader(http.StatusTooManyRequests)
+				return
+			}
+			serve(w, r)
+		}))
+	}
+	u.replicas(3, "fetcher")
+	u.replicas(2, "renderer", "uadiff")
+	u.replicas(1, "robots", "eligibility", "scorer")
+
+	u.detach(stalled.URL, "--timeout", "10m")
+	testenv.Await(t, "one host to stall", func() bool { return len(stalled.log("/p/")) == 4 })
+	var audits []*process
+	for _, exclude := range []string{"/p/1$", "/p/2$"} {
+		flags := []string{"--no-workers", "--exclude", exclude, "--ua", "GPTBot"}
+		audits = append(audits, u.start(append([]string{"audit", paced.URL, "--rate", "20"}, flags...)...), u.start(append([]string{"audit", narrow.URL, "--concurrency", "2"}, flags...)...))
+	}
+	for _, audit := range audits {
+		audit.output(t)
+	}
+
+	if atNarrow.most != 2 || len(narrow.log("/data")) == 0 || len(stalled.log("/p/")) != 4 {
+		t.Errorf("one host had %d requests at once, and the stalled one %d", atNarrow.most, len(stalled.log("/p/")))
+	}
+	// What was on its way when the refusal came is let off.
+	if early := slices.IndexFunc(narrow.log("/"), func(r request) bool {
+		since := r.at.Sub(*refusedAt.Load())
+		return since > time.Second && since < 3*time.Second
+	}); early >= 0 {
+		t.Errorf("%s came during the Retry-After", narrow.log("/")[early].uri)
+	}
+	// A request may arrive late, so four in flight can join those of any two seconds.
+	log := paced.log("/")
+	for i := range len(log) - 45 {
+		if span := log[i+45].at.Sub(log[i].at); span < 2*time.Second {
+			t.Fatalf("at 20 a second, 46 requests came within %s", span)
+		}
+	}
+}
+
+func TestADetachedRunCanBeFollowedAndCancelled(t *testing.T) {
+	u := newOperator(t)
+	s, _ := newHeldSite(t)
+	id := u.detach(s.URL, "--timeout", "10m")
+	follower := u.start("audit", s.URL, "--resume", "--no-workers")
+	testenv.Await(t, "the follower to say what is missing", func() bool { return strings.Contains(follower.stderr.String(), "is working on the run") })
+
+	workers := u.replicas(1, "all")[0]
+	testenv.Await(t, "the crawl to be under way", func() bool { return len(s.log("/held")) > 0 })
+	u.awaitSQL("SELECT count() FROM pages", "10")
+	u.run("cancel", id)
+	if status := follower.exitStatus(); status != 3 {
+		t.Errorf("the follower exited with %d", status)
+	}
+	contains(t, follower.stderr.String(), "its state is cancelled")
+	equal(t, "the run", u.sql("SELECT state, pages, (SELECT count() FROM scores) FROM runs"), "cancelled 11 0")
+	equal(t, "what was left", u.sql("SELECT path(url), reason FROM pages WHERE outcome = 'not_reached'"), "/held the run was cancelled")
+	u.fails(2, "its state is cancelled", "cancel", id)
+	u.fails(2, "there is no run", "cancel", "no.such>run")
+
+	workers.signal(syscall.SIGTERM)
+	u.run("cancel", u.detach(s.URL))
+	equal(t, "runs, the second with no service at all", u.sql("SELECT state FROM runs"), "cancelled", "cancelled")
+}
+
+func TestAtItsDeadlineARunIsScoredOnWhatItHas(t *testing.T) {
+	u := newOperator(t)
+	s, _ := newHeldSite(t)
+	u.replicas(1, "fetcher", "robots", "eligibility", "scorer")
+	r := u.audit(s.URL, "--no-workers", "--deadline", "15s", "--timeout", "10m")
+	if !r.Run.PastDeadline || !r.Run.Truncated || r.Run.State != report.Done || r.Scores.Search.Pages != 10 {
+		t.Errorf("the run is %+v, with %d pages scored", r.Run, r.Scores.Search.Pages)
+	}
+	contains(t, u.run("report"), "stopped at its deadline", "1 not reached", "the run's deadline had passed")
+	equal(t, "the view", u.sql("SELECT past_deadline FROM runs"), "true")
+}
+
+func TestADeadlineHoldsEvenWithoutARenderer(t *testing.T) {
+	u, s := newOperator(t), newSite(t, tidy)
+	u.replicas(1, "fetcher", "robots", "eligibility", "scorer")
+	r := u.audit(s.URL, "--no-workers", "--deadline", "15s", "--render", "sample")
+	if !r.Run.PastDeadline || r.Rendering.Failed != 1 {
+		t.Errorf("the run is %+v, and rendering %+v", r.Run, r.Rendering)
+	}
+}
+
+func TestAServiceFinishesWhatItHasOnSIGTERM(t *testing.T) {
+	u := newOperator(t)
+	s, release := newHeldSite(t)
+	u.replicas(1, "robots", "eligibility", "scorer")
+	fetcher := u.replicas(1, "fetcher")[0]
+	id := u.detach(s.URL, "--timeout", "10m")
+	u.awaitSQL("SELECT count() FROM pages", "10")
+	testenv.Await(t, "the metrics to show one page in hand", func() bool {
+		return fetcher.metric(`crawlsight_queue_depth{queue="url.discovered",service="fetcher"}`) == "1"
+	})
+	_, queues := fetcher.get("/queues")
+	equal(t, "metrics", []string{fetcher.metric(`crawlsight_outcomes_total{of="page",outcome="fetched"}`), fetcher.metric(`crawlsight_handling_seconds_count{.*}`), queues},
+		"10", "10", "{\"fetcher\":1}\n")
+
+	if err := fetcher.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	fetcher.await("/readyz", http.StatusServiceUnavailable).await("/healthz", http.StatusOK)
+	release()
+	if status := fetcher.signal(0); status != 0 || len(s.log("/p/1?after")) > 0 {
+		t.Errorf("it exited with %d, or took more work", status)
+	}
+	u.env = append(u.env, "CRAWLSIGHT_LOG_LEVEL=debug")
+	next := u.replicas(1, "fetcher")[0]
+	u.awaitSQL("SELECT state, pages FROM runs", "done 12")
+	if asked := len(s.log("/held")); asked != 1 {
+		t.Errorf("the page in hand was asked for %d times", asked)
+	}
+	for line := range strings.Lines(fetcher.log() + next.log()) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("a log line is not JSON: %s", line)
+		}
+	}
+	contains(t, next.log(), fmt.Sprintf(`"msg":"visited","run":%q,"url":"%s/p/1?after"`, id, s.URL))
+}
+
+func TestAServiceWaitsForABrokerAndADatabaseThatAreDown(t *testing.T) {
+	u, s := newUser(t), newSite(t, "-- /p/{1..3}")
+	broker, db := u.natsCluster(1)[0], u.database()
+	broker.signal(syscall.SIGKILL)
+	if status := db.signal(syscall.SIGTERM); status != 0 {
+		t.Errorf("db exited with %d", status)
+	}
+	all := u.daemon("service", "all").await("/healthz", http.StatusOK).await("/readyz", http.StatusServiceUnavailable)
+	for _, down := range []*daemon{nil, broker, db} {
+		if down == nil {
+			broker.start()
+			db.start()
+		} else {
+			down.signal(syscall.SIGKILL)
+			all.await("/readyz", http.StatusServiceUnavailable).await("/healthz", http.StatusOK)
+			down.start()
+		}
+		all.await("/readyz", http.StatusOK)
+	}
+	if r := u.audit(s.URL, "--no-workers"); r.Run.Pages != 4 {
+		t.Errorf("the run is %+v", r.Run)
+	}
+}
+
+func TestAHostWhoseErrorsClimbIsSlowedAndThenPaused(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n<a href=/a/{1..19}>\n<a href=/b/{1..61}>\n-- /a/*\n-- /b/*")
+	var tries sync.Map
+	s.handle("/b/*", func(w http.ResponseWriter, r *http.Request) {
+		if _, again := tries.LoadOrStore(r.URL.Path, true); !again {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		html(w, article)
+	})
+	contains(t, u.run("audit", s.URL, "--host-pause", "2s", "--concurrency", "16"), "was slowed 2 times and paused 1 time, for up to 2.0s, because its errors climbed")
+	log, longest := s.log("/b/"), time.Duration(0)
+	for i := range len(log) - 1 {
+		longest = max(longest, log[i+1].at.Sub(log[i].at))
+	}
+	if longest < 1500*time.Millisecond {
+		t.Errorf("the longest silence was %s", longest)
+	}
+}

@@ -1,0 +1,120 @@
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/sweep"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+)
+
+func TestASweepGivesEachSiteItsSettingsAndOutlivesOneThatFails(t *testing.T) {
+	u := newOperator(t)
+	news, members, gone := newSite(t, tidy+"-- /p/{1..9}"), newSite(t, tidy+"~/paid\n-- /paid | X-Robots-Tag: nosnippet\n-- /p/{1..9}"), newSite(t, "")
+	gone.Close()
+	u.env = append(u.env, "MEMBER_KEY=hunter2")
+	file := u.write("sites.yaml", fmt.Sprintf(`
+max_pages: 5
+sites:
+  - %s
+  - url: %s
+    name: news
+  - url: %s
+    name: members
+    max_pages: 0
+    exclude: [/p/1]
+    environment: staging
+    header: ["X-Key: ${MEMBER_KEY}"]
+    expect:
+      - {rule: M14.ai_eligibility.nosnippet, reason: paywall}`, gone.URL, news.URL, members.URL))
+	p := u.start("sweep", file, "--format", "json", "--parallel", "1")
+	if status := p.exitStatus(); status != 3 {
+		t.Errorf("it exited with %d", status)
+	}
+	contains(t, p.stderr.String(), "1 of 3 sites could not be audited")
+	var rows []string
+	for _, r := range decode[[]sweep.Result](t, p.stdout.String()) {
+		rows = append(rows, fmt.Sprint(r.Name, " ", r.Run.State, " ", r.Run.Pages, " ", r.Run.Environment, " ", r.Scores != nil && *r.Scores.AI.Value == 100))
+	}
+	equal(t, "results", rows, strings.TrimPrefix(gone.URL, "http://")+" failed 0 production false", "news done 5 production true", "members done 10 staging true")
+	equal(t, "the failure", u.sql("SELECT error FROM runs WHERE state = 'failed'"), "cannot reach "+gone.URL+": the connection was refused")
+	equal(t, "who got the key", []string{news.log("/p/")[0].header.Get("X-Key"), members.log("/p/")[0].header.Get("X-Key")}, "", "hunter2")
+
+	// Of the old runs, each site's latest scored one is spared.
+	contains(t, u.run("sweep", "--config", file, "--site", "news", "--keep", "1ms"), "news", "5+", "done")
+	equal(t, "runs", u.sql("SELECT count(), uniq(site), (SELECT uniq(run_id) FROM pages), (SELECT uniq(run_id) FROM findings), (SELECT uniq(run_id) FROM sitemap_entries) FROM runs"), "2 2 2 2 2")
+}
+
+func TestASweepThatWasKilledIsTakenUpByTheNext(t *testing.T) {
+	u := newOperator(t)
+	s, release := newHeldSite(t)
+	file := u.write("sites.yaml", "timeout: 10m\nsites: ["+s.URL+"]")
+	first := u.start("sweep", file)
+	testenv.Await(t, "the crawl to be under way", func() bool { return len(s.log("/held")) > 0 })
+	_ = first.Process.Kill()
+	first.exitStatus()
+	release()
+	u.run("sweep", file)
+	equal(t, "runs", u.sql("SELECT state, pages FROM runs"), "done 12")
+}
+
+func TestReplicasOfServeStartEachRunOnceAndNeverOverlap(t *testing.T) {
+	u := newOperator(t)
+	s, release := newHeldSite(t)
+	file := u.write("sites.yaml", "timeout: 10m\nsites:\n  - {url: "+s.URL+", schedule: '@every 1s'}")
+	replicas := []*daemon{u.daemon("serve", file), u.daemon("serve", file), u.daemon("serve", file, "--no-workers")}
+	skipped := func() (n int) {
+		for _, d := range replicas {
+			n += strings.Count(d.log(), "still under way")
+		}
+		return n
+	}
+	testenv.Await(t, "times to come while the run is held", func() bool { return len(s.log("/held")) > 0 && skipped() >= 4 })
+	equal(t, "runs", u.sql("SELECT state FROM runs"), "crawling")
+
+	release()
+	u.awaitSQL("SELECT countIf(state = 'done') >= 3 FROM runs", "1")
+	for _, d := range replicas {
+		if status := d.signal(syscall.SIGTERM); status != 0 {
+			t.Errorf("serve exited with %d", status)
+		}
+	}
+	equal(t, "runs that overlap", u.sql(`SELECT count() FROM runs AS a CROSS JOIN runs AS b
+		WHERE a.run_id != b.run_id AND a.started_at <= b.started_at AND (a.finished_at IS NULL OR b.started_at < a.finished_at)`), "0")
+}
+
+func TestARunIsStillStartedIfItsSchedulerDiesSubmittingIt(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /robots.txt")
+	s.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
+		if len(s.log("/robots.txt")) == 1 {
+			hang(w, r)
+		}
+	})
+	first := u.daemon("serve", u.write("often.yaml", "sites: [{url: "+s.URL+", schedule: '@every 1s'}]"))
+	testenv.Await(t, "the submission to be under way", func() bool { return len(s.log("/robots.txt")) == 1 })
+	first.signal(syscall.SIGKILL)
+	u.daemon("serve", u.write("seldom.yaml", "sites: [{url: "+s.URL+", schedule: '@every 24h'}]"))
+	u.awaitSQL("SELECT state FROM runs", "done")
+}
+
+func TestABadSitesFileIsRefusedBeforeAnythingStarts(t *testing.T) {
+	u := newUser(t)
+	for cause, content := range map[string]string{
+		"there are no sites":                 "rate: 5",
+		"line 2: a site needs a url":         "sites:\n  - name: a",
+		`line 3: unknown key "shedule"`:      "sites:\n  - url: http://127.0.0.1:1\n    shedule: '02:00'",
+		"belongs at the top":                 "sites: [{url: 'http://127.0.0.1:1', nats: x}]",
+		"two sites named":                    "sites: ['http://127.0.0.1:1', 'https://127.0.0.1:1/']",
+		`the schedule "25:00" is not a time`: "sites: [{url: 'http://127.0.0.1:1', schedule: '25:00'}]",
+		`"Europe/Berlim" is unknown`:         "timezone: Europe/Berlim\nsites: [{url: 'http://127.0.0.1:1', schedule: '02:00'}]",
+		"line 1: --concurrency must be":      "sites: [{url: 'http://127.0.0.1:1', concurrency: 0}]",
+		"the variable NO_SUCH is not set":    "sites: [{url: 'http://127.0.0.1:1', header: 'X: ${NO_SUCH}'}]",
+		"no site has a schedule":             "sites: ['http://127.0.0.1:1']",
+	} {
+		u.fails(2, cause, "serve", u.write("sites.yaml", content), "--log-format", "text")
+	}
+	u.fails(2, "there is no service", "service", "fetch", "--log-format", "text")
+}
