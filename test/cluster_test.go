@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -206,6 +208,18 @@ func TestAServiceWaitsForABrokerAndADatabaseThatAreDown(t *testing.T) {
 	if r := u.audit(s.URL, "--no-workers"); r.Run.Pages != 4 {
 		t.Errorf("the run is %+v", r.Run)
 	}
+
+	held, _ := newHeldSite(t)
+	lost := u.detach(held.URL)
+	broker.signal(syscall.SIGKILL)
+	if err := os.RemoveAll(filepath.Join(u.dir, "nats0")); err != nil {
+		t.Fatal(err)
+	}
+	broker.start()
+	all.await("/readyz", http.StatusOK)
+	u.run("cancel", lost)
+	u.audit(s.URL, "--no-workers")
+	equal(t, "runs, with the broker replaced under the second", u.sql("SELECT state FROM runs ORDER BY started_at"), "done", "cancelled", "done")
 }
 
 func TestAHostWhoseErrorsClimbIsSlowedAndThenPaused(t *testing.T) {
@@ -217,7 +231,7 @@ func TestAHostWhoseErrorsClimbIsSlowedAndThenPaused(t *testing.T) {
 		}
 		html(w, article)
 	})
-	contains(t, u.run("audit", s.URL, "--host-pause", "2s", "--concurrency", "16"), "was slowed 2 times and paused 1 time, for up to 2.0s, because its errors climbed")
+	contains(t, u.run("audit", s.URL, "--host-pause", "2s", "--concurrency", "16"), strings.TrimPrefix(s.URL, "http://")+" was slowed 2 times and paused 1 time, for up to 2.0s, because its errors climbed")
 	log, longest := s.log("/b/"), time.Duration(0)
 	for i := range len(log) - 1 {
 		longest = max(longest, log[i+1].at.Sub(log[i].at))

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/yaml"
 
 	"github.com/crawlsight/crawlsight/internal/testenv"
 )
@@ -54,7 +55,7 @@ func buildManifests(t *testing.T, dir string) (objects manifests) {
 	}
 	for _, resource := range built.Resources() {
 		object := map[string]any{
-			"v1 Namespace": &corev1.Namespace{}, "v1 Service": &corev1.Service{}, "v1 ConfigMap": &corev1.ConfigMap{}, "v1 Secret": &corev1.Secret{},
+			"v1 Namespace": &corev1.Namespace{}, "v1 Service": &corev1.Service{}, "v1 ConfigMap": &corev1.ConfigMap{},
 			"apps/v1 Deployment": &appsv1.Deployment{}, "apps/v1 StatefulSet": &appsv1.StatefulSet{}, "batch/v1 Job": &batchv1.Job{}, "batch/v1 CronJob": &batchv1.CronJob{},
 			"networking.k8s.io/v1 NetworkPolicy": &networkingv1.NetworkPolicy{}, "policy/v1 PodDisruptionBudget": &policyv1.PodDisruptionBudget{},
 			"keda.sh/v1alpha1 ScaledObject": &scaledObject{},
@@ -143,6 +144,7 @@ func TestEveryPodIsLockedDownAndReachesWhatItNeedsAndNoMore(t *testing.T) {
 type rehearsal struct {
 	*user
 	manifests
+	secret  corev1.Secret
 	network string
 	hosts   []string
 	// database stands in for the ClickHouse container, whose program is not to be had here.
@@ -185,9 +187,10 @@ func (r *rehearsal) start(podName string, pod corev1.PodTemplateSpec) *daemon {
 			values[variable.Name] = local(variable.Value)
 		case from.FieldRef != nil:
 			values[variable.Name] = map[string]string{"metadata.name": podName}[from.FieldRef.FieldPath]
-		default:
-			secrets := every[corev1.Secret](r.manifests)
-			values[variable.Name] = string(secrets[slices.IndexFunc(secrets, func(s *corev1.Secret) bool { return s.Name == from.SecretKeyRef.Name })].Data[from.SecretKeyRef.Key])
+		case from.ResourceFieldRef != nil:
+			values[variable.Name] = map[string]string{"limits.memory": fmt.Sprint(c.Resources.Limits.Memory().Value())}[from.ResourceFieldRef.Resource]
+		case from.SecretKeyRef.Name == r.secret.Name:
+			values[variable.Name] = r.secret.StringData[from.SecretKeyRef.Key]
 		}
 		env = append(env, variable.Name+"="+values[variable.Name])
 	}
@@ -240,11 +243,13 @@ func TestTheManifestsOwnCommandsSweepASite(t *testing.T) {
 	} else {
 		_ = listener.Close()
 	}
-	// As an operator would, fill in the passwords and name a site.
+	// As an operator would, make the Secret and name a site.
 	if err := os.CopyFS(filepath.Join(u.dir, "k8s"), os.DirFS("../deploy/k8s")); err != nil {
 		t.Fatal(err)
 	}
-	u.write("k8s/base/passwords.env", "NATS_PASSWORD=natsPassword\nCLICKHOUSE_PASSWORD=chPassword\n")
+	if err := yaml.UnmarshalStrict(must(os.ReadFile("../deploy/k8s/passwords.example.yaml")), &r.secret); err != nil {
+		t.Fatal(err)
+	}
 	u.write("k8s/base/sites.yaml", strings.Replace(string(must(os.ReadFile("../deploy/k8s/base/sites.yaml"))), "https://example.com", s.URL, 1))
 	r.manifests = buildManifests(t, filepath.Join(u.dir, "k8s/overlays/keda"))
 	pods, running := r.pods(), map[string]*daemon{}

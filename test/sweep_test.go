@@ -6,9 +6,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/crawlsight/crawlsight/internal/sweep"
 	"github.com/crawlsight/crawlsight/internal/testenv"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 func TestASweepGivesEachSiteItsSettingsAndOutlivesOneThatFails(t *testing.T) {
@@ -58,6 +62,7 @@ func TestASweepThatWasKilledIsTakenUpByTheNext(t *testing.T) {
 	first.exitStatus()
 	release()
 	u.run("sweep", file)
+	contains(t, u.run("sweep", file, "--skip-newer-than", "1h"), "12", "done")
 	equal(t, "runs", u.sql("SELECT state, pages FROM runs"), "done 12")
 }
 
@@ -100,18 +105,68 @@ func TestARunIsStillStartedIfItsSchedulerDiesSubmittingIt(t *testing.T) {
 	u.awaitSQL("SELECT state FROM runs", "done")
 }
 
+func TestASweepThatIsStoppedSaysSoAndTheNextFollowsAChangedURL(t *testing.T) {
+	u, moved := newUser(t), newSite(t, "")
+	s, release := newHeldSite(t)
+	first := u.start("sweep", u.write("sites.yaml", "sites: [{name: a, timeout: 10m, url: "+s.URL+"}]"))
+	testenv.Await(t, "the crawl to be under way", func() bool { return len(s.log("/held")) > 0 })
+	_ = first.Process.Signal(syscall.SIGTERM)
+	first.exitStatus()
+	equal(t, "the run", u.sql("SELECT state FROM runs"), "interrupted")
+	release()
+	u.run("sweep", u.write("sites.yaml", "sites: [{name: a, url: "+moved.URL+"}]"))
+	equal(t, "runs", u.sql("SELECT site, state FROM runs ORDER BY started_at"), s.URL+" done", moved.URL+" done")
+}
+
+func TestASweepWithoutServicesEndsAfterItsDeadline(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "")
+	p := u.start("sweep", u.write("sites.yaml", "deadline: 5s\nsites: ["+s.URL+"]"), "--no-workers", "--patience", "1s")
+	if status := p.exitStatus(); status != 3 {
+		t.Errorf("it exited with %d", status)
+	}
+	contains(t, p.stdout.String(), "past its deadline, and no")
+}
+
+func TestASubmissionThatWasLeftHoursAgoIsNotMadeUp(t *testing.T) {
+	u, s, broker := newOperator(t), newSite(t, ""), testenv.Broker(t)
+	u.env = append(u.env, "CRAWLSIGHT_NATS="+broker.ClientURL())
+	then := timestamppb.New(time.Now().Add(-10 * time.Hour))
+	if _, err := testenv.Bus(t, broker).UpdateSite(t.Context(), "site", func(turn *pb.SiteTurn) error {
+		turn.Due, turn.Run, turn.StartedAt, turn.Holder, turn.HeldUntil = then, "left", then, "dead", then
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	u.daemon("serve", u.write("sites.yaml", "sites: [{url: "+s.URL+", name: site, schedule: '@every 24h'}]")).await("/readyz", http.StatusOK)
+	u.awaitSQL("SELECT run_id, state FROM runs", "left failed")
+	if asked := s.log("/"); len(asked) > 0 {
+		t.Errorf("the site was asked for %v", asked)
+	}
+}
+
+func TestARunThatFetchedNothingByItsDeadlineFailsTheSweep(t *testing.T) {
+	u, s := newOperator(t), newSite(t, tidy)
+	s.handle("/s.txt", hang)
+	p := u.start("sweep", u.write("sites.yaml", "deadline: 2s\nsites: ["+s.URL+"]"))
+	if status := p.exitStatus(); status != 3 {
+		t.Errorf("it exited with %d", status)
+	}
+	contains(t, p.stdout.String(), "failed: its deadline passed before")
+}
+
 func TestABadSitesFileIsRefusedBeforeAnythingStarts(t *testing.T) {
 	u := newUser(t)
 	for cause, content := range map[string]string{
 		"there are no sites":                 "rate: 5",
 		"line 2: a site needs a url":         "sites:\n  - name: a",
 		`line 3: unknown key "shedule"`:      "sites:\n  - url: http://127.0.0.1:1\n    shedule: '02:00'",
-		"belongs at the top":                 "sites: [{url: 'http://127.0.0.1:1', nats: x}]",
+		"cannot be set for one site":         "sites: [{url: 'http://127.0.0.1:1', nats: x}]",
 		"two sites named":                    "sites: ['http://127.0.0.1:1', 'https://127.0.0.1:1/']",
 		`the schedule "25:00" is not a time`: "sites: [{url: 'http://127.0.0.1:1', schedule: '25:00'}]",
 		`"Europe/Berlim" is unknown`:         "timezone: Europe/Berlim\nsites: [{url: 'http://127.0.0.1:1', schedule: '02:00'}]",
 		"line 1: --concurrency must be":      "sites: [{url: 'http://127.0.0.1:1', concurrency: 0}]",
 		"the variable NO_SUCH is not set":    "sites: [{url: 'http://127.0.0.1:1', header: 'X: ${NO_SUCH}'}]",
+		"starts with @; put it":              "schedule: @daily",
 		"no site has a schedule":             "sites: ['http://127.0.0.1:1']",
 	} {
 		u.fails(2, cause, "serve", u.write("sites.yaml", content), "--log-format", "text")

@@ -129,6 +129,9 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if au.detach {
+		if au.backend.broker.url == "" {
+			au.status.Note("Without --nats, the run waits in the data folder for `crawlsight service all` or --resume.")
+		}
 		return au.printer.printID(report.NewRun(run.ID, run.StartedAt, run.Settings, report.Crawling))
 	}
 	if err := au.work(ctx, run); err != nil {
@@ -137,7 +140,7 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 	if r, err := au.client.Report(ctx, run.ID); err != nil {
 		return err
 	} else if r.Run.State == report.Crawling {
-		return fmt.Errorf("run %s is over, but this database has no report of it; pass the --clickhouse that the scorers use", run.ID)
+		return fmt.Errorf("run %s has left the broker, and this database has no report of it: the scorers use another, or the broker has lost the run", run.ID)
 	}
 	return au.printer.print(ctx, au.client.Store, run.ID)
 }
@@ -148,7 +151,7 @@ func (au *auditor) work(ctx context.Context, run *bus.Run) error {
 	c := crew{bus: au.client.Bus, pacer: au.pacer, store: au.client.Store, browser: au.browser.open(), patience: au.backend.patience}
 	defer c.browser.Close()
 	return c.during(ctx, servicesUnless(au.noWorkers), run, func(ctx context.Context) error {
-		return audit.Follow(ctx, run, func(p audit.Progress) error {
+		return au.client.Follow(ctx, run, func(p audit.Progress) error {
 			au.status.Status("%s", describe(p))
 			return au.backend.checkSpace()
 		})
@@ -263,7 +266,7 @@ func (au *auditor) leaveUnfinished(ctx context.Context, run *bus.Run, cause erro
 		cause = errors.New("interrupted")
 	}
 	if au.noWorkers {
-		return fmt.Errorf("%w; run %s goes on: --resume follows it again, and `crawlsight cancel %[2]s` stops it", cause, run.ID)
+		return fmt.Errorf("%w; run %s is left to the services: --resume follows it again, and `crawlsight cancel %[2]s` stops it", cause, run.ID)
 	}
 	au.client.RecordInterruption(ctx, run)
 	return fmt.Errorf("%w; to go on with run %s, repeat the command with --resume", cause, run.ID)

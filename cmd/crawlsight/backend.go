@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -227,4 +228,11 @@ func (b *backend) equip(c crew) crew {
 		c.pacer = c.bus.Pacer()
 	}
 	return c
+}
+
+func (b *backend) databaseName(inUse bool) string {
+	if !inUse {
+		return "none"
+	}
+	return cmp.Or(hostOf(b.clickhouse), "embedded")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
 
@@ -41,6 +42,9 @@ stays in the database, the other URLs are marked as not reached, and it is not s
 			return badInputf("there is no run %q in this database; `crawlsight runs` lists them", id)
 		case err != nil:
 			return err
+		case errors.Is(runErr, bus.ErrNoRun) && (stored.Run.State == report.Crawling || stored.Run.State == report.Interrupted):
+			a.status.Note("This broker does not have run %s, so it is only marked as cancelled. If it is under way on another, pass that --nats.", id)
+			return c.store.MarkCancelled(ctx, id)
 		case errors.Is(runErr, bus.ErrNoRun):
 			return badInputf("run %s is not under way on this broker: its state is %s", id, stored.Run.State)
 		case runErr != nil:

@@ -11,6 +11,8 @@ import (
 func describe(p audit.Progress) string {
 	var line string
 	switch {
+	case p.DatabaseAway:
+		return "Waiting: the database is away"
 	case len(p.Absent) > 0:
 		return fmt.Sprintf("Waiting: no %s is working on the run; `crawlsight service %s` starts one", p.Absent[0], p.Absent[0])
 	case p.Task == audit.Scoring:

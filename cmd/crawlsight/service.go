@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,10 @@ func (d *daemonic) run(ctx context.Context, names []string, needsStore bool, job
 		d.log.Error("no page will be rendered", zap.Error(err), zap.String("fix", browser.HowToGet))
 	}
 
+	if needsStore && d.backend.broker.url != "" && d.backend.clickhouse == "" {
+		d.log.Warn("with --nats but no --clickhouse, results go to this machine's data folder, which every other scorer must then share")
+	}
+
 	defer d.backend.close()
 	c, err := d.backend.awaitCrew(ctx, needsStore)
 	if err != nil {
@@ -88,7 +93,7 @@ func (d *daemonic) run(ctx context.Context, names []string, needsStore bool, job
 	c.browser, c.fetchers = d.browser.open(), int(min(d.fetchers, 1<<20))
 	defer c.browser.Close()
 	endpoints.Connected(c.bus, c.store)
-	d.log.Info("ready")
+	d.log.Info("ready", zap.String("broker", cmp.Or(hostOf(d.backend.broker.url), "embedded")), zap.String("database", d.backend.databaseName(needsStore)))
 
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

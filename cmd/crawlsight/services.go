@@ -46,7 +46,7 @@ func (c crew) run(ctx context.Context, names []string, runID string) error {
 		},
 		"uadiff": func() error { return uadiff.Run(ctx, uadiff.Deps{Bus: c.bus, Pacer: c.pacer, RunID: runID}) },
 		"scorer": func() error {
-			return scorer.Run(ctx, scorer.Deps{Bus: c.bus, Store: c.store, Patience: c.patience, RunID: runID})
+			return scorer.Run(ctx, scorer.Deps{Bus: c.bus, Store: c.store, Patience: c.patience, RefusalTime: time.Minute, RunID: runID})
 		},
 	} {
 		if slices.Contains(names, name) {

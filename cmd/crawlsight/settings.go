@@ -32,7 +32,8 @@ type settingsFlags struct {
 	settings            *pb.Settings
 	headers             []string
 	timeout, retryAfter time.Duration
-	deadline, hostPause time.Duration
+	deadline            days
+	hostPause           time.Duration
 	environment         choice
 	botsFile            string
 	sampling            samplingFlags
@@ -75,7 +76,7 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint64Var(&s.Limits.Pages, "max-pages", s.Limits.Pages, "URLs to admit; 0 is no limit")
 	flags.Float64Var(&s.Rate, "rate", s.Rate, "requests a second to one host; 0 is unpaced")
 	flags.Uint32Var(&s.Concurrency, "concurrency", s.Concurrency, "requests in flight to one host")
-	flags.DurationVar(&f.deadline, "deadline", 0, "stop the run after this long, such as 4h, and score what it has; 0 is never")
+	flags.Var(&f.deadline, "deadline", "stop the run after this `time`, such as 4h, and score what it has; 0 is never")
 	flags.DurationVar(&f.hostPause, "host-pause", f.hostPause, "first pause for a host whose errors or latency keep climbing; 0 neither slows nor pauses it")
 	flags.BoolVar(&s.IncludeSubdomains, "include-subdomains", false, "crawl the site's subdomains too")
 	flags.Uint32Var(&s.Limits.Hosts, "max-hosts", s.Limits.Hosts, "hosts to crawl with --include-subdomains")
@@ -98,7 +99,7 @@ func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (
 	s.Environment, s.Expect = f.environment.value, a.config.Expect
 	s.Limits.RequestTime, s.Limits.RetryAfter = durationpb.New(f.timeout), durationpb.New(f.retryAfter)
 	if s.HostPause = durationpb.New(f.hostPause); f.deadline > 0 {
-		s.Deadline = durationpb.New(f.deadline)
+		s.Deadline = durationpb.New(time.Duration(f.deadline))
 	}
 	if s.Limits.Pages == 0 && !cmd.Flags().Changed("max-sitemaps") {
 		s.Limits.Sitemaps = 0
@@ -122,8 +123,8 @@ func (f *settingsFlags) checkRanges() error {
 	if f.timeout <= 0 || f.retryAfter < 0 {
 		return errors.New("--timeout must be above 0, and --max-retry-after not below it")
 	}
-	if f.deadline < 0 || f.hostPause < 0 || f.hostPause > time.Hour {
-		return errors.New("--deadline cannot be below 0, and --host-pause must be from 0 to 1h")
+	if f.hostPause < 0 || f.hostPause > time.Hour {
+		return errors.New("--host-pause must be from 0 to 1h")
 	}
 	for _, r := range []struct {
 		flag               string

@@ -91,6 +91,7 @@ type sweepOnce struct {
 	out      *output
 	only     []string
 	parallel uint
+	fresh    days
 
 	mu       sync.Mutex
 	underWay map[string]audit.Progress
@@ -114,6 +115,7 @@ under way, as after a sweep that was killed, goes on with that run.`,
 	}
 	s.browser.register(cmd, true)
 	cmd.Flags().StringArrayVar(&s.only, "site", nil, "audit only the site with this `name`; repeatable")
+	cmd.Flags().Var(&s.fresh, "skip-newer-than", "leave a site whose last sweep began this recently, such as 12h, and was scored")
 	cmd.Flags().UintVar(&s.parallel, "parallel", 4, "sites to audit at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) }
 	return cmd
@@ -137,6 +139,7 @@ func (s *sweepOnce) run(ctx context.Context) error {
 	defer c.browser.Close()
 
 	sweeper := s.sweeper(c)
+	sweeper.Fresh = time.Duration(s.fresh)
 	results, err := sweeper.Once(ctx, sites, int(s.parallel), func(ctx context.Context, site sweep.Site, run *bus.Run, resumed bool) error {
 		return s.follow(ctx, c, sweeper.Client, site, run, resumed)
 	}, func(r sweep.Result) { s.status.Note("%s: %s", r.Name, cmp.Or(r.Run.Error, string(r.Run.State))) })
@@ -169,7 +172,7 @@ func (s *sweepOnce) follow(ctx context.Context, c crew, client audit.Client, sit
 	}
 	defer s.show(site.Name, nil)
 	err := c.during(ctx, servicesUnless(s.noWorkers), run, func(ctx context.Context) error {
-		return audit.Follow(ctx, run, func(p audit.Progress) error {
+		return client.Follow(ctx, run, func(p audit.Progress) error {
 			s.show(site.Name, &p)
 			return s.backend.checkSpace()
 		})

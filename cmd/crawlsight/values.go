@@ -86,7 +86,7 @@ func (d *days) Set(value string) error {
 		span = time.Duration(n) * day
 	}
 	if err != nil || span < 0 {
-		return errors.New("use an age such as 90d or 36h")
+		return errors.New("use a time such as 90m, 36h or 90d")
 	}
 	*d = days(span)
 	return nil

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,6 +30,8 @@ type Progress struct {
 	// Rate is in items a second, and Left the time that those now waiting will take. Both are 0 until known.
 	Rate float64
 	Left time.Duration
+	// Stalled means that nothing has been done for a while, and DatabaseAway that this may be why.
+	Stalled, DatabaseAway bool
 	// Absent names the services that the run has been waiting for, of which there seems to be no replica.
 	Absent []string
 }
@@ -73,8 +76,8 @@ func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error 
 				before := progress
 				if progress = measure(task, history, tally.Waiting); progress.Task != before.Task || progress.Done != before.Done {
 					movedAt = time.Now()
-				} else if progress.Absent = before.Absent; time.Since(movedAt) > stallTime {
-					progress.Absent, movedAt = absent(ctx, run, state), time.Now()
+				} else if progress.Stalled, progress.Absent = before.Stalled, before.Absent; time.Since(movedAt) > stallTime {
+					progress.Stalled, progress.Absent, movedAt = true, absent(ctx, run, state), time.Now()
 				}
 			}
 			if err := show(progress); err != nil {
@@ -86,6 +89,26 @@ func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error 
 			return err
 		}
 	}
+}
+
+// Follow is the function of that name, which also tells when the database is away. It gives up on
+// a run that is past its deadline by our patience and still waits for that, or for a service.
+func (c Client) Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error {
+	return Follow(ctx, run, func(p Progress) error {
+		if p.Stalled {
+			checking, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			p.DatabaseAway = c.Store.Check(checking) != nil
+		}
+		deadline := run.Settings.Deadline
+		switch overdue := deadline != nil && time.Since(run.StartedAt)-deadline.AsDuration() > c.Patience; {
+		case overdue && p.DatabaseAway:
+			return errors.New("the run is past its deadline, and the database is away")
+		case overdue && len(p.Absent) > 0:
+			return fmt.Errorf("the run is past its deadline, and no %s is working on it", p.Absent[0])
+		}
+		return show(p)
+	})
 }
 
 func currentTask(ctx context.Context, run *bus.Run, state pb.RunState) (Task, bus.Tally, error) {

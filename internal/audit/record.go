@@ -51,7 +51,17 @@ func (c Client) RecordFailure(ctx context.Context, request Request, cause error)
 	record := report.NewRun(request.ID, request.StartedAt, request.Settings, report.Failed)
 	record.Error, record.FinishedAt = cause.Error(), time.Now().UTC().Truncate(time.Millisecond)
 	metrics.Outcomes.WithLabelValues("run", string(report.Failed)).Inc()
-	return c.persist(ctx, func() error { return c.Store.SaveRun(ctx, &report.Report{Run: record}, request.Settings.Crawlers) })
+	if err := c.persist(ctx, func() error { return c.Store.SaveRun(ctx, &report.Report{Run: record}, request.Settings.Crawlers) }); err != nil {
+		return err
+	}
+	// An earlier attempt may have made a part of it.
+	run, err := c.Bus.Run(ctx, request.ID)
+	if errors.Is(err, bus.ErrNoRun) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return run.Remove(ctx)
 }
 
 // Report returns a run's stored report, or store.ErrNoRun.

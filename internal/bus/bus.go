@@ -62,9 +62,6 @@ func Connect(ctx context.Context, options Options) (*Bus, error) {
 		nats.PingInterval(5 * time.Second), nats.NoCallbacksAfterClientClose(),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Debug("broker error", zap.Error(err)) }),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Info("lost the broker", zap.Error(err)) }),
-		nats.ReconnectHandler(func(c *nats.Conn) {
-			log.Info("reached the broker again", zap.String("server", c.ConnectedServerName()))
-		}),
 	}, options.Connect...)...)
 	if err != nil {
 		return nil, err
@@ -75,6 +72,10 @@ func Connect(ctx context.Context, options Options) (*Bus, error) {
 		conn.Close()
 		return nil, err
 	}
+	conn.SetReconnectHandler(func(*nats.Conn) {
+		log.Info("reached the broker again", zap.String("server", conn.ConnectedServerName()))
+		go b.restoreShared()
+	})
 	return b, nil
 }
 
@@ -113,6 +114,22 @@ func (b *Bus) openShared(ctx context.Context) error {
 		}
 	}
 	return b.ensurePlaces(ctx)
+}
+
+// restoreShared makes what all runs share again, in case the broker has been replaced by an empty one.
+func (b *Bus) restoreShared() {
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	_ = b.briefly(ctx, "checking the shared streams", func(ctx context.Context) error { // whoever needs them reports a failure
+		for _, k := range []bucket{runsBucket, pacingBucket, sitesBucket} {
+			if _, err := b.ensureStream(ctx, k.config()); b.conn.IsClosed() {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		return b.ensurePlaces(ctx)
+	})
 }
 
 // Check returns an error if the broker cannot be used at this moment.

@@ -123,16 +123,29 @@ func (c *consumer[M]) workOnce(pulling, handling context.Context) error {
 		if pulled, err = c.pull(1, jetstream.FetchContext(pulling), jetstream.FetchHeartbeat(pullHeartbeat)); len(pulled) == 0 {
 			return err
 		}
-		if c.Batch > 1 {
-			more, _ := c.pull(c.Batch-1, jetstream.FetchMaxWait(c.Linger)) // a failure shows again on the next pull
-			pulled = append(pulled, more...)
-		}
+		pulled = c.fill(pulled)
 		return nil
 	})
 	if err != nil || len(pulled) == 0 {
 		return err
 	}
 	return c.process(handling, pulled)
+}
+
+// fill makes up a batch a part at a time, since the broker cannot limit a pull by count and by size at once.
+func (c *consumer[M]) fill(batch []jetstream.Msg) []jetstream.Msg {
+	const partMessages, batchBytes = 200, 8 << 20
+	for size, end := 0, time.Now().Add(c.Linger); len(batch) < c.Batch && size < batchBytes; {
+		wanted := min(partMessages, c.Batch-len(batch))
+		part, _ := c.pull(wanted, jetstream.FetchMaxWait(max(time.Until(end), c.Linger/10))) // a failure shows again on the next pull
+		for _, msg := range part {
+			batch, size = append(batch, msg), size+len(msg.Data())
+		}
+		if len(part) < wanted {
+			break
+		}
+	}
+	return batch
 }
 
 func (c *consumer[M]) pull(most int, options ...jetstream.FetchOpt) ([]jetstream.Msg, error) {

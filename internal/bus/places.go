@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/crawlsight/crawlsight/internal/pace"
 )
 
 // A host's places are a semaphore made of a consumer. It hands out at most so many of a stream of
@@ -45,7 +47,12 @@ func placesName(host string, limit int) string { return fmt.Sprint(hostToken(hos
 // places implements pace.Places.
 type places struct {
 	*Bus
-	consumers sync.Map // by name
+	consumers *lru.Cache[string, jetstream.Consumer]
+}
+
+func newPlaces(b *Bus) *places {
+	consumers, _ := lru.New[string, jetstream.Consumer](pace.RememberedHosts) // fails only for a size below 1
+	return &places{Bus: b, consumers: consumers}
 }
 
 func (p *places) Take(ctx context.Context, host string, limit int) (leave func(), err error) {
@@ -54,7 +61,7 @@ func (p *places) Take(ctx context.Context, host string, limit int) (leave func()
 		var token jetstream.Msg
 		if err := p.persist(ctx, "waiting for a place", func() (err error) {
 			if token, err = p.pull(ctx, name, limit); err != nil {
-				p.consumers.Delete(name)
+				p.consumers.Remove(name)
 			}
 			return err
 		}); err != nil {
@@ -72,7 +79,7 @@ func (p *places) Take(ctx context.Context, host string, limit int) (leave func()
 
 // pull returns nil if no token came in time.
 func (p *places) pull(ctx context.Context, name string, limit int) (jetstream.Msg, error) {
-	source, known := p.consumers.Load(name)
+	source, known := p.consumers.Get(name)
 	if !known {
 		creating, cancel := context.WithTimeout(ctx, briefTimeout)
 		defer cancel()
@@ -84,16 +91,17 @@ func (p *places) pull(ctx context.Context, name string, limit int) (jetstream.Ms
 		if err != nil {
 			return nil, err
 		}
-		source, _ = p.consumers.LoadOrStore(name, created)
+		source = created
+		p.consumers.Add(name, created)
 	}
-	batch, err := source.(jetstream.Consumer).Fetch(1, jetstream.FetchMaxWait(placePull))
+	batch, err := source.Fetch(1, jetstream.FetchMaxWait(placePull))
 	if err != nil {
 		return nil, err
 	}
 	select {
 	case token := <-batch.Messages():
 		if token == nil {
-			return nil, p.whyNone(ctx, source.(jetstream.Consumer), batch.Error())
+			return nil, p.whyNone(ctx, source, batch.Error())
 		}
 		return token, nil
 	case <-ctx.Done():

@@ -67,6 +67,11 @@ func (r *Run) CountVariants(ctx context.Context, path string, add int) (int, err
 	return r.count(ctx, variantsKey+idOf(path), add)
 }
 
+// CountFailure adds one to the run's failures of a kind, and returns the sum.
+func (r *Run) CountFailure(ctx context.Context, kind string) (int, error) {
+	return r.count(ctx, failuresKey+kind, 1)
+}
+
 func (r *Run) count(ctx context.Context, key string, add int) (count int, err error) {
 	bucket, err := r.ownBucket(ctx)
 	if err != nil {
@@ -103,7 +108,7 @@ func (r *Run) SaveProbeTallies(ctx context.Context, tallies *pb.ProbeTallies) er
 }
 
 // Pacer returns a Pacer that shares each host's rate and places with every other user of this broker.
-func (b *Bus) Pacer() *pace.Pacer { return pace.New(ledger{b}).Sharing(&places{Bus: b}) }
+func (b *Bus) Pacer() *pace.Pacer { return pace.New(ledger{b}).Sharing(newPlaces(b)) }
 
 type ledger struct{ *Bus }
 

@@ -110,6 +110,7 @@ const (
 	robotsKey   = "robots."   // + id of the origin: a RobotsSnapshot
 	variantsKey = "variants." // + id of a path: how many of its query variants were admitted
 	probesKey   = "probes"    // the ProbeTallies
+	failuresKey = "failures." // + kind: how often the scorers have failed at the run
 	trialsKey   = "trials."   // + stream, queue and sequence: how often a suspect message has been tried
 )
 

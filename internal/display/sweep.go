@@ -31,7 +31,7 @@ func (s *Screen) Sweep(results []sweep.Result) {
 }
 
 func stateOf(run report.Run) string {
-	if run.PastDeadline {
+	if run.PastDeadline && run.State == report.Done {
 		return "done at deadline"
 	}
 	return string(run.State)

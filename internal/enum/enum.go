@@ -16,6 +16,7 @@ var (
 	Bases          = namesOf[pb.Basis](pb.Basis_name)
 	Samplings      = namesOf[pb.Sampling](pb.Sampling_name)
 	WallKinds      = namesOf[pb.WallKind](pb.WallKind_name)
+	RunStates      = namesOf[pb.RunState](pb.RunState_name)
 	BackoffCauses  = namesOf[pb.BackoffCause](pb.BackoffCause_name)
 	RenderOutcomes = namesOf[pb.RenderOutcome](pb.RenderOutcome_name)
 	ProbeOutcomes  = namesOf[pb.ProbeOutcome](pb.ProbeOutcome_name)

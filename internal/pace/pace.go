@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/crawlsight/crawlsight/internal/retry"
 )
 
@@ -48,13 +50,32 @@ type Ledger interface {
 // A Pacer spends slots from a Ledger. It is safe for concurrent use.
 type Pacer struct {
 	ledger Ledger
-	shared Places   // nil if no other process is to be reckoned with
-	hosts  sync.Map // host name to *host
-	rooms  sync.Map // room to chan struct{}
+	shared Places // nil if no other process is to be reckoned with
+	hosts  *lru.Cache[string, *host]
+	rooms  *lru.Cache[room, chan struct{}]
 }
 
+// RememberedHosts bounds what a service keeps, which over months meets every host that any page loads from.
+const RememberedHosts = 10_000
+
 // New returns a Pacer.
-func New(ledger Ledger) *Pacer { return &Pacer{ledger: ledger} }
+func New(ledger Ledger) *Pacer {
+	// These fail only for a size below 1.
+	hosts, _ := lru.New[string, *host](RememberedHosts)
+	rooms, _ := lru.New[room, chan struct{}](RememberedHosts)
+	return &Pacer{ledger: ledger, hosts: hosts, rooms: rooms}
+}
+
+func remembered[K comparable, V any](cache *lru.Cache[K, V], key K, fresh func() V) V {
+	if value, known := cache.Get(key); known {
+		return value
+	}
+	value := fresh()
+	if earlier, raced, _ := cache.PeekOrAdd(key, value); raced {
+		return earlier
+	}
+	return value
+}
 
 // host is this process's share of one host's slots.
 type host struct {
@@ -68,14 +89,13 @@ type host struct {
 }
 
 func (p *Pacer) host(name string) *host {
-	h, _ := p.hosts.LoadOrStore(name, &host{})
-	return h.(*host)
+	return remembered(p.hosts, name, func() *host { return &host{} })
 }
 
 // Wait blocks until a request to the host may start, at least interval after the one before.
 func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) error {
 	h := p.host(name)
-	for {
+	for overslept := false; ; {
 		slot, taken, err := p.take(ctx, name, h, interval)
 		if err != nil {
 			return err
@@ -94,10 +114,13 @@ func (p *Pacer) Wait(ctx context.Context, name string, interval time.Duration) e
 			}
 		}
 		h.mu.Lock()
-		// Slots that were slept through, as when the ledger was away, would be spent in a burst.
-		void := slot.Before(h.known.HoldUntil) || interval > 0 && time.Since(slot) > max(interval, 2*blockSpan)
+		held := slot.Before(h.known.HoldUntil)
 		h.mu.Unlock()
-		if taken && !void {
+		// Slots that went by while the ledger was away would be spent in a burst. Only one is
+		// dropped, since with a ledger that is merely slow every slot is late.
+		if taken && !overslept && interval > 0 && time.Since(slot) > horizon {
+			overslept = true
+		} else if taken && !held {
 			return nil
 		}
 	}

@@ -102,3 +102,20 @@ func TestARunStoppedInALongDelayDoesNotHoldUpTheNext(t *testing.T) {
 		}
 	})
 }
+
+type slowLedger struct{ pace.Local }
+
+func (l *slowLedger) Update(ctx context.Context, host string, change func(pace.Record) pace.Record) (pace.Record, error) {
+	defer time.Sleep(1500 * time.Millisecond)
+	return l.Local.Update(ctx, host, change)
+}
+
+func TestASlowLedgerStillLetsRequestsThrough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if err := pace.New(&slowLedger{}).Wait(ctx, "host", 100*time.Millisecond); err != nil {
+			t.Error(err)
+		}
+	})
+}

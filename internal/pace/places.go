@@ -23,11 +23,7 @@ type room struct {
 // Enter blocks until fewer than limit requests are in flight to the host: from all processes
 // if everywhere is set, and otherwise from this one. The caller calls leave when its own has ended.
 func (p *Pacer) Enter(ctx context.Context, host string, limit int, everywhere bool) (leave func(), err error) {
-	entry, known := p.rooms.Load(room{host, limit})
-	if !known {
-		entry, _ = p.rooms.LoadOrStore(room{host, limit}, make(chan struct{}, limit))
-	}
-	places := entry.(chan struct{})
+	places := remembered(p.rooms, room{host, limit}, func() chan struct{} { return make(chan struct{}, limit) })
 	select {
 	case places <- struct{}{}:
 	case <-ctx.Done():

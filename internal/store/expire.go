@@ -21,7 +21,7 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 		return nil
 	}, `SELECT run_id FROM run_log FINAL
 		WHERE toUnixTimestamp64Milli(started_at) < $1
-			AND run_id NOT IN (SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done' GROUP BY site)
+			AND run_id NOT IN (SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done' GROUP BY start_url)
 		ORDER BY run_id`, before.UnixMilli()); err != nil {
 		return nil, err
 	}

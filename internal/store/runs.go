@@ -74,6 +74,12 @@ func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Cr
 	return insert(ctx, s.conn, "run_log", []runRow{row})
 }
 
+// MarkCancelled changes the state of a run that has not ended. If it does end, that stands.
+func (s *Store) MarkCancelled(ctx context.Context, id string) error {
+	return describe(s.conn.Exec(ctx, `INSERT INTO run_log SELECT * REPLACE (revision + 1 AS revision, 'cancelled' AS state)
+		FROM run_log FINAL WHERE run_id = $1 AND finished_at IS NULL`, id))
+}
+
 func (row *runRow) run() report.Run {
 	run := report.Run{
 		ID: row.ID, Site: row.Site, StartURL: row.StartURL, State: report.State(row.State), Error: row.Error, StartedAt: row.StartedAt.UTC(),

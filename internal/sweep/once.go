@@ -10,6 +10,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 )
 
 // A Result is what came of one site.
@@ -53,17 +54,15 @@ func (s *Sweeper) audit(ctx context.Context, site Site, follow Follower) (r repo
 			return r, err
 		}
 		run, err := s.Bus.Run(ctx, id)
-		expired := false
+		outdated := false
 		if err == nil {
-			deadline := run.Settings.Deadline
-			expired = resumed && deadline != nil && time.Since(run.StartedAt) > deadline.AsDuration()
+			outdated = resumed && isOutdated(run, site)
 			err = follow(ctx, site, run, resumed)
 		}
 		if err != nil && !errors.Is(err, bus.ErrNoRun) {
 			return r, err
 		}
-		// What an earlier sweep left behind, with no time left, does not stand for this one's run.
-		if !expired {
+		if !outdated {
 			stored, err := s.Report(ctx, id)
 			if err != nil {
 				return r, err
@@ -71,6 +70,13 @@ func (s *Sweeper) audit(ctx context.Context, site Site, follow Follower) (r repo
 			return *stored, nil
 		}
 	}
+}
+
+// isOutdated reports whether a run that an earlier sweep left cannot stand for this one's: it has no time left, or the site has another URL now.
+func isOutdated(run *bus.Run, site Site) bool {
+	named, _ := weburl.Parse(run.Settings.NamedUrl) // it was written from a weburl.URL
+	deadline := run.Settings.Deadline
+	return deadline != nil && time.Since(run.StartedAt) > deadline.AsDuration() || named.Host != site.Target.Host || named.RequestURI() != site.Target.RequestURI()
 }
 
 func (s *Sweeper) startOrJoin(ctx context.Context, site Site) (id string, resumed bool, err error) {
@@ -88,6 +94,11 @@ func (s *Sweeper) startOrJoin(ctx context.Context, site Site) (id string, resume
 		if turn.Holder == "" {
 			if run, err := s.liveRun(ctx, turn); err != nil || run != nil || awaited != "" && awaited == turn.Run {
 				return turn.Run, true, err
+			}
+			if time.Since(turn.StartedAt.AsTime()) < s.Fresh {
+				if last, err := s.Report(ctx, turn.Run); err == nil && last.Run.State == report.Done {
+					return turn.Run, true, nil
+				}
 			}
 		}
 		turn, won, err := s.claim(ctx, site, turn, nil)

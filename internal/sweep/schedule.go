@@ -3,6 +3,7 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // a container may have none
@@ -28,7 +29,7 @@ func ParseSchedule(spec, zone string) (*Schedule, error) {
 	if strings.Contains(spec, "TZ=") {
 		return nil, errors.New("give the schedule's time zone under timezone")
 	}
-	times, err := cron.ParseStandard("TZ=UTC " + spec)
+	times, err := cron.ParseStandard("TZ=UTC " + sundayAsZero(spec))
 	if err != nil {
 		return nil, fmt.Errorf(`the schedule %q is not a time such as "02:30" or a cron line such as "30 2 * * 1-5": %w`, spec, err)
 	}
@@ -42,6 +43,18 @@ func ParseSchedule(spec, zone string) (*Schedule, error) {
 		return nil, fmt.Errorf("the schedule %q names a day that never comes", spec)
 	}
 	return s, nil
+}
+
+var upToSeven = regexp.MustCompile(`\b(\d)-7\b`)
+
+// sundayAsZero allows the 7 that crontab takes for Sunday too.
+func sundayAsZero(spec string) string {
+	fields := strings.Fields(spec)
+	if len(fields) != 5 || strings.Contains(fields[4], "/") {
+		return spec
+	}
+	fields[4] = strings.ReplaceAll(upToSeven.ReplaceAllString(fields[4], "$1-6,0"), "7", "0")
+	return strings.Join(fields, " ")
 }
 
 // Next returns the first time after t. It goes by the clock on the wall, so a nightly time comes once on

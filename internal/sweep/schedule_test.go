@@ -31,6 +31,7 @@ func TestSchedules(t *testing.T) {
 	for spec, want := range map[string][]string{
 		"2:30":         {"Sat 00:30", "Sun 00:30"},
 		"30 2 * * 1-5": {"Mon 00:30", "Tue 00:30"},
+		"30 2 * * 6-7": {"Sat 00:30", "Sun 00:30"},
 		"@daily":       {"Fri 22:00", "Sat 22:00"},
 		"@every 36h":   {"Sun 00:00", "Mon 12:00"},
 	} {

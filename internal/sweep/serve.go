@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -15,8 +16,6 @@ import (
 )
 
 const (
-	// lateness is how long after its time a run still starts, if nobody was there to start it. A night's crawl is not welcome at noon.
-	lateness = time.Hour
 	// recheck is how often a site's record is looked at between its times, for a submission that was left.
 	recheck     = 5 * time.Second
 	expireEvery = time.Hour
@@ -61,12 +60,13 @@ func (s *Sweeper) serveSite(ctx context.Context, site Site) {
 // takeTurn deals with a time that has come, and returns the next.
 func (s *Sweeper) takeTurn(ctx context.Context, site Site, log *zap.Logger) (next time.Time, err error) {
 	now := time.Now()
-	turn, err := s.Bus.UpdateSite(ctx, site.Name, func(t *pb.SiteTurn) error {
-		if t.Due == nil {
-			t.Due = timestamppb.New(now) // a new site has missed nothing
-		}
-		return nil
-	})
+	turn, err := s.turn(ctx, site)
+	if err == nil && turn.Due == nil {
+		turn, err = s.Bus.UpdateSite(ctx, site.Name, func(t *pb.SiteTurn) error {
+			t.Due = cmp.Or(t.Due, timestamppb.New(now)) // a new site has missed nothing
+			return nil
+		})
+	}
 	if err != nil {
 		return next, err
 	}

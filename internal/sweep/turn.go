@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.uber.org/zap"
@@ -25,9 +26,9 @@ const (
 	// lease is how long a process that dies while it submits a run holds up another. A live one renews it.
 	lease = 15 * time.Second
 	// submitTime bounds one attempt to submit a run.
-	submitTime = 10 * time.Minute
-	// staleAfter is the age at which a submission is started anew, and not taken over.
-	staleAfter = 30 * time.Minute
+	submitTime = 20 * time.Minute
+	// lateness is how long after its time a run still starts, if nobody could start it. A night's crawl is not welcome at noon.
+	lateness = time.Hour
 )
 
 // A Site is one entry of the list.
@@ -44,6 +45,8 @@ type Site struct {
 type Sweeper struct {
 	audit.Client
 	Pacer *pace.Pacer
+	// Fresh is how long after its start a scored run stands in for a new one in Once.
+	Fresh time.Duration
 }
 
 // liveRun returns the run of a turn that has been submitted, or nil if it is over.
@@ -67,7 +70,7 @@ func (s *Sweeper) claim(ctx context.Context, site Site, seen *pb.SiteTurn, due *
 		if !proto.Equal(t, seen) {
 			return nil
 		}
-		if t.Holder == "" || now.Sub(t.StartedAt.AsTime()) > staleAfter {
+		if t.Holder == "" {
 			t.Run, t.StartedAt = audit.NewID(now), timestamppb.New(now)
 		}
 		if t.Holder, t.HeldUntil = holder, timestamppb.New(now.Add(lease)); due != nil {
@@ -83,7 +86,7 @@ var errTakenOver = errors.New("another process has taken the submission over")
 // submit makes the run of a turn that we hold. A site that cannot be reached makes a failed run.
 // After an error the turn stays open, for whoever comes next.
 func (s *Sweeper) submit(ctx context.Context, site Site, turn *pb.SiteTurn) error {
-	ctx, cancel := context.WithTimeout(ctx, submitTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, submitTime, fmt.Errorf("the run could not be submitted within %s", submitTime))
 	defer cancel()
 	holding, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
@@ -130,13 +133,9 @@ func (s *Sweeper) makeRun(ctx context.Context, site Site, turn *pb.SiteTurn) err
 		return err
 	}
 	request := audit.Request{ID: turn.Run, StartedAt: turn.StartedAt.AsTime(), Settings: proto.CloneOf(site.Settings)}
-	approach := crawl.NewApproach(request.Settings, s.Pacer)
-	named, err := approach.Name(ctx, site.Target)
-	if err == nil {
-		err = approach.Resolve(ctx, named)
-	}
+	approach, err := s.approach(ctx, site, request)
 	log := s.Log.With(zap.String("site", site.Name), zap.String("run", turn.Run), zap.String("url", site.Target.String()))
-	if _, unreachable := errors.AsType[*fetch.Error](err); unreachable {
+	if _, unreachable := errors.AsType[*fetch.Error](err); unreachable || errors.Is(err, errOutOfTime) {
 		log.Error("the site cannot be audited", zap.Error(err))
 		return s.RecordFailure(ctx, request, err)
 	} else if err != nil {
@@ -150,8 +149,43 @@ func (s *Sweeper) makeRun(ctx context.Context, site Site, turn *pb.SiteTurn) err
 	return nil
 }
 
+var errOutOfTime = errors.New("its deadline passed before the site had answered")
+
+func (s *Sweeper) approach(ctx context.Context, site Site, request audit.Request) (*crawl.Approach, error) {
+	if deadline := request.Settings.Deadline; deadline != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadlineCause(ctx, request.StartedAt.Add(deadline.AsDuration()), errOutOfTime)
+		defer cancel()
+	}
+	approach := crawl.NewApproach(request.Settings, s.Pacer)
+	named, err := approach.Name(ctx, site.Target)
+	if err == nil {
+		err = approach.Resolve(ctx, named)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return approach, err
+}
+
+// turn reads a site's record, and closes a submission that was left too long ago to be taken over.
 func (s *Sweeper) turn(ctx context.Context, site Site) (*pb.SiteTurn, error) {
-	return s.Bus.UpdateSite(ctx, site.Name, func(*pb.SiteTurn) error { return nil })
+	stale := false
+	turn, err := s.Bus.UpdateSite(ctx, site.Name, func(t *pb.SiteTurn) error {
+		if stale = t.Holder != "" && !isHeld(t) && time.Since(t.StartedAt.AsTime()) > lateness; stale {
+			t.Holder, t.HeldUntil = "", nil
+		}
+		return nil
+	})
+	if err != nil || !stale {
+		return turn, err
+	}
+	if submitted, err := s.Submitted(ctx, turn.Run); err != nil || submitted {
+		return turn, err
+	}
+	request := audit.Request{ID: turn.Run, StartedAt: turn.StartedAt.AsTime(), Settings: proto.CloneOf(site.Settings)}
+	request.Settings.NamedUrl = site.Target.String()
+	return turn, s.RecordFailure(ctx, request, errors.New("it could not be submitted within an hour"))
 }
 
 // Expire deletes the stored runs that are older than keep. At 0 it deletes none.

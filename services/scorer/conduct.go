@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -36,7 +37,7 @@ func (s *scorer) conduct(ctx context.Context) error {
 		s.state = step.in
 		err := s.stillDue(ctx)
 		if err == nil {
-			s.run.Log.Info("entered a state", zap.Stringer("state", step.in))
+			s.run.Log.Info("entered a state", zap.String("state", enum.RunStates.Name(step.in)))
 			err = step.take(ctx)
 		}
 		if err != nil && !errors.Is(err, errMovedOn) {

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"go.uber.org/zap"
-
+	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/judge"
-	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -26,19 +23,19 @@ func (s *scorer) score(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// This is counted beforehand, since running out of memory leaves no time to do so.
+	if starts, err := s.run.CountFailure(ctx, "scorings"); err != nil {
+		return err
+	} else if starts > mostFailures {
+		return s.fail(ctx, fmt.Sprintf("scoring it was begun %d times and never ended; the scorer may lack memory", mostFailures))
+	}
 	return s.persist(ctx, func() error {
 		result, err := s.result(ctx, final.Stop, work)
 		if err != nil {
 			return err
 		}
-		run := &result.Run
-		run.Pages, run.FinishedAt = work.Distinct, time.Now().UTC().Truncate(time.Millisecond)
-		if err := s.store.SaveRun(ctx, result, s.run.Settings.Crawlers); err != nil {
-			return err
-		}
-		metrics.Outcomes.WithLabelValues("run", string(run.State)).Inc()
-		s.run.Log.Info("finished a run", zap.String("url", run.StartURL), zap.String("state", string(run.State)), zap.Uint64("pages", run.Pages), zap.Bool("past_deadline", run.PastDeadline))
-		return nil
+		result.Run.Pages = work.Distinct
+		return s.finish(ctx, result)
 	})
 }
 
@@ -50,7 +47,6 @@ func (s *scorer) result(ctx context.Context, stop pb.Stop, work store.Count) (*r
 	}
 	result, err := s.judge(ctx, work)
 	if errors.Is(err, judge.ErrEvidence) {
-		s.run.Log.Error("the run cannot be scored", zap.Error(err))
 		run.State, run.Error = report.Failed, err.Error()
 		return &report.Report{Run: run}, nil
 	} else if err != nil {
@@ -59,6 +55,9 @@ func (s *scorer) result(ctx context.Context, stop pb.Stop, work store.Count) (*r
 	skipped := result.Coverage.Skipped
 	run.PastDeadline = stop == pb.Stop_STOP_DEADLINE
 	run.Truncated = run.PastDeadline || skipped[report.OverBudget]+skipped[report.TooManyHosts]+result.Coverage.SitemapsSkipped > 0
+	if run.PastDeadline && result.Coverage.Outcomes[enum.Outcomes.Name(pb.Outcome_OUTCOME_NOT_REACHED)] == work.Distinct {
+		run.State, run.Error = report.Failed, "its deadline passed before any page was fetched"
+	}
 	result.Run = run
 	result.Backoffs, err = s.rows.Backoffs(ctx)
 	return result, err

@@ -4,14 +4,11 @@ package scorer
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/crawlsight/crawlsight/internal/bus"
-	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/store"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -28,6 +25,8 @@ type Deps struct {
 	Store *store.Store
 	// Patience is how long the database may be away before the service gives up.
 	Patience time.Duration
+	// RefusalTime is how long it may refuse one step before that counts against the run.
+	RefusalTime time.Duration
 	// RunID limits the service to one run; empty means every run.
 	RunID string
 }
@@ -38,10 +37,11 @@ func Run(ctx context.Context, deps Deps) error {
 	serve := func(from, until pb.RunState, work func(context.Context, *bus.Run) error) {
 		group.Go(func() error { return deps.Bus.Serve(ctx, bus.Shift{Run: deps.RunID, From: from, Until: until}, work) })
 	}
-	serve(pb.RunState_RUN_STATE_SUBMITTING, pb.RunState_RUN_STATE_SUBMITTING, removeIfAbandoned)
-	serve(pb.RunState_RUN_STATE_SEEDING, pb.RunState_RUN_STATE_SCORING, func(ctx context.Context, run *bus.Run) error {
-		return (&scorer{run: run, store: deps.Store, rows: deps.Store.Run(run.ID, run.StartedAt), patience: deps.Patience}).work(ctx)
-	})
+	of := func(run *bus.Run) *scorer {
+		return &scorer{Deps: deps, run: run, rows: deps.Store.Run(run.ID, run.StartedAt)}
+	}
+	serve(pb.RunState_RUN_STATE_SUBMITTING, pb.RunState_RUN_STATE_SUBMITTING, func(ctx context.Context, run *bus.Run) error { return of(run).failIfAbandoned(ctx) })
+	serve(pb.RunState_RUN_STATE_SEEDING, pb.RunState_RUN_STATE_SCORING, func(ctx context.Context, run *bus.Run) error { return of(run).work(ctx) })
 	serve(pb.RunState_RUN_STATE_CLOSING, pb.RunState_RUN_STATE_CLOSING, func(ctx context.Context, run *bus.Run) error { return run.Remove(ctx) })
 	return group.Wait()
 }
@@ -54,7 +54,9 @@ func (s *scorer) work(ctx context.Context) error {
 	})
 	group.Go(func() error {
 		return bus.Consume(ctx, s.run, bus.RunToConduct, bus.Handler[*pb.RunSubmitted]{
-			Workers: 1, Endless: true, Handle: func(ctx context.Context, _ []*pb.RunSubmitted) error { return s.conduct(ctx) },
+			Workers: 1, Endless: true, Handle: func(ctx context.Context, _ []*pb.RunSubmitted) error {
+				return s.guard(ctx, func() error { return s.conduct(ctx) })
+			},
 		})
 	})
 	if s.run.StopReason() == "" {
@@ -66,25 +68,15 @@ func (s *scorer) work(ctx context.Context) error {
 }
 
 type scorer struct {
-	run      *bus.Run
-	store    *store.Store
-	rows     store.RunRows
-	patience time.Duration
+	Deps
+	run  *bus.Run
+	rows store.RunRows
 	// state is the one whose step conduct is taking.
 	state pb.RunState
 }
 
 func (s *scorer) insert(ctx context.Context, messages []*pb.FindingsEmitted) error {
-	return s.persist(ctx, func() error { return s.rows.Insert(ctx, messages) })
-}
-
-// persist repeats an idempotent step until the database has let it through.
-func (s *scorer) persist(ctx context.Context, step func() error) error {
-	return retry.Logged(ctx, s.patience, s.run.Log, "waiting for the database", func() error {
-		err := step()
-		if err == nil || retry.IsOutage(err) || errors.Is(err, errMovedOn) {
-			return retry.Final(err)
-		}
-		return fmt.Errorf("database: %w", err)
+	return s.guard(ctx, func() error {
+		return s.persist(ctx, func() error { return s.rows.Insert(ctx, messages) })
 	})
 }

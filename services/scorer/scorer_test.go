@@ -7,10 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/retry"
+	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/testenv"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 	"github.com/crawlsight/crawlsight/services/scorer"
@@ -96,5 +99,34 @@ func TestAScorerThatLagsDoesNotFinishAStepThatIsOver(t *testing.T) {
 	})
 	if err != nil {
 		t.Error(err)
+	}
+}
+
+func TestARunThatTheDatabaseKeepsRefusingEndsAsFailed(t *testing.T) {
+	for _, table := range []string{"stage_results", "verdicts"} {
+		b, dsn := testenv.Bus(t, testenv.Broker(t)), testenv.DSN(t, "http")
+		db, run := testenv.Store(t, dsn), testenv.Run(t, b, testenv.Settings("https://example.com/"))
+		options, _ := store.ParseDSN(dsn)
+		conn, err := clickhouse.Open(options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(
+			conn.Exec(t.Context(), "ALTER TABLE "+table+" ADD CONSTRAINT never CHECK url = ''"), conn.Close(),
+			run.PublishResult(t.Context(), &pb.StageResult{Url: "https://example.com/robots.txt", Stage: pb.Stage_STAGE_ROBOTS_FILE}),
+			run.Advance(t.Context(), pb.RunState_RUN_STATE_SEEDING),
+		); err != nil {
+			t.Fatal(err)
+		}
+		testenv.Background(t, func(ctx context.Context) error {
+			return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db, Patience: retry.Forever})
+		})
+		testenv.Await(t, "the run to end", func() bool {
+			_, err := run.State(t.Context())
+			return errors.Is(err, bus.ErrNoRun)
+		})
+		if got := testenv.SQL(t, db, "SELECT state, error LIKE '%5 times%never%' FROM runs"); got != "failed\t1" {
+			t.Errorf("with %s refusing: %s", table, got)
+		}
 	}
 }

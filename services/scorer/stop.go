@@ -17,14 +17,13 @@ import (
 )
 
 // submissionTime is how long a run may stay half made before it is taken for abandoned.
-const submissionTime = time.Hour
+const submissionTime = 2 * time.Hour
 
-func removeIfAbandoned(ctx context.Context, run *bus.Run) error {
-	if err := retry.SleepUntil(ctx, run.StartedAt.Add(submissionTime)); err != nil {
+func (s *scorer) failIfAbandoned(ctx context.Context) error {
+	if err := retry.SleepUntil(ctx, s.run.StartedAt.Add(submissionTime)); err != nil {
 		return err
 	}
-	run.Log.Warn("removing a run whose submission never ended")
-	return run.Advance(ctx, pb.RunState_RUN_STATE_CLOSING)
+	return s.fail(ctx, "whoever was submitting it never finished")
 }
 
 func (s *scorer) keepDeadline(ctx context.Context) error {

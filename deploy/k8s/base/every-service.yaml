@@ -22,6 +22,8 @@ spec:
         - name: crawlsight
           env:
             - { name: CRAWLSIGHT_LISTEN, value: ":9090" }
+            - name: GOMEMLIMIT
+              valueFrom: { resourceFieldRef: { resource: limits.memory } }
             - name: NATS_PASSWORD
               valueFrom: { secretKeyRef: { name: passwords, key: NATS_PASSWORD } }
             - name: CRAWLSIGHT_NATS

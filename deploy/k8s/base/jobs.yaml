@@ -47,6 +47,8 @@ spec:
     spec:
       # A site that failed is no reason to audit the others again. A pod that was evicted is replaced.
       backoffLimit: 0
+      # A sweep that hangs must not keep the next night's from starting.
+      activeDeadlineSeconds: 82800
       podFailurePolicy:
         rules:
           - action: Ignore
@@ -66,7 +68,7 @@ spec:
           containers:
             - name: crawlsight
               image: crawlsight
-              args: [sweep, /etc/crawlsight/sites.yaml, --no-workers, --parallel=20]
+              args: [sweep, /etc/crawlsight/sites.yaml, --no-workers, --parallel=20, --skip-newer-than=12h]
               env:
                 - name: NATS_PASSWORD
                   valueFrom: { secretKeyRef: { name: passwords, key: NATS_PASSWORD } }

@@ -22,6 +22,3 @@ images:
 configMapGenerator:
   - { name: sites, files: [sites.yaml] }
   - { name: nats, files: [nats.conf] }
-
-secretGenerator:
-  - { name: passwords, envs: [passwords.env] }

@@ -33,7 +33,7 @@ CREATE VIEW IF NOT EXISTS backoffs (
     cause    String COMMENT 'refusal (a 429 or 503), errors or latency',
     pause_ms UInt64 COMMENT 'How long the host was asked for nothing; 0 if it was only slowed'
 ) AS
-SELECT run_id, netloc(url) AS host, url, fetched_at AS at, `backoffs.cause` AS cause, `backoffs.pause_ms` AS pause_ms
+SELECT run_id, extract(url, '//([^/]+)') AS host, url, fetched_at AS at, `backoffs.cause` AS cause, `backoffs.pause_ms` AS pause_ms
 FROM stage_results FINAL
 ARRAY JOIN `backoffs.cause`, `backoffs.pause_ms`
 WHERE stage = 'eligibility';
