@@ -14,7 +14,7 @@ PACKAGES := ./... ./test/...
 # The product needs no C compiler, and one setting lets every target share the build cache.
 export CGO_ENABLED = 0
 
-.PHONY: build browser test chaos race conformance fuzz lint generate dist
+.PHONY: build browser test chaos race conformance fuzz tools lint generate dist
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -44,7 +44,9 @@ fuzz:
 		go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
-lint: $(GOLANGCI) $(BUF)
+tools: $(GOLANGCI) $(BUF)
+
+lint: tools
 	go vet -tags conformance,chaos $(PACKAGES)
 	$(GOLANGCI) run $(PACKAGES)
 	$(BUF) lint
