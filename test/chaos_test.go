@@ -87,7 +87,7 @@ func TestChaosAPageThatKillsItsFetcherEndsAsNotMeasured(t *testing.T) {
 
 // The origin sets the pace here, and not this machine, so the ratio is one of waiting.
 func TestChaosFourFetchersAreNearlyFourTimesAsFast(t *testing.T) {
-	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/p/{1..1600}\n-- /p/* | X-Wait: 200ms")
+	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/p/{1..2400}\n-- /p/* | X-Wait: 200ms")
 	u.env = append(u.env, "CRAWLSIGHT_WORKERS=4")
 	u.replicas(1, "robots", "eligibility", "scorer")
 	withMore := func(fetchers int) time.Duration {
