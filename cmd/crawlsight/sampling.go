@@ -34,7 +34,7 @@ func (f *samplingFlags) register(cmd *cobra.Command, s *pb.Settings) {
 	f.render.register(cmd, flags, "render", "`pages` to render in Chromium")
 	f.uaDiff.register(cmd, flags, "ua-diff", "`pages` to ask for under other crawlers' user agents")
 	flags.StringSliceVar(&s.ProbeAgents, "ua", s.ProbeAgents, "`crawlers` to imitate")
-	_ = cmd.RegisterFlagCompletionFunc("ua", cobra.FixedCompletions(imitable(bots.Builtin()), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("ua", completeAgents) // the flag exists
 	flags.DurationVar(&f.renderTime, "max-render-time", f.renderTime, "time for a page to settle in the browser")
 	flags.Uint32Var(&s.Limits.RenderRequests, "max-render-requests", s.Limits.RenderRequests, "requests that a page may make in the browser")
 }
@@ -75,6 +75,10 @@ func agentsIn(table bots.Table, names []string) (tokens []string, err error) {
 		return nil, errors.New("--ua names no crawler; to imitate none, pass --ua-diff off")
 	}
 	return tokens, nil
+}
+
+func completeAgents(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return imitable(bots.Builtin()), cobra.ShellCompDirectiveNoFileComp
 }
 
 func imitable(table bots.Table) (tokens []string) {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
@@ -22,7 +23,7 @@ func newChecks(settings *pb.Settings) *checks {
 	mode := func(s pb.Sampling) string { return enum.Samplings.Name(max(s, pb.Sampling_SAMPLING_OFF)) }
 	c := &checks{walls: map[[2]string]int{}, worst: map[string]int{}}
 	c.render.Mode, c.probe.Mode, c.probe.Agents = mode(settings.Render), mode(settings.UaDiff), []report.Agent{}
-	if settings.UaDiff > pb.Sampling_SAMPLING_OFF {
+	if crawl.IsOn(settings.UaDiff) {
 		for _, token := range settings.ProbeAgents {
 			c.probe.Agents = append(c.probe.Agents, report.Agent{Bot: token, Imitated: true})
 		}
