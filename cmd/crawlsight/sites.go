@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,7 +63,7 @@ func (a *app) site(entry *config.Site) (site sweep.Site, err error) {
 	if err != nil {
 		return site, badInputf("%s: %w", entry.Where, err)
 	}
-	site.Name = cmp.Or(entry.Name, site.Target.Host+strings.TrimSuffix(site.Target.RequestURI(), "/"))
-	site.Settings.Expect = slices.Concat(entry.Expect, a.config.Expect)
+	site.Name = cmp.Or(entry.Name, site.Target.SiteName())
+	site.Settings.SiteName, site.Settings.Expect = site.Name, slices.Concat(entry.Expect, a.config.Expect)
 	return site, nil
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -56,17 +56,14 @@ var (
 func (s *Screen) causes(rows []cause, d depth) {
 	var problems, unmeasured, notes []cause
 	for _, c := range mergeCauses(rows) {
-		switch rule := rules.Lookup(c.ID); {
-		case c.Intended != "":
-			notes = append(notes, c)
-		case c.Status.IsProblem():
+		switch report.SectionOf(c.Finding) {
+		case report.Problem:
 			problems = append(problems, c)
-		case rule != nil && rule.Status == finding.Pass && rule.Severity > 1:
-			// A pass needs no row, and one that is unmeasured follows from a row that says why.
-		case c.Status == finding.NeedsAPI:
+		case report.Unmeasured:
 			unmeasured = append(unmeasured, c)
-		default:
+		case report.Note:
 			notes = append(notes, c)
+		case report.Unlisted:
 		}
 	}
 	if len(problems) == 0 {

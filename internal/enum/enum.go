@@ -19,6 +19,7 @@ var (
 	RunStates      = namesOf[pb.RunState](pb.RunState_name)
 	BackoffCauses  = namesOf[pb.BackoffCause](pb.BackoffCause_name)
 	RenderOutcomes = namesOf[pb.RenderOutcome](pb.RenderOutcome_name)
+	RobotsStates   = namesOf[pb.RobotsState](pb.RobotsState_name)
 	ProbeOutcomes  = namesOf[pb.ProbeOutcome](pb.ProbeOutcome_name)
 )
 

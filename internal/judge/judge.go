@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -62,10 +63,13 @@ type Redirect struct {
 // A Verdict is the last word on one page or file.
 type Verdict struct {
 	rules.Subject
-	Wanted, Excluded bool
+	// These three are unset for a file.
+	Template, Section string
+	Status            uint32
 	// Search and AI are nil for what is not scored.
 	Search, AI *float64
 	Results    []rules.Result
+	Profile    profile.Profile
 }
 
 // Site judges a run. It passes each Verdict to keep, and returns a report that lacks
@@ -90,6 +94,7 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 		}
 		verdict, origin := judgeFile(file, u.Origin(), counts, start)
 		markIntended(evidence.Settings.Expect, file.Url, verdict.Results)
+		verdict.Profile = fileProfile(verdict)
 		scores.addFile(origin, verdict.Results)
 		if err := summary.add(verdict, nil); err != nil {
 			return nil, err
@@ -100,7 +105,10 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 	}
 	err = standings.each(func(s *standing) error {
 		ruling := counts.rule(s)
-		verdict := Verdict{Subject: rules.Subject{Kind: rules.PageSubject, Address: s.URL}, Wanted: s.wanted, Excluded: s.excluded, Results: ruling.own}
+		verdict := Verdict{
+			Subject: rules.Subject{Kind: rules.PageSubject, Address: s.URL}, Template: s.Template, Section: s.url.Section(start.Host), Status: s.Status,
+			Results: ruling.own, Profile: pageProfile(s, ruling.own),
+		}
 		verdict.Search, verdict.AI = scores.addPage(s, ruling)
 		if err := summary.add(verdict, s); err != nil {
 			return err

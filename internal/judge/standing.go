@@ -30,7 +30,9 @@ type standing struct {
 	// does not change that, or each page that it excluded would draw another into the sample.
 	pickable bool
 	// inPlaceOf is the wanted URL that redirects here, if that is why this one is wanted.
-	inPlaceOf  string
+	inPlaceOf string
+	// excludedBy is what the page is excluded for, if it is.
+	excludedBy *pb.Candidate
 	candidates []*pb.Candidate
 }
 
@@ -141,6 +143,7 @@ func (s *standings) of(p *Page) (*standing, error) {
 	as, cause := s.exclusion(p)
 	st.excluded = cause != nil && !st.wanted
 	if st.pickable = st.kind == readPage && (!st.excluded || isSampled(cause.Basis)); st.excluded {
+		st.excludedBy = cause
 		st.candidates = []*pb.Candidate{{Rule: as.ID, Fingerprint: cause.Fingerprint, Observed: cause.Observed, Snippet: cause.Snippet, Line: cause.Line}}
 		return st, nil
 	}

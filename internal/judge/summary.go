@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/enum"
@@ -109,7 +110,9 @@ func (s *summary) report(scores report.Scores) *report.Report {
 			cmp.Compare(a.URLs[0], b.URLs[0]), cmp.Compare(position[a.ID], position[b.ID]),
 		)
 	})
-	return &report.Report{Scores: scores, Coverage: s.coverage, Access: s.access.table, Rendering: s.checks.render, Probing: s.checks.probe, Groups: groups}
+	return &report.Report{
+		Scores: scores, Coverage: s.coverage, Access: s.access.table, Rendering: s.checks.render, Probing: s.checks.probe, Groups: groups, Rules: slices.Sorted(maps.Keys(position)),
+	}
 }
 
 var (

@@ -2,10 +2,13 @@
 package report
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
+	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/version"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
@@ -25,6 +28,8 @@ type Report struct {
 	Backoffs []Backoff `json:"backoffs"`
 	// Groups holds one entry for each cause, worst first.
 	Groups []Group `json:"groups"`
+	// Rules lists those that were applied, so that a rule which a later version adds is not taken for a change of the site.
+	Rules []string `json:"rules"`
 }
 
 // State is how far a run has come.
@@ -42,6 +47,9 @@ const (
 // A Run identifies one audit.
 type Run struct {
 	ID string `json:"id"`
+	// Name is the same for a site's runs on every night. Swept means that it is the site's name in a sites file.
+	Name  string `json:"name"`
+	Swept bool   `json:"swept"`
 	// Site is the origin of StartURL, which is where the named URL leads.
 	Site     string `json:"site"`
 	StartURL string `json:"start_url"`
@@ -59,6 +67,8 @@ type Run struct {
 	CrawlerTable string    `json:"crawler_table"`
 	// Flags holds what the commands that reproduce its findings need, apart from secrets.
 	Flags string `json:"flags,omitempty"`
+	// Selection holds the flags that chose its URLs, apart from a budget.
+	Selection string `json:"selection,omitempty"`
 	// Error says why a run failed.
 	Error string `json:"error,omitempty"`
 }
@@ -66,10 +76,32 @@ type Run struct {
 // NewRun describes a run that has not finished yet.
 func NewRun(id string, startedAt time.Time, settings *pb.Settings, state State) Run {
 	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	named, _ := weburl.Parse(settings.NamedUrl) // likewise
 	return Run{
+		Name: cmp.Or(settings.SiteName, named.SiteName()), Swept: settings.SiteName != "", Selection: selection(settings),
 		ID: id, Site: start.Origin(), StartURL: settings.StartUrl, State: state, StartedAt: startedAt.UTC().Truncate(time.Millisecond),
 		Environment: settings.Environment, Version: version.Number, CrawlerTable: settings.CrawlerTableVersion, Flags: rules.Flags(settings),
 	}
+}
+
+// ListOnly is the Selection of a run that audits a list of URLs.
+const ListOnly = "--urls"
+
+func selection(settings *pb.Settings) string {
+	if settings.ListOnly {
+		return ListOnly
+	}
+	var flags []string
+	if settings.IncludeSubdomains {
+		flags = append(flags, "--include-subdomains")
+	}
+	for _, pattern := range settings.Include {
+		flags = append(flags, "--include "+text.ShellWord(pattern))
+	}
+	for _, pattern := range settings.Exclude {
+		flags = append(flags, "--exclude "+text.ShellWord(pattern))
+	}
+	return strings.Join(flags, " ")
 }
 
 // Scores holds the two scores.

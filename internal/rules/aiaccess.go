@@ -9,7 +9,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var aiAccessRules = []*Rule{retrievalAllowed, citationBlocked, userFetchBlocked, googleExtendedBlocked}
+var aiAccessRules = []*Rule{retrievalAllowed, CitationBlocked, userFetchBlocked, googleExtendedBlocked}
 
 var retrievalAllowed = &Rule{
 	ID: "M14.retrieval.allowed", Title: "AI search crawlers may fetch the page",
@@ -29,9 +29,10 @@ var retrievalAllowed = &Rule{
 	},
 }
 
-var citationBlocked = &Rule{
+// CitationBlocked is one finding for all the retrieval crawlers that are blocked.
+var CitationBlocked = &Rule{
 	ID: "M14.citation_bots.blocked", Title: "robots.txt blocks AI search crawlers",
-	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots,
+	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots, Class: bots.Retrieval,
 	Explanation: "Retrieval crawlers build the indexes from which assistants cite, and are separate from their operators' training crawlers. " +
 		"Blocking one costs citations and protects nothing from training. The effect is only directional if no blocked crawler's operator says that it obeys robots.txt.",
 	Expected: "Every crawler of the retrieval class may fetch the page.",
@@ -49,7 +50,7 @@ var citationBlocked = &Rule{
 
 var userFetchBlocked = &Rule{
 	ID: "M14.user_fetch.blocked", Title: "robots.txt blocks fetches that a user asks an assistant for",
-	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Proposed, Method: byRobots,
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Proposed, Method: byRobots, Class: bots.User,
 	Explanation: "These agents fetch a page when a person asks about it. Those that obey robots.txt answer without the page; several operators say that theirs may not obey, so the rule protects little.",
 	Expected:    "Agents of the user class may fetch the page.",
 	Fix:         "Lift the rule for these agents. Protect private pages with a login, not with robots.txt.",

@@ -15,7 +15,9 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var edgeRules = []*Rule{aiBotChallenged, blockedAtEdge, paymentRequired, cloaking, contentDiffers, NotProbed}
+var edgeRules = []*Rule{AIBotChallenged, blockedAtEdge, paymentRequired, cloaking, contentDiffers, NotProbed}
+
+var refusals = []*Rule{AIBotChallenged, blockedAtEdge, paymentRequired}
 
 // imitation is what one crawler's user agent was served.
 type imitation struct {
@@ -37,7 +39,8 @@ func (all imitations) with(outcome pb.ProbeOutcome) (agents []string) {
 
 const imitated = "The user agent is imitated from Crawlsight's own address, so a firewall that checks addresses may let the real crawler in. "
 
-var aiBotChallenged = &Rule{
+// AIBotChallenged is one finding for each agent.
+var AIBotChallenged = &Rule{
 	ID: "M14.access.ai_bot_challenged", Title: "The site turns an AI crawler's user agent away",
 	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
 	Explanation: "robots.txt lets the crawler in, but under its user agent the page gives a challenge, a block, a rate limit or next to nothing, while Crawlsight is served before and after. " +
@@ -103,7 +106,7 @@ const heldUp = "The difference held over repeated requests. " +
 
 var cloaking = &Rule{
 	ID: "M2.cloaking.ua_content_divergence", Title: "Googlebot's user agent is served another page",
-	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
+	Grade: warn(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe, HiddenBy: refusals,
 	Explanation: "Under Googlebot's imitated user agent, the status, redirect, title, H1, word count, canonical link, directives or JSON-LD types are not those that Crawlsight gets. " +
 		"Google treats content shown only to it as cloaking, unless it is marked up as paywalled. What a phone's browser gets too does not count here, except for directives. " + heldUp,
 	Expected: "Googlebot gets the page that visitors get.",
@@ -119,7 +122,7 @@ var cloaking = &Rule{
 
 var contentDiffers = &Rule{
 	ID: "M14.access.content_differs", Title: "A crawler's user agent is served another page",
-	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe,
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byProbe, HiddenBy: refusals,
 	Explanation: "Under a crawler's imitated user agent the page is not the one that Crawlsight gets, so the rest of this audit may not hold for that crawler. " +
 		"For Googlebot this fires when a phone's browser gets the same, which is no cloaking. " + heldUp,
 	Expected: "Every crawler gets the page that visitors get.",

@@ -72,7 +72,7 @@ var maxSnippetZero = &Rule{
 
 var maxSnippetLow = &Rule{
 	ID: "M14.ai_eligibility.max_snippet_low", Title: "max-snippet leaves too little to quote",
-	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byDOM,
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byDOM, HiddenBy: []*Rule{maxSnippetZero},
 	Explanation: "max-snippet counts characters, not words, and also caps what AI Overviews and AI Mode take from the page. This fires from 1 to 49, a threshold of ours.",
 	Expected:    "max-snippet is absent, -1, or generous.",
 	Fix:         "Raise the limit, or set max-snippet:-1.",

@@ -12,14 +12,14 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, slowResponse, needsCookie, crawlTrap, truncated, refused, noResponse, notAudited}
+var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, slowResponse, needsCookie, CrawlTrap, truncated, refused, noResponse, notAudited}
 
 const slowFirstByte = 3 * time.Second
 
 // NotFound scores a wanted URL 0.
 var NotFound = &Rule{
 	ID: "M1.fetch.not_found", Title: "The URL answers 404 or 410",
-	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError},
 	Explanation: "Search engines drop a URL that is gone. A wanted one scores 0 on both scores; one that is merely linked is a broken link, and is not scored.",
 	Expected:    "Every listed or linked URL answers 200, or redirects to one that does.",
 	Fix:         "Restore or redirect the page, or correct the link or sitemap entry that leads here.",
@@ -29,7 +29,7 @@ var NotFound = &Rule{
 
 var clientError = &Rule{
 	ID: "M1.fetch.client_error", Title: "The URL answers with a client error, or redirects to nowhere",
-	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError},
 	Explanation: "Search engines treat a 4xx other than 429 as a page that does not exist. This covers those that are neither a 404 nor a denial, and a redirect that leads nowhere.",
 	Expected:    "Every listed or linked URL answers 200, or redirects to one that does.",
 	Fix:         "Make the URL answer a plain GET, or stop linking to it and listing it.",
@@ -54,7 +54,7 @@ var ServerError = &Rule{
 // RedirectLoop is given after the crawl, by EndlessRedirect. It scores a wanted URL 0.
 var RedirectLoop = &Rule{
 	ID: "M1.fetch.redirect_loop", Title: "The URL redirects in a loop, or too often",
-	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader,
+	Grade: fail(4), MerelyLinked: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError},
 	Explanation: "The redirects return to a URL that they have passed, or go on for more than the 10 hops that Googlebot follows. A wanted URL scores 0 on both scores.",
 	Expected:    "A redirect reaches a page in a few hops.",
 	Fix:         "Redirect straight to the final URL, and look for two rules that undo each other, such as adding and removing a slash.",
@@ -112,7 +112,8 @@ var trapKinds = map[pb.SkipReason]string{
 	pb.SkipReason_SKIP_REASON_QUERY_VARIANTS: "is past the cap on query variants of one path",
 }
 
-var crawlTrap = &Rule{
+// CrawlTrap falls on whichever page passes a limit first, which differs from crawl to crawl.
+var CrawlTrap = &Rule{
 	ID: "M1.fetch.trap", Title: "The page links into a crawl trap",
 	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byLinks,
 	Explanation: "Links that make new URLs without end waste a crawler's time on the site. The limits are ours, and can be set: " +

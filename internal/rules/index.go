@@ -26,7 +26,7 @@ var Noindex = &Rule{
 
 var otherEngineNoindex = &Rule{
 	ID: "M2.index.other_engine", Title: "The page tells Bing or Apple, but not Google, not to index it",
-	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Proposed, Method: byDOM,
+	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Proposed, Method: byDOM, HiddenBy: []*Rule{Noindex},
 	Explanation: "A noindex addressed to bingbot or applebot takes the page out of that engine and its assistant, while Google's own tools show nothing wrong.",
 	Expected:    "Every search engine is given the same index directive.",
 	Fix:         "Remove the directive, unless that engine is meant to be left out.",

@@ -14,14 +14,15 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var robotsFileRules = []*Rule{robotsUnreachable, robotsMissing, robotsSyntax, robotsTooLarge, groupRunsOn, noSitemapLine, excessiveDelay}
+var robotsFileRules = []*Rule{RobotsUnreachable, robotsMissing, robotsSyntax, robotsTooLarge, groupRunsOn, noSitemapLine, excessiveDelay}
 
 const (
 	problemsQuoted = 5
 	longestDelay   = 5 * time.Second
 )
 
-var robotsUnreachable = &Rule{
+// RobotsUnreachable means that nothing else is known of the file.
+var RobotsUnreachable = &Rule{
 	ID: "M1.robots.unreachable", Title: "robots.txt could not be read",
 	Grade: fail(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots,
 	Explanation: "While robots.txt answers 5xx or 429, Google stops crawling the site for 12 hours and then goes by its last copy; " +

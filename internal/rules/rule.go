@@ -8,6 +8,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -44,6 +45,10 @@ type Rule struct {
 	Unless []*Rule `json:"-"`
 	// Milder is the rule that this one is a worse case of.
 	Milder *Rule `json:"-"`
+	// HiddenBy lists the rules whose finding leaves no way to tell whether this one holds.
+	HiddenBy []*Rule `json:"-"`
+	// Class is set for a rule that gives one finding for all the blocked crawlers of a class.
+	Class bots.Class `json:"-"`
 	// axis is set where the module does not decide it.
 	axis finding.Axis
 

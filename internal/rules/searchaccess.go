@@ -58,7 +58,7 @@ var blocksBingbot = &Rule{
 
 var blocksAssets = &Rule{
 	ID: "M1.robots.blocks_css_js", Title: "robots.txt blocks scripts, styles or fonts that the page loads",
-	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots,
+	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots, HiddenBy: []*Rule{BlocksGooglebot, blocksBingbot},
 	Explanation: "A search engine renders the page without the files that it may not fetch, and indexes what is left. " +
 		"This looks at the files on the page's own origin, for Googlebot and for Bingbot, on pages that they may fetch: those that the HTML names, " +
 		"those that a rendered page loaded, and the data that a shell fetched.",

@@ -10,9 +10,10 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var sitemapRules = []*Rule{sitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, sitemapEmpty, sitemapWrongHost}
+var sitemapRules = []*Rule{SitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, SitemapEmpty, sitemapWrongHost}
 
-var sitemapOK = &Rule{
+// SitemapOK means that every entry of the file is known.
+var SitemapOK = &Rule{
 	ID: "M17.sitemap.ok", Title: "The sitemap is served and well-formed",
 	Grade: pass(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
 	Explanation: "The file was read to its end without a mistake, within the protocol's limits. This says nothing of the pages that it lists.",
@@ -103,7 +104,8 @@ func overLimit(v *crawl.SitemapVisit) *pb.Candidate {
 	return nil
 }
 
-var sitemapEmpty = &Rule{
+// SitemapEmpty is no fault in itself, but it is one in a file that had entries.
+var SitemapEmpty = &Rule{
 	ID: "M17.sitemap.empty", Title: "A sitemap lists nothing",
 	Grade: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
 	Explanation: "The file is well-formed and has no entries. That is normal for a news sitemap on a quiet day, and otherwise a sign of a generator that failed.",

@@ -90,7 +90,7 @@ func Access(u weburl.URL, page *pb.PageFetched, policy *access.Policy) *pb.Stage
 // RobotsFile judges a robots.txt itself.
 func RobotsFile(policy *access.Policy) *pb.StageResult {
 	return &pb.StageResult{
-		Url: policy.URL(), Stage: pb.Stage_STAGE_ROBOTS_FILE, ObservedAt: timestamppb.Now(),
+		Url: policy.URL(), Stage: pb.Stage_STAGE_ROBOTS_FILE, ObservedAt: timestamppb.Now(), Robots: policy.Snapshot,
 		Candidates: run(policy, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) func(*access.Policy) *pb.Candidate { return r.onRobots }),
 	}
 }

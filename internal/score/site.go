@@ -111,7 +111,7 @@ func (s *Site) Score() Score {
 	if score.Value == nil {
 		return score
 	}
-	score.Band = band(*score.Value)
+	score.Band = Band(*score.Value)
 	switch {
 	case s.uncapped == 0 && len(s.caps) > 0:
 		score.State = "capped"
@@ -123,7 +123,8 @@ func (s *Site) Score() Score {
 	return score
 }
 
-func band(value float64) string {
+// Band returns the letter of a value.
+func Band(value float64) string {
 	for i, letter := range "ABCD" {
 		if value >= float64(90-10*i) {
 			return string(letter)

@@ -9,7 +9,7 @@ import (
 )
 
 // runTables has the log of runs last, so that a deletion which is cut short is taken up again.
-var runTables = []string{"stage_results", "verdicts", "sitemap_rows", "skip_log", "run_log"}
+var runTables = []string{"stage_results", "verdicts", "sitemap_rows", "skip_log", "profiles", "robots_log", "alert_log", "assessed_runs", "run_log"}
 
 // Expire deletes the runs that started before a time, and returns their ids. It spares those that
 // are named, and each site's latest scored run, so that a site which keeps failing is not forgotten.
@@ -21,7 +21,7 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 		return nil
 	}, `SELECT run_id FROM run_log FINAL
 		WHERE toUnixTimestamp64Milli(started_at) < $1
-			AND run_id NOT IN (SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done' GROUP BY start_url)
+			AND run_id NOT IN (SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done' GROUP BY start_url, if(swept, name, ''))
 		ORDER BY run_id`, before.UnixMilli()); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -85,6 +86,30 @@ func (c accessColumns) access() []*pb.Access {
 		access[i] = &pb.Access{Crawlers: c.Crawlers[i], Allowed: c.Allowed[i], Certain: c.Certain[i], Via: c.Via[i], Line: c.AccessLines[i], Rule: c.AccessRules[i]}
 	}
 	return access
+}
+
+type causeColumns struct {
+	CauseRules      []string `ch:"causes.id"`
+	CauseKeys       []string `ch:"causes.cause"`
+	CauseTitles     []string `ch:"causes.title"`
+	CauseStatuses   []string `ch:"causes.status"`
+	CauseSeverities []uint8  `ch:"causes.severity"`
+	CauseScopes     []string `ch:"causes.scope"`
+	CausePages      []uint64 `ch:"causes.pages"`
+	CauseReasons    []string `ch:"causes.intended"`
+}
+
+func columnsOfCauses(cs []report.Cause) causeColumns {
+	return causeColumns{
+		CauseRules:      column(cs, func(c report.Cause) string { return c.ID }),
+		CauseKeys:       column(cs, func(c report.Cause) string { return c.Example.Cause }),
+		CauseTitles:     column(cs, func(c report.Cause) string { return c.Example.Title }),
+		CauseStatuses:   column(cs, func(c report.Cause) string { return string(c.Status) }),
+		CauseSeverities: column(cs, func(c report.Cause) uint8 { return uint8(c.Severity) }),
+		CauseScopes:     column(cs, func(c report.Cause) string { return string(c.Scope) }),
+		CausePages:      column(cs, func(c report.Cause) uint64 { return uint64(c.Pages) }),
+		CauseReasons:    column(cs, func(c report.Cause) string { return c.Example.Intended }),
+	}
 }
 
 type findingColumns struct {

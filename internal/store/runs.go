@@ -18,6 +18,9 @@ var ErrNoRun = errors.New("no such run")
 type runRow struct {
 	ID           string     `ch:"run_id"`
 	Revision     uint64     `ch:"revision"`
+	Name         string     `ch:"name"`
+	Swept        bool       `ch:"swept"`
+	Selection    string     `ch:"selection"`
 	Site         string     `ch:"site"`
 	StartURL     string     `ch:"start_url"`
 	State        string     `ch:"state"`
@@ -42,6 +45,7 @@ type runRow struct {
 	ScoreStates []string   `ch:"scores.state"`
 	Coverages   []float64  `ch:"scores.coverage"`
 
+	causeColumns
 	Report string `ch:"report"`
 }
 
@@ -51,7 +55,7 @@ func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Cr
 	run := r.Run
 	row := runRow{
 		ID: run.ID, Revision: uint64(time.Now().UnixMicro()), Site: run.Site, StartURL: run.StartURL, State: string(run.State), Error: run.Error,
-		StartedAt: run.StartedAt, Pages: run.Pages, Truncated: run.Truncated, PastDeadline: run.PastDeadline,
+		Name: run.Name, Swept: run.Swept, Selection: run.Selection, StartedAt: run.StartedAt, Pages: run.Pages, Truncated: run.Truncated, PastDeadline: run.PastDeadline,
 		Environment: run.Environment, Version: run.Version, CrawlerTable: run.CrawlerTable,
 		Tokens: column(crawlers, (*pb.Crawler).GetToken), Operators: column(crawlers, (*pb.Crawler).GetOperator),
 		Classes: column(crawlers, (*pb.Crawler).GetClass), Legacy: column(crawlers, (*pb.Crawler).GetLegacy),
@@ -65,7 +69,7 @@ func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Cr
 			return err
 		}
 		scores := []score.Score{r.Scores.Search, r.Scores.AI}
-		row.Report, row.Axes = string(document), []string{"search", "ai"}
+		row.Report, row.Axes, row.causeColumns = string(document), []string{"search", "ai"}, columnsOfCauses(r.Causes())
 		row.Values = column(scores, func(s score.Score) *float64 { return s.Value })
 		row.Bands = column(scores, func(s score.Score) string { return s.Band })
 		row.ScoreStates = column(scores, func(s score.Score) string { return s.State })
@@ -80,8 +84,12 @@ func (s *Store) MarkCancelled(ctx context.Context, id string) error {
 		FROM run_log FINAL WHERE run_id = $1 AND finished_at IS NULL`, id))
 }
 
+// runFields are those that run reads.
+const runFields = `run_id, name, swept, selection, site, start_url, state, error, started_at, finished_at, pages, truncated, past_deadline, environment, version, crawler_table`
+
 func (row *runRow) run() report.Run {
 	run := report.Run{
+		Name: row.Name, Swept: row.Swept, Selection: row.Selection,
 		ID: row.ID, Site: row.Site, StartURL: row.StartURL, State: report.State(row.State), Error: row.Error, StartedAt: row.StartedAt.UTC(),
 		Pages: row.Pages, Truncated: row.Truncated, PastDeadline: row.PastDeadline, Environment: row.Environment, Version: row.Version, CrawlerTable: row.CrawlerTable,
 	}
@@ -91,31 +99,14 @@ func (row *runRow) run() report.Run {
 	return run
 }
 
-// A Listing is a run with its two scores, which are nil unless it was scored.
-type Listing struct {
-	report.Run
-	Search *float64 `json:"search"`
-	AI     *float64 `json:"ai"`
-}
-
-// Runs lists the latest runs first, of one host and its www twin or, if host is empty, of all.
-func (s *Store) Runs(ctx context.Context, host string, limit int) ([]Listing, error) {
-	listings := []Listing{}
-	err := scan(ctx, s.conn, func(row *runRow) error {
-		listing := Listing{Run: row.run()}
-		if len(row.Values) == 2 {
-			listing.Search, listing.AI = row.Values[0], row.Values[1]
-		}
-		listings = append(listings, listing)
-		return nil
-	}, `SELECT * EXCEPT report FROM run_log FINAL WHERE $1 IN ('', netloc(site), netloc(cutWWW(site))) ORDER BY started_at DESC LIMIT $2`, host, limit)
-	return listings, err
-}
-
 // Report returns the report of a run, or of the latest that is done if id is empty.
 // A run that is not done has nothing but its Run.
 func (s *Store) Report(ctx context.Context, id string) (*report.Report, error) {
 	var found *report.Report
+	which := "$1"
+	if id == "" {
+		which = `(SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done')`
+	}
 	err := scan(ctx, s.conn, func(row *runRow) error {
 		found = &report.Report{Run: row.run()}
 		if row.Report == "" {
@@ -125,7 +116,7 @@ func (s *Store) Report(ctx context.Context, id string) (*report.Report, error) {
 			return fmt.Errorf("the stored report of run %s cannot be read: %w", row.ID, err)
 		}
 		return nil
-	}, `SELECT * FROM run_log FINAL WHERE run_id = $1 OR $1 = '' AND state = 'done' ORDER BY started_at DESC LIMIT 1`, id)
+	}, `SELECT `+runFields+`, report FROM run_log FINAL WHERE run_id = `+which, id)
 	if err == nil && found == nil {
 		err = ErrNoRun
 	}

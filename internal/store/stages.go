@@ -35,9 +35,13 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 	var stages []stageRow
 	var entries []sitemapRow
 	var skips []skipRow
+	var robots []robotsRow
 	for _, m := range messages {
 		if m.Result != nil {
 			stages = append(stages, r.stageRow(m.Result))
+		}
+		if file := m.Result.GetRobots(); file != nil {
+			robots = append(robots, robotsRow{r.key, RobotsFile{m.Result.Url, enum.RobotsStates.Name(file.State), file.Reason, string(file.Body)}})
 		}
 		for _, e := range m.SitemapEntries {
 			entries = append(entries, sitemapRow{r.key, e.Url, e.Sitemap, storableTime(e), enum.SkipReasons.Name(e.Skip)})
@@ -51,6 +55,9 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 		return err
 	}
 	if err := insert(ctx, r.conn, "sitemap_rows", entries); err != nil {
+		return err
+	}
+	if err := insert(ctx, r.conn, "robots_log", robots); err != nil {
 		return err
 	}
 	return insert(ctx, r.conn, "skip_log", skips)

@@ -108,6 +108,9 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 
 // scan streams a query's rows, which are structs with ch tags.
 func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error, query string, args ...any) error {
+	if isLong(args) {
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_query_size": 1 << 30, "max_ast_elements": 0, "max_expanded_ast_elements": 0}))
+	}
 	rows, err := conn.Query(ctx, query, args...)
 	if err != nil {
 		return describe(err)
@@ -124,6 +127,10 @@ func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error,
 	}
 	return describe(rows.Err())
 }
+
+// isLong reports whether a query's lists could take it past the server's usual limit of 256 KiB.
+// The limit is not lifted for all, since a read-only user may not do that.
+func isLong(args []any) bool { return len(fmt.Sprint(args...)) > 32<<10 }
 
 // A ServerError is ClickHouse's own refusal, as against a failure to reach it.
 type ServerError struct {

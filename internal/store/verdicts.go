@@ -2,8 +2,11 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 
 	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -19,36 +22,101 @@ type verdictRow struct {
 	Excluded    bool     `ch:"excluded"`
 	SearchScore *float64 `ch:"search_score"`
 	AIScore     *float64 `ch:"ai_score"`
+	Profile     uint32   `ch:"profile"`
+	Section     string   `ch:"section"`
+	Template    string   `ch:"template"`
+	Answer      uint16   `ch:"answer"`
 	findingColumns
 }
 
-// A VerdictWriter stores the judge's verdicts in batches.
-type VerdictWriter struct {
-	rows    RunRows
-	pending []verdictRow
+type profileRow struct {
+	runKey
+	Profile  uint32 `ch:"profile"`
+	Pages    uint64 `ch:"pages"`
+	Document string `ch:"document"`
 }
 
-// Verdicts returns a writer, which the caller flushes.
-func (r RunRows) Verdicts() *VerdictWriter { return &VerdictWriter{rows: r} }
+// A VerdictWriter stores the judge's verdicts in batches. Profiles are numbered as they come,
+// which is the same on every attempt to score a run.
+type VerdictWriter struct {
+	rows     RunRows
+	pending  []verdictRow
+	profiles []profileRow
+	places   map[string]int
+	key      []byte
+}
+
+// Verdicts returns a writer, which the caller finishes.
+func (r RunRows) Verdicts() *VerdictWriter { return &VerdictWriter{rows: r, places: map[string]int{}} }
 
 // Add queues a verdict.
 func (w *VerdictWriter) Add(ctx context.Context, v judge.Verdict) error {
-	w.pending = append(w.pending, verdictRow{w.rows.key, v.Address, string(v.Kind), v.Wanted, v.Excluded, v.Search, v.AI, columnsOfResults(v.Results)})
+	w.key = v.Profile.AppendKey(w.key[:0])
+	at, known := w.places[string(w.key)]
+	if !known {
+		document, err := json.Marshal(v.Profile)
+		if err != nil {
+			return err
+		}
+		at = len(w.profiles)
+		w.places[string(w.key)], w.profiles = at, append(w.profiles, profileRow{runKey: w.rows.key, Profile: uint32(at + 1), Document: string(document)})
+	}
+	w.profiles[at].Pages++
+	w.pending = append(w.pending, verdictRow{
+		runKey: w.rows.key, URL: v.Address, Subject: string(v.Kind), Wanted: v.Profile.Wanted, Excluded: v.Profile.Excluded, SearchScore: v.Search, AIScore: v.AI,
+		Profile: w.profiles[at].Profile, Section: v.Section, Template: v.Template, Answer: uint16(v.Status), findingColumns: columnsOfResults(v.Results),
+	})
 	if len(w.pending) < verdictsPerInsert {
 		return nil
 	}
-	return w.Flush(ctx)
+	return w.flush(ctx)
 }
 
-// Flush stores what is queued.
-func (w *VerdictWriter) Flush(ctx context.Context) error {
+func (w *VerdictWriter) flush(ctx context.Context) error {
 	rows := w.pending
 	w.pending = w.pending[:0]
 	return insert(ctx, w.rows.conn, "verdicts", rows)
 }
 
+// Finish stores what is queued, and the profiles.
+func (w *VerdictWriter) Finish(ctx context.Context) error {
+	if err := w.flush(ctx); err != nil {
+		return err
+	}
+	return insert(ctx, w.rows.conn, "profiles", w.profiles)
+}
+
+// Profiles returns those of a scored run.
+func (s *Store) Profiles(ctx context.Context, runID string) (profile.Set, error) {
+	set := profile.Set{}
+	return set, scan(ctx, s.conn, func(row *profileRow) error {
+		share := &profile.Share{Pages: int(row.Pages)}
+		if err := json.Unmarshal([]byte(row.Document), &share.Profile); err != nil {
+			return fmt.Errorf("a stored profile of run %s cannot be read: %w", runID, err)
+		}
+		set[profile.ID(row.Profile)] = share
+		return nil
+	}, `SELECT profile, pages, document FROM profiles FINAL WHERE run_id = $1`, runID)
+}
+
 // Findings streams every finding of a scored run, by URL.
 func (s *Store) Findings(ctx context.Context, run report.Run, each func(finding.Finding) error) error {
+	return s.findings(ctx, run, each, "true")
+}
+
+// FindingsAt returns the findings of some pages or files, by URL.
+func (s *Store) FindingsAt(ctx context.Context, run report.Run, urls ...string) (map[string][]finding.Finding, error) {
+	found := map[string][]finding.Finding{}
+	if len(urls) == 0 {
+		return found, nil
+	}
+	return found, s.findings(ctx, run, func(f finding.Finding) error {
+		found[f.Location.URL] = append(found[f.Location.URL], f)
+		return nil
+	}, "url IN $2", urls)
+}
+
+func (s *Store) findings(ctx context.Context, run report.Run, each func(finding.Finding) error, condition string, args ...any) error {
 	return scan(ctx, s.conn, func(row *verdictRow) error {
 		for _, result := range row.results() {
 			f, err := result.Finding(rules.Subject{Kind: rules.SubjectKind(row.Subject), Address: row.URL}, run.StartURL, run.Flags)
@@ -60,5 +128,5 @@ func (s *Store) Findings(ctx context.Context, run report.Run, each func(finding.
 			}
 		}
 		return nil
-	}, `SELECT * FROM verdicts FINAL WHERE run_id = $1 ORDER BY run_id, url, subject`, run.ID)
+	}, `SELECT url, subject, COLUMNS('^findings') FROM verdicts FINAL WHERE run_id = $1 AND `+condition+` ORDER BY run_id, url, subject`, append([]any{run.ID}, args...)...)
 }

@@ -35,12 +35,34 @@ var spellings = [...][]string{
 // problem reports both work from it, so they cannot disagree.
 type line struct {
 	number  int
+	raw     string
 	blank   bool   // nothing at all, not even a comment
 	text    string // without comment and surrounding space
 	field   field
 	name    string // lower case
 	value   string
 	noColon bool
+}
+
+// A Line is one line of a file. Its Name is empty unless it is a directive, and is spelt
+// rightly for the four that Google knows: user-agent, allow, disallow and sitemap.
+type Line struct {
+	Directive
+	// Raw is the whole line, with its comment.
+	Raw string
+}
+
+// Lines returns every line of a file, numbered as verdicts and problems number them.
+func Lines(body []byte) []Line {
+	var all []Line
+	body, _ = trimBOM(body)
+	for l := range lines(body) {
+		if l.field != fieldNone && l.field != fieldOther {
+			l.name = spellings[l.field][0]
+		}
+		all = append(all, Line{Directive{Line: l.number, Name: l.name, Value: l.value, Text: l.text}, l.raw})
+	}
+	return all
 }
 
 func lines(body []byte) iter.Seq[line] {
@@ -64,7 +86,7 @@ func lines(body []byte) iter.Seq[line] {
 }
 
 func splitLine(number int, raw string) line {
-	l := line{number: number, blank: strings.Trim(raw, asciiSpace) == ""}
+	l := line{number: number, raw: raw, blank: strings.Trim(raw, asciiSpace) == ""}
 	// Google's parser holds a line as a C string, which ends at a NUL.
 	if end := strings.IndexAny(raw, "#\x00"); end >= 0 {
 		raw = raw[:end]

@@ -85,7 +85,7 @@ func (s *scorer) judge(ctx context.Context, work store.Count) (*report.Report, e
 	if err != nil {
 		return nil, err
 	}
-	if err := verdicts.Flush(ctx); err != nil {
+	if err := verdicts.Finish(ctx); err != nil {
 		return nil, err
 	}
 	return result, s.rows.AddUnadmitted(ctx, &result.Coverage)

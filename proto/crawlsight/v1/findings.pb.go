@@ -235,7 +235,9 @@ type StageResult struct {
 	// Set by STAGE_RENDER, as are the template, noindex_for and nosnippet_for.
 	Render *PageRendered `protobuf:"bytes,10,opt,name=render,proto3" json:"render,omitempty"`
 	// Set by STAGE_PROBE: the baseline, then each agent.
-	Probes        []*Probe `protobuf:"bytes,11,rep,name=probes,proto3" json:"probes,omitempty"`
+	Probes []*Probe `protobuf:"bytes,11,rep,name=probes,proto3" json:"probes,omitempty"`
+	// Set by STAGE_ROBOTS_FILE.
+	Robots        *RobotsSnapshot `protobuf:"bytes,12,opt,name=robots,proto3" json:"robots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +345,13 @@ func (x *StageResult) GetRender() *PageRendered {
 func (x *StageResult) GetProbes() []*Probe {
 	if x != nil {
 		return x.Probes
+	}
+	return nil
+}
+
+func (x *StageResult) GetRobots() *RobotsSnapshot {
+	if x != nil {
+		return x.Robots
 	}
 	return nil
 }
@@ -639,7 +648,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x0fFindingsEmitted\x122\n" +
 	"\x06result\x18\x01 \x01(\v2\x1a.crawlsight.v1.StageResultR\x06result\x12D\n" +
 	"\x0fsitemap_entries\x18\x02 \x03(\v2\x1b.crawlsight.v1.SitemapEntryR\x0esitemapEntries\x123\n" +
-	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\xe6\x03\n" +
+	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\x9d\x04\n" +
 	"\vStageResult\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12*\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x14.crawlsight.v1.StageR\x05stage\x12;\n" +
@@ -656,7 +665,8 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x06access\x18\t \x03(\v2\x15.crawlsight.v1.AccessR\x06access\x123\n" +
 	"\x06render\x18\n" +
 	" \x01(\v2\x1b.crawlsight.v1.PageRenderedR\x06render\x12,\n" +
-	"\x06probes\x18\v \x03(\v2\x14.crawlsight.v1.ProbeR\x06probes\"\xae\x02\n" +
+	"\x06probes\x18\v \x03(\v2\x14.crawlsight.v1.ProbeR\x06probes\x125\n" +
+	"\x06robots\x18\f \x01(\v2\x1d.crawlsight.v1.RobotsSnapshotR\x06robots\"\xae\x02\n" +
 	"\tCandidate\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x1e\n" +
 	"\n" +
@@ -726,7 +736,8 @@ var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(*PageFetched)(nil),           // 9: crawlsight.v1.PageFetched
 	(*PageRendered)(nil),          // 10: crawlsight.v1.PageRendered
 	(*Probe)(nil),                 // 11: crawlsight.v1.Probe
-	(SkipReason)(0),               // 12: crawlsight.v1.SkipReason
+	(*RobotsSnapshot)(nil),        // 12: crawlsight.v1.RobotsSnapshot
+	(SkipReason)(0),               // 13: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	3,  // 0: crawlsight.v1.FindingsEmitted.result:type_name -> crawlsight.v1.StageResult
@@ -739,14 +750,15 @@ var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	5,  // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
 	10, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
 	11, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
-	1,  // 10: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	8,  // 11: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	12, // 12: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	12, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
+	1,  // 11: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	8,  // 12: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	13, // 13: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }

@@ -398,6 +398,60 @@ func (x *SiteTurn) GetHeldUntil() *timestamppb.Timestamp {
 	return nil
 }
 
+// Lease lives in the sites bucket, and gives one process at a time a duty, such as a site's alerts.
+type Lease struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty while it is free.
+	Holder        string                 `protobuf:"bytes,1,opt,name=holder,proto3" json:"holder,omitempty"`
+	HeldUntil     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=held_until,json=heldUntil,proto3" json:"held_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lease) Reset() {
+	*x = Lease{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lease) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lease) ProtoMessage() {}
+
+func (x *Lease) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lease.ProtoReflect.Descriptor instead.
+func (*Lease) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Lease) GetHolder() string {
+	if x != nil {
+		return x.Holder
+	}
+	return ""
+}
+
+func (x *Lease) GetHeldUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.HeldUntil
+	}
+	return nil
+}
+
 // Settings is everything that a replica needs to treat a run as every other replica does.
 type Settings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -435,14 +489,16 @@ type Settings struct {
 	// How long after its start the run is stopped and scored; unset is never.
 	Deadline *durationpb.Duration `protobuf:"bytes,21,opt,name=deadline,proto3" json:"deadline,omitempty"`
 	// The first pause for a host that stays slow or keeps failing; unset turns that watch off.
-	HostPause     *durationpb.Duration `protobuf:"bytes,22,opt,name=host_pause,json=hostPause,proto3" json:"host_pause,omitempty"`
+	HostPause *durationpb.Duration `protobuf:"bytes,22,opt,name=host_pause,json=hostPause,proto3" json:"host_pause,omitempty"`
+	// The site's name in a sites file; empty for any other run. Only such runs raise alerts.
+	SiteName      string `protobuf:"bytes,23,opt,name=site_name,json=siteName,proto3" json:"site_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -454,7 +510,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -467,7 +523,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Settings) GetNamedUrl() string {
@@ -624,6 +680,13 @@ func (x *Settings) GetHostPause() *durationpb.Duration {
 	return nil
 }
 
+func (x *Settings) GetSiteName() string {
+	if x != nil {
+		return x.SiteName
+	}
+	return ""
+}
+
 // Limits bounds the work that a site can cause.
 type Limits struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -665,7 +728,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +740,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +753,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Limits) GetPages() uint64 {
@@ -837,7 +900,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -849,7 +912,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -862,7 +925,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Header) GetName() string {
@@ -893,7 +956,7 @@ type Expectation struct {
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +968,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +981,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Expectation) GetRule() string {
@@ -960,7 +1023,7 @@ type Crawler struct {
 
 func (x *Crawler) Reset() {
 	*x = Crawler{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1035,7 @@ func (x *Crawler) String() string {
 func (*Crawler) ProtoMessage() {}
 
 func (x *Crawler) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1048,7 @@ func (x *Crawler) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Crawler.ProtoReflect.Descriptor instead.
 func (*Crawler) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Crawler) GetToken() string {
@@ -1067,7 +1130,7 @@ type HostPace struct {
 
 func (x *HostPace) Reset() {
 	*x = HostPace{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1079,7 +1142,7 @@ func (x *HostPace) String() string {
 func (*HostPace) ProtoMessage() {}
 
 func (x *HostPace) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1092,7 +1155,7 @@ func (x *HostPace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostPace.ProtoReflect.Descriptor instead.
 func (*HostPace) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *HostPace) GetLastSlot() *timestamppb.Timestamp {
@@ -1143,7 +1206,11 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12\x16\n" +
 	"\x06holder\x18\x04 \x01(\tR\x06holder\x129\n" +
 	"\n" +
-	"held_until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xf8\x06\n" +
+	"held_until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"Z\n" +
+	"\x05Lease\x12\x16\n" +
+	"\x06holder\x18\x01 \x01(\tR\x06holder\x129\n" +
+	"\n" +
+	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\x95\a\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
 	"\tstart_url\x18\x02 \x01(\tR\bstartUrl\x12\x1b\n" +
@@ -1169,7 +1236,8 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\fprobe_agents\x18\x14 \x03(\tR\vprobeAgents\x125\n" +
 	"\bdeadline\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\x128\n" +
 	"\n" +
-	"host_pause\x18\x16 \x01(\v2\x19.google.protobuf.DurationR\thostPause\"\xce\x05\n" +
+	"host_pause\x18\x16 \x01(\v2\x19.google.protobuf.DurationR\thostPause\x12\x1b\n" +
+	"\tsite_name\x18\x17 \x01(\tR\bsiteName\"\xce\x05\n" +
 	"\x06Limits\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\x04R\x05pages\x12\x1a\n" +
 	"\bsitemaps\x18\x02 \x01(\x04R\bsitemaps\x12\x1d\n" +
@@ -1253,7 +1321,7 @@ func file_crawlsight_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_crawlsight_v1_run_proto_goTypes = []any{
 	(Stop)(0),                     // 0: crawlsight.v1.Stop
 	(RunState)(0),                 // 1: crawlsight.v1.RunState
@@ -1261,43 +1329,45 @@ var file_crawlsight_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 3: crawlsight.v1.Run
 	(*RunSubmitted)(nil),          // 4: crawlsight.v1.RunSubmitted
 	(*SiteTurn)(nil),              // 5: crawlsight.v1.SiteTurn
-	(*Settings)(nil),              // 6: crawlsight.v1.Settings
-	(*Limits)(nil),                // 7: crawlsight.v1.Limits
-	(*Header)(nil),                // 8: crawlsight.v1.Header
-	(*Expectation)(nil),           // 9: crawlsight.v1.Expectation
-	(*Crawler)(nil),               // 10: crawlsight.v1.Crawler
-	(*HostPace)(nil),              // 11: crawlsight.v1.HostPace
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*Lease)(nil),                 // 6: crawlsight.v1.Lease
+	(*Settings)(nil),              // 7: crawlsight.v1.Settings
+	(*Limits)(nil),                // 8: crawlsight.v1.Limits
+	(*Header)(nil),                // 9: crawlsight.v1.Header
+	(*Expectation)(nil),           // 10: crawlsight.v1.Expectation
+	(*Crawler)(nil),               // 11: crawlsight.v1.Crawler
+	(*HostPace)(nil),              // 12: crawlsight.v1.HostPace
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
 }
 var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	1,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
-	12, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
-	6,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
+	13, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	7,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
 	0,  // 3: crawlsight.v1.Run.stop:type_name -> crawlsight.v1.Stop
-	12, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
-	12, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
-	12, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
-	8,  // 7: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
-	7,  // 8: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
-	9,  // 9: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	10, // 10: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
-	2,  // 11: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
-	2,  // 12: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
-	13, // 13: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
-	13, // 14: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
-	13, // 15: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	13, // 16: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	13, // 17: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
-	12, // 18: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	13, // 19: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	12, // 20: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	13, // 21: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	13, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
+	13, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
+	13, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
+	13, // 7: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
+	9,  // 8: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
+	8,  // 9: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
+	10, // 10: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
+	11, // 11: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	2,  // 12: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
+	2,  // 13: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
+	14, // 14: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
+	14, // 15: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
+	14, // 16: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	14, // 17: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	14, // 18: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	13, // 19: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	14, // 20: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	13, // 21: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	14, // 22: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
@@ -1311,7 +1381,7 @@ func file_crawlsight_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_run_proto_rawDesc), len(file_crawlsight_v1_run_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

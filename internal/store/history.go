@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+)
+
+// A Listing is a run with its two scores, which are nil unless it was scored.
+type Listing struct {
+	report.Run
+	Search *float64 `json:"search"`
+	AI     *float64 `json:"ai"`
+	// Failures and Warnings count causes, without the intended ones.
+	Failures int `json:"failures"`
+	Warnings int `json:"warnings"`
+}
+
+func (s *Store) listings(ctx context.Context, clauses string, args ...any) ([]Listing, error) {
+	type row struct {
+		runRow
+		Failures uint64 `ch:"failures"`
+		Problems uint64 `ch:"problems"`
+	}
+	causesWith := func(statuses string) string {
+		return "length(arrayDistinct(arrayFilter((c, s, i) -> s IN (" + statuses + ") AND i = '', `causes.cause`, `causes.status`, `causes.intended`)))"
+	}
+	listings := []Listing{}
+	err := scan(ctx, s.conn, func(r *row) error {
+		listing := Listing{Run: r.run(), Failures: int(r.Failures), Warnings: int(r.Problems - r.Failures)}
+		if len(r.Values) == 2 {
+			listing.Search, listing.AI = r.Values[0], r.Values[1]
+		}
+		listings = append(listings, listing)
+		return nil
+	}, "SELECT "+runFields+", `scores.value`, "+causesWith("'fail'")+" AS failures, "+causesWith("'fail', 'warn'")+" AS problems FROM run_log FINAL "+clauses, args...)
+	return listings, err
+}
+
+// Runs lists the latest runs first, of one host and its www twin or, if host is empty, of all.
+func (s *Store) Runs(ctx context.Context, host string, limit int) ([]Listing, error) {
+	return s.listings(ctx, `WHERE $1 IN ('', netloc(site), netloc(cutWWW(site))) ORDER BY started_at DESC LIMIT $2`, host, limit)
+}
+
+// RunsNamed lists a site's runs, the latest first.
+func (s *Store) RunsNamed(ctx context.Context, name string, offset, limit int) ([]Listing, error) {
+	return s.listings(ctx, `WHERE name = $1 ORDER BY started_at DESC LIMIT $2 OFFSET $3`, name, limit, offset)
+}
+
+// RecentRuns lists so many runs of every site, the latest first.
+func (s *Store) RecentRuns(ctx context.Context, each int) ([]Listing, error) {
+	return s.listings(ctx, `ORDER BY started_at DESC LIMIT $1 BY name`, each)
+}
+
+// Previous returns the id of the scored run to compare a run with, or ErrNoRun. That is the site's
+// last; a sweep's run passes over those that were made by hand, and other parts of the origin come last.
+func (s *Store) Previous(ctx context.Context, run report.Run) (string, error) {
+	found, err := s.listings(ctx, `WHERE state = 'done' AND toUnixTimestamp64Milli(started_at) < $1 AND (name = $2 OR site = $3)
+		ORDER BY swept AND $4 AND name = $2 DESC, name = $2 OR start_url = $5 DESC, started_at DESC LIMIT 1`,
+		run.StartedAt.UnixMilli(), run.Name, run.Site, run.Swept, run.StartURL)
+	switch {
+	case err != nil:
+		return "", err
+	case len(found) == 0:
+		return "", ErrNoRun
+	}
+	return found[0].ID, nil
+}
+
+// A CauseKey is a rule with one of its causes.
+type CauseKey struct{ Rule, Cause string }
+
+// A Past is what a site's stored runs know of a cause.
+type Past struct {
+	FirstSeen time.Time
+	// LastRun is the last that had it before the time that was asked about, or "".
+	LastRun string
+}
+
+// Pasts returns one for each cause that a site has had, up to and including a run.
+func (s *Store) Pasts(ctx context.Context, run report.Run, before time.Time) (map[CauseKey]Past, error) {
+	type row struct {
+		Rule      string    `ch:"rule"`
+		Cause     string    `ch:"cause"`
+		FirstSeen time.Time `ch:"first_seen"`
+		LastRun   string    `ch:"last_run"`
+	}
+	pasts := map[CauseKey]Past{}
+	return pasts, scan(ctx, s.conn, func(r *row) error {
+		pasts[CauseKey{r.Rule, r.Cause}] = Past{r.FirstSeen.UTC(), r.LastRun}
+		return nil
+	}, "SELECT rule, cause, min(started_at) AS first_seen, argMaxIf(run_id, started_at, toUnixTimestamp64Milli(started_at) < $1) AS last_run "+
+		"FROM run_log FINAL ARRAY JOIN `causes.id` AS rule, `causes.cause` AS cause, `causes.status` AS status "+
+		"WHERE (name = $2 OR start_url = $3) AND toUnixTimestamp64Milli(started_at) <= $4 AND status != 'needs_api' GROUP BY rule, cause",
+		before.UnixMilli(), run.Name, run.StartURL, run.StartedAt.UnixMilli())
+}

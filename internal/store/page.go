@@ -1,0 +1,128 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/profile"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// ErrNoPage means that a run has nothing on a URL.
+var ErrNoPage = errors.New("the run has no such URL")
+
+// A Page is all that a scored run has on one URL, but for its findings.
+type Page struct {
+	URL      string     `json:"url"`
+	Profile  profile.ID `json:"-"`
+	Section  string     `json:"section"`
+	Template string     `json:"template"`
+	Search   *float64   `json:"search"`
+	AI       *float64   `json:"ai"`
+	// Fetch is nil for a robots.txt or a sitemap, Raw unless it is HTML that was served, and Render unless it was picked.
+	Fetch  *Fetch  `json:"fetch,omitempty"`
+	Raw    *Facts  `json:"raw,omitempty"`
+	Render *Render `json:"render,omitempty"`
+	Probes []Probe `json:"probes"`
+}
+
+// A Fetch is what came of asking for a URL.
+type Fetch struct {
+	Outcome     string    `json:"outcome"`
+	Reason      string    `json:"reason"`
+	Status      int       `json:"status"`
+	ContentType string    `json:"content_type"`
+	RedirectTo  string    `json:"redirect_to"`
+	FirstByteMS int       `json:"first_byte_ms"`
+	Source      string    `json:"source"`
+	Referrer    string    `json:"referrer"`
+	At          time.Time `json:"at"`
+	// These name the search crawlers that the response tells not to index it, and not to quote it.
+	NoindexFor   []string `json:"noindex_for"`
+	NosnippetFor []string `json:"nosnippet_for"`
+}
+
+// Facts describe one version of a page.
+type Facts struct {
+	Title       string   `json:"title"`
+	H1          string   `json:"h1"`
+	Lead        string   `json:"lead,omitempty"`
+	Words       int      `json:"words"`
+	Canonical   string   `json:"canonical"`
+	JSONLDTypes []string `json:"json_ld_types"`
+	Directives  []string `json:"directives"`
+}
+
+// A Render is what the browser made of a page. Facts is nil if nothing was captured.
+type Render struct {
+	Outcome  string `json:"outcome"`
+	Reason   string `json:"reason"`
+	NewWords int    `json:"new_words"`
+	NewLinks int    `json:"new_links"`
+	Facts    *Facts `json:"facts,omitempty"`
+}
+
+// A Probe is what one user agent was served.
+type Probe struct {
+	Agent      string   `json:"agent"`
+	Outcome    string   `json:"outcome"`
+	Reason     string   `json:"reason"`
+	Status     int      `json:"status"`
+	RedirectTo string   `json:"redirect_to"`
+	Wall       string   `json:"wall"`
+	Vendor     string   `json:"vendor"`
+	Evidence   string   `json:"evidence"`
+	DiffersIn  []string `json:"differs_in"`
+	Facts
+}
+
+// Page returns one URL of a scored run, or ErrNoPage.
+func (s *Store) Page(ctx context.Context, runID, url string) (page *Page, err error) {
+	if err := scan(ctx, s.conn, func(row *verdictRow) error {
+		page = &Page{URL: url, Profile: profile.ID(row.Profile), Section: row.Section, Template: row.Template, Search: row.SearchScore, AI: row.AIScore, Probes: []Probe{}}
+		return nil
+	}, `SELECT profile, section, template, search_score, ai_score FROM verdicts FINAL WHERE run_id = $1 AND url = $2 ORDER BY subject LIMIT 1`, runID, url); err != nil {
+		return nil, err
+	} else if page == nil {
+		return nil, ErrNoPage
+	}
+	return page, scan(ctx, s.conn, func(row *stageRow) error {
+		switch enum.Stages.Value(row.Stage) {
+		case pb.Stage_STAGE_ELIGIBILITY:
+			page.Raw, page.Fetch = row.facts(), &Fetch{
+				Outcome: row.Outcome, Reason: row.Reason, Status: int(row.Status), ContentType: row.ContentType, RedirectTo: row.RedirectTo, FirstByteMS: int(row.FirstByteMS),
+				Source: row.Source, Referrer: row.Referrer, At: row.FetchedAt.UTC(), NoindexFor: row.NoindexFor, NosnippetFor: row.NosnippetFor,
+			}
+		case pb.Stage_STAGE_RENDER:
+			page.Render = &Render{Outcome: row.Outcome, Reason: row.Reason, NewWords: int(row.NewWords), NewLinks: int(row.NewLinks), Facts: row.facts()}
+		case pb.Stage_STAGE_PROBE:
+			page.Probes = row.served()
+		default:
+		}
+		return nil
+	}, `SELECT * EXCEPT ('^(candidates|access)') FROM stage_results FINAL WHERE run_id = $1 AND url = $2`, runID, url)
+}
+
+func (row *stageRow) facts() *Facts {
+	if !row.IsHTML {
+		return nil
+	}
+	return &Facts{Title: row.Title, H1: row.H1, Lead: row.Lead, Words: int(row.Words), Canonical: row.Canonical, JSONLDTypes: row.JSONLDTypes, Directives: row.Directives}
+}
+
+func (c probeColumns) served() []Probe {
+	probes := make([]Probe, len(c.Agents))
+	for i := range probes {
+		probes[i] = Probe{
+			Agent: c.Agents[i], Outcome: c.ProbeOutcomes[i], Reason: c.ProbeReasons[i], Status: int(c.ProbeStatuses[i]), RedirectTo: c.ProbeRedirects[i],
+			Wall: c.Walls[i], Vendor: c.Vendors[i], Evidence: c.WallEvidence[i], DiffersIn: c.DiffersIn[i],
+			Facts: Facts{
+				Title: c.ProbeTitles[i], H1: c.ProbeH1s[i], Words: int(c.ProbeWords[i]), Canonical: c.ProbeCanonicals[i],
+				JSONLDTypes: c.ProbeJSONLDTypes[i], Directives: c.ProbeDirectives[i],
+			},
+		}
+	}
+	return probes
+}

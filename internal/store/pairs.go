@@ -1,0 +1,65 @@
+package store
+
+import (
+	"context"
+
+	"github.com/crawlsight/crawlsight/internal/profile"
+	"github.com/crawlsight/crawlsight/internal/report"
+)
+
+// A Pair is the pages or files of a run that have one profile and template in it, and had one profile in an earlier run.
+type Pair struct {
+	// Before is 0 if the earlier run did not admit them. Passed then means that it knew of them all the same.
+	Before, After profile.ID
+	Passed        bool
+	Template      string
+	Pages         int
+	// URLs holds the first few.
+	URLs []string
+}
+
+type pairRow struct {
+	Before   uint32   `ch:"before"`
+	After    uint32   `ch:"after"`
+	Passed   bool     `ch:"passed"`
+	Template string   `ch:"template"`
+	Pages    uint64   `ch:"pages"`
+	URLs     []string `ch:"urls"`
+}
+
+func (r *pairRow) pair() Pair {
+	return Pair{profile.ID(r.Before), profile.ID(r.After), r.Passed, r.Template, int(r.Pages), r.URLs}
+}
+
+// joined matches the verdicts of run $2 with those of run $1. It goes by a hash of the
+// URL without each run's own origin, $4 and $3, so that a preview can be held against production.
+func joined(condition string) string {
+	key := func(origin string) string {
+		return "cityHash64(substring(url, if(startsWith(url, " + origin + "), length(" + origin + "), 1)))"
+	}
+	return `SELECT url, a.profile AS before, b.profile AS after, template, toBool(a.profile = 0 AND b.key IN (
+			SELECT ` + key("$3") + ` FROM sitemap_rows WHERE run_id = $1 UNION ALL SELECT ` + key("$3") + ` FROM skip_log WHERE run_id = $1)) AS passed
+		FROM (SELECT url, profile, template, ` + key("$4") + ` AS key, subject = 'page' AS is_page FROM verdicts FINAL WHERE run_id = $2 AND ` + condition + `) AS b
+		LEFT ANY JOIN (SELECT profile, ` + key("$3") + ` AS key, subject = 'page' AS is_page FROM verdicts FINAL WHERE run_id = $1) AS a
+			ON a.key = b.key AND a.is_page = b.is_page`
+}
+
+// Pairs streams all of the later run's pages and files, as pairs.
+func (s *Store) Pairs(ctx context.Context, before, after report.Run, each func(Pair) error) error {
+	return scan(ctx, s.conn, func(row *pairRow) error { return each(row.pair()) },
+		`SELECT before, after, passed, template, count() AS pages, groupArraySorted(3)(url) AS urls FROM (`+joined("true")+`) GROUP BY before, after, passed, template`,
+		before.ID, after.ID, before.Site+"/", after.Site+"/")
+}
+
+// PairedPages streams the pages of some pairs of profiles, each as a Pair of its own, from the first URL after one on.
+func (s *Store) PairedPages(ctx context.Context, before, after report.Run, pairs [][2]profile.ID, from string, each func(Pair) error) error {
+	if len(pairs) == 0 {
+		return nil
+	}
+	later := column(pairs, func(p [2]profile.ID) uint32 { return uint32(p[1]) })
+	both := column(pairs, func(p [2]profile.ID) uint64 { return uint64(p[0])<<32 | uint64(p[1]) })
+	return scan(ctx, s.conn, func(row *pairRow) error { return each(row.pair()) },
+		`SELECT before, after, passed, template, toUInt64(1) AS pages, [url] AS urls FROM (`+joined("url > $5 AND profile IN $6")+`)
+		WHERE bitShiftLeft(toUInt64(before), 32) + after IN $7 ORDER BY url`,
+		before.ID, after.ID, before.Site+"/", after.Site+"/", from, later, both)
+}

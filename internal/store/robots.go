@@ -1,0 +1,36 @@
+package store
+
+import (
+	"context"
+
+	"github.com/crawlsight/crawlsight/internal/enum"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A RobotsFile is one origin's robots.txt, as a run saw it.
+type RobotsFile struct {
+	URL    string `ch:"url"`
+	State  string `ch:"state"`
+	Reason string `ch:"reason"`
+	Body   string `ch:"body"`
+}
+
+// Known reports whether the run saw what real crawlers are told: the file, or that there is none.
+func (f RobotsFile) Known() bool {
+	state := enum.RobotsStates.Value(f.State)
+	return state == pb.RobotsState_ROBOTS_STATE_READ || state == pb.RobotsState_ROBOTS_STATE_MISSING
+}
+
+type robotsRow struct {
+	runKey
+	RobotsFile
+}
+
+// RobotsFiles returns those of a run, by URL.
+func (s *Store) RobotsFiles(ctx context.Context, runID string) (files []RobotsFile, err error) {
+	err = scan(ctx, s.conn, func(file *RobotsFile) error {
+		files = append(files, *file)
+		return nil
+	}, `SELECT url, state, reason, body FROM robots_log FINAL WHERE run_id = $1 ORDER BY url`, runID)
+	return files, err
+}

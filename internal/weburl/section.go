@@ -1,0 +1,27 @@
+package weburl
+
+import (
+	"regexp"
+	"strings"
+)
+
+var localeName = regexp.MustCompile(`^[a-z]{2}(?:[-_][a-z]{2,4})?$`)
+
+// Section is the first folder of the path, such as "/news/", or "/" for a page in none. Under a
+// locale it is the first two. It starts with the host unless that is the site's own.
+func (u URL) Section(siteHost string) string {
+	section := "/"
+	if segments := strings.SplitN(u.Path, "/", 4); len(segments) > 2 {
+		section += segments[1] + "/"
+		if len(segments) > 3 && localeName.MatchString(strings.ToLower(segments[1])) && sectionName.MatchString(segments[2]) {
+			section += segments[2] + "/"
+		}
+	}
+	if u.Host != siteHost {
+		return u.Host + section
+	}
+	return section
+}
+
+// SiteName is what a site that starts at u is called, unless it is given a name.
+func (u URL) SiteName() string { return u.Host + strings.TrimSuffix(u.RequestURI(), "/") }
