@@ -12,7 +12,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
-	"github.com/crawlsight/crawlsight/internal/demo"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/text"
@@ -34,6 +33,7 @@ for under other crawlers' user agents. Ctrl-C stops it, and --resume goes on fro
   crawlsight audit example.com --max-pages 0 --rate 25 --exclude /archive/
   crawlsight audit example.com --render all --ua GPTBot,PerplexityBot
   crawlsight audit example.com --urls top-pages.csv --format json --out report.json
+  crawlsight audit example.com --fail-on 4 --baseline previous --format sarif --out crawlsight.sarif
   crawlsight audit staging.example.com --environment staging --ignore-robots -H 'Cookie: preview=1'
   crawlsight audit example.com --nats nats://nats:4222 --clickhouse "$DSN" --deadline 4h --detach`,
 		Args: arguments(0, 1), ValidArgsFunction: cobra.NoFileCompletions,
@@ -44,32 +44,6 @@ for under other crawlers' user agents. Ctrl-C stops it, and --resume goes on fro
 			return badInput{arguments(1, 1)(cmd, args)}
 		}
 		return auditor.run(cmd, args)
-	}
-	return cmd
-}
-
-func (a *app) demoCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "demo",
-		Short: "Audit a built-in sample publisher",
-		Long:  "Serve a small invented news site, with planted faults, on loopback and audit it. It takes audit's flags.",
-		Example: `  crawlsight demo
-  crawlsight demo --rate 5
-  crawlsight demo --format json`,
-		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	auditor := a.newAuditor(cmd)
-	auditor.flags.settings.Rate, cmd.Flags().Lookup("rate").DefValue = 0, "0"
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if auditor.detach {
-			return badInputf("the demo's site ends with this command, so it cannot take --detach")
-		}
-		site, stop, err := demo.Serve(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer stop()
-		return auditor.run(cmd, []string{site})
 	}
 	return cmd
 }
@@ -112,8 +86,11 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	settings.ListOnly = list != nil
-	if err := cmp.Or(au.backend.validate(), au.browser.validate(), au.printer.check()); err != nil {
+	if err := cmp.Or(au.backend.validate(), au.browser.validate(), au.printer.check(), au.printer.gate.validate()); err != nil {
 		return err
+	}
+	if au.detach && au.printer.gate.isSet() {
+		return badInputf("--detach does not wait for a result, so it cannot take --fail-on or --min-score; give them to `crawlsight report RUN`")
 	}
 
 	defer au.backend.close()
@@ -137,12 +114,13 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 	if err := au.work(ctx, run); err != nil {
 		return au.leaveUnfinished(ctx, run, err)
 	}
-	if r, err := au.client.Report(ctx, run.ID); err != nil {
+	r, err := au.client.Report(ctx, run.ID)
+	if err != nil {
 		return err
 	} else if r.Run.State == report.Crawling {
 		return fmt.Errorf("run %s has left the broker, and this database has no report of it: the scorers use another, or the broker has lost the run", run.ID)
 	}
-	return au.printer.print(ctx, au.client.Store, run.ID)
+	return au.printer.print(ctx, au.client.Store, r)
 }
 
 // work runs the services on the run, unless others do, and shows its progress until it is over.
@@ -193,11 +171,18 @@ func (au *auditor) resumed(ctx context.Context, target weburl.Typed) (*bus.Run, 
 		au.status.Note("%s has no unfinished run, so this is a new one.", target.Host)
 		return nil, nil
 	}
-	if au.client.Store, err = au.backend.openStore(ctx, writer); err != nil {
+	if err := au.openStore(ctx); err != nil {
 		return nil, err
 	}
 	au.status.Note("Resuming run %s of %s, in the settings that it started with. Changing them takes a new run.", run.ID, run.Settings.StartUrl)
 	return run, au.client.Resume(ctx, run)
+}
+
+func (au *auditor) openStore(ctx context.Context) (err error) {
+	if au.client.Store, err = au.backend.openStore(ctx, writer); err != nil {
+		return err
+	}
+	return au.printer.gate.checkBaseline(ctx, au.client.Store)
 }
 
 // submit reaches the site before it opens the database, so that a typo does not cost a download.
@@ -217,7 +202,7 @@ func (au *auditor) submit(ctx context.Context, request audit.Request, target web
 		return nil, err
 	}
 
-	if au.client.Store, err = au.backend.openStore(ctx, writer); err != nil {
+	if err := au.openStore(ctx); err != nil {
 		return nil, err
 	}
 	cancelled, err := au.client.CancelAbandoned(ctx, request.Settings, time.Now())

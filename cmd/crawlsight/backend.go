@@ -192,8 +192,8 @@ func (b *backend) connect(ctx context.Context, options clickhouse.Options, where
 }
 
 // openCrew connects at once, or fails.
-func (b *backend) openCrew(ctx context.Context, withStore bool) (c crew, err error) {
-	if c.bus, err = b.openBus(ctx); err == nil && withStore {
+func (b *backend) openCrew(ctx context.Context) (c crew, err error) {
+	if c.bus, err = b.openBus(ctx); err == nil {
 		c.store, err = b.openStore(ctx, writer)
 	}
 	return b.equip(c), err

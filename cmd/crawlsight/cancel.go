@@ -3,13 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crawlsight/crawlsight/internal/audit"
-	"github.com/crawlsight/crawlsight/internal/bus"
-	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
 
@@ -29,31 +26,21 @@ stays in the database, the other URLs are marked as not reached, and it is not s
 			return err
 		}
 		defer backend.close()
-		c, err := backend.openCrew(ctx, true)
+		c, err := backend.openCrew(ctx)
 		if err != nil {
 			return err
 		}
-		client := audit.Client{Bus: c.bus, Store: c.store, Patience: c.patience, Log: a.log}
-		stored, err := client.Report(ctx, id)
-		run, runErr := c.bus.Run(ctx, id)
+		run, err := a.client(c).Cancel(ctx, id)
 		switch {
 		case errors.Is(err, store.ErrNoRun):
-			// This also keeps us from storing the rest of a run in another database than its beginning.
 			return badInputf("there is no run %q in this database; `crawlsight runs` lists them", id)
+		case errors.Is(err, audit.ErrEnded):
+			return badInput{err}
 		case err != nil:
 			return err
-		case errors.Is(runErr, bus.ErrNoRun) && (stored.Run.State == report.Crawling || stored.Run.State == report.Interrupted):
+		case run == nil:
 			a.status.Note("This broker does not have run %s, so it is only marked as cancelled. If it is under way on another, pass that --nats.", id)
-			return c.store.MarkCancelled(ctx, id)
-		case errors.Is(runErr, bus.ErrNoRun):
-			return badInputf("run %s is not under way on this broker: its state is %s", id, stored.Run.State)
-		case runErr != nil:
-			return runErr
-		}
-		if cancelled, err := client.Cancel(ctx, run); err != nil {
-			return err
-		} else if !cancelled {
-			return fmt.Errorf("run %s is being scored, so it is too late to cancel it", id)
+			return nil
 		}
 		// Its own services may be gone. These ask the site for nothing now, and only clear the queues.
 		err = c.during(ctx, []string{"fetcher", "robots", "eligibility", "scorer"}, run, func(ctx context.Context) error {

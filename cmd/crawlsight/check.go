@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/gate"
 	"github.com/crawlsight/crawlsight/internal/spot"
 )
 
@@ -22,6 +25,8 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 	flags, out := newSettingsFlags(cmd).withPageFlags(cmd), a.newOutput(cmd, "text", "json")
 	browser := newBrowserFlags()
 	browser.register(cmd, false)
+	var bar gate.Bar
+	addFailOn(cmd, &bar, "a failure or warning")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target, err := parseTarget(args[0])
 		if err != nil {
@@ -38,7 +43,7 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
 		if err != nil {
 			return err
 		}
-		return out.show(check, func(s *display.Screen) { s.Check(check) })
+		return cmp.Or(out.show(check, func(s *display.Screen) { s.Check(check) }), failFor(bar.Findings(check.Findings)))
 	}
 	return cmd
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/display"
 )
 
-// Exit statuses. A finished command exits 0 whatever it found.
+// Exit statuses. A finished command exits 0 whatever it found, unless it was given a gate.
 const (
+	exitGateFailed = 1
 	exitBadInput   = 2
 	exitUnfinished = 3
 )
@@ -38,6 +39,9 @@ func main() {
 		a.log.Error(message)
 	} else {
 		a.status.Note("crawlsight: %s", message)
+	}
+	if _, failed := errors.AsType[gateFailed](err); failed {
+		os.Exit(exitGateFailed)
 	}
 	if _, isBadInput := errors.AsType[badInput](err); isBadInput || !a.started {
 		os.Exit(exitBadInput)

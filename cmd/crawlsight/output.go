@@ -15,8 +15,8 @@ import (
 	"github.com/crawlsight/crawlsight/internal/atomicfile"
 	"github.com/crawlsight/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/export"
 	"github.com/crawlsight/crawlsight/internal/tabular"
-	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
 // output is where a command's result goes, and in what format.
@@ -31,7 +31,7 @@ type output struct {
 func (a *app) newOutput(cmd *cobra.Command, formats ...string) *output {
 	o := &output{app: a, format: oneOf(formats...), mode: 0o644}
 	o.format.register(cmd, cmd.Flags(), "format", "`format` of the result")
-	others := slices.DeleteFunc(append([]string{"text", "jsonl"}, tabular.Formats...), func(f string) bool { return slices.Contains(formats, f) })
+	others := slices.DeleteFunc(append(textOr(export.Formats), tabular.Formats...), func(f string) bool { return slices.Contains(formats, f) })
 	_ = cmd.Flags().SetAnnotation("format", config.ForOtherCommands, others) // the flag exists
 	cmd.Flags().StringVarP(&o.path, "out", "o", "", "write the result to this `file` in place of standard output")
 	return o
@@ -96,9 +96,11 @@ func (o *output) showDocument(document string) error {
 	})
 }
 
-// showFindings writes the jsonl format.
-func (o *output) showFindings(read func(each func(finding.Finding) error) error) error {
-	return o.write(func(out, _ io.Writer) error {
-		return read(func(f finding.Finding) error { return display.JSONLine(out, f) })
-	})
+// textOr names the formats of a command that exports.
+func textOr(formats []export.Format) []string {
+	names := []string{"text"}
+	for _, f := range formats {
+		names = append(names, f.Name)
+	}
+	return names
 }

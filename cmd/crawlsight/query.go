@@ -19,8 +19,8 @@ func (a *app) queryCommand() *cobra.Command {
 		Short: "Run read-only SQL on the stored runs",
 		Long: `Run one read-only ClickHouse statement; "-" reads it from standard input.
 
-The views are runs, scores, pages, findings, bot_access, probes, renders, sitemap_entries,
-skipped and backoffs. DESCRIBE shows what their columns mean.`,
+The views are runs, scores, causes, pages, findings, bot_access, probes, renders, sitemap_entries,
+robots_files, skipped, backoffs and alerts. DESCRIBE shows what their columns mean.`,
 		Example: `  crawlsight query 'DESCRIBE pages'
   crawlsight query "SELECT id, count() FROM findings WHERE status = 'fail' GROUP BY id"
   crawlsight query --format csv "SELECT url, rule FROM bot_access WHERE bot = 'GPTBot' AND NOT allowed"`,

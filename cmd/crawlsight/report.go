@@ -1,16 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/export"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
-	"github.com/crawlsight/crawlsight/pkg/finding"
+	"github.com/crawlsight/crawlsight/internal/view"
 )
 
 const nothingStored = "there is no finished run yet; `crawlsight audit URL` or `crawlsight demo` makes one"
@@ -18,32 +21,31 @@ const nothingStored = "there is no finished run yet; `crawlsight audit URL` or `
 // reportPrinter prints a stored run, for audit and for report.
 type reportPrinter struct {
 	*output
-	all bool
+	all  bool
+	gate *gateFlags
 }
 
 func (a *app) newReportPrinter(cmd *cobra.Command) *reportPrinter {
-	p := &reportPrinter{output: a.newOutput(cmd, "text", "json", "jsonl")}
+	p := &reportPrinter{output: a.newOutput(cmd, textOr(export.Formats)...), gate: a.newGateFlags(cmd)}
 	cmd.Flags().BoolVar(&p.all, "all", false, "print every cause in full, however long the text gets")
 	return p
 }
 
-func (p *reportPrinter) print(ctx context.Context, db *store.Store, id string) error {
-	r, err := db.Report(ctx, id)
+// print writes the report, and then applies the gates.
+func (p *reportPrinter) print(ctx context.Context, db *store.Store, r *report.Report) (err error) {
 	switch {
-	case errors.Is(err, store.ErrNoRun) && id == "":
-		return badInputf(nothingStored)
-	case errors.Is(err, store.ErrNoRun):
-		return badInputf("there is no run %q; `crawlsight runs` lists them", id)
-	case err != nil:
-		return fmt.Errorf("cannot read the report: %w", err)
-	case r.Run.State == report.Failed:
-		return fmt.Errorf("run %s failed: %s", id, r.Run.Error)
 	case r.Run.State != report.Done:
-		return fmt.Errorf("run %s has no report: its state is %s", id, r.Run.State)
-	case p.format.value == "jsonl":
-		return p.showFindings(func(each func(finding.Finding) error) error { return db.Findings(ctx, r.Run, each) })
+		return view.Unscored{Run: r.Run}
+	case p.format.value == "text":
+		err = p.show(r, func(s *display.Screen) { s.Report(r, p.all) })
+	default:
+		err = p.write(func(out, _ io.Writer) error { return export.Run(ctx, out, p.format.value, db, r) })
 	}
-	return p.show(r, func(s *display.Screen) { s.Report(r, p.all) })
+	if err != nil {
+		return err
+	}
+	reasons, err := p.gate.reasons(ctx, db, r)
+	return cmp.Or(err, failFor(reasons))
 }
 
 // printID prints a run that has only just begun.
@@ -60,20 +62,37 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Print a run's report again; by default the latest",
 		Example: `  crawlsight report --all
   crawlsight report 20261225-031500-k3xq7 --format json
+  crawlsight report --format html --out report.html
+  crawlsight report --fail-on 4 --min-score 80
   crawlsight report --format jsonl | jq -r 'select(.status == "fail") | .location.url'`,
 		Args: arguments(0, 1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	backend, printer := a.newBackend(cmd), a.newReportPrinter(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if backend.isEmpty() {
+		ctx, id := cmd.Context(), append(args, "")[0]
+		if err := printer.gate.validate(); err != nil {
+			return err
+		} else if backend.isEmpty() {
 			return badInputf(nothingStored)
 		}
 		defer backend.close()
-		db, err := backend.openStore(cmd.Context(), writer)
+		db, err := backend.openStore(ctx, writer)
 		if err != nil {
 			return err
 		}
-		return printer.print(cmd.Context(), db, append(args, "")[0])
+		r, err := db.Report(ctx, id)
+		switch {
+		case errors.Is(err, store.ErrNoRun) && id == "":
+			return badInputf(nothingStored)
+		case errors.Is(err, store.ErrNoRun):
+			return badInputf("there is no run %q; `crawlsight runs` lists them", id)
+		case err != nil:
+			return fmt.Errorf("cannot read the report: %w", err)
+		}
+		if err := printer.gate.checkBaseline(ctx, db); err != nil {
+			return err
+		}
+		return printer.print(ctx, db, r)
 	}
 	return cmd
 }

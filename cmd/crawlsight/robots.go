@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/gate"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/spot"
@@ -39,6 +41,8 @@ The argument is a file, "-" for standard input, or any URL of a site, which is t
 	urls := cmd.Flags().StringArray("url", nil, "`URL` or path to give verdicts for; repeatable (default /)")
 	agents := cmd.Flags().StringArray("agent", nil, "any `token` to give verdicts for; repeatable (default: every known crawler)")
 	_ = cmd.RegisterFlagCompletionFunc("agent", completeCrawlers) // the flag exists
+	var bar gate.Bar
+	addFailOn(cmd, &bar, "a failure or warning")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var site weburl.Typed
@@ -64,7 +68,7 @@ The argument is a file, "-" for standard input, or any URL of a site, which is t
 		if err != nil {
 			return err
 		}
-		return out.show(result, func(s *display.Screen) { s.Robots(result, about.Address) })
+		return cmp.Or(out.show(result, func(s *display.Screen) { s.Robots(result, about.Address) }), failFor(bar.Findings(result.Findings)))
 	}
 	return cmd
 }

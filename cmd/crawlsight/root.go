@@ -54,8 +54,9 @@ whether it may fetch, index and quote the page.
 Every flag can also be set by a variable (--max-pages is CRAWLSIGHT_MAX_PAGES) or by a key
 in the --config file (max_pages). Flags beat variables, which beat the file.
 
-Exit status: 0 done, whatever was found; 2 bad usage or input; 3 could not finish.`,
-		Example: `  crawlsight demo
+Exit status: 0 done, whatever was found; 1 a --fail-on or --min-score gate failed;
+2 bad usage or input; 3 could not finish.`,
+		Example: `  crawlsight demo --serve
   crawlsight audit example.com
   crawlsight check https://example.com/news/story`,
 		Version:      version.Number,
@@ -95,7 +96,7 @@ Exit status: 0 done, whatever was found; 2 bad usage or input; 3 could not finis
 	}
 	addGroup("Audit", a.auditCommand(), a.checkCommand(), a.robotsCommand(), a.demoCommand())
 	addGroup("Operate", a.sweepCommand(), a.serveCommand(), a.serviceCommand(), a.cancelCommand(), a.dbCommand(), a.migrateCommand())
-	addGroup("Results", a.reportCommand(), a.runsCommand(), a.queryCommand())
+	addGroup("Results", a.reportCommand(), a.diffCommand(), a.runsCommand(), a.queryCommand())
 	addGroup("Reference", a.rulesCommand(), a.explainCommand(), a.botsCommand(), a.versionCommand())
 	return root
 }

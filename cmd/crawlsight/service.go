@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ is waited for.`,
   crawlsight service all --nats tls://nats:4222 --nats-creds worker.creds --clickhouse "$DSN"`,
 		Args: arguments(1, len(serviceNames)), ValidArgs: append([]string{"all"}, serviceNames...),
 	}
-	d := a.newDaemon(cmd)
+	d := a.newDaemon(cmd, "127.0.0.1:0", "")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		for _, name := range names {
 			if !slices.Contains(cmd.ValidArgs, name) {
@@ -54,24 +55,26 @@ type daemonic struct {
 	listen    string
 	drainTime time.Duration
 	fetchers  uint
+	// guard is set by a command that serves more than its health.
+	guard func(http.Handler) http.Handler
 }
 
-func (a *app) newDaemon(cmd *cobra.Command) *daemonic {
+func (a *app) newDaemon(cmd *cobra.Command, address, servesBesides string) *daemonic {
 	d := &daemonic{app: a, backend: a.newBackend(cmd).withBrokerFlags(cmd), browser: newBrowserFlags()}
 	d.backend.patience, cmd.Annotations = retry.Forever, map[string]string{isDaemon: "yes"}
 	d.browser.register(cmd, true)
-	cmd.Flags().StringVar(&d.listen, "listen", "127.0.0.1:0", "`address` of /healthz, /readyz, /metrics and /queues; the log says which port 0 became")
+	cmd.Flags().StringVar(&d.listen, "listen", address, "`address` of "+servesBesides+"/healthz, /readyz, /metrics and /queues; the log says which port 0 became")
 	cmd.Flags().DurationVar(&d.drainTime, "drain-time", 25*time.Second, "time to finish the work in hand after SIGTERM, before handing it back")
 	cmd.Flags().UintVar(&d.fetchers, "workers", 0, "pages that this replica fetches at once from one host; 0 is the run's --concurrency")
 	return d
 }
 
 // run runs the services, and besides them a job, which may be nil and is stopped at once when ctx is done.
-func (d *daemonic) run(ctx context.Context, names []string, needsStore bool, job func(context.Context, crew)) error {
+func (d *daemonic) run(ctx context.Context, names []string, needsStore bool, job func(context.Context, crew, *daemon.Endpoints)) error {
 	if err := errors.Join(d.backend.validate(), d.browser.validate()); err != nil {
 		return badInput{err}
 	}
-	endpoints, err := daemon.Listen(ctx, d.listen, names)
+	endpoints, err := daemon.Listen(ctx, d.listen, names, d.guard)
 	if err != nil {
 		return badInputf("--listen: %w", err)
 	}
@@ -106,7 +109,7 @@ func (d *daemonic) run(ctx context.Context, names []string, needsStore bool, job
 		}
 	}()
 	if job != nil {
-		job(running, c)
+		job(running, c, endpoints)
 	}
 	<-running.Done()
 	end(nil)

@@ -9,30 +9,31 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/sweep"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// siteFlags is what one entry of a sites file can set. No command line has them, so the command is only their holder.
+// siteFlags is what one entry of a sites file can set. The command is only their holder.
 type siteFlags struct {
 	holder             *cobra.Command
 	settings           *settingsFlags
+	alerts             *alertFlags
 	schedule, timezone string
 }
 
 func newSiteFlags() *siteFlags {
 	f := &siteFlags{holder: &cobra.Command{}}
 	f.settings = newSettingsFlags(f.holder).withPageFlags(f.holder).withSiteFlags(f.holder)
+	f.alerts = newAlertFlags(f.holder.Flags())
 	f.holder.Flags().StringVar(&f.schedule, "schedule", "", "")
 	f.holder.Flags().StringVar(&f.timezone, "timezone", "UTC", "")
 	return f
 }
 
-// sites reads those of the configuration file: all of them, or the ones that are named.
-func (a *app) sites(only []string) (sites []sweep.Site, err error) {
-	if len(a.config.Sites) == 0 {
-		return nil, badInputf("there are no sites: name a YAML file that lists them under \"sites:\"")
-	}
+// sites reads those of the configuration file. Their alerts link to the dashboard, unless that is "".
+func (a *app) sites(cmd *cobra.Command, dashboard string) (sites []sweep.Site, err error) {
 	for _, entry := range a.config.Sites {
-		site, err := a.site(entry)
+		site, err := a.site(cmd, entry, dashboard)
 		if err != nil {
 			return nil, err
 		}
@@ -40,6 +41,14 @@ func (a *app) sites(only []string) (sites []sweep.Site, err error) {
 			return nil, badInputf("%s: there are two sites named %s; give each a name of its own", entry.Where, site.Name)
 		}
 		sites = append(sites, site)
+	}
+	return sites, nil
+}
+
+// chosen returns the sites that are named or, if none is, all.
+func chosen(sites []sweep.Site, only []string) ([]sweep.Site, error) {
+	if len(sites) == 0 {
+		return nil, badInputf("there are no sites: name a YAML file that lists them under \"sites:\"")
 	}
 	for _, name := range only {
 		if !slices.ContainsFunc(sites, func(s sweep.Site) bool { return s.Name == name }) {
@@ -49,13 +58,17 @@ func (a *app) sites(only []string) (sites []sweep.Site, err error) {
 	return slices.DeleteFunc(sites, func(s sweep.Site) bool { return len(only) > 0 && !slices.Contains(only, s.Name) }), nil
 }
 
-func (a *app) site(entry *config.Site) (site sweep.Site, err error) {
+func (a *app) site(cmd *cobra.Command, entry *config.Site, dashboard string) (site sweep.Site, err error) {
 	f := newSiteFlags()
+	config.Inherit(f.holder.Flags(), cmd.Flags())
 	if err := cmp.Or(entry.Apply(f.holder.Flags(), os.Getenv), a.config.Apply(f.holder.Flags(), os.Getenv)); err != nil {
 		return site, badInput{err}
 	}
 	if site.Target, err = parseTarget(entry.URL); err == nil {
 		site.Settings, err = f.settings.build(a, f.holder, site.Target)
+	}
+	if err == nil {
+		site.Alerts, err = f.alerts.build(dashboard)
 	}
 	if err == nil && f.schedule != "" {
 		site.Schedule, err = sweep.ParseSchedule(f.schedule, f.timezone)
@@ -66,4 +79,22 @@ func (a *app) site(entry *config.Site) (site sweep.Site, err error) {
 	site.Name = cmp.Or(entry.Name, site.Target.SiteName())
 	site.Settings.SiteName, site.Settings.Expect = site.Name, slices.Concat(entry.Expect, a.config.Expect)
 	return site, nil
+}
+
+// settingsForAPI returns those at the top of the file, for a site that a caller names. What is meant
+// for the operator's own sites is left out: a stranger's must not get their headers, nor have its robots.txt ignored.
+func (a *app) settingsForAPI(maxPages *uint64) (*pb.Settings, error) {
+	f := newSiteFlags()
+	if err := a.config.Apply(f.holder.Flags(), os.Getenv); err != nil {
+		return nil, badInput{err}
+	}
+	own := f.settings.settings
+	if f.settings.headers, own.IgnoreRobots, own.Include, own.Exclude = nil, false, nil, nil; maxPages != nil {
+		own.Limits.Pages = *maxPages
+	}
+	settings, err := f.settings.build(a, f.holder, weburl.Typed{})
+	if err == nil {
+		settings.Expect = nil
+	}
+	return settings, err
 }

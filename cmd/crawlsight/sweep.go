@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/bus"
@@ -25,12 +24,15 @@ import (
 type sweepFlags struct {
 	noWorkers bool
 	keep      days
+	public    webAddress
 }
 
 func newSweepFlags(cmd *cobra.Command) *sweepFlags {
 	f := &sweepFlags{}
 	cmd.Flags().BoolVar(&f.noWorkers, "no-workers", false, "leave the work to the services on the broker")
 	cmd.Flags().Var(&f.keep, "keep", "delete runs older than this, such as 90d, but for each site's latest; 0 keeps all")
+	cmd.Flags().Var(&f.public, "public-url", "where people reach the dashboard, which alerts link to")
+	newAlertFlags(cmd.Flags()) // each site reads its own
 	if cmd.Annotations == nil {
 		cmd.Annotations = map[string]string{}
 	}
@@ -46,40 +48,12 @@ func servicesUnless(noWorkers bool) []string {
 	return serviceNames
 }
 
-func (a *app) sweeper(c crew) *sweep.Sweeper {
-	return &sweep.Sweeper{Client: audit.Client{Bus: c.bus, Store: c.store, Patience: c.patience, Log: a.log}, Pacer: c.pacer}
+func (a *app) client(c crew) audit.Client {
+	return audit.Client{Bus: c.bus, Store: c.store, Patience: c.patience, Log: a.log}
 }
 
-func (a *app) serveCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "serve [FILE]",
-		Short: "Audit the sites of a file by their schedules",
-		Long: `Start each site's run at its scheduled times, and run all the services, until SIGTERM or Ctrl-C.
-FILE is the --config file. Replicas on one broker start each run once, and a time that comes while
-the site's last run is under way is skipped.`,
-		Example: `  crawlsight serve sites.yaml --keep 90d
-  crawlsight serve sites.yaml --no-workers --nats nats://nats:4222 --clickhouse "$DSN" --listen :9090`,
-		Args: arguments(0, 1),
-	}
-	d, flags := a.newDaemon(cmd), newSweepFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		sites, err := a.sites(nil)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(sites, func(s sweep.Site) bool { return s.Schedule != nil }) {
-			return badInputf(`no site has a schedule; give one, such as schedule: "02:30", or use sweep`)
-		}
-		for _, site := range sites {
-			if site.Schedule == nil {
-				a.log.Warn("this site has no schedule, so only sweep audits it", zap.String("site", site.Name))
-			}
-		}
-		return d.run(cmd.Context(), servicesUnless(flags.noWorkers), true, func(ctx context.Context, c crew) {
-			a.sweeper(c).Serve(ctx, sites, time.Duration(flags.keep))
-		})
-	}
-	return cmd
+func (a *app) sweeper(c crew) *sweep.Sweeper {
+	return &sweep.Sweeper{Client: a.client(c), Pacer: c.pacer}
 }
 
 // sweepOnce is the sweep command's flags, and what it knows of the runs under way.
@@ -89,6 +63,7 @@ type sweepOnce struct {
 	backend  *backend
 	browser  browserFlags
 	out      *output
+	gate     *gateFlags
 	only     []string
 	parallel uint
 	fresh    days
@@ -102,28 +77,33 @@ func (a *app) sweepCommand() *cobra.Command {
 		Use:   "sweep [FILE]",
 		Short: "Audit every site of a file once",
 		Long: `Audit the sites that FILE, the --config file, lists under "sites:", and print a line for each.
-A site that fails stops no other, and makes the exit status 3. A site whose last run is still
-under way, as after a sweep that was killed, goes on with that run.`,
+Each regression raises an alert. A site that fails stops no other, and makes the exit status 3, as does an alert that
+cannot be delivered. A site whose last run is still under way, as after a sweep that was killed, goes on with that run.`,
 		Example: `  crawlsight sweep sites.yaml
+  crawlsight sweep sites.yaml --slack "$SLACK_WEBHOOK_URL"
   crawlsight sweep sites.yaml --site example.com --format json
   crawlsight sweep sites.yaml --no-workers --keep 90d --nats nats://nats:4222 --clickhouse "$DSN"`,
 		Args: arguments(0, 1),
 	}
 	s := &sweepOnce{
 		app: a, sweepFlags: newSweepFlags(cmd), backend: a.newBackend(cmd).withBrokerFlags(cmd).withPatience(cmd, unattendedPatience),
-		browser: newBrowserFlags(), out: a.newOutput(cmd, "text", "json"), underWay: map[string]audit.Progress{},
+		browser: newBrowserFlags(), out: a.newOutput(cmd, "text", "json"), gate: a.newGateFlags(cmd), underWay: map[string]audit.Progress{},
 	}
 	s.browser.register(cmd, true)
 	cmd.Flags().StringArrayVar(&s.only, "site", nil, "audit only the site with this `name`; repeatable")
 	cmd.Flags().Var(&s.fresh, "skip-newer-than", "leave a site whose last sweep began this recently, such as 12h, and was scored")
 	cmd.Flags().UintVar(&s.parallel, "parallel", 4, "sites to audit at once")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.run(cmd) }
 	return cmd
 }
 
-func (s *sweepOnce) run(ctx context.Context) error {
-	sites, err := s.sites(s.only)
-	if err := cmp.Or(err, s.backend.validate(), s.browser.validate(), s.out.check()); err != nil {
+func (s *sweepOnce) run(cmd *cobra.Command) error {
+	ctx := cmd.Context()
+	sites, err := s.sites(cmd, s.public.String())
+	if err == nil {
+		sites, err = chosen(sites, s.only)
+	}
+	if err := cmp.Or(err, s.backend.validate(), s.browser.validate(), s.out.check(), s.gate.validate()); err != nil {
 		return err
 	}
 	if s.parallel < 1 || s.parallel > 1000 {
@@ -134,6 +114,9 @@ func (s *sweepOnce) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.gate.checkBaseline(ctx, c.store); err != nil {
+		return err
+	}
 	s.browser.warnIfMissing(s.app, !s.noWorkers && slices.ContainsFunc(sites, func(site sweep.Site) bool { return crawl.IsOn(site.Settings.Render) }))
 	c.browser = s.browser.open()
 	defer c.browser.Close()
@@ -142,23 +125,53 @@ func (s *sweepOnce) run(ctx context.Context) error {
 	sweeper.Fresh = time.Duration(s.fresh)
 	results, err := sweeper.Once(ctx, sites, int(s.parallel), func(ctx context.Context, site sweep.Site, run *bus.Run, resumed bool) error {
 		return s.follow(ctx, c, sweeper.Client, site, run, resumed)
-	}, func(r sweep.Result) { s.status.Note("%s: %s", r.Name, cmp.Or(r.Run.Error, string(r.Run.State))) })
+	}, func(r sweep.Result) {
+		if s.status.Note("%s: %s", r.Name, cmp.Or(r.Run.Error, string(r.Run.State))); r.AlertError != "" {
+			s.status.Note("%s: %s", r.Name, r.AlertError)
+		}
+	})
 	if err != nil {
 		return errors.New("interrupted; the next sweep goes on with the runs that were under way")
 	}
 	if err := s.out.show(results, func(screen *display.Screen) { screen.Sweep(results) }); err != nil {
 		return err
 	}
+	outcome := s.outcome(ctx, sweeper.Client, results) // before a baseline can expire
 	expired, err := sweeper.Expire(ctx, time.Duration(s.keep))
 	if expired != nil {
 		s.status.Note("Deleted %s older than %s.", text.Count(len(expired), "run"), &s.keep)
 	}
-	if failed := slices.DeleteFunc(results, func(r sweep.Result) bool { return r.Run.State == report.Done }); len(failed) > 0 {
-		return fmt.Errorf("%d of %s could not be audited", len(failed), text.Count(len(sites), "site"))
-	} else if err != nil {
+	if outcome == nil && err != nil {
 		return fmt.Errorf("old runs could not be deleted: %w", err)
 	}
-	return nil
+	return outcome
+}
+
+// outcome returns the error that sets the exit status.
+func (s *sweepOnce) outcome(ctx context.Context, client audit.Client, results []sweep.Result) error {
+	if failed := slices.DeleteFunc(slices.Clone(results), func(r sweep.Result) bool { return r.Run.State == report.Done }); len(failed) > 0 {
+		return fmt.Errorf("%d of %s could not be audited", len(failed), text.Count(len(results), "site"))
+	}
+	var reasons []string
+	for _, result := range results {
+		if result.AlertError != "" {
+			return fmt.Errorf("%s: %s; the next sweep tries again", result.Name, result.AlertError)
+		} else if !s.gate.isSet() {
+			continue
+		}
+		r, err := client.Report(ctx, result.Run.ID)
+		if err != nil {
+			return err
+		}
+		its, err := s.gate.reasons(ctx, client.Store, r)
+		if err != nil {
+			return err
+		}
+		for _, reason := range its {
+			reasons = append(reasons, result.Name+": "+reason)
+		}
+	}
+	return failFor(reasons)
 }
 
 func (s *sweepOnce) follow(ctx context.Context, c crew, client audit.Client, site sweep.Site, run *bus.Run, resumed bool) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,5 +90,26 @@ func (d *days) Set(value string) error {
 		return errors.New("use a time such as 90m, 36h or 90d")
 	}
 	*d = days(span)
+	return nil
+}
+
+// webAddress is a flag for the root of a web server. Its URL is nil until it is set.
+type webAddress struct{ *url.URL }
+
+func (w *webAddress) Type() string { return "URL" }
+
+func (w *webAddress) String() string {
+	if w.URL == nil {
+		return ""
+	}
+	return w.URL.String()
+}
+
+func (w *webAddress) Set(value string) error {
+	u, err := url.Parse(value)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.TrimSuffix(value, "/") != u.Scheme+"://"+u.Host {
+		return errors.New("use a URL without a path, such as https://crawlsight.example.com")
+	}
+	w.URL = u
 	return nil
 }

@@ -37,15 +37,15 @@ type Progress struct {
 }
 
 // A Task is what a run is busy with.
-type Task int
+type Task string
 
 // The tasks.
 const (
-	Scoring Task = iota
-	ReadingSitemaps
-	Crawling
-	Rendering
-	Probing
+	ReadingSitemaps Task = "sitemaps"
+	Crawling        Task = "crawling"
+	Rendering       Task = "rendering"
+	Probing         Task = "probing"
+	Scoring         Task = "scoring"
 )
 
 type observation struct {
@@ -68,7 +68,9 @@ func Follow(ctx context.Context, run *bus.Run, show func(Progress) error) error 
 		}
 		if time.Since(shownAt) >= progressPoll {
 			// The streams may vanish between two looks, and a display is not worth waiting for.
-			if task, tally, err := currentTask(ctx, run, state); err == nil {
+			glancing, cancel := context.WithTimeout(ctx, progressPoll)
+			task, tally, err := CurrentTask(glancing, run, state)
+			if cancel(); err == nil {
 				if task != progress.Task {
 					history = nil
 				}
@@ -111,9 +113,8 @@ func (c Client) Follow(ctx context.Context, run *bus.Run, show func(Progress) er
 	})
 }
 
-func currentTask(ctx context.Context, run *bus.Run, state pb.RunState) (Task, bus.Tally, error) {
-	ctx, cancel := context.WithTimeout(ctx, progressPoll)
-	defer cancel()
+// CurrentTask says what a run in a state is busy with, and how far that has come.
+func CurrentTask(ctx context.Context, run *bus.Run, state pb.RunState) (Task, bus.Tally, error) {
 	switch {
 	case state <= pb.RunState_RUN_STATE_SEEDING:
 		sitemaps, err := run.Sitemaps(ctx)

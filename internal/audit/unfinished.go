@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -74,11 +75,34 @@ func (c Client) Resume(ctx context.Context, run *bus.Run) error {
 	return c.Record(ctx, run, report.Crawling)
 }
 
-// Cancel stops a run, unless it is being scored. The services then clear its queues.
-func (c Client) Cancel(ctx context.Context, run *bus.Run) (cancelled bool, err error) {
-	if cancelled, err = run.Halt(ctx, pb.Stop_STOP_CANCELLED); err != nil || !cancelled {
-		return false, err
+// These say why a run cannot be cancelled.
+var (
+	ErrEnded   = errors.New("it is not under way on this broker")
+	ErrTooLate = errors.New("it is being scored, so it is too late to cancel it")
+)
+
+// Cancel stops a run and returns it; the services then clear its queues. An unfinished run that this broker
+// does not have is only marked as cancelled, and nil is returned. One that is not in the database is
+// store.ErrNoRun, which keeps the rest of a run from being stored in another database than its beginning.
+func (c Client) Cancel(ctx context.Context, id string) (*bus.Run, error) {
+	stored, err := c.Report(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	run, err := c.Bus.Run(ctx, id)
+	switch state := stored.Run.State; {
+	case errors.Is(err, bus.ErrNoRun) && (state == report.Crawling || state == report.Interrupted):
+		return nil, c.Store.MarkCancelled(ctx, id)
+	case errors.Is(err, bus.ErrNoRun):
+		return nil, fmt.Errorf("run %s: %w: its state is %s", id, ErrEnded, state)
+	case err != nil:
+		return nil, err
+	}
+	if halted, err := run.Halt(ctx, pb.Stop_STOP_CANCELLED); err != nil {
+		return nil, err
+	} else if !halted {
+		return nil, fmt.Errorf("run %s: %w", id, ErrTooLate)
 	}
 	// Whoever was submitting it may have died.
-	return true, errors.Join(run.Advance(ctx, pb.RunState_RUN_STATE_SEEDING), run.Reclaim(ctx))
+	return run, errors.Join(run.Advance(ctx, pb.RunState_RUN_STATE_SEEDING), run.Reclaim(ctx))
 }

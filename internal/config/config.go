@@ -149,8 +149,24 @@ func (f *File) Apply(flags *pflag.FlagSet, getenv func(string) string) (err erro
 	return err
 }
 
+// Inherit gives flags the values that their namesakes got on a command line.
+func Inherit(flags, commandLine *pflag.FlagSet) {
+	commandLine.Visit(func(given *pflag.Flag) {
+		if flag := flags.Lookup(given.Name); flag != nil {
+			values := []string{given.Value.String()}
+			if list, repeats := given.Value.(pflag.SliceValue); repeats {
+				values = list.GetSlice()
+			}
+			_ = set(flag, values, "") // its namesake has taken them
+		}
+	})
+}
+
+// secretFlags may hold a ${VARIABLE} in a file.
+var secretFlags = []string{"header", "webhook", "webhook-secret", "slack", "token", "read-token", "start-token"}
+
 func setFromFile(flag *pflag.Flag, values []string, origin string) (err error) {
-	for i := 0; i < len(values) && flag.Name == "header"; i++ {
+	for i := 0; i < len(values) && slices.Contains(secretFlags, flag.Name); i++ {
 		if values[i], err = withSecrets(values[i]); err != nil {
 			return fmt.Errorf("%s: %w", origin, err)
 		}

@@ -50,7 +50,7 @@ func (s *Site) set(key, value *yaml.Node, keys Keys) error {
 	case keys.OfFile(name):
 		return fmt.Errorf("line %d: %s cannot be set for one site", key.Line, key.Value)
 	default:
-		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, expect and the names of audit's flags", key.Line, key.Value)
+		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, expect, the keys of alerts and the names of audit's flags", key.Line, key.Value)
 	}
 	return nil
 }

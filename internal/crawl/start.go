@@ -24,6 +24,15 @@ func NewApproach(settings *pb.Settings, pacer *pace.Pacer) *Approach {
 	return &Approach{settings: settings, pacer: pacer, policies: map[string]*access.Policy{}}
 }
 
+// Reach is Name and then Resolve.
+func (a *Approach) Reach(ctx context.Context, target weburl.Typed) error {
+	named, err := a.Name(ctx, target)
+	if err != nil {
+		return err
+	}
+	return a.Resolve(ctx, named)
+}
+
 // Name makes target the named URL, over http if it was typed without a scheme and has no https.
 func (a *Approach) Name(ctx context.Context, target weburl.Typed) (weburl.URL, error) {
 	u := target.URL

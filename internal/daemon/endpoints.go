@@ -26,10 +26,12 @@ type Endpoints struct {
 	// Address is where it listens.
 	Address string
 
-	services []string
-	server   *http.Server
-	backends atomic.Pointer[backends]
-	draining atomic.Bool
+	services    []string
+	awaitsMount bool
+	server      *http.Server
+	backends    atomic.Pointer[backends]
+	mounted     atomic.Pointer[http.Handler]
+	draining    atomic.Bool
 }
 
 type backends struct {
@@ -38,7 +40,8 @@ type backends struct {
 }
 
 // Listen starts the endpoints of a process that runs the named services. It is not ready until Connected. The caller closes it.
-func Listen(ctx context.Context, address string, services []string) (*Endpoints, error) {
+// A guard, unless it is nil, stands before everything but the two probes, and means that a handler will be mounted.
+func Listen(ctx context.Context, address string, services []string, guard func(http.Handler) http.Handler) (*Endpoints, error) {
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
@@ -50,9 +53,16 @@ func Listen(ctx context.Context, address string, services []string) (*Endpoints,
 	// It lives even while the broker is down: a restart would mend nothing.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", e.serveReadiness)
-	mux.HandleFunc("GET /queues", e.serveQueues)
-	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, depths}, promhttp.HandlerOpts{}))
-	e.server = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	rest := http.NewServeMux()
+	rest.HandleFunc("GET /queues", e.serveQueues)
+	rest.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, depths}, promhttp.HandlerOpts{}))
+	if e.awaitsMount = guard != nil; e.awaitsMount {
+		rest.HandleFunc("/", e.serveMounted)
+		mux.Handle("/", guard(rest))
+	} else {
+		mux.Handle("/", rest)
+	}
+	e.server = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	go e.server.Serve(listener) //nolint:errcheck // it returns only when closed
 	return e, nil
 }
@@ -60,6 +70,18 @@ func Listen(ctx context.Context, address string, services []string) (*Endpoints,
 // Connected names what the process depends on. The database may be nil.
 func (e *Endpoints) Connected(broker *bus.Bus, database *store.Store) {
 	e.backends.Store(&backends{broker, database})
+}
+
+// Mount has a handler answer every other path.
+func (e *Endpoints) Mount(handler http.Handler) { e.mounted.Store(&handler) }
+
+func (e *Endpoints) serveMounted(w http.ResponseWriter, r *http.Request) {
+	if handler := e.mounted.Load(); handler != nil {
+		(*handler).ServeHTTP(w, r)
+		return
+	}
+	w.Header().Set("Refresh", "1")
+	http.Error(w, "Crawlsight is starting.", http.StatusServiceUnavailable)
 }
 
 // Draining makes the process unready for good.
@@ -85,7 +107,7 @@ func (e *Endpoints) check(ctx context.Context) error {
 	switch {
 	case e.draining.Load():
 		return errors.New("it is draining")
-	case b == nil:
+	case b == nil || e.awaitsMount && e.mounted.Load() == nil:
 		return errConnecting
 	}
 	if err := b.bus.Check(ctx); err != nil {

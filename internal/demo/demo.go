@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,8 +18,11 @@ var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Parse(pageSource))
 
-// PerplexityBot has slipped in among the training crawlers, the rule for /special also closes
-// /special-reports, and one line is misspelt.
+// Name is what the publisher calls itself.
+const Name = "The Harbour Courier"
+
+// In the bad release, PerplexityBot has slipped in among the training crawlers, and the rule for /special also closes
+// /special-reports. One line has always been misspelt.
 const robotsTxt = `User-agent: *
 Content-Signal: search=yes, ai-input=yes, ai-train=no
 Disallow: /account/
@@ -37,6 +41,8 @@ Disallow: /account/
 
 Sitemap: %s/sitemap.xml
 `
+
+var beforeTheRelease = strings.NewReplacer("User-agent: PerplexityBot\n", "", "Disallow: /special\n", "Disallow: /special-offers/\n")
 
 type page struct {
 	Path, Title string
@@ -71,25 +77,25 @@ var sections = []struct {
 	{"tag", []string{"Ferries", "Weather", "Council", "Wildlife", "Sailing"}},
 }
 
-func buildPages() []*page {
-	home := &page{Path: "/", Title: "The Harbour Courier", Links: []string{"/about", "/account/sign-in"}}
+func buildPages(released bool) []*page {
+	home := &page{Path: "/", Title: Name, Links: []string{"/about", "/account/sign-in"}}
 	pages := []*page{home, {Path: "/about", Title: "About the Courier", Links: []string{"/contact-us", "/subscribe"}, forGooglebot: "The best news site on the coast"}}
 	for _, section := range sections {
 		for _, title := range section.titles {
 			p := &page{Path: "/" + section.name + "/" + strings.ReplaceAll(strings.ToLower(title), " ", "-"), Title: title}
-			plantFault(p, section.name)
+			plantFault(p, section.name, released)
 			pages, home.Links = append(pages, p), append(home.Links, p.Path)
 		}
 	}
 	return pages
 }
 
-func plantFault(p *page, section string) {
-	if section == "news" {
+func plantFault(p *page, section string, released bool) {
+	if section == "news" && released {
 		p.challenges = "OAI-SearchBot"
 	}
 	switch {
-	case section == "opinion":
+	case section == "opinion" && released:
 		p.Header = "nosnippet"
 	case section == "live":
 		p.Shell = true
@@ -99,6 +105,8 @@ func plantFault(p *page, section string) {
 		p.Robots = "noindex"
 	case p.Title == "Where to moor":
 		p.Paywalled = true
+	case section == "guides" && !released:
+		p.Robots = "max-snippet:20" // the release does mend this
 	}
 }
 
@@ -118,10 +126,12 @@ func (p page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = pageTemplate.Execute(w, p) // fails only if the client has left
 }
 
-// Handler serves the site.
-func Handler() http.Handler {
+func handler(released bool) http.Handler {
 	mux := http.NewServeMux()
-	pages := buildPages()
+	pages, robots := buildPages(released), robotsTxt
+	if !released {
+		robots = beforeTheRelease.Replace(robots)
+	}
 	for _, p := range pages {
 		pattern := "GET " + p.Path
 		if p.Path == "/" {
@@ -130,7 +140,7 @@ func Handler() http.Handler {
 		mux.Handle(pattern, p)
 	}
 	mux.Handle("GET /subscribe", http.RedirectHandler("/about", http.StatusMovedPermanently))
-	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, robotsTxt, origin(r)) })
+	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, robots, origin(r)) })
 	mux.HandleFunc("GET /sitemap.xml", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/xml")
 		fmt.Fprintln(w, `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">`)
@@ -148,13 +158,36 @@ func origin(r *http.Request) string {
 	return fmt.Sprint("http://", r.Context().Value(http.LocalAddrContextKey))
 }
 
-// Serve serves the site on a free loopback port until stop is called.
-func Serve(ctx context.Context) (url string, stop func(), err error) {
-	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, err
-	}
-	server := &http.Server{Handler: Handler(), ReadHeaderTimeout: 10 * time.Second}
-	go server.Serve(listener) //nolint:errcheck // it returns only when stopped
-	return fmt.Sprintf("http://%s/", listener.Addr()), func() { _ = server.Close() }, nil
+// A Site is the publisher on loopback, as it is after its bad release unless it is told otherwise.
+type Site struct {
+	URL    string
+	server *http.Server
+	before atomic.Bool
 }
+
+// usualPort is taken if it is free, so that one demo's run can be compared with the next's.
+const usualPort = "18427"
+
+// Serve serves the site until it is closed.
+func Serve(ctx context.Context) (*Site, error) {
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:"+usualPort)
+	if err != nil {
+		listener, err = (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &Site{URL: fmt.Sprintf("http://%s/", listener.Addr())}
+	editions := map[bool]http.Handler{true: handler(false), false: handler(true)}
+	s.server = &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		editions[s.before.Load()].ServeHTTP(w, r)
+	})}
+	go s.server.Serve(listener) //nolint:errcheck // it returns only when closed
+	return s, nil
+}
+
+// SetReleased moves the site to after its bad release, or to before it.
+func (s *Site) SetReleased(released bool) { s.before.Store(!released) }
+
+// Close stops serving it.
+func (s *Site) Close() { _ = s.server.Close() }

@@ -33,9 +33,16 @@ func breakdown(counts map[string]uint64) (parts []string, sum uint64) {
 	return parts, sum
 }
 
-func (s *Screen) coverage(r *report.Report) {
+// A Tally is one line of a report's coverage.
+type Tally struct {
+	Name    string
+	Count   uint64
+	Details string
+}
+
+// Coverage says what was found, and what became of it.
+func Coverage(r *report.Report) []Tally {
 	c := r.Coverage
-	s.heading("Coverage", "")
 	found := "no sitemap was read"
 	if c.Sitemaps > 0 || c.SitemapURLs > 0 {
 		found = text.Number(c.SitemapURLs) + " of them in " + text.Count(max(1, c.Sitemaps), "sitemap")
@@ -50,10 +57,10 @@ func (s *Screen) coverage(r *report.Report) {
 	maps.Copy(unfetched, c.Skipped)
 	skippedParts, skipped := breakdown(unfetched)
 
-	row := func(name string, count uint64, details ...string) []span {
-		return []span{{dim, name}, plain("%*s", len(text.Number(c.Found)), text.Number(count)), plain("%s", strings.Join(details, ", "))}
+	row := func(name string, count uint64, details ...string) Tally {
+		return Tally{name, count, strings.Join(details, ", ")}
 	}
-	rows := [][]span{row("Found", c.Found, found), row("Fetched", fetched, fetchedParts...), row("Skipped", skipped, skippedParts...)}
+	rows := []Tally{row("Found", c.Found, found), row("Fetched", fetched, fetchedParts...), row("Skipped", skipped, skippedParts...)}
 	if c.Excluded > 0 {
 		rows = append(rows, row("Excluded", c.Excluded, "only linked and kept out of search, so not scored"))
 	}
@@ -63,26 +70,43 @@ func (s *Screen) coverage(r *report.Report) {
 		count, details = checked(r.Probing.Stage, "--ua-diff")
 		rows = append(rows, row("Probed", count, details...))
 	}
-	s.table("  ", rows)
+	return rows
+}
+
+// Caveats returns a sentence for each thing that narrowed or slowed the crawl.
+func Caveats(r *report.Report) (caveats []string) {
 	if shells := r.Rendering.UncheckedShells; shells > 0 {
-		s.hanging(span{yellow, fmt.Sprintf("Not rendered: %s with next to no text. Links that only scripts write there were not followed; --render all follows them.", text.Count(shells, "page"))}, plain("  "))
+		caveats = append(caveats, fmt.Sprintf("Not rendered: %s with next to no text. Links that only scripts write there were not followed; --render all follows them.", text.Count(shells, "page")))
 	}
-	s.backoffs(r.Backoffs)
+	caveats = append(caveats, backoffs(r.Backoffs)...)
 	if r.Run.PastDeadline {
-		s.hanging(span{yellow, "Truncated: the run was stopped at its deadline, and is scored on what it had by then."}, plain("  "))
-	} else if c.Skipped[report.OverBudget] > 0 {
-		s.hanging(span{yellow, "Truncated: this covers only part of the site. --max-pages 0 audits all of it."}, plain("  "))
+		caveats = append(caveats, "Truncated: the run was stopped at its deadline, and is scored on what it had by then.")
+	} else if r.Coverage.Skipped[report.OverBudget] > 0 {
+		caveats = append(caveats, "Truncated: this covers only part of the site. --max-pages 0 audits all of it.")
 	}
-	if c.SitemapsSkipped > 0 {
-		s.hanging(span{yellow, fmt.Sprintf("Truncated: %s not read. --max-sitemaps 0 reads them all.", text.Count(c.SitemapsSkipped, "sitemap"))}, plain("  "))
+	if skipped := r.Coverage.SitemapsSkipped; skipped > 0 {
+		caveats = append(caveats, fmt.Sprintf("Truncated: %s not read. --max-sitemaps 0 reads them all.", text.Count(skipped, "sitemap")))
+	}
+	return caveats
+}
+
+func (s *Screen) coverage(r *report.Report) {
+	s.heading("Coverage", "")
+	var rows [][]span
+	for _, t := range Coverage(r) {
+		rows = append(rows, []span{{dim, t.Name}, plain("%*s", len(text.Number(r.Coverage.Found)), text.Number(t.Count)), plain("%s", t.Details)})
+	}
+	s.table("  ", rows)
+	for _, caveat := range Caveats(r) {
+		s.hanging(span{yellow, caveat}, plain("  "))
 	}
 }
 
 var backoffCauses = map[string]string{"refusal": "it answered 429 or 503", "errors": "its errors climbed", "latency": "its answers grew slow"}
 
-func (s *Screen) backoffs(backoffs []report.Backoff) {
+func backoffs(all []report.Backoff) (sentences []string) {
 	const listed = 5
-	for _, b := range backoffs[:min(listed, len(backoffs))] {
+	for _, b := range all[:min(listed, len(all))] {
 		var steps []string
 		if b.Slowed > 0 {
 			steps = append(steps, "slowed "+text.Count(b.Slowed, "time"))
@@ -90,9 +114,10 @@ func (s *Screen) backoffs(backoffs []report.Backoff) {
 		if b.Paused > 0 {
 			steps = append(steps, fmt.Sprintf("paused %s, for up to %s,", text.Count(b.Paused, "time"), Duration(time.Duration(b.LongestPauseMS)*time.Millisecond)))
 		}
-		s.hanging(span{yellow, fmt.Sprintf("%s was %s because %s.", b.Host, strings.Join(steps, " and "), backoffCauses[b.Cause])}, plain("  "))
+		sentences = append(sentences, fmt.Sprintf("%s was %s because %s.", b.Host, strings.Join(steps, " and "), backoffCauses[b.Cause]))
 	}
-	if len(backoffs) > listed {
-		s.hanging(span{yellow, fmt.Sprintf("The backoffs view has %d more such lines.", len(backoffs)-listed)}, plain("  "))
+	if len(all) > listed {
+		sentences = append(sentences, fmt.Sprintf("The backoffs view has %d more such lines.", len(all)-listed))
 	}
+	return sentences
 }

@@ -29,7 +29,7 @@ func causesOf(groups []report.Group, mostRows int) []cause {
 	}
 	var rows []cause
 	for _, g := range groups {
-		row := cause{Finding: g.Example, reach: reachOf(g), where: g.URLs[0]}
+		row := cause{Finding: g.Example, reach: Reach(g)}
 		switch key := faultOf(g); {
 		case rowCount[key] == 0:
 			continue
@@ -37,15 +37,22 @@ func causesOf(groups []report.Group, mostRows int) []cause {
 			g.Pages, rowCount[key] = pages[key], 0
 			row.reach = text.Count(g.Pages, "page") + " in several templates"
 		}
-		if g.Pages > 1 {
-			row.where += fmt.Sprintf(" and %s more", text.Number(g.Pages-1))
-		}
+		row.where = Where(g.URLs, g.Pages)
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-func reachOf(g report.Group) string {
+// ReachOf is Reach for a cause, which may be in several templates.
+func ReachOf(c report.Cause) string {
+	if len(c.Parts) > 1 && c.Subject == rules.PageSubject {
+		return text.Count(c.Pages, "page") + " in several templates"
+	}
+	return Reach(c.Group)
+}
+
+// Reach says how many pages a group has, and what they are of the site.
+func Reach(g report.Group) string {
 	pages, whole := text.Count(g.Pages, "page"), ""
 	if g.Sample != nil {
 		pages, whole = fmt.Sprintf("%s of the %s checked", text.Number(g.Pages), text.Number(g.Sample.Checked)), " of "+text.Count(g.Sample.Of, "page")

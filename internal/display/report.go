@@ -23,7 +23,9 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	if start, err := weburl.Parse(run.StartURL); err == nil && run.Environment == score.Production && len(r.Scores.Search.Caps) > 0 && looksLikeStaging(start) {
 		s.hanging(span{dim, "This host looks like a test site. If it is one, --environment staging lifts the caps that its noindex or robots.txt cause."}, plain("  "))
 	}
-	s.leftOut(r.Coverage)
+	if leftOut := LeftOut(r.Coverage); leftOut != "" {
+		s.hanging(span{yellow, leftOut}, plain("  "))
+	}
 	s.coverage(r)
 	s.access(r.Access)
 	s.agents(r.Probing)
@@ -58,7 +60,15 @@ var bandColours = map[string]style{"A": green, "B": green, "C": yellow, "D": yel
 
 func scoreRow(name string, sc score.Score) []span {
 	if sc.Value == nil {
-		return []span{{bold, name}, {dim, "unscored"}, plain("nothing that counts toward it could be measured; see Not measured, below")}
+		return []span{{bold, name}, {dim, "unscored"}, plain("%s", ScoreNote(sc))}
+	}
+	return []span{{bold, name}, {bandColours[sc.Band], fmt.Sprintf("%5.1f %s", *sc.Value, sc.Band)}, {dim, ScoreNote(sc)}}
+}
+
+// ScoreNote says what capped a score, and what it lacks.
+func ScoreNote(sc score.Score) string {
+	if sc.Value == nil {
+		return "nothing that counts toward it could be measured; see Not measured, below"
 	}
 	var notes, missing []string
 	for _, c := range sc.Caps {
@@ -75,11 +85,11 @@ func scoreRow(name string, sc score.Score) []span {
 	if missing != nil {
 		notes = append(notes, "partial: "+text.List(missing)+" not measured")
 	}
-	return []span{{bold, name}, {bandColours[sc.Band], fmt.Sprintf("%5.1f %s", *sc.Value, sc.Band)}, {dim, strings.Join(notes, "; ")}}
+	return strings.Join(notes, "; ")
 }
 
-// leftOut keeps a good score from standing for pages that had no part in it.
-func (s *Screen) leftOut(c report.Coverage) {
+// LeftOut keeps a good score from standing for pages that had no part in it. It is empty if there are none.
+func LeftOut(c report.Coverage) string {
 	var parts []string
 	if c.Unread > 0 {
 		parts = append(parts, text.Count(c.Unread, "page")+" that could not be read")
@@ -87,9 +97,10 @@ func (s *Screen) leftOut(c report.Coverage) {
 	if c.BrokenLinks > 0 {
 		parts = append(parts, text.Count(c.BrokenLinks, "broken URL")+" that only links lead to")
 	}
-	if parts != nil {
-		s.hanging(span{yellow, "Not in the scores: " + text.List(parts) + "."}, plain("  "))
+	if parts == nil {
+		return ""
 	}
+	return "Not in the scores: " + text.List(parts) + "."
 }
 
 func (s *Screen) access(table []report.Access) {

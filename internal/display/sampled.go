@@ -43,7 +43,7 @@ func (s *Screen) agents(probing report.Probing) {
 	s.heading(servedHeading, imitationNote)
 	var rows [][]span
 	for _, a := range probing.Agents {
-		served, asked := a.Same+a.Prerendered, a.Same+a.Prerendered+a.Different+a.Refused
+		served, asked := a.Served(), a.Asked()
 		verdict := span{green, fmt.Sprintf("got %s of %s", text.Number(served), text.Count(asked, "page"))}
 		switch {
 		case asked == 0:
@@ -53,12 +53,17 @@ func (s *Screen) agents(probing report.Probing) {
 		case served < asked:
 			verdict.style = yellow
 		}
-		rows = append(rows, []span{plain("%s", a.Bot), verdict, {dim, strings.Join(nonEmpty(
-			counted(a.Refused, "refused ("+a.Wall+")"), counted(a.Different, "served otherwise"), counted(a.Prerendered, "prerendered"),
-			counted(a.Inconclusive, "inconclusive"), counted(a.Disallowed, "closed to it by robots.txt"), counted(a.Stopped, "not asked for after that"),
-		), "; ")}})
+		rows = append(rows, []span{plain("%s", a.Bot), verdict, {dim, AgentNote(a)}})
 	}
 	s.table("  ", rows)
+}
+
+// AgentNote says what became of the pages that an imitated crawler did not get as we did.
+func AgentNote(a report.Agent) string {
+	return strings.Join(nonEmpty(
+		counted(a.Refused, "refused ("+a.Wall+")"), counted(a.Different, "served otherwise"), counted(a.Prerendered, "prerendered"),
+		counted(a.Inconclusive, "inconclusive"), counted(a.Disallowed, "closed to it by robots.txt"), counted(a.Stopped, "not asked for after that"),
+	), "; ")
 }
 
 func rendered(r *spot.Render) string {

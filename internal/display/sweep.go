@@ -28,6 +28,16 @@ func (s *Screen) Sweep(results []sweep.Result) {
 		rows = append(rows, []span{plain("%s", r.Name), plain("%s", r.Run.ID), plain("%s", pagesOf(r.Run)), value(scores.Search), value(scores.AI), state})
 	}
 	s.table("", rows)
+	var alerts [][]span
+	for _, r := range results {
+		for _, a := range r.Alerts {
+			alerts = append(alerts, []span{plain("%s", r.Name), {yellow, a.Title}})
+		}
+	}
+	if alerts != nil {
+		s.heading("Alerts", "")
+		s.table("  ", alerts)
+	}
 }
 
 func stateOf(run report.Run) string {

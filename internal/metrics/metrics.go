@@ -33,6 +33,7 @@ var (
 	Outcomes     = counter("outcomes_total", "What came of pages, renders, probes and runs.", "of", "outcome")
 	FirstByte    = seconds("first_byte_seconds", "Time to a site's answer, by status class, or none.", "status")
 	Backoffs     = counter("backoffs_total", "Times that a host was slowed or paused, by cause.", "step", "cause")
+	Alerts       = counter("alerts_total", "Alerts, and attempts to deliver one, by result: raised, delivered, failed or abandoned.", "result")
 	Ticks        = counter("scheduled_total", "Scheduled times that this replica acted on, by result: started, failed, overlapped or missed.", "result")
 )
 

@@ -50,6 +50,9 @@ const (
 // As returns the lens of an imitated crawler.
 func As(agent string) Lens { return Lens("as " + agent) }
 
+// IsSampled reports whether only picked pages are looked at so.
+func (l Lens) IsSampled() bool { return l != Robots && l != Request && l != Content && l != File }
+
 // A Mark is a finding without its evidence.
 type Mark struct {
 	Rule  string `json:"rule"`

@@ -46,3 +46,9 @@ type Agent struct {
 	Stopped      int `json:"stopped"`
 	Inconclusive int `json:"inconclusive"`
 }
+
+// Served counts the pages that it got as everyone does, or prerendered.
+func (a Agent) Served() int { return a.Same + a.Prerendered }
+
+// Asked counts the pages that have a verdict for it.
+func (a Agent) Asked() int { return a.Served() + a.Different + a.Refused }

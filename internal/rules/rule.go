@@ -106,6 +106,12 @@ var all = slices.Concat(
 	eligibilityRules, aiAccessRules, edgeRules, contentSignalRules, sitemapRules,
 )
 
+// Disqualifying lists the rules whose finding keeps a page out of a search engine's results or its answers.
+var Disqualifying = []*Rule{
+	BlocksGooglebot, blocksBingbot, RobotsExcluded, Noindex, IndexExcluded, NotIndexable, nosnippet, maxSnippetZero, nosnippetPrimary,
+	NotFound, clientError, ServerError, RedirectLoop, clientRendered,
+}
+
 var byID = func() map[string]*Rule {
 	index := map[string]*Rule{}
 	for _, r := range all {

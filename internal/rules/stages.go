@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -24,6 +25,11 @@ type content struct {
 
 // engines lists the crawlers whose operators document page directives, with the names that they answer to.
 var engines = [][]string{{access.Googlebot}, {access.Bingbot, "msnbot"}, {"Applebot"}}
+
+// ReadsDirectives reports whether a crawler's operator documents page directives.
+func ReadsDirectives(token string) bool {
+	return slices.ContainsFunc(engines, func(names []string) bool { return names[0] == token })
+}
 
 func newContent(page *pb.PageFetched) *content {
 	served, sources := &content{PageFetched: page, effects: map[string]directive.Effect{}}, crawl.Directives(page)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // Unscored is the band and the state of a score without a value.
@@ -146,4 +147,12 @@ func capCauses(pages map[string]int) []CapCause {
 		causes = append(causes, CapCause{rule, pages[rule]})
 	}
 	return causes
+}
+
+// Format writes a value for people.
+func Format(value *float64) string {
+	if value == nil {
+		return Unscored
+	}
+	return strconv.FormatFloat(*value, 'f', 1, 64)
 }

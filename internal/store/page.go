@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/enum"
@@ -21,6 +22,9 @@ type Page struct {
 	Template string     `json:"template"`
 	Search   *float64   `json:"search"`
 	AI       *float64   `json:"ai"`
+	// These name the search crawlers that are told not to index it, and not to quote it, by the response or by a script.
+	NoindexFor   []string `json:"noindex_for"`
+	NosnippetFor []string `json:"nosnippet_for"`
 	// Fetch is nil for a robots.txt or a sitemap, Raw unless it is HTML that was served, and Render unless it was picked.
 	Fetch  *Fetch  `json:"fetch,omitempty"`
 	Raw    *Facts  `json:"raw,omitempty"`
@@ -39,9 +43,6 @@ type Fetch struct {
 	Source      string    `json:"source"`
 	Referrer    string    `json:"referrer"`
 	At          time.Time `json:"at"`
-	// These name the search crawlers that the response tells not to index it, and not to quote it.
-	NoindexFor   []string `json:"noindex_for"`
-	NosnippetFor []string `json:"nosnippet_for"`
 }
 
 // Facts describe one version of a page.
@@ -89,11 +90,12 @@ func (s *Store) Page(ctx context.Context, runID, url string) (page *Page, err er
 		return nil, ErrNoPage
 	}
 	return page, scan(ctx, s.conn, func(row *stageRow) error {
+		page.NoindexFor, page.NosnippetFor = union(page.NoindexFor, row.NoindexFor), union(page.NosnippetFor, row.NosnippetFor)
 		switch enum.Stages.Value(row.Stage) {
 		case pb.Stage_STAGE_ELIGIBILITY:
 			page.Raw, page.Fetch = row.facts(), &Fetch{
 				Outcome: row.Outcome, Reason: row.Reason, Status: int(row.Status), ContentType: row.ContentType, RedirectTo: row.RedirectTo, FirstByteMS: int(row.FirstByteMS),
-				Source: row.Source, Referrer: row.Referrer, At: row.FetchedAt.UTC(), NoindexFor: row.NoindexFor, NosnippetFor: row.NosnippetFor,
+				Source: row.Source, Referrer: row.Referrer, At: row.FetchedAt.UTC(),
 			}
 		case pb.Stage_STAGE_RENDER:
 			page.Render = &Render{Outcome: row.Outcome, Reason: row.Reason, NewWords: int(row.NewWords), NewLinks: int(row.NewLinks), Facts: row.facts()}
@@ -103,6 +105,10 @@ func (s *Store) Page(ctx context.Context, runID, url string) (page *Page, err er
 		}
 		return nil
 	}, `SELECT * EXCEPT ('^(candidates|access)') FROM stage_results FINAL WHERE run_id = $1 AND url = $2`, runID, url)
+}
+
+func union(a, b []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(append(a, b...))))...)
 }
 
 func (row *stageRow) facts() *Facts {

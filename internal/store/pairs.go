@@ -39,9 +39,9 @@ func joined(condition string) string {
 	}
 	return `SELECT url, a.profile AS before, b.profile AS after, template, toBool(a.profile = 0 AND b.key IN (
 			SELECT ` + key("$3") + ` FROM sitemap_rows WHERE run_id = $1 UNION ALL SELECT ` + key("$3") + ` FROM skip_log WHERE run_id = $1)) AS passed
-		FROM (SELECT url, profile, template, ` + key("$4") + ` AS key, subject = 'page' AS is_page FROM verdicts FINAL WHERE run_id = $2 AND ` + condition + `) AS b
-		LEFT ANY JOIN (SELECT profile, ` + key("$3") + ` AS key, subject = 'page' AS is_page FROM verdicts FINAL WHERE run_id = $1) AS a
-			ON a.key = b.key AND a.is_page = b.is_page`
+		FROM (SELECT url, profile, template, ` + key("$4") + ` AS key, cityHash64(subject) AS kind FROM verdicts FINAL WHERE run_id = $2 AND ` + condition + `) AS b
+		LEFT ANY JOIN (SELECT profile, ` + key("$3") + ` AS key, cityHash64(subject) AS kind FROM verdicts FINAL WHERE run_id = $1) AS a
+			ON a.key = b.key AND a.kind = b.kind`
 }
 
 // Pairs streams all of the later run's pages and files, as pairs.
@@ -51,15 +51,18 @@ func (s *Store) Pairs(ctx context.Context, before, after report.Run, each func(P
 		before.ID, after.ID, before.Site+"/", after.Site+"/")
 }
 
-// PairedPages streams the pages of some pairs of profiles, each as a Pair of its own, from the first URL after one on.
-func (s *Store) PairedPages(ctx context.Context, before, after report.Run, pairs [][2]profile.ID, from string, each func(Pair) error) error {
+// A Span is the URLs that come after one and have some text, in any case. The zero value is all.
+type Span struct{ After, Search string }
+
+// PairedPages streams the pages of some pairs of profiles in the order of their URLs, each as a Pair of its own.
+func (s *Store) PairedPages(ctx context.Context, before, after report.Run, pairs [][2]profile.ID, span Span, each func(Pair) error) error {
 	if len(pairs) == 0 {
 		return nil
 	}
 	later := column(pairs, func(p [2]profile.ID) uint32 { return uint32(p[1]) })
 	both := column(pairs, func(p [2]profile.ID) uint64 { return uint64(p[0])<<32 | uint64(p[1]) })
 	return scan(ctx, s.conn, func(row *pairRow) error { return each(row.pair()) },
-		`SELECT before, after, passed, template, toUInt64(1) AS pages, [url] AS urls FROM (`+joined("url > $5 AND profile IN $6")+`)
+		`SELECT before, after, passed, template, toUInt64(1) AS pages, [url] AS urls FROM (`+joined("url > $5 AND profile IN $6 AND positionCaseInsensitive(url, $8) > 0")+`)
 		WHERE bitShiftLeft(toUInt64(before), 32) + after IN $7 ORDER BY url`,
-		before.ID, after.ID, before.Site+"/", after.Site+"/", from, later, both)
+		before.ID, after.ID, before.Site+"/", after.Site+"/", span.After, later, both, span.Search)
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/crawlsight/crawlsight/internal/alert"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/retry"
@@ -19,6 +20,9 @@ type Result struct {
 	// Run lacks an id if none could be started, and Scores is nil unless it is done.
 	Run    report.Run     `json:"run"`
 	Scores *report.Scores `json:"scores"`
+	// Alerts holds those that the run raised. AlertError says why they, or earlier ones, could not be raised or delivered.
+	Alerts     []alert.Alert `json:"alerts"`
+	AlertError string        `json:"alert_error,omitempty"`
 }
 
 // A Follower returns once a run is over. Resumed means that it was under way before.
@@ -37,6 +41,9 @@ func (s *Sweeper) Once(ctx context.Context, sites []Site, parallel int, follow F
 			} else if r.Run.State == report.Done {
 				results[i].Scores = &r.Scores
 			}
+			if results[i].Alerts, err = s.alertsOf(ctx, site, r.Run.ID); err != nil {
+				results[i].AlertError = err.Error()
+			}
 			if ctx.Err() == nil {
 				finished(results[i])
 			}
@@ -49,7 +56,7 @@ func (s *Sweeper) Once(ctx context.Context, sites []Site, parallel int, follow F
 // audit joins the site's run if one is under way, and otherwise starts one.
 func (s *Sweeper) audit(ctx context.Context, site Site, follow Follower) (r report.Report, err error) {
 	for {
-		id, resumed, err := s.startOrJoin(ctx, site)
+		id, resumed, err := s.Start(ctx, site)
 		if r.Run.ID = id; err != nil {
 			return r, err
 		}
@@ -79,7 +86,8 @@ func isOutdated(run *bus.Run, site Site) bool {
 	return deadline != nil && time.Since(run.StartedAt) > deadline.AsDuration() || named.Host != site.Target.Host || named.RequestURI() != site.Target.RequestURI()
 }
 
-func (s *Sweeper) startOrJoin(ctx context.Context, site Site) (id string, resumed bool, err error) {
+// Start starts a run of a site, and returns its id. If one is under way, it returns that.
+func (s *Sweeper) Start(ctx context.Context, site Site) (id string, resumed bool, err error) {
 	for awaited := ""; ; {
 		turn, err := s.turn(ctx, site)
 		if err != nil {

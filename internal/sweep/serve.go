@@ -21,12 +21,12 @@ const (
 	expireEvery = time.Hour
 )
 
-// Serve starts the sites' runs at their times, and deletes those older than keep, until ctx is done.
+// Serve starts the sites' runs at their times, sends their alerts, and deletes those older than keep, until ctx is done.
 func (s *Sweeper) Serve(ctx context.Context, sites []Site, keep time.Duration) {
 	var all sync.WaitGroup
 	defer all.Wait()
 	for _, site := range sites {
-		if site.Schedule != nil {
+		if all.Go(func() { s.watch(ctx, site) }); site.Schedule != nil {
 			all.Go(func() { s.serveSite(ctx, site) })
 		}
 	}

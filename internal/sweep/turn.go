@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/alert"
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -23,8 +24,6 @@ import (
 )
 
 const (
-	// lease is how long a process that dies while it submits a run holds up another. A live one renews it.
-	lease = 15 * time.Second
 	// submitTime bounds one attempt to submit a run.
 	submitTime = 20 * time.Minute
 	// lateness is how long after its time a run still starts, if nobody could start it. A night's crawl is not welcome at noon.
@@ -39,6 +38,7 @@ type Site struct {
 	Settings *pb.Settings
 	// Schedule is nil for a site that only sweeps audit.
 	Schedule *Schedule
+	Alerts   alert.Settings
 }
 
 // A Sweeper starts runs. The services do the work, in this process or in others.
@@ -73,7 +73,7 @@ func (s *Sweeper) claim(ctx context.Context, site Site, seen *pb.SiteTurn, due *
 		if t.Holder == "" {
 			t.Run, t.StartedAt = audit.NewID(now), timestamppb.New(now)
 		}
-		if t.Holder, t.HeldUntil = holder, timestamppb.New(now.Add(lease)); due != nil {
+		if t.Holder, t.HeldUntil = holder, timestamppb.New(now.Add(bus.LeaseTime)); due != nil {
 			t.Due = due
 		}
 		return nil
@@ -107,7 +107,7 @@ func (s *Sweeper) submit(ctx context.Context, site Site, turn *pb.SiteTurn) erro
 }
 
 func (s *Sweeper) renew(ctx context.Context, site Site, holder string) error {
-	ticker := time.NewTicker(lease / 5)
+	ticker := time.NewTicker(bus.LeaseTime / 5)
 	defer ticker.Stop()
 	for {
 		select {
@@ -119,7 +119,7 @@ func (s *Sweeper) renew(ctx context.Context, site Site, holder string) error {
 			if t.Holder != holder {
 				return errTakenOver
 			}
-			t.HeldUntil = timestamppb.New(time.Now().Add(lease))
+			t.HeldUntil = timestamppb.New(time.Now().Add(bus.LeaseTime))
 			return nil
 		}); err != nil {
 			return err
@@ -158,10 +158,7 @@ func (s *Sweeper) approach(ctx context.Context, site Site, request audit.Request
 		defer cancel()
 	}
 	approach := crawl.NewApproach(request.Settings, s.Pacer)
-	named, err := approach.Name(ctx, site.Target)
-	if err == nil {
-		err = approach.Resolve(ctx, named)
-	}
+	err := approach.Reach(ctx, site.Target)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -400,9 +400,9 @@ func (x *SiteTurn) GetHeldUntil() *timestamppb.Timestamp {
 
 // Lease lives in the sites bucket, and gives one process at a time a duty, such as a site's alerts.
 type Lease struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Empty while it is free.
-	Holder        string                 `protobuf:"bytes,1,opt,name=holder,proto3" json:"holder,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Holder string                 `protobuf:"bytes,1,opt,name=holder,proto3" json:"holder,omitempty"`
+	// It is free from then on.
 	HeldUntil     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=held_until,json=heldUntil,proto3" json:"held_until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/diff"
+	"github.com/crawlsight/crawlsight/internal/gate"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/view"
+)
+
+// previousRun, as a baseline, is the site's run before.
+const previousRun = "previous"
+
+// gateFailed holds the reasons why a gate did.
+type gateFailed []string
+
+func (reasons gateFailed) Error() string {
+	const listed = 8
+	if len(reasons) > listed {
+		reasons = append(reasons[:listed:listed], "and "+text.Number(len(reasons)-listed)+" more")
+	}
+	return "the gate failed: " + strings.Join(reasons, "; ")
+}
+
+func failFor(reasons []string) error {
+	if len(reasons) == 0 {
+		return nil
+	}
+	return gateFailed(reasons)
+}
+
+func addFailOn(cmd *cobra.Command, bar *gate.Bar, what string) {
+	cmd.Flags().Var(bar, "fail-on", "exit with 1 for "+what+" of this severity or more: 1 to 5, warn, fail or none")
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(strings.Fields("1 2 3 4 5 warn fail none"), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+// gateFlags are the gates of a whole run.
+type gateFlags struct {
+	app      *app
+	bar      gate.Bar
+	floor    gate.Floor
+	baseline string
+}
+
+func (a *app) newGateFlags(cmd *cobra.Command) *gateFlags {
+	g := &gateFlags{app: a}
+	addFailOn(cmd, &g.bar, "a failure or warning")
+	cmd.Flags().Var(&g.floor, "min-score", "exit with 1 if a score is below this, such as 80 or search=90,ai=70")
+	cmd.Flags().StringVar(&g.baseline, "baseline", "", "let --fail-on count only what is new since this `run`, or since the site's \""+previousRun+"\"")
+	return g
+}
+
+func (g *gateFlags) isSet() bool { return g.bar.IsSet() || g.floor.IsSet() }
+
+func (g *gateFlags) validate() error {
+	if g.baseline != "" && !g.bar.IsSet() {
+		return badInputf("--baseline needs --fail-on, to say what fails")
+	}
+	return nil
+}
+
+// checkBaseline fails now for one that could not be used later, after a long crawl.
+func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store) error {
+	if g.baseline == "" || g.baseline == previousRun {
+		return nil
+	}
+	if _, err := (view.Reader{Store: db}).Scored(ctx, g.baseline); isAboutTheRun(err) {
+		return badInputf("--baseline: %w", err)
+	} else if err != nil {
+		return err
+	}
+	return nil
+}
+
+// reasons returns those for which a run fails.
+func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Report) ([]string, error) {
+	var since *diff.Diff
+	if g.baseline != "" {
+		query := view.ChangesQuery{OfRun: view.OfRun{Run: r.Run.ID}, From: g.baseline}
+		if g.baseline == previousRun {
+			query.From = ""
+		}
+		c, err := view.Reader{Store: db}.Compare(ctx, query)
+		if _, isFirst := errors.AsType[view.NothingEarlier](err); isFirst {
+			g.app.status.Note("%s has no earlier run, so every finding is new.", r.Run.Name)
+		} else if err != nil {
+			return nil, err
+		} else {
+			since = &c.Diff
+			g.app.status.Note("Against baseline %s: %s", c.Before.ID, strings.Join(append([]string{c.Pages.Sentence()}, c.Notes...), " "))
+		}
+	}
+	if unread := r.Coverage.Unread; unread > 0 && g.isSet() {
+		g.app.status.Note("The gate knows nothing of %s that could not be read.", text.Count(unread, "page"))
+	}
+	return append(g.bar.Run(r, since), g.floor.Scores(r.Scores)...), nil
+}

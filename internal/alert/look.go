@@ -1,0 +1,113 @@
+package alert
+
+import (
+	"context"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/diff"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/store"
+)
+
+// lookBack is how many scored runs are searched for one that measured a thing.
+const lookBack = 7
+
+// A night is what is known of one run, against those before it.
+type night struct {
+	*report.Report
+	// failedBefore means that the run before it failed, and previous is the last scored one, or nil.
+	failedBefore bool
+	previous     *report.Report
+	// scores and changes are those since previous. Changes also has what could be told only from an earlier run.
+	scores  diff.Scores
+	changes []diff.Change
+	// robots holds the files that have gone down, and those that differ from when they were last read.
+	robots []diff.Change
+}
+
+// look gathers a night. A regression must not slip through because the night before it measured nothing.
+func look(ctx context.Context, db *store.Store, id string) (n night, err error) {
+	if n.Report, err = db.Report(ctx, id); err != nil {
+		return n, err
+	}
+	earlier, err := db.SweptBefore(ctx, n.Run, lookBack)
+	if n.failedBefore = len(earlier) > 0 && earlier[0].State == report.Failed; err != nil || n.Run.State != report.Done {
+		return n, err
+	}
+	earlier = slices.DeleteFunc(earlier, func(l store.Listing) bool { return l.State != report.Done })
+	if n.robots, err = robotsSince(ctx, db, n.Run, earlier); err != nil {
+		return n, err
+	}
+	var open func(diff.Change) bool
+	for _, run := range earlier {
+		before, err := db.Report(ctx, run.ID)
+		if err != nil {
+			return n, err
+		}
+		c, err := diff.Compare(ctx, db, before, n.Report)
+		if err != nil {
+			return n, err
+		}
+		if n.previous == nil {
+			n.previous, n.scores, open = before, c.Scores, func(diff.Change) bool { return true }
+		}
+		for _, change := range c.Changes {
+			if open(change) {
+				n.changes = append(n.changes, change)
+			}
+		}
+		if open = stillOpen(c, before, n.Report, open); open == nil {
+			break
+		}
+	}
+	return n, nil
+}
+
+// stillOpen returns a test for the changes that an earlier run may yet show, or nil if there can be none.
+func stillOpen(c *diff.Comparison, before, after *report.Report, open func(diff.Change) bool) func(diff.Change) bool {
+	causes := map[store.CauseKey]bool{}
+	for _, change := range c.Uncompared {
+		if change.Kind == diff.OnlyAfter && change.Finding.PagesBefore == 0 && kindOfRule[change.ID] != "" && open(change) {
+			causes[store.CauseKey{Rule: change.ID, Cause: change.Finding.Cause}] = true
+		}
+	}
+	sitemaps := after.Coverage.SitemapURLs == 0 && diff.SitemapsUnread(before) && !diff.SitemapsUnread(after) && open(diff.Change{Kind: diff.Emptied})
+	if len(causes) == 0 && !sitemaps {
+		return nil
+	}
+	return func(change diff.Change) bool {
+		if change.Finding == nil {
+			return sitemaps && change.Kind == diff.Emptied
+		}
+		return causes[store.CauseKey{Rule: change.ID, Cause: change.Finding.Cause}]
+	}
+}
+
+func robotsSince(ctx context.Context, db *store.Store, run report.Run, earlier []store.Listing) ([]diff.Change, error) {
+	files, err := db.RobotsFiles(ctx, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	// What each file is held against: for one that is down, the last run's; otherwise the last that was read.
+	var against []store.RobotsFile
+	for _, l := range earlier {
+		then, err := db.RobotsFiles(ctx, l.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			same := func(other store.RobotsFile) bool { return other.URL == file.URL }
+			if at := slices.IndexFunc(then, same); at >= 0 && !slices.ContainsFunc(against, same) && (then[at].Known() || !file.Known()) {
+				against = append(against, then[at])
+			}
+		}
+		if len(against) == len(files) {
+			break
+		}
+	}
+	if len(earlier) == 0 { // even a first run tells of a robots.txt that is down
+		against = []store.RobotsFile{{URL: run.Site + "/robots.txt", State: "missing"}}
+		files = slices.DeleteFunc(files, store.RobotsFile.Known)
+	}
+	return diff.RobotsFiles(against, files, run.Site, run.Site), nil
+}

@@ -1,0 +1,149 @@
+package alert
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/metrics"
+	"github.com/crawlsight/crawlsight/internal/store"
+)
+
+const (
+	// patience is how long an alert that no attempt could deliver is tried again.
+	patience = 72 * time.Hour
+	// mostPending bounds the work of one call.
+	mostPending = 1000
+)
+
+// ErrUndelivered means that a receiver has not taken an alert, which stays pending.
+var ErrUndelivered = errors.New("an alert could not be delivered")
+
+// An Outbox raises and delivers one site's alerts. Each is stored before it is sent, so it is delivered at least once.
+type Outbox struct {
+	Store *store.Store
+	Site  string
+	Settings
+	Log *zap.Logger
+}
+
+// Tend raises the alerts of the runs that have ended since the last call, and delivers all that are pending.
+// Only one process may do so for a site at a time.
+func (o Outbox) Tend(ctx context.Context) error {
+	runs, err := o.Store.Unassessed(ctx, o.Site, lookBack)
+	if err != nil {
+		return err
+	}
+	for _, run := range slices.Backward(runs) {
+		if err := o.assess(ctx, run.ID); err != nil {
+			return fmt.Errorf("cannot tell what run %s changed: %w", run.ID, err)
+		}
+	}
+	pending, err := o.Store.Alerts(ctx, store.AlertFilter{Name: o.Site, State: Pending}, 0, mostPending)
+	if err != nil {
+		return err
+	}
+	down := map[string]error{}
+	var undelivered error
+	for _, row := range slices.Backward(pending) {
+		if err := o.deliver(ctx, &row, down); err != nil {
+			return err
+		} else if row.State == Pending && len(o.Receivers) > 0 {
+			undelivered = fmt.Errorf("%w to %s", ErrUndelivered, row.Error)
+		}
+	}
+	return undelivered
+}
+
+func (o Outbox) assess(ctx context.Context, runID string) error {
+	n, err := look(ctx, o.Store, runID)
+	if err != nil {
+		return err
+	}
+	var rows []store.Alert
+	for _, a := range n.regressions(o.ScoreDrop) {
+		if !slices.ContainsFunc(a.Kinds, func(k Kind) bool { return slices.Contains(o.On, k) }) {
+			continue
+		}
+		if a.RaisedAt = n.Run.FinishedAt; o.Dashboard != "" {
+			a.Link = strings.TrimSuffix(o.Dashboard, "/") + a.Path()
+		}
+		document, err := json.Marshal(a)
+		if err != nil {
+			return err
+		}
+		row := store.Alert{ID: a.ID, Name: a.Site, Kind: string(a.Kind), Title: a.Title, RaisedAt: a.RaisedAt, State: Pending, Document: string(document)}
+		if len(o.Receivers) == 0 {
+			row.State = Recorded
+		}
+		rows = append(rows, row)
+		metrics.Alerts.WithLabelValues("raised").Inc()
+		o.Log.Info("raised an alert", zap.String("id", a.ID), zap.String("run", runID), zap.String("kind", string(a.Kind)), zap.String("title", a.Title))
+	}
+	return o.Store.Run(runID, n.Run.StartedAt).Assess(ctx, rows)
+}
+
+// Path is that of the dashboard's page for the alert.
+func (a *Alert) Path() string {
+	if a.EarlierRun == "" || a.Kind == RunFailed {
+		return "/runs/" + a.Run.ID
+	}
+	return "/runs/" + a.Run.ID + "/changes?from=" + a.EarlierRun
+}
+
+// Read returns the alert that a row holds.
+func Read(row store.Alert) (a Alert, err error) {
+	err = json.Unmarshal([]byte(row.Document), &a)
+	return a, err
+}
+
+// deliver sends an alert to the receivers that lack it. One that is down is not tried again for the next alert.
+func (o Outbox) deliver(ctx context.Context, row *store.Alert, down map[string]error) error {
+	a, err := Read(*row)
+	if err != nil {
+		return err
+	}
+	before := *row
+	row.Error = ""
+	for _, receiver := range o.Receivers {
+		key := receiver.key()
+		if slices.Contains(row.DeliveredTo, key) {
+			continue
+		}
+		if down[key] == nil {
+			down[key] = receiver.send(ctx, &a)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if down[key] != nil {
+			metrics.Alerts.WithLabelValues("failed").Inc()
+			row.Error = down[key].Error()
+			continue
+		}
+		metrics.Alerts.WithLabelValues(Delivered).Inc()
+		row.DeliveredTo = append(row.DeliveredTo, key)
+		if err := o.Store.UpdateAlert(ctx, row); err != nil {
+			return err
+		}
+	}
+	switch {
+	case row.Error == "" && len(o.Receivers) > 0:
+		row.State = Delivered
+	case time.Since(row.RaisedAt) > patience:
+		row.State = Abandoned
+		metrics.Alerts.WithLabelValues(Abandoned).Inc()
+		o.Log.Error("gave an alert up", zap.String("id", row.ID), zap.String("error", row.Error))
+	case len(o.Receivers) == 0: // another process may have some
+		*row = before
+		return nil
+	case row.Error == before.Error && row.Revision == before.Revision:
+		return nil
+	}
+	return o.Store.UpdateAlert(ctx, row)
+}

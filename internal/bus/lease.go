@@ -1,0 +1,67 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/crawlsight/crawlsight/internal/retry"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// LeaseTime is how long a process that dies with a duty holds up another. A live one renews its lease.
+const LeaseTime = 15 * time.Second
+
+var errLeaseLost = errors.New("another process has taken over")
+
+// Alone waits until no other process is at a duty, and then does the work, which is stopped if another takes over.
+func (b *Bus) Alone(ctx context.Context, duty string, work func(context.Context) error) error {
+	holder := rand.Text()
+	hold := func(ctx context.Context, until time.Time) (held bool, err error) {
+		err = b.swap(ctx, b.sites, "lease."+idOf(duty), func(stored []byte) ([]byte, error) {
+			lease := &pb.Lease{}
+			if err := proto.Unmarshal(stored, lease); err != nil {
+				return nil, err
+			}
+			if held = lease.Holder == holder || time.Now().After(lease.HeldUntil.AsTime()); !held {
+				return nil, nil
+			}
+			return proto.Marshal(&pb.Lease{Holder: holder, HeldUntil: timestamppb.New(until)})
+		})
+		return held, err
+	}
+	for {
+		if held, err := hold(ctx, time.Now().Add(LeaseTime)); err != nil {
+			return err
+		} else if held {
+			break
+		}
+		if err := retry.Sleep(ctx, 200*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	working, stop := context.WithCancelCause(ctx)
+	renewed := make(chan struct{})
+	go func() {
+		defer close(renewed)
+		for retry.Sleep(working, LeaseTime/5) == nil {
+			if held, err := hold(working, time.Now().Add(LeaseTime)); !held || err != nil {
+				stop(errLeaseLost)
+			}
+		}
+	}()
+	err := work(working)
+	if working.Err() != nil {
+		err = context.Cause(working)
+	}
+	stop(nil)
+	<-renewed
+	releasing, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_, _ = hold(releasing, time.Now()) // it runs out anyway
+	return err
+}

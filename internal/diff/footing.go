@@ -1,0 +1,147 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/profile"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// A side is one of the two runs, with what it takes to say what it could have seen.
+type side struct {
+	*report.Report
+	profiles profile.Set
+	// pages counts those that have each cause.
+	pages map[store.CauseKey]int
+	// fills holds the causes that fill a template, or under "" that reach further.
+	fills map[filling]bool
+	// troubles holds what was wrong with its sitemaps, or with the robots.txt that names them.
+	troubles map[trouble]int
+	// blindSpots means that the other run read pages, and so their links, that this one could not.
+	blindSpots bool
+}
+
+type filling struct{ cause, shape string }
+
+type trouble struct {
+	store.CauseKey
+	status finding.Status
+}
+
+func newSide(r *report.Report, profiles profile.Set) *side {
+	s := &side{Report: r, profiles: profiles, pages: map[store.CauseKey]int{}, fills: map[filling]bool{}, troubles: map[trouble]int{}}
+	for _, g := range r.Groups {
+		key := store.CauseKey{Rule: g.ID, Cause: g.Example.Cause}
+		if g.Subject == rules.SitemapSubject && g.ID != rules.SitemapOK.ID || g.ID == rules.RobotsUnreachable.ID {
+			s.troubles[trouble{key, g.Status}] += g.Pages
+		}
+		if g.Status == finding.NeedsAPI {
+			continue
+		}
+		if s.pages[key] += g.Pages; g.Scope != finding.Page && g.Subject == rules.PageSubject {
+			s.fills[filling{key.Cause, shapeOf(g.Template)}] = true
+		}
+	}
+	return s
+}
+
+// shapeOf leaves out a template's host, in which the runs may differ.
+func shapeOf(template string) string { return template[max(0, strings.IndexByte(template, '/')):] }
+
+// wasFilled reports whether a cause was one of the whole template, so that a new page of it has it as a matter of course.
+func (s *side) wasFilled(m *profile.Mark, template string) bool {
+	return s.fills[filling{m.Cause, ""}] || s.fills[filling{m.Cause, shapeOf(template)}]
+}
+
+// asksAlike reports whether the runs set out to find the same URLs.
+func (s *side) asksAlike(other *side) bool {
+	a, b := s.Run, other.Run
+	return a.Selection == b.Selection && a.Selection != report.ListOnly && strings.TrimPrefix(a.StartURL, a.Site) == strings.TrimPrefix(b.StartURL, b.Site)
+}
+
+// readsSitemapsAsWell reports whether it would have found every sitemap that the other did.
+func (s *side) readsSitemapsAsWell(other *side) bool {
+	for t, files := range s.troubles {
+		if files > other.troubles[t] {
+			return false
+		}
+	}
+	return s.asksAlike(other) && s.Coverage.SitemapsSkipped == 0
+}
+
+// listsAsWell reports whether a URL that only the other's sitemaps list was really not in this one's.
+func (s *side) listsAsWell(other *side) bool {
+	return s.readsSitemapsAsWell(other) && (s.Coverage.SitemapURLs > 0 || other.Coverage.SitemapURLs == 0)
+}
+
+// wouldHaveFound reports whether it would have come across a page or file of the other run, had the site had it then.
+func (s *side) wouldHaveFound(p *profile.Profile, other *side) bool {
+	switch {
+	case p.Subject == rules.SitemapSubject:
+		return s.readsSitemapsAsWell(other)
+	case p.Listed:
+		return s.listsAsWell(other)
+	}
+	return s.listsAsWell(other) && !s.Run.Truncated && !s.blindSpots && s.Run.Flags == other.Run.Flags && s.Rendering.Mode == other.Rendering.Mode &&
+		s.Rendering.Failed <= other.Rendering.Failed
+}
+
+// couldSee reports whether a page of this run would have had a mark that it has in the other run, had that held.
+func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark) bool {
+	rule := rules.Lookup(m.Rule)
+	switch {
+	case rule == nil || !slices.Contains(s.Rules, m.Rule), !here.Saw(m.Lens), m.ByRobots && !here.Saw(profile.Robots):
+		return false
+	case rule == rules.CrawlTrap && s.Run.Truncated, rule == rules.RedirectLoop && s.Run.PastDeadline:
+		return false
+	}
+	return here.Mark(func(other *profile.Mark) bool {
+		by := rules.Lookup(other.Rule)
+		hides := slices.Contains(rule.HiddenBy, by) && other.Agent == m.Agent || by != nil && by.Milder == rule
+		return hides || slices.Contains(rule.Unless, by) && !there.Saw(other.Lens)
+	}) == nil
+}
+
+// SitemapsUnread reports whether a run may have missed sitemaps, for reasons that need not be the sitemaps' fault.
+func SitemapsUnread(r *report.Report) bool {
+	return r.Coverage.SitemapsSkipped > 0 || slices.ContainsFunc(r.Groups, func(g report.Group) bool {
+		return g.Subject == rules.SitemapSubject && g.Status == finding.NeedsAPI || g.ID == rules.RobotsUnreachable.ID
+	})
+}
+
+// notesOn says in what the runs' settings differ.
+func notesOn(before, after *report.Report) []string {
+	notes := []string{}
+	differ := func(what, a, b string) {
+		if a != b {
+			notes = append(notes, fmt.Sprintf("The runs differ in %s: %s, then %s.", what, orNone(a), orNone(b)))
+		}
+	}
+	a, b := before.Run, after.Run
+	if a.Site != b.Site {
+		notes = append(notes, fmt.Sprintf("The runs are of %s and %s, so pages are matched by path.", a.Site, b.Site))
+	}
+	if a.StartedAt.After(b.StartedAt) {
+		notes = append(notes, "The first run is the later one, so the changes read backwards.")
+	}
+	differ("their choice of URLs", a.Selection, b.Selection)
+	differ("their flags", a.Flags, b.Flags)
+	differ("environment", a.Environment, b.Environment)
+	differ("crawler table", a.CrawlerTable, b.CrawlerTable)
+	if a.Truncated || b.Truncated {
+		notes = append(notes, "A budget or a deadline cut at least one of the runs short.")
+	}
+	return notes
+}
+
+func orNone(flags string) string {
+	if flags == "" {
+		return "none"
+	}
+	return strings.TrimSpace(flags)
+}

@@ -1,0 +1,114 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/diff"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// rowsPerChapter keeps a diff to a screen or two.
+const rowsPerChapter = 10
+
+// Diff prints what changed between two runs.
+func (s *Screen) Diff(d *diff.Diff, all bool) {
+	s.line(span{bold, "Changes on " + d.After.StartURL})
+	s.line(span{dim, "From run " + d.Before.ID + " to run " + d.After.ID})
+	s.line()
+	s.table("  ", [][]span{scoreChange("Search access", d.Scores.Search), scoreChange("AI visibility", d.Scores.AI)})
+	s.hanging(span{dim, d.Pages.Sentence()}, plain("  "))
+	for _, note := range d.Notes {
+		s.hanging(span{yellow, note}, plain("  "))
+	}
+	if len(d.Changes) == 0 {
+		s.line()
+		s.line(span{green, "Nothing changed in what both runs measured."})
+	}
+	for _, chapter := range append(diff.Chapters(d.Changes), diff.Chapters(d.Uncompared)...) {
+		s.heading(chapter.Title, "")
+		for i, row := range chapter.Rows {
+			if i == rowsPerChapter && !all {
+				s.line(span{dim, fmt.Sprintf("  and %s more; --all shows every one", text.Number(len(chapter.Rows)-i))})
+				break
+			}
+			s.change(row, i == 0)
+		}
+	}
+}
+
+func scoreChange(name string, v diff.Values) []span {
+	value := plain("%s", v)
+	if v.Delta() < 0 {
+		value.style = red
+	} else if v.Delta() > 0 {
+		value.style = green
+	}
+	return []span{{bold, name}, value}
+}
+
+var lineStyles = map[string]style{"+": green, "-": red, " ": dim}
+
+func (s *Screen) change(row diff.Row, first bool) {
+	switch f := row.Finding; {
+	case row.Robots != nil:
+		s.hanging(plain("%s", strings.Join(nonEmpty(row.Title, row.Reach(), text.List(row.URLs)), " · ")), plain("  "))
+		for _, l := range row.Robots.Lines {
+			s.line(span{dim, fmt.Sprintf("  %5d ", l.Number)}, span{lineStyles[l.Op], l.Op + " " + l.Text})
+		}
+	case row.Access != nil:
+		s.hanging(span{bold, row.Heading()}, plain("  "))
+		s.hanging(span{dim, row.Reach() + " · " + row.Access.Why()}, plain("    "))
+		if others := row.Others(); others != nil {
+			s.hanging(span{dim, "The others: " + text.List(others)}, plain("    "))
+		}
+	case f == nil:
+		s.hanging(span{bold, row.Title}, plain("  "))
+	default:
+		c := cause{ids: row.IDs, reach: row.Reach(), where: Where(row.URLs, row.Pages)}
+		if c.Finding = (finding.Finding{Title: row.Title}); f.Example != nil {
+			c.Finding = *f.Example
+		}
+		if since := Since(row.Change); since != "" {
+			c.reach += " · " + since
+		}
+		if row.Kind == diff.Fixed {
+			s.hanging(span{bold, row.Title}, span{green, "  fixed"}.padded(labelWidth))
+			s.hanging(span{dim, c.reach + " · " + strings.Join(c.ids, ", ")}, plain("").padded(labelWidth))
+			s.line(span{dim, "    at"}.padded(labelWidth), plain("%s", c.where))
+			return
+		}
+		if c.Status, c.Severity = f.Status, f.Severity; f.Example == nil || !row.Kind.IsRegression() && row.Kind != diff.Excluded {
+			s.inBrief(c)
+			return
+		}
+		if !first {
+			s.line()
+		}
+		s.inFull(c)
+	}
+}
+
+// Since says when a change's cause was first seen, unless that is no news.
+func Since(c diff.Change) string {
+	switch day := c.Finding.FirstSeen.Format(time.DateOnly); {
+	case c.Kind == diff.Returned:
+		return "returned, first seen " + day
+	case c.Kind == diff.New || c.Kind == diff.Fixed:
+		return "first seen " + day
+	}
+	return ""
+}
+
+// Where names the first of so many pages.
+func Where(urls []string, pages int) string {
+	switch {
+	case len(urls) == 0:
+		return ""
+	case pages > 1:
+		return fmt.Sprintf("%s and %s more", urls[0], text.Number(pages-1))
+	}
+	return urls[0]
+}

@@ -1,0 +1,87 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/profile"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// URLQuery asks for one page or file.
+type URLQuery struct {
+	OfRun
+	URL string `query:"url" required:"true" maxLength:"10000" doc:"The URL, or its path"`
+}
+
+// A URL is all that a run has on one.
+type URL struct {
+	Run report.Run `json:"run"`
+	store.Page
+	Wanted   bool              `json:"wanted"`
+	Excluded bool              `json:"excluded"`
+	Crawlers []Rights          `json:"crawlers"`
+	Findings []finding.Finding `json:"findings"`
+}
+
+// Rights are what one crawler may do with a page.
+type Rights struct {
+	Token  string     `json:"token"`
+	Class  bots.Class `json:"class"`
+	Legacy bool       `json:"legacy"`
+	Verdict
+	// These two are known only for a page that was served, and a crawler whose operator documents page directives.
+	MayIndex *bool `json:"may_index"`
+	MayQuote *bool `json:"may_quote"`
+}
+
+// URL returns one of a run's.
+func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
+	run, err := r.open(ctx, query.OfRun)
+	if err != nil {
+		return nil, err
+	}
+	start, err := weburl.Parse(run.Run.StartURL)
+	if err != nil {
+		return nil, err
+	}
+	asked, ok := start.Base("").Resolve(query.URL)
+	if !ok {
+		return nil, BadQuery(fmt.Sprintf("%q is not a URL", query.URL))
+	}
+	page, err := r.Store.Page(ctx, run.Run.ID, asked.String())
+	if errors.Is(err, store.ErrNoPage) || err == nil && run.profiles[page.Profile] == nil {
+		return nil, NotFound(fmt.Sprintf("run %s did not audit %s", query.Run, asked))
+	} else if err != nil {
+		return nil, err
+	}
+	findings, err := r.Store.FindingsAt(ctx, run.Run, page.URL)
+	p := &run.profiles[page.Profile].Profile
+	u := &URL{Run: run.Run, Page: *page, Wanted: p.Wanted, Excluded: p.Excluded, Crawlers: []Rights{}, Findings: append([]finding.Finding{}, findings[page.URL]...)}
+	judge.WorstFirst(u.Findings)
+	for _, class := range bots.Classes {
+		for _, a := range run.Access {
+			if a.Class == class && page.Fetch != nil {
+				u.Crawlers = append(u.Crawlers, rightsOf(a, p, page))
+			}
+		}
+	}
+	return u, err
+}
+
+func rightsOf(a report.Access, p *profile.Profile, page *store.Page) Rights {
+	rights := Rights{Token: a.Bot, Class: a.Class, Legacy: a.Legacy, Verdict: verdictOf(p, a.Bot)}
+	if !rules.ReadsDirectives(a.Bot) || page.Fetch.Outcome != "fetched" || page.Fetch.Status/100 != 2 || rights.Access != "allowed" {
+		return rights
+	}
+	rights.MayIndex, rights.MayQuote = new(!slices.Contains(page.NoindexFor, a.Bot)), new(!slices.Contains(page.NosnippetFor, a.Bot))
+	return rights
+}

@@ -1,0 +1,113 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/view"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+)
+
+// A chart is both scores over a site's runs. Its places are in percent, so that it fills any box without stretching its text.
+type chart struct {
+	Grid   []gridLine
+	Series []series
+}
+
+type gridLine struct {
+	Y     string
+	Value int
+}
+
+type series struct {
+	Class, Name string
+	Dots        []dot
+}
+
+// A dot is a run's score. It has a line from the dot before, unless that run was unscored.
+type dot struct {
+	view.Point
+	Value              *float64
+	X, Y, FromX, FromY string
+}
+
+func trend(points []view.Point) (c chart) {
+	lowest := 100.0
+	for _, p := range points {
+		for _, value := range []*float64{p.Search, p.AI} {
+			if value != nil {
+				lowest = min(lowest, *value)
+			}
+		}
+	}
+	// The scale spans 20 points at least, so that noise does not look like a crash.
+	floor := max(0, min(80, 20*math.Floor((lowest-1)/20)))
+	percent := func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+	y := func(value float64) string { return percent((100 - value) / (100 - floor)) }
+	for value := floor; value <= 100; value += (100 - floor) / 4 {
+		c.Grid = append(c.Grid, gridLine{y(value), int(value)})
+	}
+	c.Series = []series{{Class: "search", Name: "Search access"}, {Class: "ai", Name: "AI visibility"}}
+	for s := range c.Series {
+		var last dot
+		for i, p := range points {
+			d := dot{Point: p, Value: []*float64{p.Search, p.AI}[s], FromX: last.X, FromY: last.Y}
+			if last = (dot{}); d.Value == nil {
+				continue
+			}
+			if d.X, d.Y = "50%", y(*d.Value); len(points) > 1 {
+				d.X = percent(float64(i) / float64(len(points)-1))
+			}
+			last, c.Series[s].Dots = d, append(c.Series[s].Dots, d)
+		}
+	}
+	return c
+}
+
+// A shade is how a cell of the heat map looks. Its Text says the same as its colour, and its Label all of it.
+type shade struct {
+	Class, Text, Label string
+	// Access is the filter that its link opens.
+	Access string
+}
+
+func heat(c view.Cell, class bots.Class) shade {
+	pages := c.Allowed + c.Blocked + c.Unknown
+	var said []string
+	say := func(n int, form string, of int) {
+		if n > 0 {
+			said = append(said, fmt.Sprintf(form, text.Number(n), text.Count(of, "page")))
+		}
+	}
+	say(c.Allowed, "allowed on %s of %s", pages)
+	say(c.Blocked, "blocked on %s of %s", pages)
+	say(c.Unknown, "unknown on %s of %s", pages)
+	say(c.Walled, "turned away on %s of the %s asked for in its name", c.Probed)
+
+	s := shade{Class: "open", Text: "✓", Label: strings.Join(said, "; ")}
+	switch share := 100 * c.Blocked / max(pages, 1); {
+	case pages == 0:
+		s.Class, s.Text = "unknown", "–"
+	case c.Blocked == pages:
+		s.Class, s.Text, s.Access = "shut all", "Blocked", "blocked"
+	case c.Walled > 0:
+		s.Class, s.Text, s.Access = "walled", "Wall", ""
+	case c.Blocked > 0:
+		s.Class, s.Text, s.Access = "shut "+[]string{"few", "some", "most", "most"}[(share+15)/35], fmt.Sprint(share, "%"), "blocked"
+		if share == 0 {
+			s.Text = "<1%"
+		}
+	case c.Unknown > 0:
+		s.Class, s.Text, s.Access = "unknown", "?", "unknown"
+	}
+	if s.Class == "walled" && c.Blocked == 0 {
+		s.Access = "walled"
+	}
+	// Refusing training is a choice, and no fault.
+	if class == bots.Training || class == bots.Other {
+		s.Class += " choice"
+	}
+	return s
+}

@@ -1,0 +1,165 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"net/url"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/diff"
+	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/score"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+var functions = template.FuncMap{
+	"at":    at,
+	"dict":  dict,
+	"add":   func(a, b int) int { return a + b },
+	"minus": func(a, b int) int { return a - b },
+
+	"number":   func(n any) string { return text.Number(integer(n)) },
+	"count":    func(n any, noun string) string { return text.Count(integer(n), noun) },
+	"list":     text.List,
+	"join":     strings.Join,
+	"day":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+	"time":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+	"exact":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
+	"duration": func(from, to time.Time) string { return display.Duration(to.Sub(from)) },
+	"since":    func(t time.Time) string { return time.Since(t).Round(time.Second).String() },
+	"sentence": sentence,
+	"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
+	"quoted":   quoted,
+	"short":    short,
+	"originOf": originOf,
+	"versions": versions,
+	"answer":   crawl.StatusLine,
+	"holds":    func(b *bool) bool { return *b },
+
+	"score":  score.Format,
+	"band":   band,
+	"delta":  func(v diff.Values) string { return fmt.Sprintf("%.1f", math.Abs(v.Delta())) },
+	"trend":  trend,
+	"heat":   heat,
+	"class":  func(c bots.Class) string { return classNames[c] },
+	"rule":   rules.Lookup,
+	"grade":  gradeOf,
+	"isPass": func(f finding.Finding) bool { return report.SectionOf(f) == report.Unlisted },
+
+	"coverage":  display.Coverage,
+	"caveats":   display.Caveats,
+	"leftOut":   display.LeftOut,
+	"agentNote": display.AgentNote,
+	"reach":     display.ReachOf,
+	"partReach": display.Reach,
+	"history":   display.Since,
+	"chapters":  diff.Chapters,
+}
+
+var classNames = map[bots.Class]string{
+	bots.Search: "Search engines", bots.Retrieval: "AI search and citations", bots.User: "Fetches that a user asks for", bots.Training: "AI training", bots.Other: "Other",
+}
+
+// dict lets a template pass several values to another.
+func dict(pairs ...any) map[string]any {
+	values := map[string]any{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		values[pairs[i].(string)] = pairs[i+1]
+	}
+	return values
+}
+
+func integer(n any) uint64 { return reflect.ValueOf(n).Convert(reflect.TypeFor[uint64]()).Uint() }
+
+// sentence starts words of ours with a capital.
+func sentence(words any) string {
+	s := fmt.Sprint(words)
+	if s == "" || strings.HasPrefix(s, "robots.txt") || s[0] < 'a' || s[0] > 'z' {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
+}
+
+// quoted spells out the characters that would hide or reorder a part of the evidence.
+func quoted(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = text.Inert(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// short writes a URL without the run's own origin, and with its letters as people read them.
+func short(run report.Run, address string) string {
+	if path, onSite := strings.CutPrefix(address, run.Site+"/"); onSite {
+		address = "/" + path
+	}
+	return text.Inert(escapedLetters.ReplaceAllStringFunc(address, func(escaped string) string {
+		if letters, err := url.PathUnescape(escaped); err == nil && utf8.ValidString(letters) {
+			return letters
+		}
+		return escaped
+	}))
+}
+
+var escapedLetters = regexp.MustCompile(`(?i)(?:%[89A-F][0-9A-F])+`)
+
+func originOf(address string) (string, error) {
+	u, err := weburl.Parse(address)
+	return u.Origin(), err
+}
+
+// A version is one part of a page, before and after rendering.
+type version struct {
+	Name, Raw, Rendered string
+	Differs             bool
+}
+
+func versions(raw *store.Facts, render *store.Render) (parts []version) {
+	texts := func(f *store.Facts) []string {
+		return []string{f.Title, f.H1, f.Lead, text.Count(f.Words, "word"), f.Canonical, strings.Join(f.JSONLDTypes, ", "), quoted(strings.Join(f.Directives, "\n"))}
+	}
+	before, after := texts(raw), texts(raw)
+	if render != nil && render.Facts != nil {
+		after = texts(render.Facts)
+	}
+	for i, name := range []string{"Title", "H1", "Lead", "Main text", "Canonical", "JSON-LD", "Directives"} {
+		parts = append(parts, version{name, before[i], after[i], before[i] != after[i]})
+	}
+	return parts
+}
+
+func band(value *float64) string {
+	if value == nil {
+		return score.Unscored
+	}
+	return score.Band(*value)
+}
+
+// A grade is the badge of a finding.
+type grade struct{ Class, Label string }
+
+func gradeOf(status finding.Status, severity int, intended bool) grade {
+	switch {
+	case intended:
+		return grade{"note", "Intended"}
+	case status.IsProblem():
+		return grade{string(status), fmt.Sprint(sentence(status), " ", severity)}
+	case status == finding.Pass && severity > 1:
+		return grade{"good", "Pass"}
+	}
+	return cmp.Or(map[finding.Status]grade{finding.NeedsAPI: {"unknown", "Unknown"}, finding.ManualReview: {"review", "Review"}}[status], grade{"note", "Info"})
+}

@@ -1,0 +1,143 @@
+// Package web renders the dashboard's pages and the HTML report. They have no script at all,
+// and html/template escapes by context, so a crawled site's text stays text.
+package web
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"net/url"
+	"sync"
+
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/view"
+)
+
+// Static holds the style sheet and the icon, under static/.
+//
+//go:embed static
+var Static embed.FS
+
+//go:embed templates
+var sources embed.FS
+
+// They are parsed on first use, which keeps that out of every other command's start.
+var (
+	linked   = sync.OnceValue(func() *template.Template { return parse(href) })
+	unlinked = sync.OnceValue(func() *template.Template {
+		return parse(func(string, ...any) template.HTMLAttr { return "" })
+	})
+)
+
+func parse(href func(string, ...any) template.HTMLAttr) *template.Template {
+	return template.Must(template.New("").Funcs(functions).Funcs(template.FuncMap{"href": href}).ParseFS(sources, "templates/*.html"))
+}
+
+// A Page is one answer of the dashboard. The type of Data picks its template.
+type Page struct {
+	Data any
+	URL  url.URL
+	// MayStart means that the visitor may start and cancel runs, and SignedIn that a cookie says so.
+	MayStart, SignedIn bool
+}
+
+// Run is the page of one. HeatMap is nil unless it was scored.
+type Run struct {
+	*view.Overview
+	HeatMap *view.HeatMap
+}
+
+// SignIn is the form that asks for a token. Then is the page to go on to.
+type SignIn struct {
+	Then   string
+	Failed bool
+}
+
+// Trouble is the page of an error.
+type Trouble struct {
+	Title   string
+	Details []string
+}
+
+// Write renders the page, or nothing if that fails.
+func (p Page) Write(out io.Writer) error {
+	var name string
+	switch data := p.Data.(type) {
+	case *view.Sites:
+		name = "sites"
+	case *view.History:
+		name = "site"
+	case *view.Alerts:
+		name = "alerts"
+	case Run:
+		if name = "run"; data.HeatMap == nil {
+			name = "unscored"
+		}
+	case *view.Progress:
+		name = "progress"
+	case *view.HeatMap:
+		name = "crawlers"
+	case *view.Pages:
+		name = "pages"
+	case *view.CausePages:
+		name = "cause"
+	case *view.URL:
+		name = "url"
+	case *view.Robots:
+		name = "robots"
+	case *view.Changes:
+		name = "changes"
+	case *view.ChangedPages:
+		name = "change"
+	case SignIn:
+		name = "sign-in"
+	case Trouble:
+		name = "trouble"
+	default:
+		return fmt.Errorf("there is no page for a %T", data)
+	}
+	return render(out, linked(), name, p)
+}
+
+func render(out io.Writer, templates *template.Template, name string, data any) error {
+	var page bytes.Buffer
+	if err := templates.ExecuteTemplate(&page, name+".html", data); err != nil {
+		return err
+	}
+	_, err := page.WriteTo(out)
+	return err
+}
+
+// causesInReport keeps the file small enough to mail.
+const causesInReport = 200
+
+// WriteReport writes a scored run as one file that loads nothing else.
+func WriteReport(ctx context.Context, out io.Writer, db *store.Store, r *report.Report) error {
+	reader, of := view.Reader{Store: db}, view.OfRun{Run: r.Run.ID}
+	var data struct {
+		Run
+		Changes *view.Changes
+		Omitted int
+		Style   template.CSS
+	}
+	style, err := Static.ReadFile("static/style.css")
+	if data.Style = template.CSS(style); err != nil {
+		return err
+	}
+	if data.Overview, err = reader.WholeOverview(ctx, r); err != nil {
+		return err
+	}
+	data.Omitted = max(0, len(data.Causes)-causesInReport)
+	data.Causes = data.Causes[:len(data.Causes)-data.Omitted]
+	if data.HeatMap, err = reader.HeatMap(ctx, view.HeatMapQuery{OfRun: of}); err != nil {
+		return err
+	}
+	if data.Changes, err = reader.Changes(ctx, view.ChangesQuery{OfRun: of}); err != nil {
+		return err
+	}
+	return render(out, unlinked(), "report", data)
+}

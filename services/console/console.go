@@ -1,0 +1,61 @@
+// Package console serves the dashboard and the HTTP API under it.
+package console
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/sweep"
+	"github.com/crawlsight/crawlsight/internal/view"
+	"github.com/crawlsight/crawlsight/internal/web"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Deps is what the console needs.
+type Deps struct {
+	Sweeper *sweep.Sweeper
+	Sites   []sweep.Site
+	// Settings returns those for a site that is not among Sites. They must hold no secret, and no exception for a private host that the caller names.
+	Settings func(maxPages *uint64) (*pb.Settings, error)
+	// Started, if set, is told of each run that the console starts.
+	Started func(id string)
+	Guard   *Guard
+}
+
+type console struct {
+	Deps
+	view.Reader
+	// life outlasts a request, so that a caller who leaves does not leave a run half made.
+	life context.Context
+}
+
+// Handler returns the console, which works until ctx is done. It must stand behind its Guard.
+func Handler(ctx context.Context, deps Deps) http.Handler {
+	c := &console{Deps: deps, Reader: view.Reader{Store: deps.Sweeper.Store}, life: ctx}
+	mux := http.NewServeMux()
+	c.register(newAPI(mux), c.newPages(mux))
+	mux.HandleFunc("POST /runs", c.startByForm)
+	mux.HandleFunc("POST /runs/{run}/cancel", c.cancelByForm)
+	mux.HandleFunc("GET /sign-in", c.Guard.signInForm)
+	mux.HandleFunc("POST /sign-in", c.Guard.signIn)
+	mux.HandleFunc("POST /sign-out", c.Guard.signOut)
+	mux.HandleFunc("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=300")
+		http.ServeFileFS(w, r, web.Static, "static/"+r.PathValue("file"))
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, r, http.StatusNotFound, "there is nothing to "+r.Method+" at this address")
+	})
+	return mux
+}
+
+func (c *console) configured() []view.Site {
+	sites := make([]view.Site, len(c.Deps.Sites))
+	for i, s := range c.Deps.Sites {
+		if sites[i] = (view.Site{Name: s.Name, URL: s.Target.String(), Configured: true}); s.Schedule != nil {
+			sites[i].NextRun = s.Schedule.Next(time.Now()).UTC()
+		}
+	}
+	return sites
+}

@@ -1,0 +1,67 @@
+package console
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/crawlsight/crawlsight/internal/export"
+	"github.com/crawlsight/crawlsight/internal/view"
+)
+
+func download(path, id, summary string, formats []export.Format) huma.Operation {
+	content := map[string]*huma.MediaType{}
+	for _, f := range formats {
+		mediaType, _, _ := strings.Cut(f.MediaType, ";")
+		content[mediaType] = &huma.MediaType{}
+	}
+	return huma.Operation{
+		Method: http.MethodGet, Path: path, OperationID: id, Summary: summary, Description: "Needs the right to read. It is what the command prints with that --format.",
+		Responses: map[string]*huma.Response{"200": {Description: "The file", Content: content}},
+	}
+}
+
+type runExport struct {
+	view.OfRun
+	Format string `query:"format" enum:"json,jsonl,csv,markdown,sarif,html" default:"json"`
+}
+
+func (c *console) exportRun(ctx context.Context, in *runExport) (*huma.StreamResponse, error) {
+	r, err := c.Scored(ctx, in.Run)
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	return c.stream(r.Run.ID, in.Format, func(out io.Writer) error { return export.Run(ctx, out, in.Format, c.Store, r) }), nil
+}
+
+type diffExport struct {
+	view.ChangesQuery
+	Format string `query:"format" enum:"json,jsonl,csv,markdown" default:"json"`
+}
+
+func (c *console) exportDiff(ctx context.Context, in *diffExport) (*huma.StreamResponse, error) {
+	comparison, err := c.Compare(ctx, in.ChangesQuery)
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	return c.stream(comparison.After.ID+"-changes", in.Format, func(out io.Writer) error { return export.Diff(ctx, out, in.Format, comparison) }), nil
+}
+
+func (c *console) stream(name, format string, write func(io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		f := export.Named(format)
+		ctx.SetHeader("Content-Type", f.MediaType)
+		ctx.SetHeader("Content-Disposition", fmt.Sprintf(`attachment; filename="crawlsight-%s.%s"`, name, f.Extension))
+		out := bufio.NewWriterSize(ctx.BodyWriter(), 64<<10)
+		if err := cmp.Or(write(out), out.Flush()); err != nil {
+			_ = c.explain(ctx.Context(), err)
+			panic(http.ErrAbortHandler) // so that half a file does not pass for the whole
+		}
+	}}
+}
