@@ -148,7 +148,7 @@ func (u *user) write(name, content string) string {
 	return name
 }
 
-func decode[T any](t *testing.T, document string) (value T) {
+func decode[T any](t testing.TB, document string) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(document), &value); err != nil {
 		t.Fatalf("%v in %s", err, document)

@@ -146,7 +146,7 @@ var lastPort = func() *atomic.Int32 {
 }()
 
 // fixedAddress is below the ports that the system hands out, so nothing takes it while its server is dead.
-func fixedAddress(t *testing.T) string {
+func fixedAddress(t testing.TB) string {
 	for {
 		address := fmt.Sprint("127.0.0.1:", lastPort.Add(1))
 		if listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", address); err == nil {

@@ -87,7 +87,7 @@ func heat(c view.Cell, class bots.Class) shade {
 	say(c.Walled, "turned away on %s of the %s asked for in its name", c.Probed)
 
 	s := shade{Class: "open", Text: "✓", Label: strings.Join(said, "; ")}
-	switch share := 100 * c.Blocked / max(pages, 1); {
+	switch share := min(99, (200*c.Blocked/max(pages, 1)+1)/2); {
 	case pages == 0:
 		s.Class, s.Text = "unknown", "–"
 	case c.Blocked == pages:
@@ -95,9 +95,9 @@ func heat(c view.Cell, class bots.Class) shade {
 	case c.Walled > 0:
 		s.Class, s.Text, s.Access = "walled", "Wall", ""
 	case c.Blocked > 0:
-		s.Class, s.Text, s.Access = "shut "+[]string{"few", "some", "most", "most"}[(share+15)/35], fmt.Sprint(share, "%"), "blocked"
+		s.Class, s.Text, s.Access = "shut "+[]string{"few", "some", "most", "most"}[(share+15)/35], fmt.Sprint("✕ ", share, "%"), "blocked"
 		if share == 0 {
-			s.Text = "<1%"
+			s.Text = "✕ <1%"
 		}
 	case c.Unknown > 0:
 		s.Class, s.Text, s.Access = "unknown", "?", "unknown"

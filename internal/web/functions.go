@@ -43,6 +43,10 @@ var functions = template.FuncMap{
 	"sentence": sentence,
 	"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 	"quoted":   quoted,
+	"shape": func(run report.Run, template string) string {
+		_, host, _ := strings.Cut(run.Site, "://")
+		return strings.TrimPrefix(template, host)
+	},
 	"short":    short,
 	"originOf": originOf,
 	"versions": versions,
