@@ -14,7 +14,7 @@ PACKAGES := ./... ./test/...
 # The product needs no C compiler, and one setting lets every target share the build cache.
 export CGO_ENABLED = 0
 
-.PHONY: build browser test chaos race conformance fuzz tools lint generate dist
+.PHONY: build browser test chaos bench race conformance fuzz tools lint generate dist
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -31,6 +31,10 @@ test: browser
 # The long tests of a cluster, one at a time. CRAWLSIGHT_TEST_SEED picks other kills.
 chaos: browser
 	go test -count=1 -parallel 1 -timeout 60m -tags chaos -run Chaos -v ./test
+
+# The first time takes about half an hour, to store five million pages. CRAWLSIGHT_TEST_BENCH_DATA keeps them.
+bench:
+	go test -run '^$$' -bench . -benchtime 5x -timeout 2h ./test
 
 race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./internal/... ./services/...
@@ -54,6 +58,7 @@ lint: tools
 generate: $(BUF)
 	$(BUF) generate
 	go run ./cmd/crawlsight rules --format markdown --out docs/rules.md
+	go test -count=1 ./test -run TestTheViewReference -update
 
 # The files come from the last commit, so that no filled-in password is packed.
 dist:

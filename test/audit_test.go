@@ -203,7 +203,8 @@ func TestASitesTextStaysText(t *testing.T) {
 	u := newOperator(t)
 	s := newSite(t, "-- /robots.txt\n"+hostile+"\n-- /\n<title>"+hostile+`</title><meta name="robots" content="noindex,`+hostile+`">`)
 	for _, args := range [][]string{
-		{"audit", s.URL}, {"report", "--format", "json"}, {"report", "--format", "jsonl"}, {"check", s.URL}, {"robots", s.URL},
+		{"audit", s.URL}, {"report", "--format", "json"}, {"report", "--format", "jsonl"}, {"report", "--format", "csv"}, {"report", "--format", "markdown"}, {"report", "--format", "sarif"},
+		{"check", s.URL}, {"robots", s.URL},
 		{"query", "SELECT title, directives FROM pages"}, {"query", "--format", "csv", "SELECT title FROM pages"},
 	} {
 		output := u.run(args...)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/spot"
+	"github.com/crawlsight/crawlsight/internal/testenv"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 )
 
@@ -68,6 +69,12 @@ func TestBadUsageExitsWith2(t *testing.T) {
 		"M1.robots.blocks_bingbot":     {"explain", "blocks"},
 		"Unknown table":                {"query", "SELECT * FROM nothing"},
 		"the query was refused":        {"query", "DROP VIEW pages"},
+		"use a severity from 1 to 5":   {"audit", s.URL, "--fail-on", "6"},
+		"as in search=90,ai=70":        {"audit", s.URL, "--min-score", "seo=3"},
+		"--baseline needs --fail-on":   {"audit", s.URL, "--baseline", "previous"},
+		"--baseline: there is no run":  {"audit", s.URL, "--fail-on", "4", "--baseline", "yesterday"},
+		"--detach does not wait":       {"audit", s.URL, "--detach", "--min-score", "50"},
+		"neither a run nor a site":     {"diff", "example.org", "--clickhouse", testenv.DSN(t, "http")},
 		"there is no finished run yet": {"report", "--data", "empty"},
 	} {
 		u.fails(2, cause, args...)
@@ -141,7 +148,7 @@ func TestRobotsGivesVerdictsForAnyTokenAndAUsersCrawlers(t *testing.T) {
 
 func TestEveryCommandsHelpHasExamplesAndTheShellCompletes(t *testing.T) {
 	u := newUser(t)
-	for _, command := range strings.Fields("audit check robots demo report runs query rules explain bots version") {
+	for _, command := range strings.Fields("audit check robots demo report diff sweep serve runs query rules explain bots version") {
 		contains(t, u.run(command, "--help"), "Examples: crawlsight "+command)
 	}
 	contains(t, u.run("completion", "bash"), "complete -o default")
@@ -160,26 +167,25 @@ func TestTheRuleReferenceIsUpToDate(t *testing.T) {
 	}
 }
 
+// examples returns a page's blocks of code in one language.
+func examples(t *testing.T, page, language string) (blocks []string) {
+	content, err := os.ReadFile("../docs/" + page)
+	for _, rest := range strings.Split(string(content), "```"+language+"\n")[1:] {
+		block, _, _ := strings.Cut(rest, "```")
+		blocks = append(blocks, block)
+	}
+	if err != nil || blocks == nil {
+		t.Fatalf("%s has no %s (%v)", page, language, err)
+	}
+	return blocks
+}
+
 func TestTheDocsExamplesRun(t *testing.T) {
 	u := newOperator(t).withProbes()
-	examples := func(page, language string) (blocks []string) {
-		content, err := os.ReadFile("../docs/" + page)
-		for _, rest := range strings.Split(string(content), "```"+language+"\n")[1:] {
-			block, _, _ := strings.Cut(rest, "```")
-			blocks = append(blocks, block)
-		}
-		if err != nil || blocks == nil {
-			t.Fatalf("%s has no %s (%v)", page, language, err)
-		}
-		return blocks
-	}
-	contains(t, u.run("demo", "--config", u.write("c.yaml", examples("crawling.md", "yaml")[0]), "--bots", u.write("b.yaml", examples("crawlers.md", "yaml")[0])),
+	contains(t, u.run("demo", "--config", u.write("c.yaml", examples(t, "crawling.md", "yaml")[0]), "--bots", u.write("b.yaml", examples(t, "crawlers.md", "yaml")[0])),
 		"Columns are for subscribers", "PartnerBot", "+ours-3")
 	u.env = append(u.env, "STAGING_TOKEN=secret")
-	u.fails(2, "--site none is not in the file", "sweep", u.write("s.yaml", examples("sweeps.md", "yaml")[0]), "--site", "none")
-	for _, query := range examples("results.md", "sql") {
-		if rows := strings.Count(u.run("query", "--format", "tsv", "--", query), "\n"); rows < 2 {
-			t.Errorf("%d rows for %s", rows, query)
-		}
-	}
+	u.fails(2, "--site none is not in the file", "sweep", u.write("s.yaml", examples(t, "sweeps.md", "yaml")[0]), "--site", "none")
+	u.env = append(u.env, "SLACK_WEBHOOK_URL=http://127.0.0.1:1/", "HOOK_SECRET=secret")
+	u.fails(2, "--site none is not in the file", "sweep", u.write("a.yaml", examples(t, "changes.md", "yaml")[0]), "--site", "none")
 }

@@ -63,13 +63,22 @@ func newSiteOn(t *testing.T, address, description string) *site {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	s := &site{handlers: map[string]http.HandlerFunc{}}
+	s := &site{}
 	s.Server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}}
 	s.Start()
 	t.Cleanup(func() {
 		s.CloseClientConnections()
 		s.Close()
 	})
+	s.become(description)
+	return s
+}
+
+// become makes it another site at the same address, while nothing is asking for it.
+func (s *site) become(description string) {
+	s.mu.Lock()
+	s.handlers = map[string]http.HandlerFunc{}
+	s.mu.Unlock()
 	for _, block := range strings.Split("\n"+strings.ReplaceAll(description, "~", s.URL), "\n-- ")[1:] {
 		head, body, _ := strings.Cut(block, "\n")
 		for _, line := range expand(head) {
@@ -79,7 +88,6 @@ func newSiteOn(t *testing.T, address, description string) *site {
 	if s.handlers["/"] == nil {
 		s.describe("/", article+links(slices.DeleteFunc(slices.Sorted(maps.Keys(s.handlers)), notLinked.MatchString)...))
 	}
-	return s
 }
 
 // expand returns the lines of a text, with each that has a numbered run repeated for its numbers.

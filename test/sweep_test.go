@@ -157,19 +157,27 @@ func TestARunThatFetchedNothingByItsDeadlineFailsTheSweep(t *testing.T) {
 func TestABadSitesFileIsRefusedBeforeAnythingStarts(t *testing.T) {
 	u := newUser(t)
 	for cause, content := range map[string]string{
-		"there are no sites":                 "rate: 5",
-		"line 2: a site needs a url":         "sites:\n  - name: a",
-		`line 3: unknown key "shedule"`:      "sites:\n  - url: http://127.0.0.1:1\n    shedule: '02:00'",
-		"cannot be set for one site":         "sites: [{url: 'http://127.0.0.1:1', nats: x}]",
-		"two sites named":                    "sites: ['http://127.0.0.1:1', 'https://127.0.0.1:1/']",
-		`the schedule "25:00" is not a time`: "sites: [{url: 'http://127.0.0.1:1', schedule: '25:00'}]",
-		`"Europe/Berlim" is unknown`:         "timezone: Europe/Berlim\nsites: [{url: 'http://127.0.0.1:1', schedule: '02:00'}]",
-		"line 1: --concurrency must be":      "sites: [{url: 'http://127.0.0.1:1', concurrency: 0}]",
-		"the variable NO_SUCH is not set":    "sites: [{url: 'http://127.0.0.1:1', header: 'X: ${NO_SUCH}'}]",
-		"starts with @; put it":              "schedule: @daily",
-		"no site has a schedule":             "sites: ['http://127.0.0.1:1']",
+		"line 2: a site needs a url":                   "sites:\n  - name: a",
+		`line 3: unknown key "shedule"`:                "sites:\n  - url: http://127.0.0.1:1\n    shedule: '02:00'",
+		"cannot be set for one site":                   "sites: [{url: 'http://127.0.0.1:1', nats: x}]",
+		"two sites named":                              "sites: ['http://127.0.0.1:1', 'https://127.0.0.1:1/']",
+		`the schedule "25:00" is not a time`:           "sites: [{url: 'http://127.0.0.1:1', schedule: '25:00'}]",
+		`"Europe/Berlim" is unknown`:                   "timezone: Europe/Berlim\nsites: [{url: 'http://127.0.0.1:1', schedule: '02:00'}]",
+		"line 1: --concurrency must be":                "sites: [{url: 'http://127.0.0.1:1', concurrency: 0}]",
+		"the variable NO_SUCH is not set":              "sites: [{url: 'http://127.0.0.1:1', header: 'X: ${NO_SUCH}'}]",
+		"starts with @; put it":                        "schedule: @daily",
+		"needs a --webhook-secret":                     "sites: [{url: 'http://127.0.0.1:1', webhook: 'http://127.0.0.1:1/hunter2'}]",
+		"--slack number 1: it must be":                 "slack: hunter2\nsites: ['http://127.0.0.1:1']",
+		`--alert-on cannot be "robots"`:                "alert_on: [robots]\nsites: ['http://127.0.0.1:1']",
+		"--listen 0.0.0.0:0 is open to other machines": "listen: '0.0.0.0:0'",
+		"--listen :0 is open to other machines":        "listen: ':0'",
+		"--allow-host for other machines needs":        "public_url: https://crawlsight.example.com",
+		"at least 16 characters":                       "token: hunter2",
+		"OIDC needs":                                   "oidc_issuer: https://issuer.example.com\noidc_audience: crawlsight",
+		"must be an https URL":                         "{oidc_issuer: 'http://issuer.example.com', oidc_audience: a, oidc_read: b}",
 	} {
 		u.fails(2, cause, "serve", u.write("sites.yaml", content), "--log-format", "text")
 	}
+	u.fails(2, "there are no sites", "sweep", u.write("sites.yaml", "rate: 5"))
 	u.fails(2, "there is no service", "service", "fetch", "--log-format", "text")
 }

@@ -18,7 +18,9 @@ type night struct {
 	// failedBefore means that the run before it failed, and previous is the last scored one, or nil.
 	failedBefore bool
 	previous     *report.Report
-	// scores and changes are those since previous. Changes also has what could be told only from an earlier run.
+	// changes holds those since previous, and those that could be told only from an earlier run.
+	// against is the earliest run that has given any, and scores are those since then.
+	against string
 	scores  diff.Scores
 	changes []diff.Change
 	// robots holds the files that have gone down, and those that differ from when they were last read.
@@ -49,18 +51,26 @@ func look(ctx context.Context, db *store.Store, id string) (n night, err error) 
 			return n, err
 		}
 		if n.previous == nil {
-			n.previous, n.scores, open = before, c.Scores, func(diff.Change) bool { return true }
-		}
-		for _, change := range c.Changes {
-			if open(change) {
-				n.changes = append(n.changes, change)
-			}
+			n.previous, n.against, n.scores, n.changes, open = before, run.ID, c.Scores, c.Changes, func(diff.Change) bool { return true }
+		} else if slices.ContainsFunc(c.Changes, open) {
+			n.adopt(c, open)
 		}
 		if open = stillOpen(c, before, n.Report, open); open == nil {
 			break
 		}
 	}
 	return n, nil
+}
+
+// adopt adds the open changes since an earlier run, and with them its scores and the crawlers that have lost access.
+func (n *night) adopt(c *diff.Comparison, open func(diff.Change) bool) {
+	follows := func(change diff.Change) bool { return change.Kind == diff.Score || change.Kind == diff.Lost }
+	n.against, n.scores, n.changes = c.Before.ID, c.Scores, slices.DeleteFunc(n.changes, follows)
+	for _, change := range c.Changes {
+		if open(change) || follows(change) {
+			n.changes = append(n.changes, change)
+		}
+	}
 }
 
 // stillOpen returns a test for the changes that an earlier run may yet show, or nil if there can be none.

@@ -64,7 +64,7 @@ func (d *drafts) add(subject string, kind Kind, changes ...diff.Change) {
 	id := fmt.Sprintf("alert_%016x", xxh3.HashString(d.Run.ID+" "+subject))
 	at := slices.IndexFunc(d.alerts, func(a *Alert) bool { return a.ID == id })
 	if at < 0 {
-		at, d.alerts = len(d.alerts), append(d.alerts, &Alert{ID: id, Site: d.Run.Name, Run: d.Run, Scores: d.scores, Changes: []diff.Change{}})
+		at, d.alerts = len(d.alerts), append(d.alerts, &Alert{ID: id, Site: d.Run.Name, Run: d.Run, EarlierRun: d.against, Scores: d.scores, Changes: []diff.Change{}})
 	}
 	a := d.alerts[at]
 	if a.Changes = append(a.Changes, changes...); kind != "" && !slices.Contains(a.Kinds, kind) {
@@ -149,9 +149,6 @@ func (d *drafts) finish() []*Alert {
 		slices.SortFunc(a.Kinds, func(a, b Kind) int { return slices.Index(Kinds, a) - slices.Index(Kinds, b) })
 		if a.Kind = a.Kinds[0]; a.Kind != RobotsDown && (slices.Contains(a.Kinds, CitationBotBlocked) || slices.Contains(a.Kinds, RobotsChanged)) {
 			a.Changes = append(a.Changes, d.lostByRobots(a)...)
-		}
-		if d.previous != nil {
-			a.EarlierRun = d.previous.Run.ID
 		}
 		a.Title, a.Details = d.titleOf(a), d.detailsOf(a)
 	}

@@ -53,7 +53,7 @@ func (n night) titleOf(a *Alert) string {
 		}
 		return fmt.Sprintf("robots.txt now blocks %s on %s", text.List(blocked), text.Count(mostLost, "page"))
 	case CitationBotWalled:
-		return "The site now turns away the user agent of " + text.List(walled)
+		return "The site now turns away the user agent of " + text.List(slices.Sorted(slices.Values(walled)))
 	case RobotsChanged:
 		return "robots.txt changed"
 	default:

@@ -51,6 +51,8 @@ const usersConfig = `<clickhouse>
       <profile>analyst</profile>
       <grants>
         <query>GRANT SELECT, SHOW ON crawlsight*.*</query>
+        <query>GRANT SELECT ON information_schema.*</query>
+        <query>GRANT SELECT ON INFORMATION_SCHEMA.*</query>
         <query>GRANT SELECT ON system.parts</query>
         <query>GRANT SELECT ON system.numbers</query>
       </grants>

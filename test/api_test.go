@@ -1,0 +1,237 @@
+package test
+
+import (
+	"cmp"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/coreos/go-oidc/v3/oidc/oidctest"
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/crawlsight/crawlsight/internal/diff"
+	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/internal/view"
+)
+
+// A call is a request to serve, with the status that it must get: by default GET and 200.
+type call struct {
+	method, path, body, token string
+	header                    map[string]string
+	want                      int
+}
+
+func (d *daemon) call(c call) string {
+	d.t.Helper()
+	request := must(http.NewRequestWithContext(d.t.Context(), cmp.Or(c.method, "GET"), "http://"+d.address+c.path, strings.NewReader(c.body)))
+	request.Header.Set("Content-Type", "application/json")
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	for name, value := range c.header {
+		request.Header.Set(name, value)
+	}
+	request.Host = c.header["Host"]
+	response := must(http.DefaultTransport.RoundTrip(request))
+	defer response.Body.Close()
+	body := string(must(io.ReadAll(response.Body)))
+	if response.StatusCode != cmp.Or(c.want, http.StatusOK) {
+		d.t.Errorf("%+v: got %d: %s", c, response.StatusCode, body)
+	}
+	return body
+}
+
+func (u *user) serve(args ...string) *daemon {
+	return u.daemon(append([]string{"serve"}, args...)...).await("/readyz", http.StatusOK)
+}
+
+func TestTheAPIAnswersAsItsDocumentSays(t *testing.T) {
+	u, s := newOperator(t).withProbes(), newSite(t, newsroom+articles)
+	file := u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: courier}]")
+	u.run("sweep", file)
+	s.become(baited + "-- /more/{1..60}")
+	u.run("sweep", file)
+	d := u.serve(file)
+
+	source := d.call(call{path: "/api/v1/openapi.json"})
+	document := must(openapi3.NewLoader().LoadFromData([]byte(source)))
+	if err := document.Validate(t.Context()); err != nil {
+		t.Error(err)
+	}
+	compiler := jsonschema.NewCompiler()
+	if err := compiler.AddResource("api.json", must(jsonschema.UnmarshalJSON(strings.NewReader(source)))); err != nil {
+		t.Fatal(err)
+	}
+	latest := decode[view.Sites](t, d.call(call{path: "/api/v1/sites"})).Sites[0].Scored.ID
+	run := "/api/v1/runs/" + latest
+	cause := decode[view.Overview](t, d.call(call{path: run})).Causes[0]
+	changes := decode[diff.Diff](t, d.call(call{path: run + "/changes"}))
+	fill := strings.NewReplacer("{run}", latest, "{rule}", cause.ID, "{cause}", cause.Example.Cause, "{key}", changes.Changes[0].Key)
+	queries := map[string]string{"/site": "?name=courier", "/runs/{run}/url": "?url=/news/1", "/runs/{run}/pages": "?crawler=PerplexityBot"}
+	for path, item := range document.Paths.Map() {
+		if item.Get == nil {
+			continue
+		}
+		address := fill.Replace(path) + queries[path]
+		body := d.call(call{path: "/api/v1" + address})
+		if schema := item.Get.Responses.Status(200).Value.Content.Get("application/json").Schema; schema != nil {
+			if err := compiler.MustCompile("api.json" + schema.Ref).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(body)))); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+			page := d.call(call{path: strings.Replace(address, "/sites", "/", 1)})
+			equal(t, "the page "+path, slices.DeleteFunc(active(page, s.URL), func(found string) bool {
+				return strings.Contains(found, " href=/") || strings.Contains(found, " href=#") || strings.Contains(found, "href=https://developers.google.com/")
+			}))
+		}
+	}
+	equal(t, "an export", []string{d.call(call{path: run + "/export?format=csv"})}, u.run("report", "--format", "csv"))
+
+	// The heat map, its lists and SQL agree.
+	heat := decode[view.HeatMap](t, d.call(call{path: run + "/crawlers?class=retrieval&q=news"}))
+	row := heat.Crawlers[slices.IndexFunc(heat.Crawlers, func(c view.Crawler) bool { return c.Token == "PerplexityBot" })]
+	cell := decode[view.Pages](t, d.call(call{path: run + "/pages?crawler=perplexitybot&access=blocked&section=/news/"}))
+	equal(t, "the cell", []string{fmt.Sprint(heat.Sections, row.Cells[0].Allowed, row.Cells[0].Blocked, cell.Total, " ", cell.Lines[0].Rule, " ", cell.Pages[0].URL, " ", cell.Pages[0].Title)},
+		"[{/news/ 6}] 5 1 1 Disallow: /news/1* "+s.URL+"/news/1 "+bait)
+	first := decode[view.Pages](t, d.call(call{path: run + "/pages"}))
+	second := decode[view.Pages](t, d.call(call{path: run + "/pages?after=" + url.QueryEscape(first.Next)}))
+	back := decode[view.Pages](t, d.call(call{path: run + "/pages?before=" + url.QueryEscape(second.Previous)}))
+	urls := func(pages ...view.Page) (all []string) {
+		for _, p := range pages {
+			all = append(all, p.URL)
+		}
+		return all
+	}
+	equal(t, "every page", urls(append(first.Pages, second.Pages...)...), u.sql("SELECT url FROM pages WHERE run_id = '"+latest+"' ORDER BY url")...)
+	equal(t, "the page before", append(urls(back.Pages...), back.Previous, second.Next), append(urls(first.Pages...), "", "")...)
+
+	for path, want := range map[string]int{
+		"/runs/none": 404, "/site?name=none": 404, "/nothing": 404, "/runs/" + latest + "/url?url=/none": 404, "/runs/" + latest + "/causes/M1.robots.ok/x": 404,
+		"/runs/" + latest + "/changes?from=none": 404, "/runs/" + latest + "/pages?crawler=Nobody": 422, "/runs/" + latest + "/pages?show=some": 422, "/alerts?page=0": 422,
+		"/runs/" + latest + "/pages?q=" + url.QueryEscape(`') OR 1 -- \ $1 {a:String}`) + "&section=%00%FF": 200,
+	} {
+		d.call(call{path: "/api/v1" + path, want: want})
+		contains(t, d.call(call{path: path, want: want, header: map[string]string{"Accept": "text/html"}}), "<main")
+	}
+	contains(t, d.call(call{path: run + "/pages?crawlers=GPTBot", want: 422}), "unknown query parameter")
+}
+
+func TestRunsAreStartedAndCancelledThroughTheAPIButNeverInward(t *testing.T) {
+	u := newOperator(t)
+	held, _ := newHeldSite(t)
+	allowed, inward := newSiteOn(t, "127.0.0.2", "-- /robots.txt\nUser-agent: *\nDisallow: /p/2\n-- /p/{1..3}"), newSite(t, "")
+	d := u.serve(u.write("sites.yaml", "timeout: 10m\nheader: ['X-Key: hunter2']\nignore_robots: true\nallow_private: [127.0.0.2]\nsites: [{url: '"+held.URL+"', name: held}]"))
+	start := func(order string, want int) string {
+		return d.call(call{method: "POST", path: "/api/v1/runs", body: order, want: want})
+	}
+	contains(t, start(`{"url": "`+inward.URL+`"}`, 422), "is a private address")
+	if len(inward.log("/")) > 0 {
+		t.Error("the private site was asked")
+	}
+	start(`{}`, 422)
+	start(`{"site": "other"}`, 404)
+	start(`{"url": "`+allowed.URL+`", "allow_private": ["127.0.0.1"]}`, 422)
+
+	id := decode[struct{ ID string }](t, start(`{"url": "`+allowed.URL+`"}`, 202)).ID
+	u.awaitSQL("SELECT state, pages, swept FROM runs WHERE run_id = '"+id+"'", "done 4 false")
+	if slices.ContainsFunc(allowed.log("/"), func(r request) bool { return r.header.Get("X-Key") != "" || r.uri == "/p/2" }) {
+		t.Error("a caller's site was treated as the operator's own")
+	}
+
+	id = decode[struct{ ID string }](t, start(`{"site": "held"}`, 202)).ID
+	contains(t, start(`{"site": "held"}`, 202), `"id":"`+id+`","joined":true`)
+	testenv.Await(t, "progress", func() bool {
+		p := decode[view.Progress](t, d.call(call{path: "/api/v1/runs/" + id + "/progress"}))
+		return p.UnderWay && p.Task == "crawling" && p.Done == 10 && p.Waiting == 1
+	})
+	d.call(call{path: "/api/v1/runs/" + id + "/pages", want: 409})
+	d.call(call{method: "POST", path: "/api/v1/runs/" + id + "/cancel", want: 202})
+	u.awaitSQL("SELECT state FROM runs WHERE run_id = '"+id+"'", "cancelled")
+}
+
+func TestWithoutAuthenticationOnlyThisMachinesOwnPagesAreServed(t *testing.T) {
+	d := newOperator(t).serve("--no-workers")
+	_, port, _ := strings.Cut(d.address, ":")
+	const cancel = "/api/v1/runs/none/cancel"
+	for _, c := range []call{
+		{path: "/", header: map[string]string{"Host": "localhost:" + port, "Sec-Fetch-Site": "cross-site"}},
+		{path: "/", header: map[string]string{"Host": "rebound.example.org:" + port}, want: 403},
+		{path: "/metrics", header: map[string]string{"Host": "192.0.2.1"}, want: 403},
+		{path: "/api/v1/sites", header: map[string]string{"Origin": "https://example.org"}, want: 403},
+		{method: "POST", path: cancel, header: map[string]string{"Origin": "http://" + d.address}, want: 404},
+		{method: "POST", path: cancel, header: map[string]string{"Origin": "http://127.0.0.1:1"}, want: 403},
+		{method: "POST", path: "/runs", header: map[string]string{"Origin": "null"}, want: 403},
+		{method: "POST", path: "/runs", header: map[string]string{"Sec-Fetch-Site": "cross-site"}, want: 403},
+	} {
+		d.call(c)
+	}
+}
+
+func TestReadingAndStartingAreSeparateRights(t *testing.T) {
+	u := newOperator(t)
+	key, stranger := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	issuer := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.ES256}}, Algorithms: []string{oidc.ES256}}
+	server := httptest.NewUnstartedServer(issuer)
+	issuer.SetIssuer("http://" + server.Listener.Addr().String())
+	server.Start()
+	t.Cleanup(server.Close)
+	claims := func(changes map[string]any) []byte {
+		all := map[string]any{"iss": server.URL, "aud": "crawlsight", "sub": "repo:courier/site:ref:main", "exp": time.Now().Add(10 * time.Minute).Unix()}
+		maps.Copy(all, changes)
+		return must(json.Marshal(all))
+	}
+	workload := func(changes map[string]any) string {
+		return oidctest.SignIDToken(key, "k", oidc.ES256, string(claims(changes)))
+	}
+	encode := base64.RawURLEncoding.EncodeToString
+	all, reader, starter := rand.Text(), rand.Text(), rand.Text()
+	u.env = append(u.env, "CRAWLSIGHT_TOKEN="+all, "CRAWLSIGHT_READ_TOKEN="+reader, "CRAWLSIGHT_START_TOKEN="+starter)
+	d := u.serve("--no-workers", "--public-url", "https://crawlsight.example.com", "--oidc-issuer", server.URL, "--oidc-audience", "crawlsight",
+		"--oidc-read", "repo:courier/*", "--oidc-start", "repo:courier/site:ref:main")
+
+	const mayStart, refused, forbidden = 404, 401, 403 // there is no such run to cancel
+	for name, c := range map[string]struct {
+		token       string
+		read, start int
+	}{
+		"no token": {"", refused, refused}, "a wrong one": {all + "x", refused, refused},
+		"one for all": {all, 200, mayStart}, "a reader's": {reader, 200, forbidden}, "a starter's": {starter, forbidden, mayStart},
+		"the main branch's":  {workload(nil), 200, mayStart},
+		"another branch's":   {workload(map[string]any{"sub": "repo:courier/site:ref:main2"}), 200, forbidden},
+		"another owner's":    {workload(map[string]any{"sub": "repo:other/repo:courier/site"}), forbidden, forbidden},
+		"another audience's": {workload(map[string]any{"aud": "other"}), refused, refused},
+		"another issuer's":   {workload(map[string]any{"iss": server.URL + "/other"}), refused, refused},
+		"an expired one":     {workload(map[string]any{"exp": time.Now().Add(-time.Minute).Unix()}), refused, refused},
+		"a long-lived one":   {workload(map[string]any{"exp": time.Now().AddDate(1, 0, 0).Unix()}), refused, refused},
+		"a forged one":       {oidctest.SignIDToken(stranger, "k", oidc.ES256, string(claims(nil))), refused, refused},
+		"an unsigned one":    {encode([]byte(`{"alg":"none"}`)) + "." + encode(claims(nil)) + ".", refused, refused},
+	} {
+		t.Log(name)
+		for _, path := range []string{"/api/v1/sites", "/", "/metrics"} {
+			d.call(call{path: path, token: c.token, want: c.read})
+		}
+		for _, path := range []string{"/api/v1/runs/none/cancel", "/runs/none/cancel"} {
+			d.call(call{method: "POST", path: path, token: c.token, want: c.start})
+		}
+	}
+	d.call(call{path: "/", token: all, header: map[string]string{"Host": "crawlsight.example.com"}})
+	d.call(call{path: "/", token: all, header: map[string]string{"Host": "other.example.com"}, want: 403})
+	d.call(call{method: "POST", path: "/runs/none/cancel", token: all, header: map[string]string{"Origin": "https://crawlsight.example.com"}, want: mayStart})
+	d.call(call{path: "/static/%2e%2e/api/v1/sites", want: refused})
+	if strings.Contains(d.log(), all) {
+		t.Error("the log has a token")
+	}
+}

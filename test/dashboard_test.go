@@ -1,0 +1,177 @@
+package test
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/crawlsight/crawlsight/internal/testenv"
+)
+
+// A visitor is someone at a real browser.
+type visitor struct {
+	t   *testing.T
+	ctx context.Context
+	// seen holds the pages that they have been to.
+	seen []string
+}
+
+func newVisitor(u *user) *visitor {
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(testenv.Browser(u.t)), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("disable-component-update", true))
+	limited, stop := context.WithTimeout(context.Background(), u.limit)
+	allocator, endAllocator := chromedp.NewExecAllocator(limited, options...)
+	ctx, endBrowser := chromedp.NewContext(allocator)
+	u.t.Cleanup(func() { endBrowser(); endAllocator(); stop() })
+	v := &visitor{t: u.t, ctx: ctx}
+	v.do(chromedp.EmulateViewport(1280, 800))
+	return v
+}
+
+func (v *visitor) do(steps ...chromedp.Action[chromedp.Void]) {
+	v.t.Helper()
+	if err := chromedp.Do(v.ctx, steps...); err != nil {
+		v.t.Fatal(err)
+	}
+}
+
+func evaluate[T any](v *visitor, expression string) T {
+	v.t.Helper()
+	value, err := chromedp.Run(v.ctx, chromedp.Evaluate[T](expression))
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	return value
+}
+
+// goBy takes steps that lead to another page, which must say some things.
+func (v *visitor) goBy(step chromedp.Action[chromedp.Void], says ...string) {
+	v.t.Helper()
+	if _, err := chromedp.RunResponse(v.ctx, step); err != nil {
+		v.t.Fatalf("on the way to %q: %v", says, err)
+	}
+	v.seen = append(v.seen, evaluate[string](v, "location.href"))
+	contains(v.t, evaluate[string](v, "document.body.innerText"), says...)
+}
+
+// click goes by the first link or button whose text or label has some words.
+func (v *visitor) click(words string, says ...string) {
+	v.t.Helper()
+	v.goBy(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//*[self::a or self::button][contains(., %q) or contains(@aria-label, %[1]q)])[1]`, words))), says...)
+}
+
+// tabTo presses Tab until some words have the focus, which must show.
+func (v *visitor) tabTo(words string) {
+	v.t.Helper()
+	for range 100 {
+		v.do(chromedp.KeyEvent(kb.Tab))
+		if strings.Contains(evaluate[string](v, `(document.activeElement.labels?.[0] ?? document.activeElement).innerText.slice(0, 60)`), words) {
+			if evaluate[string](v, "getComputedStyle(document.activeElement).outlineStyle") == "none" {
+				v.t.Errorf("the focus on %q does not show", words)
+			}
+			return
+		}
+	}
+	v.t.Fatalf("Tab does not reach %q", words)
+}
+
+func TestClickingFromTheSitesDownToOneURLsEvidence(t *testing.T) {
+	u := newUser(t).withBrowser().withProbes()
+	d := u.daemon("demo", "--serve", "--max-render-sample", "12")
+	v := newVisitor(u)
+	d.await("/static/style.css", http.StatusOK)
+
+	v.goBy(chromedp.Navigate("http://"+d.address), "The Harbour Courier", "down")
+	v.click("The Harbour Courier", "Search access", "Who may fetch what", "nosnippet forbids quoting the page First seen")
+	v.click("Googlebot in /special-reports/: blocked on 2 of 2 pages", "What decides for Googlebot in /special-reports/", "Disallow: /special line 4", "2 pages")
+	v.click("line 4", "Disallow: /special New Fail 2 URLs, for Googlebot", "The field is spelt")
+	v.click("Crawlers", "GPTBot Blocked", "What imitated crawlers were served")
+	v.click("OAI-SearchBot in /news/", "the site refused its user agent")
+	v.click("/news/", "Challenge by Cloudflare", "403 Forbidden")
+	v.click("Changes", "New problems", "PerplexityBot 34 pages", "+ User-agent: PerplexityBot", "Fixed max-snippet leaves too little")
+	v.click("nosnippet forbids quoting the page", "X-Robots-Tag: nosnippet", "/opinion/keep-the-late-ferry")
+	v.click("Overview")
+	v.click("The page is an empty shell", "Render the page on the server", "crawlsight check", "2 pages")
+	v.click("/live/tides-today", `Scripts add the H1 "Tides today"`, "H1 (differs) None Tides today", "PerplexityBot Blocked Disallow: / line 12", "Googlebot Allowed May index May quote")
+	v.click("Alerts", "robots.txt now blocks PerplexityBot on 34 pages")
+	v.click("Sites")
+	v.click("The history of", "Latest alerts", "Audit now")
+
+	// By keyboard alone, a search ends up in the URL.
+	v.goBy(chromedp.Navigate(v.seen[1]))
+	v.tabTo("Pages")
+	v.goBy(chromedp.KeyEvent(kb.Enter), "42 pages")
+	v.tabTo("URL")
+	v.goBy(chromedp.KeyEvent("MOOR"+kb.Enter), "1 page", "Where to moor")
+	contains(t, v.seen[len(v.seen)-1], "/pages?q=MOOR")
+	v.tabTo("/guides/where-to-moor")
+	v.goBy(chromedp.KeyEvent(kb.Enter), `<div class="paywall" data-nosnippet>`)
+
+	// On a phone in dark mode, no page is wider than the screen or loads anything but its style.
+	v.do(chromedp.EmulateViewport(360, 740))
+	must(chromedp.Call(v.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}))
+	for _, page := range slices.Clone(v.seen) {
+		v.goBy(chromedp.Navigate(page))
+		equal(t, page, evaluate[[]string](v, `[String(document.documentElement.scrollWidth), getComputedStyle(document.body).backgroundColor,
+			...performance.getEntriesByType("resource").map(r => r.name).filter(name => !name.startsWith(location.origin + "/static/"))]`), "360", "rgb(15, 18, 24)")
+	}
+	if status := d.signal(syscall.SIGINT); status != 0 {
+		t.Errorf("it exited with %d", status)
+	}
+}
+
+func TestSigningInAndStartingWatchingAndCancellingARun(t *testing.T) {
+	u, owner, reader := newOperator(t), rand.Text(), rand.Text()
+	s, release := newHeldSite(t)
+	d := u.serve(u.write("sites.yaml", "timeout: 10m\nsites: [{url: '"+s.URL+"', name: held}]"), "--token", owner, "--read-token", reader)
+	v := newVisitor(u)
+	signIn := func(token string, says ...string) {
+		v.t.Helper()
+		v.do(chromedp.Focus(chromedp.CSS("[name=token]")))
+		v.goBy(chromedp.KeyEvent(token+kb.Enter), says...)
+	}
+	progress := func(says string) {
+		testenv.Await(t, "the progress to say "+says, func() bool {
+			time.Sleep(100 * time.Millisecond) // a look is dear
+			return strings.Contains(evaluate[string](v, `frames[0]?.document.body?.innerText ?? ""`), says)
+		})
+	}
+	page := "http://" + d.address + "/site?name=held"
+
+	v.goBy(chromedp.Navigate(page), "Sign in")
+	signIn("wrong", "no right to read")
+	signIn(reader, "held", "There are none")
+	if evaluate[bool](v, `document.body.innerText.includes("Audit now") || document.cookie != ""`) {
+		t.Error("a reader is offered to start a run, or a script could read the token")
+	}
+	v.click("Sign out", "Sign in")
+	v.goBy(chromedp.Navigate("http://" + d.address + "/sign-in?then=//example.org/"))
+	signIn(owner, "Audit a site")
+
+	v.goBy(chromedp.Navigate(page))
+	v.click("Audit now", "Cancel this run")
+	progress("10 pages crawled")
+	v.click("Cancel this run")
+	u.awaitSQL("SELECT state FROM runs", "cancelled")
+	testenv.Await(t, "the run to leave the broker", func() bool {
+		return strings.Contains(d.call(call{path: "/queues", token: owner}), `"scorer":0`)
+	})
+
+	v.goBy(chromedp.Navigate(page), "Cancelled")
+	v.click("Audit now")
+	progress("1 queued")
+	release()
+	progress("Open the report")
+	v.goBy(chromedp.Navigate(page), "What changed")
+}

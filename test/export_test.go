@@ -1,0 +1,106 @@
+package test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	markup "github.com/yuin/goldmark/renderer/html"
+	dom "golang.org/x/net/html"
+)
+
+// bait is text that would act in a page, in Markdown, in SARIF or in a spreadsheet.
+const bait = "</pre><script>alert(1)</script><img src=x> ``` ![i](https://example.org/i) | www.example.org {0}"
+
+// baited has it in a title, a tag, a header, a path, a template and robots.txt.
+var baited = newsroom + "~/a|b[1]^%zz?<i>=`c`\n" + articles + "-- /news/{1..6} | X-Robots-Tag: nosnippet, " + strings.ReplaceAll(bait, " | ", "|") + "\n" +
+	"<title>" + dom.EscapeString(bait) + `</title><meta name="robots" content="noindex,` + bait + `">{{article}}` + "\n" +
+	robotsTxt("=cmd()|'"+bait, "User-agent: PerplexityBot", "Disallow: /news/1*", "Disallow: /`|![i](x)<b>")
+
+// active returns the elements of a page that could run, load or link to something that is not the site's or ours.
+func active(page, site string) (found []string) {
+	for n := range must(dom.Parse(strings.NewReader(page))).Descendants() {
+		if n.Type != dom.ElementNode {
+			continue
+		}
+		if slices.Contains([]string{"script", "img", "b", "i", "object", "embed"}, n.Data) {
+			found = append(found, n.Data)
+		}
+		for _, a := range n.Attr {
+			if strings.HasPrefix(a.Key, "on") || a.Key == "src" || a.Key == "href" && (n.Data != "a" || !strings.HasPrefix(a.Val, site+"/")) {
+				found = append(found, fmt.Sprint(n.Data, " ", a.Key, "=", a.Val))
+			}
+		}
+	}
+	return found
+}
+
+// sarifSchema is OASIS's, from the source of a library that has it. The library's own check would see our file only as it has decoded it.
+func sarifSchema(t *testing.T) *jsonschema.Schema {
+	folder := must(exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Dir}}", reflect.TypeFor[sarif.Report]().PkgPath()).Output())
+	source := string(must(os.ReadFile(filepath.Join(strings.TrimSpace(string(folder)), "schema.go"))))
+	schema := must(jsonschema.UnmarshalJSON(strings.NewReader(source[strings.Index(source, "`")+1 : strings.LastIndex(source, "`")])))
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	if err := compiler.AddResource("sarif.json", schema); err != nil {
+		t.Fatal(err)
+	}
+	return compiler.MustCompile("sarif.json")
+}
+
+func TestExportsAreWellFormedAndASitesTextStaysText(t *testing.T) {
+	u, s := newOperator(t), newSite(t, newsroom+articles)
+	u.audit(s.URL)
+	s.become(baited)
+	all := findings(t, u.run("audit", s.URL, "--format", "jsonl", "--config", u.write("c.yaml", "expect: [{rule: M1.robots.syntax_error, reason: known}]")))
+
+	rows := must(csv.NewReader(strings.NewReader(u.run("report", "--format", "csv"))).ReadAll())
+	if len(rows) != len(all)+1 || !slices.ContainsFunc(rows, func(row []string) bool { return strings.HasPrefix(row[9], "'=cmd()") }) {
+		t.Errorf("%d findings gave these rows: %q", len(all), rows)
+	}
+
+	document := u.run("report", "--format", "sarif")
+	log := must(sarif.FromString(document))
+	if err := sarifSchema(t).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(document)))); err != nil {
+		t.Error(err)
+	}
+	results := map[string]int{}
+	for _, r := range log.Runs[0].Results {
+		results[fmt.Sprint(*r.RuleID, " ", r.Level, " ", len(r.Suppressions))]++
+		if *log.Runs[0].Tool.Driver.Rules[r.RuleIndex].ID != *r.RuleID || strings.Contains(*r.Message.Text, "[i](") {
+			t.Errorf("got %+v", r)
+		}
+	}
+	if results["M2.index.noindex error 0"] != 6 || results["M1.robots.syntax_error warning 1"] != 1 || results["M1.robots.ok none 0"] != 0 {
+		t.Errorf("got %v", results)
+	}
+	contains(t, document, "/a%7Cb%5B1%5D%5E%25zz?%3Ci%3E=%60c%60")
+
+	pages := map[string]string{"html": u.run("report", "--format", "html")}
+	for _, command := range []string{"report", "diff"} {
+		var page bytes.Buffer
+		converter := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markup.WithUnsafe()))
+		if err := converter.Convert([]byte(u.run(command, "--format", "markdown")), &page); err != nil {
+			t.Fatal(err)
+		}
+		pages[command] = page.String()
+	}
+	for name, page := range pages {
+		equal(t, name, slices.DeleteFunc(active(page, s.URL), func(found string) bool { return found == "a href=#legend" }))
+		contains(t, page, "&lt;script&gt;alert(1)&lt;/script&gt;", "The page tells Google not to index it", "PerplexityBot")
+	}
+	if strings.Contains(pages["html"], "url(") || strings.Contains(pages["html"], "@import") {
+		t.Error("the report's style loads something")
+	}
+}
