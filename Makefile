@@ -1,6 +1,8 @@
 # The tools are built from source, at these versions, into .bin.
 BUF      := .bin/buf-v1.75.0
 GOLANGCI := .bin/golangci-lint-v2.15.0
+# This one comes from its makers as a binary.
+BIOME    := npx --yes @biomejs/biome@2.3.8
 
 # The public test data that `make conformance` reads; docs/development.md says what it holds.
 CORPUS   ?= ../shared/corpus
@@ -54,6 +56,7 @@ lint: tools
 	go vet -tags conformance,chaos $(PACKAGES)
 	$(GOLANGCI) run $(PACKAGES)
 	$(BUF) lint
+	$(BIOME) lint --error-on-warnings --skip=style/noDescendingSpecificity internal/web/static/style.css
 
 generate: $(BUF)
 	$(BUF) generate

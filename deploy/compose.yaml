@@ -1,5 +1,6 @@
-# One machine that audits the sites of k8s/base/sites.yaml by their schedules:
-#   PASSWORD=p$(openssl rand -hex 16) docker compose -f deploy/compose.yaml up --build
+# One machine that audits the sites of k8s/base/sites.yaml by their schedules, with the dashboard at 127.0.0.1:8080:
+#   export PASSWORD=p$(openssl rand -hex 16) TOKEN=$(openssl rand -hex 16)
+#   docker compose -f deploy/compose.yaml up --build
 name: crawlsight
 
 x-crawlsight: &crawlsight
@@ -8,16 +9,20 @@ x-crawlsight: &crawlsight
   read_only: true
   cap_drop: [ALL]
   stop_grace_period: 40s
-  environment:
+  environment: &environment
     CRAWLSIGHT_NATS: nats://crawlsight:${PASSWORD:?set PASSWORD}@nats:4222
     CRAWLSIGHT_CLICKHOUSE: http://crawlsight:${PASSWORD}@clickhouse:8123/crawlsight
     CRAWLSIGHT_LISTEN: ":9090"
 
 services:
-  scheduler:
+  console:
     <<: *crawlsight
     command: [serve, /etc/crawlsight/sites.yaml, --no-workers]
     volumes: [./k8s/base/sites.yaml:/etc/crawlsight/sites.yaml:ro]
+    environment:
+      <<: *environment
+      CRAWLSIGHT_TOKEN: ${TOKEN:?set TOKEN}
+    ports: [127.0.0.1:8080:9090]
 
   workers:
     <<: *crawlsight

@@ -117,7 +117,7 @@ func TestEveryPodIsLockedDownAndReachesWhatItNeedsAndNoMore(t *testing.T) {
 	t.Parallel()
 	m := buildManifests(t, "../deploy/k8s/base")
 	pods := m.pods()
-	equal(t, "workloads", slices.Sorted(maps.Keys(pods)), slices.Sorted(slices.Values(append([]string{"clickhouse", "migrate", "nats", "sweep"}, services...)))...)
+	equal(t, "workloads", slices.Sorted(maps.Keys(pods)), slices.Sorted(slices.Values(append([]string{"clickhouse", "console", "migrate", "nats", "sweep"}, services...)))...)
 	for name, pod := range pods {
 		c, isJob := pod.Spec.Containers[0], pod.Spec.RestartPolicy != ""
 		budgeted := slices.ContainsFunc(every[policyv1.PodDisruptionBudget](m), func(b *policyv1.PodDisruptionBudget) bool { return selects(b.Spec.Selector, pod) })
@@ -256,7 +256,7 @@ func TestTheManifestsOwnCommandsSweepASite(t *testing.T) {
 
 	// Everything starts at once, and the services before their broker.
 	migrate := r.start("migrate", pods["migrate"])
-	for _, name := range append(slices.Clone(services), "nats-0", "nats-1", "nats-2") {
+	for _, name := range append(slices.Clone(services), "console", "nats-0", "nats-1", "nats-2") {
 		running[name] = r.start(name, pods[strings.TrimRight(name, "-012")])
 	}
 	sweep := r.start("sweep", pods["sweep"])
@@ -267,6 +267,8 @@ func TestTheManifestsOwnCommandsSweepASite(t *testing.T) {
 	if migrate.signal(0) != 0 || sweep.signal(0) != 0 {
 		t.Error("a job failed")
 	}
+	running["console"].call(call{path: "/", want: http.StatusUnauthorized})
+	contains(t, running["console"].call(call{path: "/", token: r.secret.StringData["DASHBOARD_TOKEN"], header: map[string]string{"Host": "console.crawlsight"}}), "4 URLs")
 
 	scalers := every[scaledObject](r.manifests)
 	for _, scaler := range scalers {

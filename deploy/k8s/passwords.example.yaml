@@ -8,3 +8,4 @@ metadata:
 stringData:
   NATS_PASSWORD: natsPassword
   CLICKHOUSE_PASSWORD: chPassword
+  DASHBOARD_TOKEN: atLeastSixteenCharacters

@@ -68,3 +68,13 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: { app.kubernetes.io/name: scorer }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: console
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: { app.kubernetes.io/name: console }

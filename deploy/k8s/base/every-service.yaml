@@ -1,4 +1,4 @@
-# What the Deployments of services.yaml have in common.
+# What the Deployments of services.yaml and console.yaml have in common.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

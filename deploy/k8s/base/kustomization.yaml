@@ -7,6 +7,7 @@ resources:
   - nats.yaml
   - clickhouse.yaml
   - services.yaml
+  - console.yaml
   - jobs.yaml
   - network-policies.yaml
   - disruption-budgets.yaml
@@ -14,6 +15,9 @@ resources:
 patches:
   - path: every-service.yaml
     target: { kind: Deployment }
+  # Its metrics need a token.
+  - patch: '[{ op: remove, path: /spec/template/metadata/annotations }]'
+    target: { kind: Deployment, name: console }
 
 images:
   - { name: crawlsight, newTag: 0.1.0 }

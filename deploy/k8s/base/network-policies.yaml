@@ -24,7 +24,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, eligibility, renderer, uadiff, scorer, sweep] }]
+            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, eligibility, renderer, uadiff, scorer, sweep, console] }]
       ports: [{ port: 4222 }]
     - from:
         - podSelector:
@@ -42,7 +42,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [scorer, sweep, migrate] }]
+            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [scorer, sweep, migrate, console] }]
       ports: [{ port: 8123 }]
 ---
 apiVersion: networking.k8s.io/v1
@@ -59,14 +59,14 @@ spec:
             matchExpressions: [{ key: kubernetes.io/metadata.name, operator: In, values: [monitoring, keda] }]
       ports: [{ port: 9090 }]
 ---
-# This backs up the private-address guard. To audit a site inside your network, add its range.
+# This backs up the private-address guard. To audit a site or reach a webhook inside your network, add its range.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: web
 spec:
   podSelector:
-    matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, renderer, uadiff, sweep] }]
+    matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, renderer, uadiff, sweep, console] }]
   policyTypes: [Egress]
   egress:
     - to:
