@@ -46,7 +46,10 @@ func (d *daemon) call(c call) string {
 		request.Header.Set(name, value)
 	}
 	request.Host = c.header["Host"]
-	response := must(http.DefaultTransport.RoundTrip(request))
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		d.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	body := string(must(io.ReadAll(response.Body)))
 	if response.StatusCode != cmp.Or(c.want, http.StatusOK) {

@@ -14,9 +14,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/text"
 )
 
-// ErrNoProfiles means that a run was stored without what a comparison needs.
-var ErrNoProfiles = errors.New("it does not record what it measured; audit the site again")
-
 // A Comparison is a Diff that can also list the pages of each change.
 type Comparison struct {
 	Diff
@@ -65,9 +62,6 @@ func Compare(ctx context.Context, db *store.Store, before, after *report.Report)
 
 func loadSide(ctx context.Context, db *store.Store, r *report.Report) (*side, error) {
 	profiles, err := db.Profiles(ctx, r.Run.ID)
-	if err == nil && len(profiles) == 0 {
-		err = fmt.Errorf("run %s cannot be compared: %w", r.Run.ID, ErrNoProfiles)
-	}
 	return newSide(r, profiles), err
 }
 

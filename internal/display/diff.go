@@ -93,10 +93,10 @@ func (s *Screen) change(row diff.Row, first bool) {
 
 // Since says when a change's cause was first seen, unless that is no news.
 func Since(c diff.Change) string {
-	switch day := c.Finding.FirstSeen.Format(time.DateOnly); {
-	case c.Kind == diff.Returned:
+	switch day := c.Finding.FirstSeen.Format(time.DateOnly); c.Kind {
+	case diff.Returned:
 		return "returned, first seen " + day
-	case c.Kind == diff.New || c.Kind == diff.Fixed:
+	case diff.New, diff.Fixed:
 		return "first seen " + day
 	}
 	return ""

@@ -56,7 +56,7 @@ func (s *Store) RecentRuns(ctx context.Context, each int) ([]Listing, error) {
 // Previous returns the id of the scored run to compare a run with, or ErrNoRun. That is the site's
 // last; a sweep's run passes over those that were made by hand, and other parts of the origin come last.
 func (s *Store) Previous(ctx context.Context, run report.Run) (string, error) {
-	return s.oneRun(ctx, `WHERE state = 'done' AND toUnixTimestamp64Milli(started_at) < $1 AND (name = $2 OR site = $3)
+	return s.oneRun(ctx, `WHERE state = 'done' AND run_id IN (SELECT run_id FROM profiles WHERE profile = 1) AND toUnixTimestamp64Milli(started_at) < $1 AND (name = $2 OR site = $3)
 		ORDER BY swept AND $4 AND name = $2 DESC, name = $2 OR start_url = $5 DESC, started_at DESC LIMIT 1`,
 		run.StartedAt.UnixMilli(), run.Name, run.Site, run.Swept, run.StartURL)
 }

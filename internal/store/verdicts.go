@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/crawlsight/crawlsight/internal/judge"
@@ -86,10 +87,13 @@ func (w *VerdictWriter) Finish(ctx context.Context) error {
 	return insert(ctx, w.rows.conn, "profiles", w.profiles)
 }
 
+// ErrNoProfiles means that a run was scored without them.
+var ErrNoProfiles = errors.New("it does not record what it measured, so only its report and its findings can be read")
+
 // Profiles returns those of a scored run.
 func (s *Store) Profiles(ctx context.Context, runID string) (profile.Set, error) {
 	set := profile.Set{}
-	return set, scan(ctx, s.conn, func(row *profileRow) error {
+	err := scan(ctx, s.conn, func(row *profileRow) error {
 		share := &profile.Share{Pages: int(row.Pages)}
 		if err := json.Unmarshal([]byte(row.Document), &share.Profile); err != nil {
 			return fmt.Errorf("a stored profile of run %s cannot be read: %w", runID, err)
@@ -97,6 +101,10 @@ func (s *Store) Profiles(ctx context.Context, runID string) (profile.Set, error)
 		set[profile.ID(row.Profile)] = share
 		return nil
 	}, `SELECT profile, pages, document FROM profiles FINAL WHERE run_id = $1`, runID)
+	if err == nil && len(set) == 0 {
+		err = fmt.Errorf("run %s: %w", runID, ErrNoProfiles)
+	}
+	return set, err
 }
 
 // Findings streams every finding of a scored run, by URL.

@@ -109,3 +109,15 @@ func TestHugeReferencesAreCutShort(t *testing.T) {
 		t.Error("a host of a million users was resolved")
 	}
 }
+
+func TestSections(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://example.com/": "/", "https://example.com/about?a=/b/": "/", "https://example.com/news/": "/news/", "https://example.com/news/2026/ferry": "/news/",
+		"https://example.com/de-CH/sport/ski": "/de-CH/sport/", "https://example.com/en/about": "/en/", "https://example.com/us/2026/ferry": "/us/",
+		"https://shop.example.com/boats/1": "shop.example.com/boats/",
+	} {
+		if u, err := weburl.Parse(address); err != nil || u.Section("example.com") != want {
+			t.Errorf("%s: got %q, %v", address, u.Section("example.com"), err)
+		}
+	}
+}

@@ -14,7 +14,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/crawlsight/crawlsight/internal/audit"
-	"github.com/crawlsight/crawlsight/internal/diff"
 	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/version"
@@ -117,7 +116,7 @@ func (c *console) explain(ctx context.Context, err error) error {
 		return huma.Error404NotFound(err.Error())
 	case is(new(view.BadQuery)):
 		return huma.Error422UnprocessableEntity(err.Error())
-	case is(new(view.Unscored)), errors.Is(err, diff.ErrNoProfiles), errors.Is(err, audit.ErrEnded), errors.Is(err, audit.ErrTooLate):
+	case is(new(view.Unscored)), errors.Is(err, store.ErrNoProfiles), errors.Is(err, audit.ErrEnded), errors.Is(err, audit.ErrTooLate):
 		return huma.Error409Conflict(err.Error())
 	case ctx.Err() == nil:
 		c.Sweeper.Log.Error("a request failed", zap.Error(err))

@@ -108,8 +108,8 @@ func (c *console) start(order Order) (started Started, err error) {
 	default:
 		started.ID, started.Joined, err = c.Sweeper.Start(c.life, c.Deps.Sites[at])
 	}
-	if err == nil && !started.Joined && c.Deps.Started != nil {
-		c.Deps.Started(started.ID)
+	if err == nil && !started.Joined && c.Started != nil {
+		c.Started(started.ID)
 	}
 	return started, err
 }

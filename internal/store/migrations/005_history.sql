@@ -4,7 +4,7 @@
 -- +goose Up
 
 ALTER TABLE run_log
-    ADD COLUMN IF NOT EXISTS name      String,
+    ADD COLUMN IF NOT EXISTS name      String DEFAULT replaceRegexpAll(start_url, '^https?://|/$', ''),
     ADD COLUMN IF NOT EXISTS swept     Bool,
     ADD COLUMN IF NOT EXISTS selection String,
     ADD COLUMN IF NOT EXISTS `causes.id`       Array(LowCardinality(String)),
