@@ -115,7 +115,7 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 			{blocking("GPTBot", "OAI-SearchBot")},
 		}},
 		"a night that measured nothing hides nothing": {nights: [][]string{
-			{sound + "-- /robots.txt 403\n", "[robots_down] robots.txt cannot be read"},
+			{sound + "-- /robots.txt 403\n", "[robots_down run_failed] robots.txt cannot be read"},
 			{sound + "-- /robots.txt 403\n"},
 			{blocking("PerplexityBot"), "[citation_bot_blocked robots_changed score_drop] robots.txt now blocks PerplexityBot on 7 pages"},
 		}},
@@ -126,6 +126,25 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 		"a wall for some": {settings: "ua: [GPTBot, OAI-SearchBot, Claude-SearchBot]\nscore_drop: 50", nights: [][]string{
 			{wall("GPTBot")},
 			{wall("GPTBot|SearchBot"), "[citation_bot_walled] The site now turns away the user agent of Claude-SearchBot and OAI-SearchBot"},
+		}},
+		"an old broken link hides no broken template": {nights: [][]string{
+			{sound + "-- /gone 404\n-- /news/{1..6} 403\n" + robotsTxt("User-agent: GPTBot", "Disallow: /"), "[robots_changed] robots.txt changed", "[run_failed] Most of the site could not be read"},
+			{newsroom + "-- /gone 404\n-- /news/{1..6} 404\n" + robotsTxt("User-agent: GPTBot", "Disallow: /"), "[eligibility_lost score_drop] 6 pages lost eligibility: The URL answers 404 or 410"},
+		}},
+		"a new article repeats nothing": {nights: [][]string{
+			{newsroom + "-- /news/{1..6} 500\n", "[eligibility_lost score_drop] 6 pages lost eligibility: The URL answers with a server error"},
+			{newsroom + "~/news/7\n-- /news/{1..7} 502\n"},
+			{newsroom + "~/news/7\n-- /news/{1..7} 403\n", "[run_failed] Most of the site could not be read"},
+			{newsroom + "~/news/{7..8}\n-- /news/{1..8} 502\n"},
+		}},
+		"taking noindex pages out of the sitemap": {settings: "score_drop: 50", nights: [][]string{
+			{newsroom + "~/news/{7..12}\n" + articles + "-- /news/7\n-- /news/{8..12}" + noindex},
+			{newsroom + "~/news/7\n" + articles + "-- /news/7\n-- /news/{8..12}" + noindex},
+		}},
+		"bad pages that come back into the score": {nights: [][]string{
+			{sound + "-- /news/{1..3}" + noindex, "[score_drop] Search access fell from 100.0 to 85.5"},
+			{sound + "-- /news/{1..3} 403\n"},
+			{sound + "-- /news/{1..3}" + noindex + "-- /typo 404\n"},
 		}},
 		"sitemaps and scores": {nights: [][]string{
 			{sound + "-- /news/{1..3} 404\n", "[score_drop] Search access fell from 100.0 to 60.0"},
@@ -152,6 +171,7 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 						t.Errorf("the sweep did not print %s", a.ID)
 					}
 				}
+				slices.Sort(got)
 				equal(t, fmt.Sprint("night ", i), got, night[1:]...)
 			}
 		})
@@ -178,6 +198,19 @@ func TestAnAlertThatIsRefusedWaitsForTheNextSweepAndNoReceiverGetsItTwice(t *tes
 		}
 	}
 	equal(t, "stored", u.sql("SELECT kind, state, countIf(position(toString(tuple(*)), 'hunter2') > 0) FROM alert_log FINAL GROUP BY kind, state"), "run_failed delivered 0")
+}
+
+func TestOneRejectedMessageHoldsUpNoOtherAndAServerWithoutReceiversTakesNone(t *testing.T) {
+	u, s, box := newOperator(t), newSite(t, newsroom+articles), newInbox(t, true, http.StatusBadRequest, http.StatusBadRequest)
+	bare := u.write("bare.yaml", "sites: [{url: '"+s.URL+"', name: courier}]")
+	u.run("sweep", bare)
+	s.become(newsroom + articles + robotsTxt("User-agent: GPTBot", "Disallow: /"))
+	u.run("sweep", bare)
+	file := u.sitesFile(s, box, "")
+	contains(t, u.gate("sweep", file, "--skip-newer-than", "1h"), "3 courier: an alert could not be delivered", "it answered 400")
+	s.become(newsroom + "-- /news/{1..6}" + noindex + robotsTxt("User-agent: GPTBot", "Disallow: /"))
+	u.gate("sweep", file)
+	equal(t, "alerts", u.sql("SELECT kind, state FROM alerts ORDER BY raised_at"), "robots_changed pending", "eligibility_lost delivered")
 }
 
 func TestReplicasOfServeSendAnAlertOnceAndASitesTextStaysTextInSlack(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -154,6 +155,15 @@ func TestRunsAreStartedAndCancelledThroughTheAPIButNeverInward(t *testing.T) {
 		t.Error("a caller's site was treated as the operator's own")
 	}
 
+	var clicks sync.WaitGroup
+	allowed.handle("/p/1", func(w http.ResponseWriter, _ *http.Request) { html(w, article+links("/held")) })
+	allowed.handle("/held", hang)
+	for range 3 {
+		clicks.Go(func() { start(`{"url": "`+allowed.URL+`/p/1?again"}`, 202) })
+	}
+	clicks.Wait()
+	equal(t, "runs of a triple click", u.sql("SELECT count() FROM runs WHERE start_url LIKE '%again'"), "1")
+
 	id = decode[struct{ ID string }](t, start(`{"site": "held"}`, 202)).ID
 	contains(t, start(`{"site": "held"}`, 202), `"id":"`+id+`","joined":true`)
 	testenv.Await(t, "progress", func() bool {
@@ -234,6 +244,9 @@ func TestReadingAndStartingAreSeparateRights(t *testing.T) {
 	d.call(call{path: "/", token: all, header: map[string]string{"Host": "other.example.com"}, want: 403})
 	d.call(call{method: "POST", path: "/runs/none/cancel", token: all, header: map[string]string{"Origin": "https://crawlsight.example.com"}, want: mayStart})
 	d.call(call{path: "/static/%2e%2e/api/v1/sites", want: refused})
+	server.Close()
+	d.call(call{path: "/", token: workload(nil)})
+	d.call(call{path: "/", token: oidctest.SignIDToken(stranger, "next", oidc.ES256, string(claims(nil))), want: http.StatusServiceUnavailable})
 	if strings.Contains(d.log(), all) {
 		t.Error("the log has a token")
 	}

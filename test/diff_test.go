@@ -97,6 +97,15 @@ func TestWhatADiffSays(t *testing.T) {
 			before: newsroom + articles + robotsTxt("User-agent: PerplexityBot", "Disallow: /"), after: newsroom + articles + "-- /robots.txt 403\n",
 			changes: []string{"robots robots.txt 0"}, uncompared: []string{"only_before M14.citation_bots.blocked 7"},
 		},
+		"a loop whose next hop gives no answer": {
+			before:  newsroom + articles + "-- /a 302 | Location: /b\n-- /b 302 | Location: /a\n-- /c 302 | Location: /c\n",
+			after:   newsroom + articles + "-- /a 302 | Location: /b\n-- /b 403\n-- /c 302 | Location: /news/1\n",
+			changes: []string{"fixed M1.fetch.redirect_loop 1"}, uncompared: []string{"only_before M1.fetch.redirect_loop 2"},
+		},
+		"a crawler that is new to the table": {
+			before: newsroom + articles + robotsTxt("User-agent: OurBot", "Disallow: /"), after: newsroom + articles + robotsTxt("User-agent: OurBot", "Disallow: /"),
+			flagsAfter: "--bots bots.yaml", uncompared: []string{"only_after M14.citation_bots.blocked 7"},
+		},
 		"a wall": {
 			before: newsroom + articles, after: newsroom + articles + walled, flagsBefore: "--ua-diff sample", flagsAfter: "--ua-diff sample",
 			changes: []string{"new M14.access.ai_bot_challenged 5", "lost OAI-SearchBot 5"},
@@ -108,6 +117,7 @@ func TestWhatADiffSays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u, s := newOperator(t), newSite(t, c.before)
+			u.write("bots.yaml", "version: ours\ncrawlers: [{token: OurBot, operator: Us, class: retrieval, obeys: always}]")
 			u.audit(s.URL, strings.Fields(c.flagsBefore)...)
 			s.become(c.after)
 			u.audit(s.URL, strings.Fields(c.flagsAfter)...)
@@ -197,9 +207,12 @@ func TestGates(t *testing.T) {
 
 func TestABaselineExcusesNothingThatItNeverHad(t *testing.T) {
 	u, s := newOperator(t), newSite(t, newsroom+articles+"-- /news/6"+nosnippet)
+	list := u.audit(s.URL, "--urls", u.write("list.txt", "/news/6"))
 	glance := u.audit(s.URL, "--max-pages", "1")
 	if slices.ContainsFunc(glance.Groups, func(g report.Group) bool { return g.Status.IsProblem() }) {
 		t.Fatal("the glance has found it")
 	}
 	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", glance.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet")
+	s.become(newsroom + "-- /news/{1..6}" + nosnippet)
+	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", list.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet (fail 5, new on 5 pages)")
 }

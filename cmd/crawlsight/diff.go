@@ -13,7 +13,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/diff"
 	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/export"
-	"github.com/crawlsight/crawlsight/internal/gate"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/view"
@@ -36,8 +35,8 @@ One run is compared with its site's run before. Without any, that is the latest 
 	}
 	backend, out := a.newBackend(cmd), a.newOutput(cmd, textOr(export.DiffFormats)...)
 	all := cmd.Flags().Bool("all", false, "print every change, however long the text gets")
-	var bar gate.Bar
-	addFailOn(cmd, &bar, "a new failure or warning")
+	gate := &gateFlags{app: a}
+	addFailOn(cmd, &gate.bar, "a new failure or warning")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if backend.isEmpty() {
@@ -64,7 +63,7 @@ One run is compared with its site's run before. Without any, that is the latest 
 		} else {
 			err = out.write(func(w, _ io.Writer) error { return export.Diff(ctx, w, out.format.value, c) })
 		}
-		return cmp.Or(err, failFor(bar.Run(after, &c.Diff)))
+		return cmp.Or(err, failFor(gate.reasonsSince(after, &c.Diff)))
 	}
 	return cmd
 }

@@ -97,8 +97,12 @@ func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Repo
 			g.app.status.Note("Against baseline %s: %s", c.Before.ID, strings.Join(append([]string{c.Pages.Sentence()}, c.Notes...), " "))
 		}
 	}
+	return g.reasonsSince(r, since), nil
+}
+
+func (g *gateFlags) reasonsSince(r *report.Report, since *diff.Diff) []string {
 	if unread := r.Coverage.Unread; unread > 0 && g.isSet() {
 		g.app.status.Note("The gate knows nothing of %s that could not be read.", text.Count(unread, "page"))
 	}
-	return append(g.bar.Run(r, since), g.floor.Scores(r.Scores)...), nil
+	return append(g.bar.Run(r, since), g.floor.Scores(r.Scores)...)
 }

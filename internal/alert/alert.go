@@ -24,7 +24,7 @@ const (
 )
 
 // Kinds lists them, the gravest first.
-var Kinds = []Kind{RunFailed, RobotsDown, EligibilityLost, CitationBotBlocked, CitationBotWalled, SitemapEmptied, RobotsChanged, ScoreDrop}
+var Kinds = []Kind{RobotsDown, RunFailed, EligibilityLost, CitationBotBlocked, CitationBotWalled, SitemapEmptied, RobotsChanged, ScoreDrop}
 
 // An Alert is one regression, with all that followed from it. It is the body of a webhook.
 type Alert struct {

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/diff"
@@ -11,6 +12,8 @@ import (
 
 // lookBack is how many scored runs are searched for one that measured a thing.
 const lookBack = 7
+
+const robotsPath = "/robots.txt"
 
 // A night is what is known of one run, against those before it.
 type night struct {
@@ -47,7 +50,9 @@ func look(ctx context.Context, db *store.Store, id string) (n night, err error) 
 			return n, err
 		}
 		c, err := diff.Compare(ctx, db, before, n.Report)
-		if err != nil {
+		if errors.Is(err, store.ErrNoProfiles) {
+			break // it is being deleted, and so are those before it
+		} else if err != nil {
 			return n, err
 		}
 		if n.previous == nil {
@@ -77,7 +82,7 @@ func (n *night) adopt(c *diff.Comparison, open func(diff.Change) bool) {
 func stillOpen(c *diff.Comparison, before, after *report.Report, open func(diff.Change) bool) func(diff.Change) bool {
 	causes := map[store.CauseKey]bool{}
 	for _, change := range c.Uncompared {
-		if change.Kind == diff.OnlyAfter && change.Finding.PagesBefore == 0 && kindOfRule[change.ID] != "" && open(change) {
+		if change.IsUnknownBefore() && kindOfRule[change.ID] != "" && open(change) {
 			causes[store.CauseKey{Rule: change.ID, Cause: change.Finding.Cause}] = true
 		}
 	}
@@ -105,6 +110,11 @@ func robotsSince(ctx context.Context, db *store.Store, run report.Run, earlier [
 		if err != nil {
 			return nil, err
 		}
+		for i := range then {
+			if then[i].URL == l.Site+robotsPath && !slices.ContainsFunc(then, func(f store.RobotsFile) bool { return f.URL == run.Site+robotsPath }) {
+				then[i].URL = run.Site + robotsPath // the site has moved
+			}
+		}
 		for _, file := range files {
 			same := func(other store.RobotsFile) bool { return other.URL == file.URL }
 			if at := slices.IndexFunc(then, same); at >= 0 && !slices.ContainsFunc(against, same) && (then[at].Known() || !file.Known()) {
@@ -116,7 +126,7 @@ func robotsSince(ctx context.Context, db *store.Store, run report.Run, earlier [
 		}
 	}
 	if len(earlier) == 0 { // even a first run tells of a robots.txt that is down
-		against = []store.RobotsFile{{URL: run.Site + "/robots.txt", State: "missing"}}
+		against = []store.RobotsFile{{URL: run.Site + robotsPath, State: "missing"}}
 		files = slices.DeleteFunc(files, store.RobotsFile.Known)
 	}
 	return diff.RobotsFiles(against, files, run.Site, run.Site), nil

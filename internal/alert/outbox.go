@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,9 +23,6 @@ const (
 	mostPending = 1000
 )
 
-// ErrUndelivered means that a receiver has not taken an alert, which stays pending.
-var ErrUndelivered = errors.New("an alert could not be delivered")
-
 // An Outbox raises and delivers one site's alerts. Each is stored before it is sent, so it is delivered at least once.
 type Outbox struct {
 	Store *store.Store
@@ -33,32 +31,39 @@ type Outbox struct {
 	Log *zap.Logger
 }
 
-// Tend raises the alerts of the runs that have ended since the last call, and delivers all that are pending.
-// Only one process may do so for a site at a time.
-func (o Outbox) Tend(ctx context.Context) error {
-	runs, err := o.Store.Unassessed(ctx, o.Site, lookBack)
+// Tend raises the alerts of the runs that have ended since the last call, and delivers all that are pending. So it does those
+// of the site's latest run that a process without receivers has recorded. Only one process may tend a site at a time.
+func (o Outbox) Tend(ctx context.Context, latestRun string) error {
+	runs, err := o.Store.Unassessed(ctx, o.Site, time.Now().Add(-patience))
 	if err != nil {
 		return err
 	}
+	var trouble error
 	for _, run := range slices.Backward(runs) {
 		if err := o.assess(ctx, run.ID); err != nil {
-			return fmt.Errorf("cannot tell what run %s changed: %w", run.ID, err)
+			trouble = fmt.Errorf("cannot tell what run %s changed: %w", run.ID, err)
 		}
 	}
 	pending, err := o.Store.Alerts(ctx, store.AlertFilter{Name: o.Site, State: Pending}, 0, mostPending)
 	if err != nil {
 		return err
 	}
+	if len(o.Receivers) > 0 && latestRun != "" {
+		recorded, err := o.Store.Alerts(ctx, store.AlertFilter{RunID: latestRun, State: Recorded}, 0, mostPending)
+		if err != nil {
+			return err
+		}
+		pending = append(slices.DeleteFunc(recorded, func(row store.Alert) bool { return time.Since(row.RaisedAt) > patience }), pending...)
+	}
 	down := map[string]error{}
-	var undelivered error
 	for _, row := range slices.Backward(pending) {
 		if err := o.deliver(ctx, &row, down); err != nil {
 			return err
 		} else if row.State == Pending && len(o.Receivers) > 0 {
-			undelivered = fmt.Errorf("%w to %s", ErrUndelivered, row.Error)
+			trouble = cmp.Or(trouble, fmt.Errorf("an alert could not be delivered to %s", row.Error))
 		}
 	}
-	return undelivered
+	return trouble
 }
 
 func (o Outbox) assess(ctx context.Context, runID string) error {
@@ -110,20 +115,23 @@ func (o Outbox) deliver(ctx context.Context, row *store.Alert, down map[string]e
 		return err
 	}
 	before := *row
-	row.Error = ""
+	row.State, row.Error = Pending, ""
 	for _, receiver := range o.Receivers {
 		key := receiver.key()
 		if slices.Contains(row.DeliveredTo, key) {
 			continue
 		}
-		if down[key] == nil {
-			down[key] = receiver.send(ctx, &a)
+		err := down[key]
+		if err == nil {
+			if err = receiver.send(ctx, &a); !errors.Is(err, errRejected) {
+				down[key] = err
+			}
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if down[key] != nil {
+		} else if err != nil {
 			metrics.Alerts.WithLabelValues("failed").Inc()
-			row.Error = down[key].Error()
+			row.Error = err.Error()
 			continue
 		}
 		metrics.Alerts.WithLabelValues(Delivered).Inc()
@@ -139,11 +147,8 @@ func (o Outbox) deliver(ctx context.Context, row *store.Alert, down map[string]e
 		row.State = Abandoned
 		metrics.Alerts.WithLabelValues(Abandoned).Inc()
 		o.Log.Error("gave an alert up", zap.String("id", row.ID), zap.String("error", row.Error))
-	case len(o.Receivers) == 0: // another process may have some
-		*row = before
-		return nil
-	case row.Error == before.Error && row.Revision == before.Revision:
-		return nil
+	case len(o.Receivers) == 0, row.Error == before.Error && row.Revision == before.Revision:
+		return nil // nothing has changed, and another process may have receivers
 	}
 	return o.Store.UpdateAlert(ctx, row)
 }

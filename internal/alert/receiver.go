@@ -66,6 +66,9 @@ func (r Receiver) key() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, r.signer == nil, r.url)))
 }
 
+// errRejected is about one message, so the next may fare better.
+var errRejected = errors.New("it does not take this message")
+
 // client follows no redirect, which would turn the POST into a GET and pass for a delivery.
 var client = &http.Client{Timeout: 15 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
@@ -122,6 +125,8 @@ func (r Receiver) post(ctx context.Context, id string, body []byte) (wait time.D
 	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
 		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
 		wait = time.Duration(seconds) * time.Second
+	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity:
+		return retry.Forever, fmt.Errorf("it answered %d: %w", status, errRejected)
 	default:
 		wait = retry.Forever
 	}

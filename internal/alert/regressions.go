@@ -39,7 +39,7 @@ func (n night) kindOf(c diff.Change) Kind {
 	switch kind {
 	case EligibilityLost:
 		// A warning here is a broken link, and no page of the site's.
-		holds = f.Status != finding.Warn && (f.Widened || slices.Contains(c.URLs, n.Run.StartURL))
+		holds = f.Status != finding.Warn && (f.Widened || f.OnStartPage)
 	case CitationBotBlocked:
 		holds = c.Pages > f.NewURLs || f.PagesBefore == 0
 	case CitationBotWalled:
@@ -82,17 +82,20 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 		}
 		return d.finish()
 	}
-	edited := false
+	edited, blindness := false, "run"
 	for _, c := range n.robots {
 		if !c.Robots.Down {
+			if d.add("edit", RobotsChanged, c); !isRefused(n.Report) {
+				blindness = "edit"
+			}
 			edited = true
-			d.add("edit", RobotsChanged, c)
 		} else if n.isDown(c) {
 			d.add("down", RobotsDown, c)
+			blindness = "down"
 		}
 	}
-	if d.alerts == nil && isBlind(n.Report) && (n.previous == nil || !isBlind(n.previous)) {
-		d.add("run", RunFailed)
+	if isBlind(n.Report) && (n.previous == nil || !isBlind(n.previous)) {
+		d.add(blindness, RunFailed)
 	}
 	for _, c := range n.changes {
 		switch kind := n.kindOf(c); {
@@ -116,9 +119,37 @@ func (n night) isDown(c diff.Change) bool {
 	})
 }
 
-// isBlind reports whether most pages gave no answer or met a wall, so that a quiet night would mean nothing.
+// isRefused reports whether most pages were refused to us or gave no answer, and not by the owner's intent.
+func isRefused(r *report.Report) bool {
+	var pages uint64
+	for _, g := range r.Groups {
+		if (g.ID == rules.Refused.ID || g.ID == rules.NoResponse.ID) && g.Example.Intended == "" {
+			pages += uint64(g.Pages)
+		}
+	}
+	return 2*pages > r.Run.Pages
+}
+
+// isBlind reports whether a run measured so little that a quiet night would mean nothing.
 func isBlind(r *report.Report) bool {
-	return 2*(r.Coverage.Outcomes["walled"]+r.Coverage.Outcomes["failed"]) > r.Run.Pages || r.Scores.Search.Value == nil && r.Scores.AI.Value == nil
+	return isRefused(r) || r.Scores.Search.Value == nil && r.Scores.AI.Value == nil
+}
+
+func isScored(c diff.Change) bool {
+	rule := rules.Lookup(c.ID)
+	return !c.Finding.Intended && c.Finding.Status.IsProblem() && (rule == nil || c.Finding.Grade != rule.MerelyLinked)
+}
+
+// mostPoints is the most that some causes can have cost. A score also falls when bad pages that could not be read come back into it.
+func (n night) mostPoints(causes []diff.Change) (points float64) {
+	const heaviestPage = 3
+	for _, c := range causes {
+		if f := c.Finding; f.Subject != rules.PageSubject || f.Sampled {
+			return 100 // it counts toward other pages too
+		}
+		points += 100 * heaviestPage * float64(c.Pages) / float64(max(1, n.Scores.Search.Pages))
+	}
+	return points
 }
 
 func (d *drafts) addScoreDrop(least float64) {
@@ -127,11 +158,11 @@ func (d *drafts) addScoreDrop(least float64) {
 	for _, c := range d.changes {
 		if c.Score != nil && -c.Score.Delta() >= least-rounding {
 			drops = append(drops, c)
-		} else if c.Kind.IsRegression() && !c.Finding.Intended && c.Finding.Status.IsProblem() {
+		} else if c.Kind.IsRegression() && isScored(c) {
 			causes = append(causes, c)
 		}
 	}
-	if drops == nil || causes == nil {
+	if drops == nil || d.mostPoints(causes) < least {
 		return
 	}
 	// An edit of robots.txt that blocks nothing explains nothing.

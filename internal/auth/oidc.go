@@ -22,6 +22,9 @@ type Issuer struct {
 	grants   []grant
 	mu       sync.Mutex
 	verifier *oidc.IDTokenVerifier
+	// A failure to reach it stands for a moment, so that callers do not queue for attempts of their own.
+	failure  error
+	failedAt time.Time
 }
 
 type grant struct {
@@ -38,14 +41,16 @@ func (i *Issuer) Grant(pattern string, rights Rights) {
 func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.verifier == nil {
-		provider, err := oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: 10 * time.Second}), i.URL)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use the OIDC issuer: %w", err)
-		}
-		i.verifier = provider.Verifier(&oidc.Config{ClientID: i.Audience})
+	if i.verifier != nil || time.Since(i.failedAt) < 2*time.Second {
+		return i.verifier, i.failure
 	}
-	return i.verifier, nil
+	provider, err := oidc.NewProvider(oidc.ClientContext(context.WithoutCancel(ctx), &http.Client{Timeout: 10 * time.Second}), i.URL)
+	if err != nil {
+		i.failure, i.failedAt = fmt.Errorf("cannot use the OIDC issuer: %w", err), time.Now()
+	} else {
+		i.failure, i.verifier = nil, provider.Verifier(&oidc.Config{ClientID: i.Audience})
+	}
+	return i.verifier, i.failure
 }
 
 func (i *Issuer) rights(ctx context.Context, raw string) (rights Rights, err error) {
@@ -54,7 +59,9 @@ func (i *Issuer) rights(ctx context.Context, raw string) (rights Rights, err err
 		return 0, err
 	}
 	token, err := verifier.Verify(ctx, raw)
-	if err != nil {
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") { // the library has no type for it
+		return 0, err
+	} else if err != nil {
 		return 0, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	if time.Until(token.Expiry) > i.LongestLife {

@@ -55,7 +55,7 @@ func (b *Bus) Alone(ctx context.Context, duty string, work func(context.Context)
 		}
 	}()
 	err := work(working)
-	if working.Err() != nil {
+	if err != nil && working.Err() != nil {
 		err = context.Cause(working)
 	}
 	stop(nil)

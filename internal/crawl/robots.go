@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/fetch"
@@ -54,7 +55,7 @@ func (c *Crawler) robots(ctx context.Context, u weburl.URL) (*pb.RobotsSnapshot,
 }
 
 // IsDenial reports whether a status refuses this visitor, and so says nothing of what others get.
-func IsDenial(status int) bool {
-	return status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden ||
-		status == http.StatusNotAcceptable || status == http.StatusUnavailableForLegalReasons
-}
+func IsDenial(status int) bool { return slices.Contains(Denials, status) }
+
+// Denials lists those statuses.
+var Denials = []int{http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotAcceptable, http.StatusUnavailableForLegalReasons}

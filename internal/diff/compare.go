@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/text"
@@ -82,14 +83,14 @@ func (c *Comparison) countPages(ctx context.Context) error {
 	matched := map[profile.ID]int{}
 	if err := c.db.Pairs(ctx, c.Before, c.After, func(pair store.Pair) error {
 		p, err := c.pairing(pair)
+		if err == nil && p.was != nil {
+			c.before.note(p)
+		}
 		pairings, matched[pair.Before] = append(pairings, p), matched[pair.Before]+pair.Pages
 		return err
 	}); err != nil {
 		return err
 	}
-	c.before.blindSpots = slices.ContainsFunc(pairings, func(p pairing) bool {
-		return p.was != nil && !p.was.Saw(profile.Content) && p.is.Saw(profile.Content)
-	})
 	for _, p := range pairings {
 		c.Pages.add(p.was != nil && p.was.Saw(profile.Request), p.is.Saw(profile.Request), p.Pages)
 		for _, s := range p.shifts() {
@@ -126,6 +127,9 @@ func (c *Comparison) fileChanges(ctx context.Context) ([]Change, error) {
 	changes := RobotsFiles(was, is, c.Before.Site, c.After.Site)
 	if listed := c.before.Coverage.SitemapURLs; listed > 0 && c.after.Coverage.SitemapURLs == 0 && c.after.asksAlike(c.before) && !SitemapsUnread(c.after.Report) {
 		title := "The sitemaps listed " + text.Count(listed, "page") + ", and now list none"
+		if slices.ContainsFunc(c.after.Groups, func(g report.Group) bool { return g.ID == rules.SitemapUnreachable.ID }) {
+			title = "The sitemaps listed " + text.Count(listed, "page") + ", and now cannot be fetched"
+		}
 		changes = append(changes, Change{Kind: Emptied, ID: "sitemaps", Key: keyOf(Emptied), Title: title, Pages: int(listed)})
 	}
 	return changes, errors.Join(wasErr, isErr)

@@ -106,6 +106,8 @@ type FindingChange struct {
 	Sampled bool `json:"sampled"`
 	// Widened means that it now fills a template, or the site, that it did not fill before.
 	Widened bool `json:"widened"`
+	// OnStartPage means that the start URL or the home page is among its pages.
+	OnStartPage bool `json:"on_start_page"`
 	// PagesBefore and PagesAfter count all that have the cause in each run, compared or not.
 	PagesBefore int `json:"pages_before"`
 	PagesAfter  int `json:"pages_after"`
@@ -114,6 +116,12 @@ type FindingChange struct {
 	FirstSeen time.Time `json:"first_seen"`
 	// Example is the finding on the first of the pages, from the run that has it.
 	Example *finding.Finding `json:"example,omitempty"`
+}
+
+// IsUnknownBefore reports whether a finding on pages that the earlier run did not measure is of
+// a cause that it had nowhere, or that fills a template which it did not fill then.
+func (c Change) IsUnknownBefore() bool {
+	return c.Kind == OnlyAfter && (c.Finding.PagesBefore == 0 || c.Finding.Widened)
 }
 
 // An AccessChange is a crawler that lost or gained pages.

@@ -18,12 +18,19 @@ type side struct {
 	profiles profile.Set
 	// pages counts those that have each cause.
 	pages map[store.CauseKey]int
-	// fills holds the causes that fill a template, or under "" that reach further.
+	// fills holds the causes and the rules that fill a template, or under "" that reach further.
 	fills map[filling]bool
 	// troubles holds what was wrong with its sitemaps, or with the robots.txt that names them.
 	troubles map[trouble]int
 	// blindSpots means that the other run read pages, and so their links, that this one could not.
 	blindSpots bool
+	// sight holds, for each template and lens, how many more of its pages gave an answer than gave none.
+	sight map[outlook]int
+}
+
+type outlook struct {
+	template string
+	lens     profile.Lens
 }
 
 type filling struct{ cause, shape string }
@@ -34,7 +41,7 @@ type trouble struct {
 }
 
 func newSide(r *report.Report, profiles profile.Set) *side {
-	s := &side{Report: r, profiles: profiles, pages: map[store.CauseKey]int{}, fills: map[filling]bool{}, troubles: map[trouble]int{}}
+	s := &side{Report: r, profiles: profiles, pages: map[store.CauseKey]int{}, fills: map[filling]bool{}, troubles: map[trouble]int{}, sight: map[outlook]int{}}
 	for _, g := range r.Groups {
 		key := store.CauseKey{Rule: g.ID, Cause: g.Example.Cause}
 		if g.Subject == rules.SitemapSubject && g.ID != rules.SitemapOK.ID || g.ID == rules.RobotsUnreachable.ID {
@@ -45,6 +52,9 @@ func newSide(r *report.Report, profiles profile.Set) *side {
 		}
 		if s.pages[key] += g.Pages; g.Scope != finding.Page && g.Subject == rules.PageSubject {
 			s.fills[filling{key.Cause, shapeOf(g.Template)}] = true
+			if g.Example.Location.Line == 0 {
+				s.fills[filling{g.ID, shapeOf(g.Template)}] = true
+			}
 		}
 	}
 	return s
@@ -55,7 +65,28 @@ func shapeOf(template string) string { return template[max(0, strings.IndexByte(
 
 // wasFilled reports whether a cause was one of the whole template, so that a new page of it has it as a matter of course.
 func (s *side) wasFilled(m *profile.Mark, template string) bool {
-	return s.fills[filling{m.Cause, ""}] || s.fills[filling{m.Cause, shapeOf(template)}]
+	by := func(what string) bool { return s.fills[filling{what, ""}] || s.fills[filling{what, shapeOf(template)}] }
+	// A 503 after a 500 is the same trouble. Another line of robots.txt, or another crawler's wall, is not.
+	return by(m.Cause) || by(m.Rule) && !m.ByRobots && m.Agent == ""
+}
+
+// note takes in some pages of this run that the other has too.
+func (s *side) note(p pairing) {
+	s.blindSpots = s.blindSpots || !p.was.Saw(profile.Content) && p.is.Saw(profile.Content)
+	for _, lens := range p.is.Seen {
+		if key := (outlook{p.Template, lens}); p.was.Saw(lens) {
+			s.sight[key] += p.Pages
+		} else {
+			s.sight[key] -= p.Pages
+		}
+	}
+}
+
+// couldSeeItsLike reports whether it would have found a mark of a page that the site did not have yet on the others of that template.
+// One page of a sample says little of that.
+func (s *side) couldSeeItsLike(m *profile.Mark, template string, other *side) bool {
+	sameCrawlers := !m.ByRobots || s.Run.CrawlerTable == other.Run.CrawlerTable
+	return slices.Contains(s.Rules, m.Rule) && sameCrawlers && !m.Lens.IsSampled() && s.sight[outlook{template, m.Lens}] >= 0
 }
 
 // asksAlike reports whether the runs set out to find the same URLs.
@@ -97,7 +128,7 @@ func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark) bool {
 	switch {
 	case rule == nil || !slices.Contains(s.Rules, m.Rule), !here.Saw(m.Lens), m.ByRobots && !here.Saw(profile.Robots):
 		return false
-	case rule == rules.CrawlTrap && s.Run.Truncated, rule == rules.RedirectLoop && s.Run.PastDeadline:
+	case rule == rules.CrawlTrap && s.Run.Truncated:
 		return false
 	}
 	return here.Mark(func(other *profile.Mark) bool {

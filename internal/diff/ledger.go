@@ -57,7 +57,8 @@ func (l ledger) add(s shift, pair store.Pair) {
 	if breadth[s.mark.Scope] > breadth[f.Scope] {
 		f.Scope = s.mark.Scope
 	}
-	if f.Widened = f.Widened || s.widens && f.Subject == rules.PageSubject; s.isFresh {
+	f.Widened, f.OnStartPage = f.Widened || s.widens, f.OnStartPage || s.onStart
+	if s.isFresh {
 		f.NewURLs += pair.Pages
 	}
 }

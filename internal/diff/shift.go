@@ -19,7 +19,7 @@ type shift struct {
 	mark    *profile.Mark
 	subject rules.SubjectKind
 	// isFresh means that the site did not have the page before.
-	isFresh, widens bool
+	isFresh, widens, onStart bool
 
 	crawler string
 	access  AccessChange
@@ -63,14 +63,14 @@ func (p pairing) shifts() (shifts []shift) {
 	fresh := p.was == nil && !p.Passed && p.before.wouldHaveFound(p.is, p.after)
 	add := func(kind Kind, m *profile.Mark) {
 		if kind != "" {
-			shifts = append(shifts, shift{kind: kind, mark: m, subject: p.is.Subject, isFresh: fresh, widens: m.Scope != finding.Page && !p.before.wasFilled(m, p.Template)})
+			shifts = append(shifts, shift{kind: kind, mark: m, subject: p.is.Subject, isFresh: fresh, widens: p.widens(m), onStart: p.is.Start})
 		}
 	}
 	if p.was != nil {
 		shifts = p.accessShifts()
 		for i := range p.was.Marks {
 			if m := &p.was.Marks[i]; !p.wanders(m) {
-				add(p.fateOf(m), m)
+				add(p.fateOf(m, shifts), m)
 			}
 		}
 	}
@@ -80,22 +80,40 @@ func (p pairing) shifts() (shifts []shift) {
 		case p.was != nil:
 			add(p.originOf(m, shifts), m)
 		case !isFault(m):
-		case !fresh || !slices.Contains(p.before.Rules, m.Rule):
+		case !fresh:
 			add(OnlyAfter, m)
-		case p.before.wasFilled(m, p.Template):
-		case m.Lens.IsSampled():
-			add(OnlyAfter, m) // one page of a sample says little of whether its like had the same
-		default:
-			add(New, m)
+		case !p.before.wasFilled(m, p.Template):
+			add(either(p.before.couldSeeItsLike(m, p.Template, p.after), New, OnlyAfter), m)
 		}
 	}
 	return shifts
 }
 
-// wanders reports whether a mark is one that both runs have, on pages that the order of the crawl picks.
+// wanders reports whether it is chance that puts a mark on this page: the order of the crawl, or one timing.
 func (p pairing) wanders(m *profile.Mark) bool {
-	key := store.CauseKey{Rule: m.Rule, Cause: m.Cause}
-	return m.Rule == rules.CrawlTrap.ID && p.before.pages[key] > 0 && p.after.pages[key] > 0
+	switch key := (store.CauseKey{Rule: m.Rule, Cause: m.Cause}); m.Rule {
+	case rules.CrawlTrap.ID:
+		return p.before.pages[key] > 0 && p.after.pages[key] > 0
+	case rules.SlowResponse.ID:
+		return m.Scope == finding.Page || p.before.wasFilled(m, p.Template) && p.after.wasFilled(m, p.Template)
+	}
+	return false
+}
+
+// widens reports whether a mark fills a template that it did not fill. A page that has merely left the sitemap had it before.
+func (p pairing) widens(m *profile.Mark) bool {
+	hadIt := p.was != nil && isExclusion(m) && p.was.Mark(sameCause(m)) != nil
+	return p.is.Subject == rules.PageSubject && m.Scope != finding.Page && !hadIt && !p.before.wasFilled(m, p.Template)
+}
+
+// byClass looks at a rule that is about a class of crawlers, and reports whether one of those has lost or gained the page.
+// If none has, the finding came or went with the crawler table.
+func byClass(m *profile.Mark, kind Kind, access []shift) (isClassRule, moved bool) {
+	rule := rules.Lookup(m.Rule)
+	if rule == nil || rule.Class == "" {
+		return false, false
+	}
+	return true, slices.ContainsFunc(access, func(s shift) bool { return s.kind == kind && s.access.By == ByRobots && s.access.Class == rule.Class })
 }
 
 // originOf says how a mark of the later run came about, or returns "" if it is no change.
@@ -110,14 +128,9 @@ func (p pairing) originOf(m *profile.Mark, access []shift) Kind {
 		return either(p.is.Wanted && p.was.Mark(sameCause(m)) != nil && p.before.listsAsWell(p.after), New, OnlyAfter)
 	}
 	earlier := p.was.Mark(sameRule(m))
-	if earlier == nil {
-		return either(p.before.couldSee(p.was, p.is, m), New, OnlyAfter)
-	}
-	rule := rules.Lookup(m.Rule)
-	blocksMore := slices.ContainsFunc(access, func(s shift) bool {
-		return s.kind == Lost && s.access.By == ByRobots && rule != nil && s.access.Class == rule.Class
-	})
-	switch {
+	switch isClassRule, blocksMore := byClass(m, Lost, access); {
+	case earlier == nil:
+		return either(p.before.couldSee(p.was, p.is, m) && isClassRule == blocksMore, New, OnlyAfter)
 	case blocksMore, gravity[m.Status] > gravity[earlier.Status] && p.before.listsAsWell(p.after):
 		return New
 	case earlier.Cause != m.Cause:
@@ -137,14 +150,15 @@ func (p pairing) exclusion(m *profile.Mark) Kind {
 }
 
 // fateOf says what became of a mark of the earlier run, or returns "" if originOf has the word.
-func (p pairing) fateOf(m *profile.Mark) Kind {
+func (p pairing) fateOf(m *profile.Mark, access []shift) Kind {
 	switch {
 	case isExclusion(m):
 		return either(!p.is.Excluded && p.is.Mark(sameCause(m)) == nil && p.after.couldSee(p.is, p.was, m), Included, "")
 	case !isFault(m) || p.is.Mark(sameRule(m)) != nil:
 		return ""
 	}
-	return either(!p.is.Excluded && p.after.couldSee(p.is, p.was, m), Fixed, OnlyBefore)
+	isClassRule, blocksLess := byClass(m, Gained, access)
+	return either(!p.is.Excluded && p.after.couldSee(p.is, p.was, m) && isClassRule == blocksLess, Fixed, OnlyBefore)
 }
 
 func either(condition bool, then, otherwise Kind) Kind {

@@ -83,6 +83,7 @@ func TestAFindingThatAnotherHidesIsNeitherNewNorFixed(t *testing.T) {
 			was: page(everyLens, mark("M1.robots.blocks_css_js", profile.Content)), is: page(everyLens, mark(rules.BlocksGooglebot.ID, profile.Robots)),
 			want: []string{"only_before M1.robots.blocks_css_js", "new M1.robots.blocks_googlebot"},
 		},
+		"one slow answer":                        {was: page(everyLens), is: page(everyLens, mark(rules.SlowResponse.ID, profile.Request))},
 		"a rule that the earlier version lacked": {was: page(everyLens), is: page(everyLens, mark(shell, profile.Render)), unknownRule: shell, want: []string{"only_after " + shell}},
 	} {
 		if got := kindsOf(pairing{before: sideWithout(c.unknownRule), after: sideWithout(""), was: c.was, is: c.is}); !slices.Equal(got, c.want) {

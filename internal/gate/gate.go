@@ -91,8 +91,7 @@ func (b *Bar) Run(r *report.Report, since *diff.Diff) (reasons []string) {
 	}
 	for _, changes := range [][]diff.Change{since.Changes, since.Uncompared} {
 		for _, c := range changes {
-			// A cause that the baseline had nowhere is new to it, even where it did not look.
-			if f := c.Finding; f != nil && !f.Intended && (c.Kind.IsRegression() || c.Kind == diff.OnlyAfter && f.PagesBefore == 0) {
+			if f := c.Finding; f != nil && !f.Intended && (c.Kind.IsRegression() || c.IsUnknownBefore()) {
 				add(c.ID, f.Grade, "new on "+count(c.Pages, f.Subject))
 			}
 		}

@@ -56,8 +56,9 @@ type Page struct {
 
 // A Redirect is where an admitted URL leads.
 type Redirect struct {
-	To     string
-	Listed bool
+	To string
+	// Landed means that To gave an answer of its own.
+	Listed, Landed bool
 }
 
 // A Verdict is the last word on one page or file.
@@ -107,7 +108,7 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 		ruling := counts.rule(s)
 		verdict := Verdict{
 			Subject: rules.Subject{Kind: rules.PageSubject, Address: s.URL}, Template: s.Template, Section: s.url.Section(start.Host), Status: s.Status,
-			Results: ruling.own, Profile: pageProfile(s, ruling.own),
+			Results: ruling.own, Profile: pageProfile(s, start, ruling.own),
 		}
 		verdict.Search, verdict.AI = scores.addPage(s, ruling)
 		if err := summary.add(verdict, s); err != nil {

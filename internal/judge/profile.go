@@ -7,6 +7,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -38,10 +39,10 @@ func fileProfile(v Verdict) profile.Profile {
 	return p
 }
 
-func pageProfile(s *standing, results []rules.Result) profile.Profile {
+func pageProfile(s *standing, start weburl.URL, results []rules.Result) profile.Profile {
 	p := profile.Profile{
 		Subject: rules.PageSubject, Origin: s.url.Origin(), Outcome: enum.Outcomes.Name(s.Outcome),
-		Listed: s.Listed, Wanted: s.wanted, Excluded: s.excluded, Counted: s.judgedOn(pb.Basis_BASIS_URL),
+		Listed: s.Listed, Start: s.home || s.url == start, Wanted: s.wanted, Excluded: s.excluded, Counted: s.judgedOn(pb.Basis_BASIS_URL),
 	}
 	for _, a := range s.Access {
 		p.Access = append(p.Access, profile.Verdict{Crawlers: a.Crawlers, Allowed: a.Allowed, Certain: a.Certain, Via: a.Via, Line: a.Line, Rule: a.Rule})
@@ -63,6 +64,8 @@ func pageProfile(s *standing, results []rules.Result) profile.Profile {
 		}
 		if mark.Lens, mark.Agent, mark.ByRobots = lenses[from.Basis], from.Agent, r.Line > 0; from.Agent != "" {
 			mark.Lens = profile.As(from.Agent)
+		} else if r.Rule == rules.RedirectLoop.ID {
+			mark.Lens = profile.Chain
 		}
 		p.Marks = append(p.Marks, mark)
 	}
@@ -79,6 +82,7 @@ func lensesOf(s standing, robotsKnown bool) (seen []profile.Lens) {
 	}
 	add(profile.Robots, robotsKnown && s.judgedOn(pb.Basis_BASIS_URL) && s.Outcome != pb.Outcome_OUTCOME_NOT_REACHED)
 	add(profile.Request, s.kind != unreadPage)
+	add(profile.Chain, s.kind != unreadPage && !s.dangles)
 	add(profile.Content, s.judgedOn(pb.Basis_BASIS_CONTENT))
 	add(profile.Render, s.judgedOn(pb.Basis_BASIS_RENDER) && s.rendered() && find(s.Candidates, rules.RenderIncomplete) == nil)
 	if s.judgedOn(pb.Basis_BASIS_PROBE) {

@@ -31,6 +31,8 @@ type standing struct {
 	pickable bool
 	// inPlaceOf is the wanted URL that redirects here, if that is why this one is wanted.
 	inPlaceOf string
+	// dangles means that its redirects lead to a URL of which nothing is known.
+	dangles bool
 	// excludedBy is what the page is excluded for, if it is.
 	excludedBy *pb.Candidate
 	candidates []*pb.Candidate
@@ -155,6 +157,8 @@ func (s *standings) of(p *Page) (*standing, error) {
 	st.candidates = append(st.candidates, rules.Prerendering(p.Probes, p.Rendered)...)
 	if chain, loops := s.chain(p.URL); loops || s.tooLong(chain) {
 		st.candidates = append(st.candidates, rules.EndlessRedirect(chain, loops))
+	} else if len(chain) > 1 {
+		st.dangles = !s.evidence.Redirects[chain[len(chain)-2]].Landed
 	}
 	return st, nil
 }

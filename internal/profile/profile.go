@@ -5,6 +5,7 @@ package profile
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -20,7 +21,9 @@ type Profile struct {
 	// Outcome is as the pages view has it.
 	Outcome string `json:"outcome,omitempty"`
 	// Listed means that it is the start URL, or in the operator's list or a sitemap.
-	Listed   bool `json:"listed,omitempty"`
+	Listed bool `json:"listed,omitempty"`
+	// Start means that it is the start URL or the home page.
+	Start    bool `json:"start,omitempty"`
 	Wanted   bool `json:"wanted,omitempty"`
 	Excluded bool `json:"excluded,omitempty"`
 	// Counted means that it is among the pages over which crawlers' access is counted.
@@ -41,6 +44,8 @@ type Lens string
 const (
 	Robots  Lens = "robots"
 	Request Lens = "request"
+	// Chain is the redirects from a URL, as far as they go.
+	Chain   Lens = "chain"
 	Content Lens = "content"
 	Render  Lens = "render"
 	Probe   Lens = "probe"
@@ -51,7 +56,9 @@ const (
 func As(agent string) Lens { return Lens("as " + agent) }
 
 // IsSampled reports whether only picked pages are looked at so.
-func (l Lens) IsSampled() bool { return l != Robots && l != Request && l != Content && l != File }
+func (l Lens) IsSampled() bool {
+	return l == Render || l == Probe || strings.HasPrefix(string(l), string(As("")))
+}
 
 // A Mark is a finding without its evidence.
 type Mark struct {
@@ -108,7 +115,7 @@ func (p *Profile) AppendKey(key []byte) []byte {
 		}
 	}
 	flag := strconv.FormatBool
-	add(string(p.Subject), p.Origin, p.Outcome, flag(p.Listed), flag(p.Wanted), flag(p.Excluded), flag(p.Counted))
+	add(string(p.Subject), p.Origin, p.Outcome, flag(p.Listed), flag(p.Start), flag(p.Wanted), flag(p.Excluded), flag(p.Counted))
 	for _, lens := range p.Seen {
 		add(string(lens))
 	}

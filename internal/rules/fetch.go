@@ -12,7 +12,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, slowResponse, needsCookie, CrawlTrap, truncated, refused, noResponse, notAudited}
+var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, SlowResponse, needsCookie, CrawlTrap, truncated, Refused, NoResponse, notAudited}
 
 const slowFirstByte = 3 * time.Second
 
@@ -75,7 +75,8 @@ func EndlessRedirect(chain []string, loops bool) *pb.Candidate {
 	return RedirectLoop.stamp(c, pb.Basis_BASIS_REQUEST)
 }
 
-var slowResponse = &Rule{
+// SlowResponse rests on one timing, so it comes and goes on a site that has not changed.
+var SlowResponse = &Rule{
 	ID: "M1.fetch.slow", Title: "The server is slow to answer",
 	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "The first byte took more than 3 seconds, a threshold of ours, measured once from where Crawlsight runs. " +
@@ -152,7 +153,8 @@ var truncated = &Rule{
 	},
 }
 
-var refused = &Rule{
+// Refused is a wall, or a status such as 403.
+var Refused = &Rule{
 	ID: "M1.fetch.refused", Title: "The site refused Crawlsight",
 	Grade: unmeasured, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "The answer was a denial (401, 402, 403, 406 or 451), a firewall's challenge, or 429 although we slowed down. " +
@@ -168,7 +170,8 @@ var refused = &Rule{
 	},
 }
 
-var noResponse = &Rule{
+// NoResponse is a network error or a timeout.
+var NoResponse = &Rule{
 	ID: "M1.fetch.no_response", Title: "The URL gave no complete answer",
 	Grade: unmeasured, Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader,
 	Explanation: "The request timed out, or broke off each time that it was tried. The fault may lie between us and the site, so the page is not audited and not scored.",

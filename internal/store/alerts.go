@@ -23,9 +23,10 @@ type Alert struct {
 	Document    string   `ch:"document"`
 }
 
-// Unassessed lists a site's latest swept runs that have ended and whose alerts have not been stored.
-func (s *Store) Unassessed(ctx context.Context, name string, limit int) ([]Listing, error) {
-	return s.listings(ctx, `WHERE name = $1 AND swept AND state IN ('done', 'failed') AND run_id NOT IN (SELECT run_id FROM assessed_runs) ORDER BY started_at DESC LIMIT $2`, name, limit)
+// Unassessed lists a site's swept runs that have ended since a time and whose alerts have not been stored, the latest first.
+func (s *Store) Unassessed(ctx context.Context, name string, since time.Time) ([]Listing, error) {
+	return s.listings(ctx, `WHERE name = $1 AND swept AND state IN ('done', 'failed') AND toUnixTimestamp64Milli(finished_at) > $2
+		AND run_id NOT IN (SELECT run_id FROM assessed_runs) ORDER BY started_at DESC`, name, since.UnixMilli())
 }
 
 // SweptBefore lists the runs of the same entry of a sites file that were scored or failed before a run began, the latest first.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/judge"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -63,15 +64,18 @@ func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields
 		return evidence, err
 	}
 	err = scan(ctx, r.conn, func(row *evidenceRow) error {
-		evidence.Redirects[row.URL] = judge.Redirect{To: row.RedirectTo, Listed: row.Listed}
+		evidence.Redirects[row.URL] = judge.Redirect{To: row.RedirectTo, Listed: row.Listed, Landed: row.Landed}
 		return nil
-	}, `SELECT url, redirect_to, `+isListed+` FROM stage_results FINAL WHERE run_id = $1 AND outcome = 'redirected'`, r.key.RunID)
+	}, `SELECT url, redirect_to, `+isListed+`, toBool(redirect_to IN (SELECT url FROM stage_results WHERE run_id = $1 AND outcome = 'fetched' AND status NOT IN $2
+			AND url IN (SELECT redirect_to FROM stage_results WHERE run_id = $1 AND outcome = 'redirected'))) AS landed
+		FROM stage_results FINAL WHERE run_id = $1 AND outcome = 'redirected'`, r.key.RunID, crawl.Denials)
 	return evidence, err
 }
 
 type evidenceRow struct {
 	stageRow
 	Listed     bool   `ch:"listed"`
+	Landed     bool   `ch:"landed"`
 	RevealedBy string `ch:"revealed_by"`
 }
 

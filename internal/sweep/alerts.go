@@ -22,14 +22,14 @@ const (
 )
 
 // tend raises and delivers a site's alerts, when no other process is doing so.
-func (s *Sweeper) tend(ctx context.Context, site Site) error {
+func (s *Sweeper) tend(ctx context.Context, site Site, latestRun string) error {
 	outbox := alert.Outbox{Store: s.Store, Site: site.Name, Settings: site.Alerts, Log: s.Log.With(zap.String("site", site.Name))}
-	return s.Bus.Alone(ctx, "alerts of "+site.Name, outbox.Tend)
+	return s.Bus.Alone(ctx, "alerts of "+site.Name, func(ctx context.Context) error { return outbox.Tend(ctx, latestRun) })
 }
 
 // alertsOf tends a site's alerts, and returns those of one run.
 func (s *Sweeper) alertsOf(ctx context.Context, site Site, runID string) ([]alert.Alert, error) {
-	alerts, tendErr := []alert.Alert{}, s.tend(ctx, site)
+	alerts, tendErr := []alert.Alert{}, s.tend(ctx, site, runID)
 	if runID == "" {
 		return alerts, tendErr
 	}
@@ -59,7 +59,7 @@ func (s *Sweeper) watch(ctx context.Context, site Site) {
 		if err != nil || now == tended && (retryAt.IsZero() || time.Now().Before(retryAt)) {
 			continue
 		}
-		if tended, err = now, s.tend(ctx, site); err == nil {
+		if tended, err = now, s.tend(ctx, site, turn.Run); err == nil {
 			retryAt, pause = time.Time{}, firstRetry
 		} else if ctx.Err() == nil {
 			s.Log.Warn("alerts will be tried again", zap.String("site", site.Name), zap.Duration("in", pause), zap.Error(err))

@@ -114,7 +114,7 @@ func (c *console) start(order Order) (started Started, err error) {
 	return started, err
 }
 
-func (c *console) startURL(order Order) (Started, error) {
+func (c *console) startURL(order Order) (started Started, err error) {
 	target, err := weburl.ParseTyped(order.URL)
 	switch {
 	case err != nil:
@@ -128,16 +128,25 @@ func (c *console) startURL(order Order) (Started, error) {
 	}
 	ctx, cancel := context.WithTimeout(c.life, approachTime)
 	defer cancel()
+	// A double click makes one run.
+	err = c.Sweeper.Bus.Alone(ctx, "starting "+target.SiteName(), func(ctx context.Context) (err error) {
+		started, err = c.submit(ctx, target, order.MaxPages)
+		return err
+	})
+	return started, unreachable(ctx, err)
+}
+
+func (c *console) submit(ctx context.Context, target weburl.Typed, maxPages *uint64) (Started, error) {
 	if id, err := c.underWay(ctx, target); id != "" || err != nil {
 		return Started{id, true}, err
 	}
-	settings, err := c.Settings(order.MaxPages)
+	settings, err := c.Settings(maxPages)
 	if err != nil {
 		return Started{}, err
 	}
 	approach := crawl.NewApproach(settings, c.Sweeper.Pacer)
 	if err := approach.Reach(ctx, target); err != nil {
-		return Started{}, unreachable(ctx, err)
+		return Started{}, err
 	}
 	run, err := c.Sweeper.Submit(c.life, audit.Request{Settings: settings, Robots: approach.Snapshots()})
 	if err != nil {
@@ -167,7 +176,7 @@ func unreachable(ctx context.Context, err error) error {
 	if _, is := errors.AsType[*fetch.Error](err); is {
 		return view.BadQuery(err.Error())
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return view.BadQuery(fmt.Sprintf("the site did not answer within %s", approachTime))
 	}
 	return err
