@@ -68,9 +68,10 @@ func BenchmarkDashboard(b *testing.B) {
 	testenv.Await(b, "the server", func() bool { _, err := get("/readyz"); return err == nil })
 
 	run, next := "/runs/"+nightID(smallNights), "/runs/"+nightID(smallNights+1)
-	causes := decode[view.Overview](b, must(get("/api/v1"+run))).Causes
-	largest := slices.MaxFunc(causes, func(a, b view.Cause) int { return a.Pages - b.Pages })
-	scattered := causes[slices.IndexFunc(causes, func(c view.Cause) bool { return c.ID == rules.NotFound.ID })]
+	cause := func(rule string) view.Cause {
+		return decode[view.Overview](b, must(get("/api/v1"+run+"?q="+rule))).Causes[0]
+	}
+	large, scattered := cause("M14.ai_eligibility.nosnippet"), cause(rules.NotFound.ID)
 	causePath := func(c view.Cause) string {
 		return run + "/causes/" + c.ID + "/" + c.Example.Cause + "?status=" + string(c.Status)
 	}
@@ -93,8 +94,8 @@ func BenchmarkDashboard(b *testing.B) {
 		{"pages", run + "/pages"}, {"last pages", run + "/pages?after=" + url.QueryEscape(benchOrigin+"/y")},
 		{"pages backwards", run + "/pages?before=" + url.QueryEscape(benchOrigin+"/z")},
 		{"search with few hits", run + "/pages?q=7777"}, {"search with none", run + "/pages?q=nowhere"},
-		{"largest cause", causePath(largest)}, {"scattered cause", causePath(scattered)},
-		{"url", run + "/url?url=" + url.QueryEscape(largest.URLs[1])}, {"robots", run + "/robots"}, {"progress", run + "/progress"},
+		{"large cause", causePath(large)}, {"scattered cause", causePath(scattered)},
+		{"url", run + "/url?url=" + url.QueryEscape(large.URLs[1])}, {"robots", run + "/robots"}, {"progress", run + "/progress"},
 		{"diff from 100,000", run + "/changes"}, {"diff from a million", next + "/changes"},
 	} {
 		measure(page[0], page[1])

@@ -109,7 +109,7 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 // scan streams a query's rows, which are structs with ch tags.
 func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error, query string, args ...any) error {
 	if isLong(args) {
-		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_query_size": 1 << 30, "max_ast_elements": 0, "max_expanded_ast_elements": 0}))
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_query_size": 1 << 30, "max_ast_elements": 1 << 30, "max_expanded_ast_elements": 1 << 30}))
 	}
 	rows, err := conn.Query(ctx, query, args...)
 	if err != nil {

@@ -187,3 +187,18 @@ func TestExpiryLeavesNothingOfARunInAnyTable(t *testing.T) {
 		}
 	})
 }
+
+func TestAListCanBeLongerThanTheServersUsualLimit(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, db *store.Store) {
+		if err := db.Run("run", started).Insert(t.Context(), fetch("title", 0)); err != nil {
+			t.Fatal(err)
+		}
+		urls := []string{"https://example.com/it's?$1"}
+		for i := range 60_000 {
+			urls = append(urls, fmt.Sprint("https://example.com/", i))
+		}
+		if titles, err := db.Titles(t.Context(), "run", urls); err != nil || titles[urls[0]] != "title" {
+			t.Errorf("got %v, %v", titles, err)
+		}
+	})
+}
