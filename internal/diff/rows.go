@@ -121,14 +121,14 @@ func (a *AccessChange) Why() string {
 
 // Sentence says how many pages were compared.
 func (o Overlap) Sentence() string {
-	sentence := "Both runs measured " + text.Count(o.Both, "page")
+	sentences := "Both runs measured " + text.Count(o.Both, "page") + "."
 	if o.OnlyBefore > 0 {
-		sentence += "; " + text.Number(o.OnlyBefore) + " more only the earlier"
+		sentences += " The earlier alone measured " + text.Number(o.OnlyBefore) + " more."
 	}
 	if o.OnlyAfter > 0 {
-		sentence += "; " + text.Number(o.OnlyAfter) + " more only the later"
+		sentences += " The later alone measured " + text.Number(o.OnlyAfter) + " more."
 	}
-	return sentence + "."
+	return sentences
 }
 
 // Delta is the change of a score, or 0 if either run has none.

@@ -97,7 +97,7 @@ func heat(c view.Cell, class bots.Class) shade {
 	case c.Blocked > 0:
 		s.Class, s.Text, s.Access = "shut "+[]string{"few", "some", "most", "most"}[(share+15)/35], fmt.Sprint("✕ ", share, "%"), "blocked"
 		if share == 0 {
-			s.Text = "✕ <1%"
+			s.Class, s.Text = "shut trace", "✕ <1%"
 		}
 	case c.Unknown > 0:
 		s.Class, s.Text, s.Access = "unknown", "?", "unknown"

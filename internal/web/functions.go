@@ -39,7 +39,7 @@ var functions = template.FuncMap{
 	"time":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 	"exact":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 	"duration": func(from, to time.Time) string { return display.Duration(to.Sub(from)) },
-	"since":    func(t time.Time) string { return time.Since(t).Round(time.Second).String() },
+	"since":    func(t time.Time) string { return display.Duration(time.Since(t)) },
 	"sentence": sentence,
 	"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 	"quoted":   quoted,
