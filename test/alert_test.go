@@ -117,6 +117,7 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 		"a night that measured nothing hides nothing": {nights: [][]string{
 			{sound + "-- /robots.txt 403\n", "[robots_down run_failed] robots.txt cannot be read"},
 			{sound + "-- /robots.txt 403\n"},
+			{sound + "-- /robots.txt 500\n", "[robots_down] robots.txt cannot be read"},
 			{blocking("PerplexityBot"), "[citation_bot_blocked robots_changed score_drop] robots.txt now blocks PerplexityBot on 7 pages"},
 		}},
 		"a wall for everyone": {nights: [][]string{
@@ -142,12 +143,20 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 			{newsroom + "~/news/7\n" + articles + "-- /news/7\n-- /news/{8..12}" + noindex},
 		}},
 		"bad pages that come back into the score": {nights: [][]string{
-			{sound + "-- /news/{1..3}" + noindex, "[score_drop] Search access fell from 100.0 to 85.5"},
+			{sound + "-- /news/{1..3}" + noindex, "[score_drop] Search access fell from 100.0 to 85.5: The page tells Google not to index it"},
 			{sound + "-- /news/{1..3} 403\n"},
 			{sound + "-- /news/{1..3}" + noindex + "-- /typo 404\n"},
 		}},
+		"a login, and a template that is refused": {nights: [][]string{
+			{newsroom + "-- /news/{1..6} 302 | Location: /login\n-- /login", "[eligibility_lost score_drop] 6 pages lost eligibility: Many listed URLs redirect to one page"},
+			{sound + "-- /more/{1..9}"},
+			{sound + "-- /more/{1..9}\n-- /news/{1..6} 403", "[run_failed] 6 pages can no longer be read"},
+		}},
+		"everything closed": {nights: [][]string{
+			{sound + robotsTxt("User-agent: *", "Disallow: /"), "[eligibility_lost citation_bot_blocked robots_changed score_drop] The whole site lost eligibility: robots.txt blocks Googlebot"},
+		}},
 		"sitemaps and scores": {nights: [][]string{
-			{sound + "-- /news/{1..3} 404\n", "[score_drop] Search access fell from 100.0 to 60.0"},
+			{sound + "-- /news/{1..3} 404\n", "[score_drop] Search access fell from 100.0 to 60.0: The URL answers 404 or 410"},
 			{sound + "-- /news/{1..3} 404\n-- /s.txt\n<urlset></urlset>", "[sitemap_emptied] The sitemaps listed 7 pages, and now list none"},
 		}},
 		"what is expected or not asked for": {settings: "alert_on: [eligibility_lost]\nexpect: [{rule: M14.ai_eligibility.nosnippet, reason: paywall}]", nights: [][]string{
@@ -244,4 +253,16 @@ func TestReplicasOfServeSendAnAlertOnceAndASitesTextStaysTextInSlack(t *testing.
 	if contains(t, section.Text, `+ Disallow: /&lt;!channel&gt;&amp;&lt;https://example.org|*urgent*&gt;\x1b`); section.Type != "plain_text" {
 		t.Errorf("the section is %s", section.Type)
 	}
+}
+
+func TestASiteThatComesToLeadElsewhereOrIsDownPassesNoGate(t *testing.T) {
+	u, s, login := newOperator(t), newSite(t, newsroom+articles), newSiteOn(t, "127.0.0.2", "-- /\nnothing\n-- /login")
+	file := u.write("sites.yaml", "allow_private: [127.0.0.2]\nsites: [{url: '"+s.URL+"', name: courier}]")
+	u.run("sweep", file)
+	s.become("-- / 302 | Location: " + login.URL + "/login")
+	contains(t, u.gate("sweep", file, "--fail-on", "5", "--baseline", "previous"), "1 the gate failed: courier: it has no page in common with the baseline")
+	s.Close()
+	u.gate("sweep", file)
+	equal(t, "alerts", u.sql("SELECT title FROM alerts ORDER BY raised_at"), "The site's URL now leads to another domain", "The audit failed")
+	contains(t, u.gate("report", "courier", "--min-score", "1"), "1 the gate failed: the site's latest run", "the connection was refused")
 }

@@ -173,5 +173,5 @@ func TestSigningInAndStartingWatchingAndCancellingARun(t *testing.T) {
 	progress("1 queued")
 	release()
 	progress("Open the report")
-	v.goBy(chromedp.Navigate(page), "What changed")
+	v.goBy(chromedp.Navigate(page), "Search access", "Cancelled")
 }

@@ -151,6 +151,7 @@ func TestACauseThatComesBackHasReturnedAndKeepsItsDate(t *testing.T) {
 	if scores.ID != "ai" || *scores.Score.Before != 100 || *scores.Score.After != *third.Scores.AI.Value {
 		t.Errorf("the last change is %+v", scores)
 	}
+	contains(t, u.run("diff", third.Run.ID, first.Run.ID), "the changes read backwards")
 	contains(t, u.run("diff", third.Run.ID), "New problems", "returned, first seen", "1 + User-agent: * 2 + Disallow: /cart")
 	contains(t, u.run("diff", first.Run.ID, second.Run.ID, "--format", "markdown"), "## Fixed", "`2 pages in /news/*`")
 
@@ -207,12 +208,19 @@ func TestGates(t *testing.T) {
 
 func TestABaselineExcusesNothingThatItNeverHad(t *testing.T) {
 	u, s := newOperator(t), newSite(t, newsroom+articles+"-- /news/6"+nosnippet)
-	list := u.audit(s.URL, "--urls", u.write("list.txt", "/news/6"))
 	glance := u.audit(s.URL, "--max-pages", "1")
 	if slices.ContainsFunc(glance.Groups, func(g report.Group) bool { return g.Status.IsProblem() }) {
 		t.Fatal("the glance has found it")
 	}
 	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", glance.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet")
+	list := u.audit(s.URL, "--urls", u.write("list.txt", "/news/6"))
 	s.become(newsroom + "-- /news/{1..6}" + nosnippet)
-	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", list.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet (fail 5, new on 5 pages)")
+	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", list.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet (fail 5, on 5 pages that the baseline did not measure)")
+}
+
+func TestAnOldFaultThatComesBackWithinTheBudgetPassesTheGate(t *testing.T) {
+	u, s := newOperator(t), newSite(t, newsroom+"-- /news/{1..6}"+nosnippet)
+	u.audit(s.URL)
+	u.audit(s.URL, "--max-pages", "1")
+	equal(t, "the gate", []string{u.gate("audit", s.URL, "--fail-on", "4", "--baseline", "previous")}, "0")
 }

@@ -2,21 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlsight/crawlsight/internal/diff"
 	"github.com/crawlsight/crawlsight/internal/display"
 	"github.com/crawlsight/crawlsight/internal/export"
-	"github.com/crawlsight/crawlsight/internal/report"
-	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/view"
-	"github.com/crawlsight/crawlsight/internal/weburl"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -26,7 +19,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Long: `Compare an earlier run with a later one: new, returned and fixed causes, scores, crawlers that lost
 or gained access, and the lines of robots.txt. Only what both runs measured is compared.
 
-One run is compared with its site's run before. Without any, that is the latest run, or the latest of SITE.`,
+One run is compared with its site's run before. Without any, that is the latest scored run, or the latest of SITE.`,
 		Example: `  crawlsight diff
   crawlsight diff example.com --format markdown
   crawlsight diff 20261224-031500-b7wq2 20261225-031500-k3xq7 --format csv --out changed-pages.csv
@@ -47,12 +40,17 @@ One run is compared with its site's run before. Without any, that is the latest 
 		if err != nil {
 			return err
 		}
-		reader := view.Reader{Store: db}
-		after, from, err := runsToCompare(ctx, reader, args)
-		var c *diff.Comparison
-		if err == nil {
-			c, err = reader.Compare(ctx, view.ChangesQuery{OfRun: view.OfRun{Run: after.Run.ID}, From: from})
+		var from, later string
+		if len(args) == 2 {
+			from, later = args[0], args[1]
+		} else if len(args) == 1 {
+			later = args[0]
 		}
+		after, err := gate.choose(ctx, db, later)
+		if err != nil {
+			return err
+		}
+		c, err := view.Reader{Store: db}.Compare(ctx, view.ChangesQuery{OfRun: view.OfRun{Run: after.Run.ID}, From: from})
 		if isAboutTheRun(err) {
 			return badInputf("%w; `crawlsight runs` lists the runs", err)
 		} else if err != nil {
@@ -63,33 +61,13 @@ One run is compared with its site's run before. Without any, that is the latest 
 		} else {
 			err = out.write(func(w, _ io.Writer) error { return export.Diff(ctx, w, out.format.value, c) })
 		}
-		return cmp.Or(err, failFor(gate.reasonsSince(after, &c.Diff)))
+		if err != nil {
+			return err
+		}
+		reasons, err := gate.reasonsSince(ctx, db, after, c)
+		return cmp.Or(err, failFor(reasons))
 	}
 	return cmd
-}
-
-var runID = regexp.MustCompile(`^\d{8}-\d{6}`)
-
-// runsToCompare returns the later run, and the id of the earlier if that is named.
-func runsToCompare(ctx context.Context, reader view.Reader, args []string) (after *report.Report, from string, err error) {
-	var id string
-	switch {
-	case len(args) == 2:
-		from, id = args[0], args[1]
-	case len(args) == 1 && runID.MatchString(args[0]):
-		id = args[0]
-	case len(args) == 1:
-		site, _ := weburl.ParseTyped(args[0]) // it may be a name alone
-		if id, err = reader.Store.Latest(ctx, args[0], site.Host); errors.Is(err, store.ErrNoRun) {
-			return nil, "", view.NotFound(fmt.Sprintf("%q is neither a run nor a site with a scored one", args[0]))
-		} else if err != nil {
-			return nil, "", err
-		}
-	}
-	if after, err = reader.Scored(ctx, id); id == "" && isAboutTheRun(err) {
-		return nil, "", badInputf(nothingStored)
-	}
-	return after, from, err
 }
 
 // isAboutTheRun reports whether an error says that the wrong run was named.

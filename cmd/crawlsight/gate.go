@@ -47,6 +47,8 @@ type gateFlags struct {
 	bar      gate.Bar
 	floor    gate.Floor
 	baseline string
+	// failedSince describes a failed run that came after the one at hand.
+	failedSince string
 }
 
 func (a *app) newGateFlags(cmd *cobra.Command) *gateFlags {
@@ -81,28 +83,35 @@ func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store) error {
 
 // reasons returns those for which a run fails.
 func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Report) ([]string, error) {
-	var since *diff.Diff
-	if g.baseline != "" {
-		query := view.ChangesQuery{OfRun: view.OfRun{Run: r.Run.ID}, From: g.baseline}
-		if g.baseline == previousRun {
-			query.From = ""
-		}
-		c, err := view.Reader{Store: db}.Compare(ctx, query)
-		if _, isFirst := errors.AsType[view.NothingEarlier](err); isFirst {
-			g.app.status.Note("%s has no earlier run, so every finding is new.", r.Run.Name)
-		} else if err != nil {
-			return nil, err
-		} else {
-			since = &c.Diff
-			g.app.status.Note("Against baseline %s: %s", c.Before.ID, strings.Join(append([]string{c.Pages.Sentence()}, c.Notes...), " "))
-		}
+	if g.baseline == "" {
+		return g.reasonsSince(ctx, db, r, nil)
 	}
-	return g.reasonsSince(r, since), nil
+	query := view.ChangesQuery{OfRun: view.OfRun{Run: r.Run.ID}, From: g.baseline}
+	if g.baseline == previousRun {
+		query.From = ""
+	}
+	c, err := view.Reader{Store: db}.Compare(ctx, query)
+	if _, isFirst := errors.AsType[view.NothingEarlier](err); isFirst {
+		g.app.status.Note("%s has no earlier run, so every finding is new.", r.Run.Name)
+	} else if err != nil {
+		return nil, err
+	} else {
+		g.app.status.Note("Against baseline %s: %s", c.Before.ID, strings.Join(append([]string{c.Pages.Sentence()}, c.Notes...), " "))
+	}
+	return g.reasonsSince(ctx, db, r, c)
 }
 
-func (g *gateFlags) reasonsSince(r *report.Report, since *diff.Diff) []string {
-	if unread := r.Coverage.Unread; unread > 0 && g.isSet() {
+// reasonsSince is reasons for a comparison with the baseline, or nil if there is none.
+func (g *gateFlags) reasonsSince(ctx context.Context, db *store.Store, r *report.Report, since *diff.Comparison) ([]string, error) {
+	if !g.isSet() {
+		return nil, nil
+	}
+	if unread := r.Coverage.Unread; unread > 0 {
 		g.app.status.Note("The gate knows nothing of %s that could not be read.", text.Count(unread, "page"))
 	}
-	return append(g.bar.Run(r, since), g.floor.Scores(r.Scores)...)
+	reasons, err := g.bar.Run(ctx, view.Reader{Store: db}, r, since)
+	if g.failedSince != "" {
+		reasons = append(reasons, g.failedSince)
+	}
+	return append(reasons, g.floor.Scores(r.Scores)...), err
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -58,7 +56,7 @@ func (p *reportPrinter) printID(run report.Run) error {
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report [RUN]",
+		Use:   "report [RUN | SITE]",
 		Short: "Print a run's report again; by default the latest",
 		Example: `  crawlsight report --all
   crawlsight report 20261225-031500-k3xq7 --format json
@@ -80,14 +78,9 @@ func (a *app) reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := db.Report(ctx, id)
-		switch {
-		case errors.Is(err, store.ErrNoRun) && id == "":
-			return badInputf(nothingStored)
-		case errors.Is(err, store.ErrNoRun):
-			return badInputf("there is no run %q; `crawlsight runs` lists them", id)
-		case err != nil:
-			return fmt.Errorf("cannot read the report: %w", err)
+		r, err := printer.gate.choose(ctx, db, id)
+		if err != nil {
+			return err
 		}
 		if err := printer.gate.checkBaseline(ctx, db); err != nil {
 			return err

@@ -10,9 +10,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/store"
 )
 
-// lookBack is how many scored runs are searched for one that measured a thing.
-const lookBack = 7
-
 const robotsPath = "/robots.txt"
 
 // A night is what is known of one run, against those before it.
@@ -35,7 +32,7 @@ func look(ctx context.Context, db *store.Store, id string) (n night, err error) 
 	if n.Report, err = db.Report(ctx, id); err != nil {
 		return n, err
 	}
-	earlier, err := db.SweptBefore(ctx, n.Run, lookBack)
+	earlier, err := db.SweptBefore(ctx, n.Run, diff.LookBack)
 	if n.failedBefore = len(earlier) > 0 && earlier[0].State == report.Failed; err != nil || n.Run.State != report.Done {
 		return n, err
 	}

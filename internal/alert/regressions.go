@@ -7,9 +7,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/diff"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -82,10 +84,14 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 		}
 		return d.finish()
 	}
+	if n.hasMoved() {
+		d.add("run", RunFailed)
+		return d.finish()
+	}
 	edited, blindness := false, "run"
 	for _, c := range n.robots {
 		if !c.Robots.Down {
-			if d.add("edit", RobotsChanged, c); !isRefused(n.Report) {
+			if d.add("edit", RobotsChanged, c); isBlind(n.Report) && !isRefused(n.Report) {
 				blindness = "edit"
 			}
 			edited = true
@@ -101,6 +107,8 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 		switch kind := n.kindOf(c); {
 		case edited && c.Finding != nil && c.Finding.ByRobots && (kind != "" || c.Kind.IsRegression() && !c.Finding.Intended):
 			d.add("edit", kind, c)
+		case c.Kind == diff.Unread && c.Pages >= templatePages:
+			d.add(blindness, RunFailed, c)
 		case kind == "":
 		case kind == EligibilityLost || c.Finding != nil && c.Finding.ByRobots:
 			d.add(c.Finding.Cause, kind, c)
@@ -110,6 +118,19 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 	}
 	d.addScoreDrop(scoreDrop)
 	return d.finish()
+}
+
+// templatePages is the fewest that make a template.
+const templatePages = 5
+
+// hasMoved reports whether the site's URL has come to lead to someone else's, such as a login or a parked domain.
+func (n night) hasMoved() bool {
+	if n.previous == nil {
+		return false
+	}
+	was, _ := weburl.Parse(n.previous.Run.StartURL) // both were written from a weburl.URL
+	is, _ := weburl.Parse(n.Run.StartURL)
+	return !crawl.SameOwner(was, is)
 }
 
 // isDown passes over a file that bears on no page, and one whose absence the owner expects.

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/pkg/bots"
+	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
 // What a message spells out. The diff has the rest.
@@ -18,54 +20,76 @@ const (
 )
 
 func (n night) titleOf(a *Alert) string {
-	var pages int
-	var lead string
-	var blocked, walled []string
-	mostLost := 0
+	var lead diff.Change // the largest change of the alert's own kind
+	var walled []string
 	for _, c := range a.Changes {
-		switch kind := n.kindOf(c); {
-		case kind == CitationBotWalled && !slices.Contains(walled, c.Finding.Agent):
+		kind := n.kindOf(c)
+		if kind == CitationBotWalled && !slices.Contains(walled, c.Finding.Agent) {
 			walled = append(walled, c.Finding.Agent)
-		case c.Access != nil && c.Access.Class == bots.Retrieval:
-			if c.Pages > mostLost {
-				mostLost, blocked = c.Pages, nil
-			}
-			if c.Pages == mostLost && !slices.Contains(blocked, c.ID) {
-				blocked = append(blocked, c.ID)
-			}
-		case kind == a.Kind && c.Pages > pages, a.Kind == ScoreDrop && c.Score != nil && lead == "":
-			pages, lead = c.Pages, c.Title
+		}
+		if (kind == a.Kind || c.Kind == diff.Unread) && c.Pages > lead.Pages {
+			lead = c
 		}
 	}
 	switch a.Kind {
 	case RunFailed:
-		if n.Run.State == report.Failed {
-			return "The audit failed"
-		}
-		return "Most of the site could not be read"
+		return n.whyUnaudited(lead)
 	case RobotsDown:
 		return "robots.txt cannot be read"
 	case EligibilityLost:
-		return fmt.Sprintf("%s lost eligibility: %s", text.Count(pages, "page"), lead)
-	case CitationBotBlocked:
-		if blocked == nil {
-			return "robots.txt blocks AI search crawlers on " + text.Count(pages, "new page")
+		if lead.Finding.Scope == finding.Site && lead.Finding.ByRobots {
+			return "The whole site lost eligibility: " + lead.Title
 		}
-		return fmt.Sprintf("robots.txt now blocks %s on %s", text.List(blocked), text.Count(mostLost, "page"))
+		return text.Count(lead.Pages, "page") + " lost eligibility: " + lead.Title
+	case CitationBotBlocked:
+		return whoIsBlocked(a.Changes, lead)
 	case CitationBotWalled:
 		return "The site now turns away the user agent of " + text.List(slices.Sorted(slices.Values(walled)))
 	case RobotsChanged:
 		return "robots.txt changed"
+	case ScoreDrop: // its changes are the scores, and then the causes
+		return a.Changes[0].Title + ": " + a.Changes[slices.IndexFunc(a.Changes, func(c diff.Change) bool { return c.Score == nil })].Title
 	default:
-		return lead
+		return lead.Title
 	}
+}
+
+func (n night) whyUnaudited(unread diff.Change) string {
+	switch {
+	case n.Run.State == report.Failed:
+		return "The audit failed"
+	case n.hasMoved():
+		return "The site's URL now leads to another domain"
+	case isBlind(n.Report):
+		return "Most of the site could not be read"
+	}
+	return text.Count(unread.Pages, "page") + " can no longer be read"
+}
+
+// whoIsBlocked names the retrieval crawlers that lost the most pages.
+func whoIsBlocked(changes []diff.Change, lead diff.Change) string {
+	lost, most := map[string]int{}, 0
+	for _, c := range changes {
+		if c.Access != nil && c.Access.Class == bots.Retrieval {
+			lost[c.ID] += c.Pages
+			most = max(most, lost[c.ID])
+		}
+	}
+	if most == 0 {
+		return "robots.txt blocks AI search crawlers on " + text.Count(lead.Pages, "new page")
+	}
+	maps.DeleteFunc(lost, func(_ string, pages int) bool { return pages < most })
+	return fmt.Sprintf("robots.txt now blocks %s on %s", text.List(slices.Sorted(maps.Keys(lost))), text.Count(most, "page"))
 }
 
 func (n night) detailsOf(a *Alert) (details []string) {
 	if n.Run.Error != "" {
 		return []string{n.Run.Error}
 	}
-	if a.Kind == RunFailed {
+	if n.hasMoved() {
+		return []string{fmt.Sprintf("The run before was of %s, and this one is of %s", n.previous.Run.StartURL, n.Run.StartURL)}
+	}
+	if a.Kind == RunFailed && len(a.Changes) == 0 {
 		details = append(details, fmt.Sprintf("%s of %s could not be read.", text.Number(n.Coverage.Unread), text.Count(n.Run.Pages, "page")))
 		if causes := n.Sections().Unmeasured; len(causes) > 0 {
 			details = append(details, causes[0].Example.Evidence.Observed)

@@ -15,6 +15,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/text"
 )
 
+// LookBack is how many scored runs are searched for one that measured what the last did not.
+const LookBack = 7
+
 // A Comparison is a Diff that can also list the pages of each change.
 type Comparison struct {
 	Diff

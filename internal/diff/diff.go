@@ -51,6 +51,7 @@ type Kind string
 const (
 	New      Kind = "new"      // a cause is on pages that did not have it
 	Returned Kind = "returned" // likewise, and they had it in an earlier run
+	Unread   Kind = "unread"   // a template that was served now refuses us, or gives no answer
 	Emptied  Kind = "emptied"  // the sitemaps list nothing any more
 	Excluded Kind = "excluded" // pages are now merely linked and kept out of search
 	Lost     Kind = "lost"     // a crawler lost access
@@ -67,10 +68,13 @@ const (
 )
 
 // Kinds lists them all.
-var Kinds = []Kind{New, Returned, Emptied, Excluded, Lost, Robots, Changed, Fixed, Gained, Included, Score, OnlyAfter, OnlyBefore}
+var Kinds = []Kind{New, Returned, Unread, Emptied, Excluded, Lost, Robots, Changed, Fixed, Gained, Included, Score, OnlyAfter, OnlyBefore}
 
 // IsRegression reports whether a change of this kind is a finding that the earlier run did not have.
 func (k Kind) IsRegression() bool { return k == New || k == Returned }
+
+// NeedsAction reports whether a change of this kind is shown with its evidence and its fix.
+func (k Kind) NeedsAction() bool { return k.IsRegression() || k == Unread || k == Excluded }
 
 // A Change is one thing that happened, with the number of pages or files that it happened to.
 type Change struct {

@@ -128,7 +128,8 @@ func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark) bool {
 	switch {
 	case rule == nil || !slices.Contains(s.Rules, m.Rule), !here.Saw(m.Lens), m.ByRobots && !here.Saw(profile.Robots):
 		return false
-	case rule == rules.CrawlTrap && s.Run.Truncated:
+	// These two take a number of pages, which a part of the site may lack.
+	case (rule == rules.CrawlTrap || rule == rules.Funnelled && here.Outcome == "redirected") && (s.Run.Truncated || s.Run.Selection != ""):
 		return false
 	}
 	return here.Mark(func(other *profile.Mark) bool {

@@ -74,7 +74,7 @@ func (c *Comparison) lookUp(ctx context.Context, byRun map[report.Run][]*Change,
 				candidates = append(candidates, findings[url]...)
 			}
 			if at := slices.IndexFunc(candidates, func(f finding.Finding) bool {
-				return f.ID == change.ID && f.Cause == change.Finding.Cause && f.Status != finding.NeedsAPI
+				return f.ID == change.ID && f.Cause == change.Finding.Cause && (f.Status == finding.NeedsAPI) == (change.Kind == Unread)
 			}); at >= 0 {
 				found(change, &candidates[at])
 			}

@@ -23,7 +23,7 @@ type RobotsChange struct {
 	Before string `json:"before"`
 	After  string `json:"after"`
 	Reason string `json:"reason,omitempty"`
-	// Down means that the earlier run knew the file and the later does not.
+	// Down means that the later run does not know the file.
 	Down    bool `json:"down"`
 	Added   int  `json:"added"`
 	Removed int  `json:"removed"`
@@ -57,7 +57,8 @@ func robotsFile(before, after store.RobotsFile) (change Change, changed bool) {
 	default:
 		change.Title, r.Down = "robots.txt cannot be read: "+after.Reason, true
 	}
-	return change, before.Known() != after.Known()
+	// Crawlers take most failures for no file, and a server error for one that closes the site.
+	return change, before.Known() != after.Known() || before.State != after.State && after.State == "server_error"
 }
 
 func directives(body string) []robotstxt.Line {

@@ -24,7 +24,7 @@ type Chapter struct {
 }
 
 var chapterTitles = map[Kind]string{
-	New: "New problems", Returned: "New problems", Emptied: "Sitemaps", Excluded: "Now kept out of search", Lost: "Crawlers that lost access", Robots: "robots.txt",
+	New: "New problems", Returned: "New problems", Unread: "No longer read", Emptied: "Sitemaps", Excluded: "Now kept out of search", Lost: "Crawlers that lost access", Robots: "robots.txt",
 	Changed: "Same problem, another cause", Fixed: "Fixed", Gained: "Crawlers that gained access", Included: "No longer kept out of search",
 	OnlyAfter: "Only the later run measured these", OnlyBefore: "Not measured again",
 }
@@ -97,6 +97,8 @@ func (c Change) Reach() string {
 		reach += ", which makes " + text.Number(f.PagesAfter)
 	case c.Kind == Fixed && f.PagesAfter > 0:
 		reach += "; still on " + text.Number(f.PagesAfter)
+	case c.Kind == OnlyBefore && f.PagesAfter > 0:
+		reach += "; the later run has it on " + text.Number(f.PagesAfter) + " others"
 	case c.Kind == Fixed && f.PagesBefore > c.Pages:
 		reach += " of the " + text.Number(f.PagesBefore) + " that had it"
 	}

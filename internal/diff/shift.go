@@ -121,6 +121,9 @@ func (p pairing) originOf(m *profile.Mark, access []shift) Kind {
 	switch {
 	case isExclusion(m):
 		return p.exclusion(m)
+	case m.Rule == rules.Refused.ID || m.Rule == rules.NoResponse.ID:
+		// The odd page that fails is chance.
+		return either(m.Scope != finding.Page && !m.Intended && p.was.Saw(profile.Content), Unread, "")
 	case !isFault(m):
 		return ""
 	case p.was.Excluded:

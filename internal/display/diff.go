@@ -80,7 +80,7 @@ func (s *Screen) change(row diff.Row, first bool) {
 			s.line(span{dim, "    at"}.padded(labelWidth), plain("%s", c.where))
 			return
 		}
-		if c.Status, c.Severity = f.Status, f.Severity; f.Example == nil || !row.Kind.IsRegression() && row.Kind != diff.Excluded {
+		if c.Status, c.Severity = f.Status, f.Severity; f.Example == nil || !row.Kind.NeedsAction() {
 			s.inBrief(c)
 			return
 		}

@@ -196,7 +196,7 @@ func (d *document) change(row diff.Row) {
 		if since := display.Since(row.Change); since != "" {
 			facts += "\n- History: " + since
 		}
-		if d.block("%s\n- Rule: %s", facts, code(strings.Join(row.IDs, ", "))); f.Example != nil && (row.Kind.IsRegression() || row.Kind == diff.Excluded) {
+		if d.block("%s\n- Rule: %s", facts, code(strings.Join(row.IDs, ", "))); f.Example != nil && row.Kind.NeedsAction() {
 			d.evidence(f.Example)
 		}
 	}

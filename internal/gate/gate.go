@@ -2,8 +2,10 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/view"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -64,39 +67,71 @@ func (b *Bar) Findings(findings []finding.Finding) (reasons []string) {
 	return reasons
 }
 
-// Run gives the reasons why a run fails. Given its diff from a baseline, only what is new since then counts.
-func (b *Bar) Run(r *report.Report, since *diff.Diff) (reasons []string) {
+// Run gives the reasons why a run fails. Given its comparison with a baseline, only what is new since then counts.
+func (b *Bar) Run(ctx context.Context, reader view.Reader, r *report.Report, since *diff.Comparison) (reasons []string, err error) {
 	if !b.IsSet() {
-		return nil
+		return nil, nil
 	}
 	if r.Coverage.HTML+r.Coverage.OtherFiles == 0 {
 		reasons = append(reasons, "no page could be read")
 	}
-	add := func(id string, g rules.Grade, where string) {
-		if b.stops(g) {
-			reasons = append(reasons, fmt.Sprintf("%s (%s %d, %s)", id, g.Status, g.Severity, where))
-		}
-	}
 	for _, c := range r.Causes() {
-		switch {
+		switch grade := (rules.Grade{Status: c.Status, Severity: c.Severity}); {
 		case c.Example.Intended != "":
 		case c.ID == rules.RobotsUnreachable.ID && c.Status == finding.NeedsAPI:
 			reasons = append(reasons, "robots.txt could not be read")
-		case since == nil:
-			add(c.ID, rules.Grade{Status: c.Status, Severity: c.Severity}, count(c.Pages, c.Subject))
+		case since == nil && b.stops(grade):
+			reasons = append(reasons, fmt.Sprintf("%s (%s %d, %s)", c.ID, c.Status, c.Severity, count(c.Pages, c.Subject)))
 		}
 	}
 	if since == nil {
-		return reasons
+		return reasons, nil
 	}
-	for _, changes := range [][]diff.Change{since.Changes, since.Uncompared} {
-		for _, c := range changes {
-			if f := c.Finding; f != nil && !f.Intended && (c.Kind.IsRegression() || c.IsUnknownBefore()) {
-				add(c.ID, f.Grade, "new on "+count(c.Pages, f.Subject))
-			}
+	if since.Pages.Both == 0 {
+		reasons = append(reasons, "it has no page in common with the baseline")
+	}
+	unknown, err := b.unknownBefore(ctx, reader, r, since)
+	for _, c := range slices.Concat(since.Changes, unknown) {
+		switch f := c.Finding; {
+		case c.Kind == diff.Unread:
+			reasons = append(reasons, text.Count(c.Pages, "page")+" can no longer be read")
+		case c.Kind == diff.OnlyAfter:
+			reasons = append(reasons, fmt.Sprintf("%s (%s %d, on %s that the baseline did not measure)", c.ID, f.Status, f.Severity, count(c.Pages, f.Subject)))
+		case c.Kind.IsRegression() && !f.Intended && b.stops(f.Grade):
+			reasons = append(reasons, fmt.Sprintf("%s (%s %d, new on %s)", c.ID, f.Status, f.Severity, count(c.Pages, f.Subject)))
 		}
 	}
-	return reasons
+	return reasons, err
+}
+
+// unknownBefore returns the findings that fail on pages which the baseline did not measure, without those that the last run to measure them had.
+func (b *Bar) unknownBefore(ctx context.Context, reader view.Reader, r *report.Report, since *diff.Comparison) (failing []diff.Change, err error) {
+	open := slices.DeleteFunc(slices.Clone(since.Uncompared), func(c diff.Change) bool {
+		return !c.IsUnknownBefore() || c.Finding.Intended || !b.stops(c.Finding.Grade)
+	})
+	for run, tried := since.Before, 1; len(open) > 0 && tried < diff.LookBack; tried++ {
+		earlier, err := reader.Previous(ctx, run)
+		if err != nil {
+			return nil, err
+		} else if earlier == nil {
+			break
+		}
+		c, err := diff.Compare(ctx, reader.Store, earlier, r)
+		if err != nil {
+			return nil, err
+		}
+		run, open = earlier.Run, slices.DeleteFunc(open, func(change diff.Change) bool {
+			same := func(other diff.Change) bool {
+				return other.ID == change.ID && other.Finding.Cause == change.Finding.Cause
+			}
+			if slices.ContainsFunc(c.Changes, func(other diff.Change) bool { return other.Kind.IsRegression() && same(other) }) {
+				failing = append(failing, change)
+				return true
+			}
+			return !slices.ContainsFunc(c.Uncompared, func(other diff.Change) bool { return other.IsUnknownBefore() && same(other) })
+		})
+	}
+	return append(failing, open...), nil
 }
 
 func count(n int, of rules.SubjectKind) string {

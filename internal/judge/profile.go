@@ -64,7 +64,7 @@ func pageProfile(s *standing, start weburl.URL, results []rules.Result) profile.
 		}
 		if mark.Lens, mark.Agent, mark.ByRobots = lenses[from.Basis], from.Agent, r.Line > 0; from.Agent != "" {
 			mark.Lens = profile.As(from.Agent)
-		} else if r.Rule == rules.RedirectLoop.ID {
+		} else if r.Rule == rules.RedirectLoop.ID || r.Rule == rules.Funnelled.ID {
 			mark.Lens = profile.Chain
 		}
 		p.Marks = append(p.Marks, mark)

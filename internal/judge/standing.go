@@ -84,24 +84,39 @@ type standings struct {
 	hasSitemap bool
 	// standsIn maps the URLs that are wanted in another's place to one that redirects there.
 	standsIn map[string]string
+	// funnels counts, for each page without its query, the other listed paths whose redirects end there.
+	funnels map[weburl.URL]int
 }
 
 func newStandings(evidence Evidence, start weburl.URL) *standings {
-	s := &standings{evidence: evidence, start: start, standsIn: map[string]string{}}
+	s := &standings{evidence: evidence, start: start, standsIn: map[string]string{}, funnels: map[weburl.URL]int{}}
 	// A sitemap that is down for a night must not turn every tag page into a failure.
 	s.hasSitemap = evidence.SitemapURLs > 0 || slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
 		return find(file.Candidates, rules.SitemapUnreachable) != nil
 	})
 	home := start.WithPath("/").String()
+	counted := map[string]bool{}
 	for from, redirect := range evidence.Redirects {
 		if redirect.Listed || from == home {
 			chain, _ := s.chain(from)
 			for _, hop := range chain[1:] {
 				s.standsIn[hop] = min(from, cmp.Or(s.standsIn[hop], from))
 			}
+			if path, end, leaves := endOf(chain); leaves && !counted[path] {
+				counted[path] = true
+				s.funnels[end]++
+			}
 		}
 	}
 	return s
+}
+
+// endOf returns the path at which a chain starts and, without its query, the URL at which it ends. Leaves means that their paths differ.
+func endOf(chain []string) (path string, end weburl.URL, leaves bool) {
+	start, _ := weburl.Parse(chain[0]) // both were written from a weburl.URL
+	end, _ = weburl.Parse(chain[len(chain)-1])
+	end.Query = ""
+	return start.Path, end, start.Path != end.Path
 }
 
 // chain follows a URL's redirects until they end, return or pass the limit.
@@ -159,6 +174,9 @@ func (s *standings) of(p *Page) (*standing, error) {
 		st.candidates = append(st.candidates, rules.EndlessRedirect(chain, loops))
 	} else if len(chain) > 1 {
 		st.dangles = !s.evidence.Redirects[chain[len(chain)-2]].Landed
+		if _, end, leaves := endOf(chain); leaves && p.Listed && s.funnels[end] >= rules.FunnelPages {
+			st.candidates = append(st.candidates, rules.Funnel(chain, end, s.funnels[end]))
+		}
 	}
 	return st, nil
 }

@@ -8,11 +8,12 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, SlowResponse, needsCookie, CrawlTrap, truncated, Refused, NoResponse, notAudited}
+var fetchRules = []*Rule{NotFound, clientError, ServerError, RedirectLoop, Funnelled, SlowResponse, needsCookie, CrawlTrap, truncated, Refused, NoResponse, notAudited}
 
 const slowFirstByte = 3 * time.Second
 
@@ -73,6 +74,27 @@ func EndlessRedirect(chain []string, loops bool) *pb.Candidate {
 	}
 	c.Snippet = strings.Join(chain, " → ")
 	return RedirectLoop.stamp(c, pb.Basis_BASIS_REQUEST)
+}
+
+// FunnelPages is how many listed pages must redirect to one for Funnelled.
+const FunnelPages = 5
+
+// Funnelled is given after the crawl, by Funnel. It scores the URL 0.
+var Funnelled = &Rule{
+	ID: "M1.fetch.funnelled", Title: "Many listed URLs redirect to one page",
+	Grade: fail(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError},
+	Explanation: "Crawlers get a login, a consent page or the home page in place of each of these, and Google may treat such a redirect as a 404. This fires when 5 or more paths, " +
+		"a threshold of ours, that are in a sitemap or the list of URLs end at the same other path, whatever the query. Each scores 0 on both scores.",
+	Expected: "A listed URL is served, or redirects to a page of its own.",
+	Fix:      "Serve the pages to visitors without cookies. If they are gone or merged, take them out of the sitemap.",
+	Source:   docSiteMoves,
+}
+
+// Funnel returns the candidate for one of so many listed pages whose redirects end at one.
+func Funnel(chain []string, end weburl.URL, pages int) *pb.Candidate {
+	c := observed("It is one of %s that redirect to %s", text.Count(pages, "listed page"), end)
+	c.Snippet, c.Fingerprint = strings.Join(chain, " → "), "funnel "+end.Path
+	return Funnelled.stamp(c, pb.Basis_BASIS_REQUEST)
 }
 
 // SlowResponse rests on one timing, so it comes and goes on a site that has not changed.

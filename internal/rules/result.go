@@ -94,7 +94,7 @@ func (r Result) Finding(about Subject, site, flags string) (finding.Finding, err
 			f.Location.Resource = u.WithPath("/robots.txt").String()
 		}
 		// These depend on the other pages of the site.
-		if rule == RobotsExcluded || rule == IndexExcluded || rule == CrawlTrap {
+		if rule == RobotsExcluded || rule == IndexExcluded || rule == CrawlTrap || rule == Funnelled {
 			f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + flags
 		}
 	case LocalRobots:

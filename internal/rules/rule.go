@@ -87,6 +87,7 @@ const (
 	docJavaScript    = "https://developers.google.com/search/docs/crawling-indexing/javascript/javascript-seo-basics"
 	docHTTPErrors    = "https://developers.google.com/search/docs/crawling-indexing/http-network-errors"
 	docURLStructure  = "https://developers.google.com/search/docs/crawling-indexing/url-structure"
+	docSiteMoves     = "https://developers.google.com/search/docs/crawling-indexing/site-move-with-url-changes"
 	docGoogleBots    = "https://developers.google.com/crawling/docs/crawlers-fetchers/google-common-crawlers"
 	docBingBots      = "https://www.bing.com/webmasters/help/which-crawlers-does-bing-use-8c184ec0"
 	docOpenAIBots    = "https://developers.openai.com/api/docs/bots"
@@ -109,7 +110,7 @@ var all = slices.Concat(
 // Disqualifying lists the rules whose finding keeps a page out of a search engine's results or its answers.
 var Disqualifying = []*Rule{
 	BlocksGooglebot, blocksBingbot, RobotsExcluded, Noindex, IndexExcluded, NotIndexable, nosnippet, maxSnippetZero, nosnippetPrimary,
-	NotFound, clientError, ServerError, RedirectLoop, clientRendered,
+	NotFound, clientError, ServerError, RedirectLoop, Funnelled, clientRendered,
 }
 
 var byID = func() map[string]*Rule {

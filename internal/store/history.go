@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/rules"
 )
 
 // A Listing is a run with its two scores, which are nil unless it was scored.
@@ -15,6 +17,8 @@ type Listing struct {
 	// Failures and Warnings count causes, without the intended ones.
 	Failures int `json:"failures"`
 	Warnings int `json:"warnings"`
+	// Unread means that robots.txt or a whole template could not be read, so that there may be more.
+	Unread bool `json:"unread"`
 }
 
 func (s *Store) listings(ctx context.Context, clauses string, args ...any) ([]Listing, error) {
@@ -22,19 +26,22 @@ func (s *Store) listings(ctx context.Context, clauses string, args ...any) ([]Li
 		runRow
 		Failures uint64 `ch:"failures"`
 		Problems uint64 `ch:"problems"`
+		Unread   bool   `ch:"unread"`
 	}
 	causesWith := func(statuses string) string {
 		return "length(arrayDistinct(arrayFilter((c, s, i) -> s IN (" + statuses + ") AND i = '', `causes.cause`, `causes.status`, `causes.intended`)))"
 	}
+	unread := fmt.Sprintf("toBool(arrayExists((r, s, w, i) -> r IN ('%s', '%s', '%s') AND s = 'needs_api' AND w != 'page' AND i = '', "+
+		"`causes.id`, `causes.status`, `causes.scope`, `causes.intended`))", rules.RobotsUnreachable.ID, rules.Refused.ID, rules.NoResponse.ID)
 	listings := []Listing{}
 	err := scan(ctx, s.conn, func(r *row) error {
-		listing := Listing{Run: r.run(), Failures: int(r.Failures), Warnings: int(r.Problems - r.Failures)}
+		listing := Listing{Run: r.run(), Failures: int(r.Failures), Warnings: int(r.Problems - r.Failures), Unread: r.Unread}
 		if len(r.Values) == 2 {
 			listing.Search, listing.AI = r.Values[0], r.Values[1]
 		}
 		listings = append(listings, listing)
 		return nil
-	}, "SELECT "+runFields+", `scores.value`, "+causesWith("'fail'")+" AS failures, "+causesWith("'fail', 'warn'")+" AS problems FROM run_log FINAL "+clauses, args...)
+	}, "SELECT "+runFields+", `scores.value`, "+causesWith("'fail'")+" AS failures, "+causesWith("'fail', 'warn'")+" AS problems, "+unread+" AS unread FROM run_log FINAL "+clauses, args...)
 	return listings, err
 }
 
@@ -54,9 +61,9 @@ func (s *Store) RecentRuns(ctx context.Context, each int) ([]Listing, error) {
 }
 
 // Previous returns the id of the scored run to compare a run with, or ErrNoRun. That is the site's
-// last; a sweep's run passes over those that were made by hand, and other parts of the origin come last.
+// last; a sweep's run passes over those that were made by hand and never takes another entry's, and other parts of the origin come last.
 func (s *Store) Previous(ctx context.Context, run report.Run) (string, error) {
-	return s.oneRun(ctx, `WHERE state = 'done' AND run_id IN (SELECT run_id FROM profiles WHERE profile = 1) AND toUnixTimestamp64Milli(started_at) < $1 AND (name = $2 OR site = $3)
+	return s.oneRun(ctx, `WHERE state = 'done' AND run_id IN (SELECT run_id FROM profiles WHERE profile = 1) AND toUnixTimestamp64Milli(started_at) < $1 AND (name = $2 OR site = $3 AND NOT (swept AND $4))
 		ORDER BY swept AND $4 AND name = $2 DESC, name = $2 OR start_url = $5 DESC, started_at DESC LIMIT 1`,
 		run.StartedAt.UnixMilli(), run.Name, run.Site, run.Swept, run.StartURL)
 }
@@ -101,6 +108,6 @@ func (s *Store) Pasts(ctx context.Context, run report.Run, before time.Time) (ma
 		return nil
 	}, "SELECT rule, cause, min(started_at) AS first_seen, argMaxIf(run_id, started_at, toUnixTimestamp64Milli(started_at) < $1) AS last_run "+
 		"FROM run_log FINAL ARRAY JOIN `causes.id` AS rule, `causes.cause` AS cause, `causes.status` AS status "+
-		"WHERE (name = $2 OR start_url = $3) AND toUnixTimestamp64Milli(started_at) <= $4 AND status != 'needs_api' GROUP BY rule, cause",
-		before.UnixMilli(), run.Name, run.StartURL, run.StartedAt.UnixMilli())
+		"WHERE (name = $2 OR start_url = $3 AND NOT (swept AND $5)) AND toUnixTimestamp64Milli(started_at) <= $4 AND status != 'needs_api' GROUP BY rule, cause",
+		before.UnixMilli(), run.Name, run.StartURL, run.StartedAt.UnixMilli(), run.Swept)
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -140,9 +139,8 @@ func (m *HeatMap) chooseSections(run scoredRun, tallies []store.Tally, query Hea
 		}
 	}
 	names := largestFirst(pages)
-	slices.SortStableFunc(names, func(a, b string) int {
-		return cmp.Compare(float64(kept[b])/float64(pages[b]), float64(kept[a])/float64(pages[a]))
-	})
+	// It goes by halves of a crawler, so that a few blocked pages do not put a small section before a large one.
+	slices.SortStableFunc(names, func(a, b string) int { return (4*kept[b]/pages[b]+1)/2 - (4*kept[a]/pages[a]+1)/2 })
 	m.Total = len(names)
 	names, m.Paging = cut(names, query.Paged, sectionsPerPage)
 	for _, name := range names {

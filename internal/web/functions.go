@@ -47,6 +47,7 @@ var functions = template.FuncMap{
 		_, host, _ := strings.Cut(run.Site, "://")
 		return strings.TrimPrefix(template, host)
 	},
+	"column":   column,
 	"short":    short,
 	"originOf": originOf,
 	"versions": versions,
@@ -111,12 +112,27 @@ func short(run report.Run, address string) string {
 	if path, onSite := strings.CutPrefix(address, run.Site+"/"); onSite {
 		address = "/" + path
 	}
-	return text.Inert(escapedLetters.ReplaceAllStringFunc(address, func(escaped string) string {
+	const longest = 200
+	return squeeze(longest, text.Inert(escapedLetters.ReplaceAllStringFunc(address, func(escaped string) string {
 		if letters, err := url.PathUnescape(escaped); err == nil && utf8.ValidString(letters) {
 			return letters
 		}
 		return escaped
-	}))
+	})))
+}
+
+// squeeze takes the middle out of what is too long, since names that are alike differ at their ends.
+func squeeze(most int, s string) string {
+	if letters := []rune(s); len(letters) > most {
+		return string(letters[:most/2-1]) + "…" + string(letters[len(letters)-most/2:])
+	}
+	return s
+}
+
+// column heads one of the heat map. Without its slashes, a name in any script reads in its own direction.
+func column(section string) string {
+	const longest = 28
+	return cmp.Or(squeeze(longest, strings.Trim(short(report.Run{}, section), "/")), "Top level")
 }
 
 var escapedLetters = regexp.MustCompile(`(?i)(?:%[89A-F][0-9A-F])+`)

@@ -133,7 +133,7 @@ func WriteReport(ctx context.Context, out io.Writer, db *store.Store, r *report.
 	}
 	data.Omitted = max(0, len(data.Causes)-causesInReport)
 	data.Causes = data.Causes[:len(data.Causes)-data.Omitted]
-	if data.HeatMap, err = reader.HeatMap(ctx, view.HeatMapQuery{OfRun: of}); err != nil {
+	if data.HeatMap, err = reader.HeatMap(ctx, view.HeatMapQuery{OfRun: of, Sort: "blocked"}); err != nil {
 		return err
 	}
 	if data.Changes, err = reader.Changes(ctx, view.ChangesQuery{OfRun: of}); err != nil {

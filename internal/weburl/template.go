@@ -1,6 +1,7 @@
 package weburl
 
 import (
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -14,8 +15,8 @@ const (
 
 var (
 	pageExtensions = []string{".html", ".htm", ".php", ".asp", ".aspx", ".jsp", ".xhtml", ".shtml"}
-	// sectionName matches one or two words, such as "news", "press-releases" or "de-ch".
-	sectionName = regexp.MustCompile(`^[a-z]{1,16}(?:[-_][a-z]{1,16})?$`)
+	// sectionName matches up to three words in any script, such as "news", "life-and-style" or "de-ch".
+	sectionName = regexp.MustCompile(`^[\pL\pM]{1,16}(?:[-_][\pL\pM]{1,16}){0,2}$`)
 	plainWord   = regexp.MustCompile(`^[a-z]{2,16}$`)
 )
 
@@ -50,13 +51,21 @@ func maskSegment(segment string, first, last bool) string {
 	}
 	stem := strings.TrimSuffix(segment, extension)
 	switch {
-	case first && !last && sectionName.MatchString(stem):
-		return segment
+	case first && !last && sectionName.MatchString(inLetters(stem)):
+		return inLetters(segment)
 	case (first || !last) && plainWord.MatchString(stem):
 		// Below a section, even a single word at the end is a slug: /tag/sport, /tag/weather.
 		return segment
 	}
 	return "*" + extension
+}
+
+// inLetters undoes a segment's escapes, in lower case.
+func inLetters(segment string) string {
+	if letters, err := url.PathUnescape(segment); err == nil && letters != segment {
+		return strings.ToLower(letters)
+	}
+	return segment
 }
 
 func parameterNames(query string) []string {

@@ -27,8 +27,14 @@ func download(path, id, summary string, formats []export.Format) huma.Operation 
 	}
 }
 
+// ForExcel asks for a file that a double click opens rightly.
+type ForExcel struct {
+	BOM bool `query:"bom" doc:"Start a CSV file with a byte order mark, without which Excel misreads UTF-8"`
+}
+
 type runExport struct {
 	view.OfRun
+	ForExcel
 	Format string `query:"format" enum:"json,jsonl,csv,markdown,sarif,html" default:"json"`
 }
 
@@ -37,11 +43,12 @@ func (c *console) exportRun(ctx context.Context, in *runExport) (*huma.StreamRes
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
-	return c.stream(r.Run.ID, in.Format, func(out io.Writer) error { return export.Run(ctx, out, in.Format, c.Store, r) }), nil
+	return c.stream(r.Run.ID, in.Format, in.BOM, func(out io.Writer) error { return export.Run(ctx, out, in.Format, c.Store, r) }), nil
 }
 
 type diffExport struct {
 	view.ChangesQuery
+	ForExcel
 	Format string `query:"format" enum:"json,jsonl,csv,markdown" default:"json"`
 }
 
@@ -50,15 +57,18 @@ func (c *console) exportDiff(ctx context.Context, in *diffExport) (*huma.StreamR
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
-	return c.stream(comparison.After.ID+"-changes", in.Format, func(out io.Writer) error { return export.Diff(ctx, out, in.Format, comparison) }), nil
+	return c.stream(comparison.After.ID+"-changes", in.Format, in.BOM, func(out io.Writer) error { return export.Diff(ctx, out, in.Format, comparison) }), nil
 }
 
-func (c *console) stream(name, format string, write func(io.Writer) error) *huma.StreamResponse {
+func (c *console) stream(name, format string, bom bool, write func(io.Writer) error) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		f := export.Named(format)
 		ctx.SetHeader("Content-Type", f.MediaType)
 		ctx.SetHeader("Content-Disposition", fmt.Sprintf(`attachment; filename="crawlsight-%s.%s"`, name, f.Extension))
 		out := bufio.NewWriterSize(ctx.BodyWriter(), 64<<10)
+		if bom && format == "csv" {
+			_, _ = out.WriteString("\ufeff") // Flush reports any error
+		}
 		if err := cmp.Or(write(out), out.Flush()); err != nil {
 			_ = c.explain(ctx.Context(), err)
 			panic(http.ErrAbortHandler) // so that half a file does not pass for the whole

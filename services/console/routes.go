@@ -71,7 +71,7 @@ func action(path, id, summary string) huma.Operation {
 
 func (c *console) runPage(ctx context.Context, query view.OverviewQuery) (page web.Run, err error) {
 	if page.Overview, err = c.Overview(ctx, query); err == nil && page.Scores != nil {
-		page.HeatMap, err = c.HeatMap(ctx, view.HeatMapQuery{OfRun: query.OfRun, Class: "key"})
+		page.HeatMap, err = c.HeatMap(ctx, view.HeatMapQuery{OfRun: query.OfRun, Class: "key", Sort: "blocked"})
 	}
 	return page, err
 }

@@ -16,7 +16,8 @@ patches:
   - path: every-service.yaml
     target: { kind: Deployment }
   # Its metrics need a token.
-  - patch: '[{ op: remove, path: /spec/template/metadata/annotations }]'
+  - patch: |
+      - { op: remove, path: /spec/template/metadata/annotations }
     target: { kind: Deployment, name: console }
 
 images:

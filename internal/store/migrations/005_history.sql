@@ -95,6 +95,21 @@ CREATE OR REPLACE VIEW runs (
 SELECT run_id, site, start_url, state, error, started_at, finished_at, pages, truncated, environment, version, crawler_table, past_deadline, name, swept
 FROM run_log FINAL;
 
+CREATE OR REPLACE VIEW scores (
+    run_id     String COMMENT 'The run',
+    site       String COMMENT 'The origin that was audited',
+    started_at DateTime64(3, 'UTC') COMMENT 'When the run was submitted',
+    axis       String COMMENT 'search or ai',
+    value      Nullable(Float64) COMMENT '0 to 100; NULL if nothing was measured',
+    band       String COMMENT 'A, B, C, D, F or unscored',
+    state      String COMMENT 'scored, partial, capped or unscored',
+    coverage   Float64 COMMENT 'The measured share of the category weights, in percent',
+    name       String COMMENT 'The name of the site'
+) AS
+SELECT run_id, site, started_at, axis, value, band, score_state AS state, coverage, name
+FROM run_log FINAL
+ARRAY JOIN `scores.axis` AS axis, `scores.value` AS value, `scores.band` AS band, `scores.state` AS score_state, `scores.coverage` AS coverage;
+
 CREATE OR REPLACE VIEW pages (
     run_id          String COMMENT 'The run',
     url             String COMMENT 'One row for each admitted URL, redirects included',
