@@ -13,7 +13,7 @@ func (u URL) Section(siteHost string) string {
 	section := "/"
 	if segments := strings.SplitN(u.Path, "/", 4); len(segments) > 2 {
 		section += segments[1] + "/"
-		if len(segments) > 3 && localeName.MatchString(strings.ToLower(segments[1])) && sectionName.MatchString(inLetters(segments[2])) {
+		if len(segments) > 3 && localeName.MatchString(strings.ToLower(segments[1])) && isSectionName(segments[2]) {
 			section += segments[2] + "/"
 		}
 	}

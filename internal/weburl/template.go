@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -15,9 +16,7 @@ const (
 
 var (
 	pageExtensions = []string{".html", ".htm", ".php", ".asp", ".aspx", ".jsp", ".xhtml", ".shtml"}
-	// sectionName matches up to three words in any script, such as "news", "life-and-style" or "de-ch".
-	sectionName = regexp.MustCompile(`^[\pL\pM]{1,16}(?:[-_][\pL\pM]{1,16}){0,2}$`)
-	plainWord   = regexp.MustCompile(`^[a-z]{2,16}$`)
+	plainWord      = regexp.MustCompile(`^[a-z]{2,16}$`)
 )
 
 // Template is the host and the shape of the path, with dates, ids and slugs masked and
@@ -51,13 +50,29 @@ func maskSegment(segment string, first, last bool) string {
 	}
 	stem := strings.TrimSuffix(segment, extension)
 	switch {
-	case first && !last && sectionName.MatchString(inLetters(stem)):
+	case first && !last && isSectionName(stem):
 		return inLetters(segment)
 	case (first || !last) && plainWord.MatchString(stem):
 		// Below a section, even a single word at the end is a slug: /tag/sport, /tag/weather.
 		return segment
 	}
 	return "*" + extension
+}
+
+// isSectionName reports whether a segment is up to three words in any script, such as "news", "life-and-style" or "de-ch".
+func isSectionName(segment string) bool {
+	words, letters := 1, 0
+	for _, r := range inLetters(segment) {
+		switch {
+		case letters < 16 && unicode.In(r, unicode.L, unicode.M):
+			letters++
+		case letters > 0 && words < 3 && (r == '-' || r == '_'):
+			words, letters = words+1, 0
+		default:
+			return false
+		}
+	}
+	return letters > 0
 }
 
 // inLetters undoes a segment's escapes, in lower case.
