@@ -31,7 +31,7 @@ func (s *Store) listings(ctx context.Context, clauses string, args ...any) ([]Li
 	causesWith := func(statuses string) string {
 		return "length(arrayDistinct(arrayFilter((c, s, i) -> s IN (" + statuses + ") AND i = '', `causes.cause`, `causes.status`, `causes.intended`)))"
 	}
-	unread := fmt.Sprintf("toBool(arrayExists((r, s, w, i) -> r IN ('%s', '%s', '%s') AND s = 'needs_api' AND w != 'page' AND i = '', "+
+	unread := fmt.Sprintf("toBool(state = 'done' AND empty(`causes.id`) OR arrayExists((r, s, w, i) -> r IN ('%s', '%s', '%s') AND s = 'needs_api' AND w != 'page' AND i = '', "+
 		"`causes.id`, `causes.status`, `causes.scope`, `causes.intended`))", rules.RobotsUnreachable.ID, rules.Refused.ID, rules.NoResponse.ID)
 	listings := []Listing{}
 	err := scan(ctx, s.conn, func(r *row) error {
