@@ -1,7 +1,6 @@
-# The tools are built from source, at these versions, into .bin.
-BUF      := .bin/buf-v1.75.0
-GOLANGCI := .bin/golangci-lint-v2.15.0
-# This one comes from its makers as a binary.
+GOLANGCI := .bin/golangci-lint-v2.12.2
+# These two come from their makers as binaries.
+BUF      := npx --yes @bufbuild/buf@1.75.0
 BIOME    := npx --yes @biomejs/biome@2.3.8
 
 # The public test data that `make conformance` reads; docs/development.md says what it holds.
@@ -50,7 +49,7 @@ fuzz:
 		go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
-tools: $(GOLANGCI) $(BUF)
+tools: $(GOLANGCI)
 
 lint: tools
 	go vet -tags conformance,chaos $(PACKAGES)
@@ -58,7 +57,7 @@ lint: tools
 	$(BUF) lint
 	$(BIOME) lint --error-on-warnings --skip=style/noDescendingSpecificity internal/web/static/style.css
 
-generate: $(BUF)
+generate:
 	$(BUF) generate
 	go run ./cmd/crawlsight rules --format markdown --out docs/rules.md
 	go test -count=1 ./test -run TestTheViewReference -update
@@ -75,10 +74,9 @@ dist:
 	done
 	cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
 
-.bin/buf-%:
-	GOBIN=$(abspath .bin) go install github.com/bufbuild/buf/cmd/buf@$*
-	mv .bin/buf $@
-
-.bin/golangci-lint-%:
-	GOBIN=$(abspath .bin) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+# Building it takes minutes, so conda-forge's build is tried first.
+.bin/golangci-lint-v%:
+	{ command -v micromamba && micromamba create -qy -p $(abspath .bin/conda) --override-channels -c conda-forge golangci-lint=$* && cp .bin/conda/bin/golangci-lint .bin; } || \
+		GOBIN=$(abspath .bin) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$*
+	rm -rf .bin/conda
 	mv .bin/golangci-lint $@
