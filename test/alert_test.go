@@ -116,8 +116,9 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 		}},
 		"a night that measured nothing hides nothing": {nights: [][]string{
 			{sound + "-- /robots.txt 403\n", "[robots_down run_failed] robots.txt cannot be read"},
-			{sound + "-- /robots.txt 403\n"},
 			{sound + "-- /robots.txt 500\n", "[robots_down] robots.txt cannot be read"},
+			{sound + "-- /robots.txt 403\n"},
+			{sound + "-- /robots.txt 500\n"},
 			{blocking("PerplexityBot"), "[citation_bot_blocked robots_changed score_drop] robots.txt now blocks PerplexityBot on 7 pages"},
 		}},
 		"a wall for everyone": {nights: [][]string{
@@ -151,6 +152,14 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 			{newsroom + "-- /news/{1..6} 302 | Location: /login\n-- /login", "[eligibility_lost score_drop] 6 pages lost eligibility: Many listed URLs redirect to one page"},
 			{sound + "-- /more/{1..9}"},
 			{sound + "-- /more/{1..9}\n-- /news/{1..6} 403", "[run_failed] 6 pages can no longer be read"},
+		}},
+		"an old fault that is read again repeats no newer one": {settings: "score_drop: 100", nights: [][]string{
+			{newsroom + "~/tag/{1..5}\n-- /more/{1..9}\n" + articles + "-- /tag/{1..5}" + nosnippet, "[eligibility_lost] 5 pages lost eligibility: nosnippet forbids quoting the page"},
+			{
+				newsroom + "~/tag/{1..5}\n-- /more/{1..9}\n-- /tag/{1..5} 403\n-- /news/{1..6}" + nosnippet,
+				"[eligibility_lost] 6 pages lost eligibility: nosnippet forbids quoting the page", "[run_failed] 5 pages can no longer be read",
+			},
+			{newsroom + "~/tag/{1..5}\n-- /more/{1..9}\n-- /tag/{1..5}" + nosnippet + "-- /news/{1..6}" + nosnippet},
 		}},
 		"everything closed": {nights: [][]string{
 			{sound + robotsTxt("User-agent: *", "Disallow: /"), "[eligibility_lost citation_bot_blocked robots_changed score_drop] The whole site lost eligibility: robots.txt blocks Googlebot"},
@@ -261,8 +270,11 @@ func TestASiteThatComesToLeadElsewhereOrIsDownPassesNoGate(t *testing.T) {
 	u.run("sweep", file)
 	s.become("-- / 302 | Location: " + login.URL + "/login")
 	contains(t, u.gate("sweep", file, "--fail-on", "5", "--baseline", "previous"), "1 the gate failed: courier: it has no page in common with the baseline")
+	s.become(newsroom + "-- /news/{1..6}" + nosnippet)
+	u.run("sweep", file)
 	s.Close()
 	u.gate("sweep", file)
-	equal(t, "alerts", u.sql("SELECT title FROM alerts ORDER BY raised_at"), "The site's URL now leads to another domain", "The audit failed")
-	contains(t, u.gate("report", "courier", "--min-score", "1"), "1 the gate failed: the site's latest run", "the connection was refused")
+	equal(t, "alerts", u.sql("SELECT title FROM alerts ORDER BY raised_at"),
+		"The site's URL now leads to another site", "6 pages lost eligibility: nosnippet forbids quoting the page", "The audit failed")
+	contains(t, u.gate("report", "courier", "--min-score", "1"), "1 the gate failed: the site's later run", "the connection was refused")
 }

@@ -106,6 +106,9 @@ func TestWhatADiffSays(t *testing.T) {
 			before: newsroom + articles + robotsTxt("User-agent: OurBot", "Disallow: /"), after: newsroom + articles + robotsTxt("User-agent: OurBot", "Disallow: /"),
 			flagsAfter: "--bots bots.yaml", uncompared: []string{"only_after M14.citation_bots.blocked 7"},
 		},
+		"a stray refusal beside a template that always refuses": {
+			before: newsroom + articles + "-- /account/{1..5} 403\n", after: newsroom + articles + "-- /account/{1..5} 403\n-- /news/1 403\n",
+		},
 		"a wall": {
 			before: newsroom + articles, after: newsroom + articles + walled, flagsBefore: "--ua-diff sample", flagsAfter: "--ua-diff sample",
 			changes: []string{"new M14.access.ai_bot_challenged 5", "lost OAI-SearchBot 5"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -31,9 +32,10 @@ func (g *gateFlags) choose(ctx context.Context, db *store.Store, argument string
 	case r.Run.ID == argument:
 		return r, nil
 	}
-	latest, err := db.RunsNamed(ctx, r.Run.Name, 0, 1)
-	if len(latest) > 0 && latest[0].State == report.Failed {
-		g.failedSince = fmt.Sprintf("the site's latest run, %s, failed: %s", latest[0].ID, latest[0].Error)
+	const recent = 50
+	runs, err := db.RunsNamed(ctx, r.Run.Name, 0, recent)
+	if at := slices.IndexFunc(runs, func(l store.Listing) bool { return l.State == report.Failed && l.StartedAt.After(r.Run.StartedAt) }); at >= 0 {
+		g.failedSince = fmt.Sprintf("the site's later run %s failed: %s", runs[at].ID, runs[at].Error)
 		g.app.status.Note("This is the last run that was scored, but %s", g.failedSince)
 	}
 	return r, err

@@ -4,13 +4,19 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/diff"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 )
 
-const robotsPath = "/robots.txt"
+const (
+	robotsPath  = "/robots.txt"
+	serverError = "server_error"
+)
 
 // A night is what is known of one run, against those before it.
 type night struct {
@@ -23,12 +29,14 @@ type night struct {
 	against string
 	scores  diff.Scores
 	changes []diff.Change
+	// moved means that the site's URL has come to lead to another site, such as a login or a parked domain.
+	moved bool
 	// robots holds the files that have gone down, and those that differ from when they were last read.
 	robots []diff.Change
 }
 
 // look gathers a night. A regression must not slip through because the night before it measured nothing.
-func look(ctx context.Context, db *store.Store, id string) (n night, err error) {
+func look(ctx context.Context, db *store.Store, id string, home weburl.URL) (n night, err error) {
 	if n.Report, err = db.Report(ctx, id); err != nil {
 		return n, err
 	}
@@ -36,7 +44,9 @@ func look(ctx context.Context, db *store.Store, id string) (n night, err error) 
 	if n.failedBefore = len(earlier) > 0 && earlier[0].State == report.Failed; err != nil || n.Run.State != report.Done {
 		return n, err
 	}
-	earlier = slices.DeleteFunc(earlier, func(l store.Listing) bool { return l.State != report.Done })
+	// A site that is back is held against itself, and not against where it led meanwhile.
+	isHome := sameHost(startOf(n.Run), home)
+	earlier = slices.DeleteFunc(earlier, func(l store.Listing) bool { return l.State != report.Done || isHome && !sameHost(startOf(l.Run), home) })
 	if n.robots, err = robotsSince(ctx, db, n.Run, earlier); err != nil {
 		return n, err
 	}
@@ -54,6 +64,8 @@ func look(ctx context.Context, db *store.Store, id string) (n night, err error) 
 		}
 		if n.previous == nil {
 			n.previous, n.against, n.scores, n.changes, open = before, run.ID, c.Scores, c.Changes, func(diff.Change) bool { return true }
+			was, is := startOf(before.Run), startOf(n.Run)
+			n.moved = !sameHost(was, is) && (c.Pages.Both == 0 || !crawl.SameOwner(was, is))
 		} else if slices.ContainsFunc(c.Changes, open) {
 			n.adopt(c, open)
 		}
@@ -62,6 +74,15 @@ func look(ctx context.Context, db *store.Store, id string) (n night, err error) 
 		}
 	}
 	return n, nil
+}
+
+func startOf(run report.Run) weburl.URL {
+	start, _ := weburl.Parse(run.StartURL) // it was written from a weburl.URL
+	return start
+}
+
+func sameHost(a, b weburl.URL) bool {
+	return strings.TrimPrefix(a.Hostname(), "www.") == strings.TrimPrefix(b.Hostname(), "www.")
 }
 
 // adopt adds the open changes since an earlier run, and with them its scores and the crawlers that have lost access.
@@ -77,12 +98,9 @@ func (n *night) adopt(c *diff.Comparison, open func(diff.Change) bool) {
 
 // stillOpen returns a test for the changes that an earlier run may yet show, or nil if there can be none.
 func stillOpen(c *diff.Comparison, before, after *report.Report, open func(diff.Change) bool) func(diff.Change) bool {
-	causes := map[store.CauseKey]bool{}
-	for _, change := range c.Uncompared {
-		if change.IsUnknownBefore() && kindOfRule[change.ID] != "" && open(change) {
-			causes[store.CauseKey{Rule: change.ID, Cause: change.Finding.Cause}] = true
-		}
-	}
+	causes := slices.DeleteFunc(slices.Clone(c.Uncompared), func(change diff.Change) bool {
+		return !change.IsUnknownBefore() || kindOfRule[change.ID] == "" || !open(change)
+	})
 	sitemaps := after.Coverage.SitemapURLs == 0 && diff.SitemapsUnread(before) && !diff.SitemapsUnread(after) && open(diff.Change{Kind: diff.Emptied})
 	if len(causes) == 0 && !sitemaps {
 		return nil
@@ -91,7 +109,7 @@ func stillOpen(c *diff.Comparison, before, after *report.Report, open func(diff.
 		if change.Finding == nil {
 			return sitemaps && change.Kind == diff.Emptied
 		}
-		return causes[store.CauseKey{Rule: change.ID, Cause: change.Finding.Cause}]
+		return slices.ContainsFunc(causes, change.Overlaps)
 	}
 }
 
@@ -100,7 +118,7 @@ func robotsSince(ctx context.Context, db *store.Store, run report.Run, earlier [
 	if err != nil {
 		return nil, err
 	}
-	// What each file is held against: for one that is down, the last run's; otherwise the last that was read.
+	// What each file is held against: the last that was read or, if it is down, one that was down no less badly since.
 	var against []store.RobotsFile
 	for _, l := range earlier {
 		then, err := db.RobotsFiles(ctx, l.ID)
@@ -114,7 +132,7 @@ func robotsSince(ctx context.Context, db *store.Store, run report.Run, earlier [
 		}
 		for _, file := range files {
 			same := func(other store.RobotsFile) bool { return other.URL == file.URL }
-			if at := slices.IndexFunc(then, same); at >= 0 && !slices.ContainsFunc(against, same) && (then[at].Known() || !file.Known()) {
+			if at := slices.IndexFunc(then, same); at >= 0 && !slices.ContainsFunc(against, same) && (then[at].Known() || then[at].State == file.State || !file.Known() && file.State != serverError) {
 				against = append(against, then[at])
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/weburl"
 )
 
 const (
@@ -27,6 +28,8 @@ const (
 type Outbox struct {
 	Store *store.Store
 	Site  string
+	// Home is its URL in the sites file.
+	Home weburl.URL
 	Settings
 	Log *zap.Logger
 }
@@ -67,7 +70,7 @@ func (o Outbox) Tend(ctx context.Context, latestRun string) error {
 }
 
 func (o Outbox) assess(ctx context.Context, runID string) error {
-	n, err := look(ctx, o.Store, runID)
+	n, err := look(ctx, o.Store, runID, o.Home)
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/diff"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
-	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -84,7 +82,7 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 		}
 		return d.finish()
 	}
-	if n.hasMoved() {
+	if n.moved {
 		d.add("run", RunFailed)
 		return d.finish()
 	}
@@ -100,14 +98,14 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 			blindness = "down"
 		}
 	}
-	if isBlind(n.Report) && (n.previous == nil || !isBlind(n.previous)) {
+	if n.hasGoneBlind() {
 		d.add(blindness, RunFailed)
 	}
 	for _, c := range n.changes {
 		switch kind := n.kindOf(c); {
 		case edited && c.Finding != nil && c.Finding.ByRobots && (kind != "" || c.Kind.IsRegression() && !c.Finding.Intended):
 			d.add("edit", kind, c)
-		case c.Kind == diff.Unread && c.Pages >= templatePages:
+		case c.Kind == diff.Unread:
 			d.add(blindness, RunFailed, c)
 		case kind == "":
 		case kind == EligibilityLost || c.Finding != nil && c.Finding.ByRobots:
@@ -120,24 +118,23 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 	return d.finish()
 }
 
-// templatePages is the fewest that make a template.
-const templatePages = 5
-
-// hasMoved reports whether the site's URL has come to lead to someone else's, such as a login or a parked domain.
-func (n night) hasMoved() bool {
-	if n.previous == nil {
-		return false
-	}
-	was, _ := weburl.Parse(n.previous.Run.StartURL) // both were written from a weburl.URL
-	is, _ := weburl.Parse(n.Run.StartURL)
-	return !crawl.SameOwner(was, is)
-}
-
 // isDown passes over a file that bears on no page, and one whose absence the owner expects.
 func (n night) isDown(c diff.Change) bool {
 	return slices.ContainsFunc(n.Groups, func(g report.Group) bool {
 		return g.ID == rules.RobotsUnreachable.ID && g.Example.Intended == "" && (g.Pages > len(g.URLs) || slices.ContainsFunc(g.URLs, func(url string) bool { return slices.Contains(c.URLs, url) }))
 	})
+}
+
+// hasGoneBlind reports whether the run is blind, and for a reason that the one before did not show.
+func (n night) hasGoneBlind() bool {
+	switch {
+	case n.previous == nil:
+		return isBlind(n.Report)
+	case isRefused(n.Report):
+		return !isRefused(n.previous)
+	}
+	wasDown := slices.ContainsFunc(n.previous.Groups, func(g report.Group) bool { return g.ID == rules.RobotsUnreachable.ID })
+	return isBlind(n.Report) && !isBlind(n.previous) && !wasDown
 }
 
 // isRefused reports whether most pages were refused to us or gave no answer, and not by the owner's intent.

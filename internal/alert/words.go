@@ -58,8 +58,8 @@ func (n night) whyUnaudited(unread diff.Change) string {
 	switch {
 	case n.Run.State == report.Failed:
 		return "The audit failed"
-	case n.hasMoved():
-		return "The site's URL now leads to another domain"
+	case n.moved:
+		return "The site's URL now leads to another site"
 	case isBlind(n.Report):
 		return "Most of the site could not be read"
 	}
@@ -86,7 +86,7 @@ func (n night) detailsOf(a *Alert) (details []string) {
 	if n.Run.Error != "" {
 		return []string{n.Run.Error}
 	}
-	if n.hasMoved() {
+	if n.moved {
 		return []string{fmt.Sprintf("The run before was of %s, and this one is of %s", n.previous.Run.StartURL, n.Run.StartURL)}
 	}
 	if a.Kind == RunFailed && len(a.Changes) == 0 {

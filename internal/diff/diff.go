@@ -94,6 +94,21 @@ type Change struct {
 	Access  *AccessChange  `json:"access,omitempty"`
 	Robots  *RobotsChange  `json:"robots,omitempty"`
 	Score   *Values        `json:"score,omitempty"`
+
+	byTemplate map[string]int
+}
+
+// Overlaps reports whether two changes are of one cause, and may have pages in common.
+func (c Change) Overlaps(other Change) bool {
+	if c.Finding == nil || other.Finding == nil || c.ID != other.ID || c.Finding.Cause != other.Finding.Cause {
+		return false
+	}
+	for template := range c.byTemplate {
+		if other.byTemplate[template] > 0 {
+			return true
+		}
+	}
+	return len(c.byTemplate) == 0
 }
 
 // A FindingChange is a cause that came or went.

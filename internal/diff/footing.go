@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
@@ -26,6 +27,20 @@ type side struct {
 	blindSpots bool
 	// sight holds, for each template and lens, how many more of its pages gave an answer than gave none.
 	sight map[outlook]int
+	// refusals holds how each template's pages were answered in this run and in the other.
+	refusals map[string]refusals
+}
+
+// refusals counts pages: all, those refused in each run, and those refused in the later that were served in the earlier.
+type refusals struct{ pages, before, after, served int }
+
+// areNew reports whether a template that was mostly served is now refused throughout. The odd page that fails is chance.
+func (r refusals) areNew() bool {
+	return r.served >= judge.TemplateMinPages && 100*r.after >= judge.TemplatePercent*r.pages && 2*r.before < r.pages
+}
+
+func isRefusal(m *profile.Mark) bool {
+	return m.Rule == rules.Refused.ID || m.Rule == rules.NoResponse.ID
 }
 
 type outlook struct {
@@ -41,7 +56,7 @@ type trouble struct {
 }
 
 func newSide(r *report.Report, profiles profile.Set) *side {
-	s := &side{Report: r, profiles: profiles, pages: map[store.CauseKey]int{}, fills: map[filling]bool{}, troubles: map[trouble]int{}, sight: map[outlook]int{}}
+	s := &side{Report: r, profiles: profiles, pages: map[store.CauseKey]int{}, fills: map[filling]bool{}, troubles: map[trouble]int{}, sight: map[outlook]int{}, refusals: map[string]refusals{}}
 	for _, g := range r.Groups {
 		key := store.CauseKey{Rule: g.ID, Cause: g.Example.Cause}
 		if g.Subject == rules.SitemapSubject && g.ID != rules.SitemapOK.ID || g.ID == rules.RobotsUnreachable.ID {
@@ -73,6 +88,16 @@ func (s *side) wasFilled(m *profile.Mark, template string) bool {
 // note takes in some pages of this run that the other has too.
 func (s *side) note(p pairing) {
 	s.blindSpots = s.blindSpots || !p.was.Saw(profile.Content) && p.is.Saw(profile.Content)
+	r := s.refusals[p.Template]
+	if r.pages += p.Pages; p.was.Mark(isRefusal) != nil {
+		r.before += p.Pages
+	}
+	if p.is.Mark(isRefusal) != nil {
+		if r.after += p.Pages; p.was.Saw(profile.Content) {
+			r.served += p.Pages
+		}
+	}
+	s.refusals[p.Template] = r
 	for _, lens := range p.is.Seen {
 		if key := (outlook{p.Template, lens}); p.was.Saw(lens) {
 			s.sight[key] += p.Pages
@@ -123,19 +148,21 @@ func (s *side) wouldHaveFound(p *profile.Profile, other *side) bool {
 }
 
 // couldSee reports whether a page of this run would have had a mark that it has in the other run, had that held.
-func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark) bool {
+func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark, other *side) bool {
 	rule := rules.Lookup(m.Rule)
 	switch {
 	case rule == nil || !slices.Contains(s.Rules, m.Rule), !here.Saw(m.Lens), m.ByRobots && !here.Saw(profile.Robots):
+		return false
+	case rule == rules.Funnelled && here.Outcome == "redirected" && !here.Listed && !s.listsAsWell(other):
 		return false
 	// These two take a number of pages, which a part of the site may lack.
 	case (rule == rules.CrawlTrap || rule == rules.Funnelled && here.Outcome == "redirected") && (s.Run.Truncated || s.Run.Selection != ""):
 		return false
 	}
-	return here.Mark(func(other *profile.Mark) bool {
-		by := rules.Lookup(other.Rule)
-		hides := slices.Contains(rule.HiddenBy, by) && other.Agent == m.Agent || by != nil && by.Milder == rule
-		return hides || slices.Contains(rule.Unless, by) && !there.Saw(other.Lens)
+	return here.Mark(func(o *profile.Mark) bool {
+		by := rules.Lookup(o.Rule)
+		hides := slices.Contains(rule.HiddenBy, by) && o.Agent == m.Agent || by != nil && by.Milder == rule
+		return hides || slices.Contains(rule.Unless, by) && !there.Saw(o.Lens)
 	}) == nil
 }
 

@@ -21,7 +21,6 @@ const (
 // An entry is a Change while its pages are counted.
 type entry struct {
 	Change
-	byTemplate map[string]int
 	// pairs holds the profiles of its pages, by which they can be listed.
 	pairs map[[2]profile.ID]bool
 }
@@ -35,8 +34,8 @@ func (l ledger) add(s shift, pair store.Pair) {
 	key := s.key()
 	e := l[key]
 	if e == nil {
-		e = &entry{Change: changeOf(s, key), byTemplate: map[string]int{}, pairs: map[[2]profile.ID]bool{}}
-		l[key] = e
+		e = &entry{Change: changeOf(s, key), pairs: map[[2]profile.ID]bool{}}
+		l[key], e.byTemplate = e, map[string]int{}
 	}
 	e.Pages, e.URLs = e.Pages+pair.Pages, append(e.URLs, pair.URLs...)
 	slices.Sort(e.URLs)

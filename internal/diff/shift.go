@@ -121,9 +121,8 @@ func (p pairing) originOf(m *profile.Mark, access []shift) Kind {
 	switch {
 	case isExclusion(m):
 		return p.exclusion(m)
-	case m.Rule == rules.Refused.ID || m.Rule == rules.NoResponse.ID:
-		// The odd page that fails is chance.
-		return either(m.Scope != finding.Page && !m.Intended && p.was.Saw(profile.Content), Unread, "")
+	case isRefusal(m):
+		return either(p.before.refusals[p.Template].areNew() && !m.Intended && p.was.Saw(profile.Content), Unread, "")
 	case !isFault(m):
 		return ""
 	case p.was.Excluded:
@@ -133,7 +132,7 @@ func (p pairing) originOf(m *profile.Mark, access []shift) Kind {
 	earlier := p.was.Mark(sameRule(m))
 	switch isClassRule, blocksMore := byClass(m, Lost, access); {
 	case earlier == nil:
-		return either(p.before.couldSee(p.was, p.is, m) && isClassRule == blocksMore, New, OnlyAfter)
+		return either(p.before.couldSee(p.was, p.is, m, p.after) && isClassRule == blocksMore, New, OnlyAfter)
 	case blocksMore, gravity[m.Status] > gravity[earlier.Status] && p.before.listsAsWell(p.after):
 		return New
 	case earlier.Cause != m.Cause:
@@ -149,19 +148,19 @@ func (p pairing) exclusion(m *profile.Mark) Kind {
 	case p.was.Mark(sameCause(m)) != nil:
 		return either(p.after.listsAsWell(p.before), Excluded, "")
 	}
-	return either(p.before.couldSee(p.was, p.is, m), Excluded, "")
+	return either(p.before.couldSee(p.was, p.is, m, p.after), Excluded, "")
 }
 
 // fateOf says what became of a mark of the earlier run, or returns "" if originOf has the word.
 func (p pairing) fateOf(m *profile.Mark, access []shift) Kind {
 	switch {
 	case isExclusion(m):
-		return either(!p.is.Excluded && p.is.Mark(sameCause(m)) == nil && p.after.couldSee(p.is, p.was, m), Included, "")
+		return either(!p.is.Excluded && p.is.Mark(sameCause(m)) == nil && p.after.couldSee(p.is, p.was, m, p.before), Included, "")
 	case !isFault(m) || p.is.Mark(sameRule(m)) != nil:
 		return ""
 	}
 	isClassRule, blocksLess := byClass(m, Gained, access)
-	return either(!p.is.Excluded && p.after.couldSee(p.is, p.was, m) && isClassRule == blocksLess, Fixed, OnlyBefore)
+	return either(!p.is.Excluded && p.after.couldSee(p.is, p.was, m, p.before) && isClassRule == blocksLess, Fixed, OnlyBefore)
 }
 
 func either(condition bool, then, otherwise Kind) Kind {

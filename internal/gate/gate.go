@@ -87,7 +87,7 @@ func (b *Bar) Run(ctx context.Context, reader view.Reader, r *report.Report, sin
 	if since == nil {
 		return reasons, nil
 	}
-	if since.Pages.Both == 0 {
+	if since.Pages.Both == 0 && since.Pages.OnlyBefore > 0 {
 		reasons = append(reasons, "it has no page in common with the baseline")
 	}
 	unknown, err := b.unknownBefore(ctx, reader, r, since)
@@ -121,14 +121,13 @@ func (b *Bar) unknownBefore(ctx context.Context, reader view.Reader, r *report.R
 			return nil, err
 		}
 		run, open = earlier.Run, slices.DeleteFunc(open, func(change diff.Change) bool {
-			same := func(other diff.Change) bool {
-				return other.ID == change.ID && other.Finding.Cause == change.Finding.Cause
-			}
-			if slices.ContainsFunc(c.Changes, func(other diff.Change) bool { return other.Kind.IsRegression() && same(other) }) {
+			if slices.ContainsFunc(c.Changes, func(other diff.Change) bool { return other.Kind.IsRegression() && other.Overlaps(change) }) {
 				failing = append(failing, change)
 				return true
 			}
-			return !slices.ContainsFunc(c.Uncompared, func(other diff.Change) bool { return other.IsUnknownBefore() && same(other) })
+			return !slices.ContainsFunc(c.Uncompared, func(other diff.Change) bool {
+				return other.Overlaps(change) && (other.IsUnknownBefore() || other.Kind == diff.OnlyAfter && other.Pages >= change.Pages)
+			})
 		})
 	}
 	return append(failing, open...), nil

@@ -10,8 +10,8 @@ import (
 const (
 	sitePercent      = 90
 	siteTemplates    = 2
-	templatePercent  = 80
-	templateMinPages = 5
+	TemplatePercent  = 80
+	TemplateMinPages = 5
 )
 
 // reach is how far a cause goes, over all templates.
@@ -22,7 +22,7 @@ func (c *census) scope(candidate *pb.Candidate, s *standing) finding.Scope {
 	key := causeOf(candidate)
 	if s.excluded {
 		// Excluded pages are no share of anything, so only their number counts.
-		return templateIf(c.affected[key].byTemplate[s.Template] >= templateMinPages)
+		return templateIf(c.affected[key].byTemplate[s.Template] >= TemplateMinPages)
 	}
 	if candidate.SiteWide || c.reach(key).site {
 		return finding.Site
@@ -68,16 +68,16 @@ func (c *census) holdsFor(key cause, template string) bool {
 	if affected == 0 {
 		return false
 	}
-	return 100*affected >= templatePercent*looked && (c.stopped[key.agent] || affected >= min(samplePages-1, c.templates[template].pages))
+	return 100*affected >= TemplatePercent*looked && (c.stopped[key.agent] || affected >= min(samplePages-1, c.templates[template].pages))
 }
 
 // fills reports whether a cause has template scope in a template.
 func (c *census) fills(key cause, template string) bool {
 	affected, looked := c.affected[key].byTemplate[template], c.judged[key.lens].byTemplate[template]
 	if c.restsOnSample(key.lens) {
-		return c.holdsFor(key, template) && affected*c.templates[template].pages >= templateMinPages*looked
+		return c.holdsFor(key, template) && affected*c.templates[template].pages >= TemplateMinPages*looked
 	}
-	return affected >= templateMinPages && 100*affected >= templatePercent*looked
+	return affected >= TemplateMinPages && 100*affected >= TemplatePercent*looked
 }
 
 // livesInTemplates reports whether a cause is mended template by template, and so has a

@@ -2,7 +2,9 @@ package judge
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/rules"
@@ -84,7 +86,7 @@ type standings struct {
 	hasSitemap bool
 	// standsIn maps the URLs that are wanted in another's place to one that redirects there.
 	standsIn map[string]string
-	// funnels counts, for each page without its query, the other listed paths whose redirects end there.
+	// funnels counts, for each page, the other listed paths whose redirects end there.
 	funnels map[weburl.URL]int
 }
 
@@ -95,15 +97,19 @@ func newStandings(evidence Evidence, start weburl.URL) *standings {
 		return find(file.Candidates, rules.SitemapUnreachable) != nil
 	})
 	home := start.WithPath("/").String()
-	counted := map[string]bool{}
+	type way struct {
+		path string
+		end  weburl.URL
+	}
+	counted := map[way]bool{}
 	for from, redirect := range evidence.Redirects {
 		if redirect.Listed || from == home {
-			chain, _ := s.chain(from)
+			chain, loops := s.chain(from)
 			for _, hop := range chain[1:] {
 				s.standsIn[hop] = min(from, cmp.Or(s.standsIn[hop], from))
 			}
-			if path, end, leaves := endOf(chain); leaves && !counted[path] {
-				counted[path] = true
+			if path, end, leaves := endOf(chain); leaves && !loops && !s.tooLong(chain) && !counted[way{path, end}] {
+				counted[way{path, end}] = true
 				s.funnels[end]++
 			}
 		}
@@ -111,11 +117,22 @@ func newStandings(evidence Evidence, start weburl.URL) *standings {
 	return s
 }
 
-// endOf returns the path at which a chain starts and, without its query, the URL at which it ends. Leaves means that their paths differ.
+// endOf returns the path at which a chain starts, and the URL at which it ends. Leaves means that their paths differ.
+// A query that holds the way back, as a login's does, names no page of its own and is left out.
 func endOf(chain []string) (path string, end weburl.URL, leaves bool) {
 	start, _ := weburl.Parse(chain[0]) // both were written from a weburl.URL
 	end, _ = weburl.Parse(chain[len(chain)-1])
-	end.Query = ""
+	plain := func(escaped string) string {
+		for range 2 { // a path's own escapes are escaped again in a query
+			if unescaped, err := url.PathUnescape(escaped); err == nil {
+				escaped = unescaped
+			}
+		}
+		return escaped
+	}
+	if strings.Contains(plain(end.Query), plain(start.Path)) {
+		end.Query = ""
+	}
 	return start.Path, end, start.Path != end.Path
 }
 

@@ -84,7 +84,7 @@ var Funnelled = &Rule{
 	ID: "M1.fetch.funnelled", Title: "Many listed URLs redirect to one page",
 	Grade: fail(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError},
 	Explanation: "Crawlers get a login, a consent page or the home page in place of each of these, and Google may treat such a redirect as a 404. This fires when 5 or more paths, " +
-		"a threshold of ours, that are in a sitemap or the list of URLs end at the same other path, whatever the query. Each scores 0 on both scores.",
+		"a threshold of ours, that are in a sitemap or the list of URLs end at the same other page. A query that holds the way back, as in /login?next=/news/a, makes no difference. Each scores 0 on both scores.",
 	Expected: "A listed URL is served, or redirects to a page of its own.",
 	Fix:      "Serve the pages to visitors without cookies. If they are gone or merged, take them out of the sitemap.",
 	Source:   docSiteMoves,

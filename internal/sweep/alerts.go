@@ -23,7 +23,7 @@ const (
 
 // tend raises and delivers a site's alerts, when no other process is doing so.
 func (s *Sweeper) tend(ctx context.Context, site Site, latestRun string) error {
-	outbox := alert.Outbox{Store: s.Store, Site: site.Name, Settings: site.Alerts, Log: s.Log.With(zap.String("site", site.Name))}
+	outbox := alert.Outbox{Store: s.Store, Site: site.Name, Home: site.Target.URL, Settings: site.Alerts, Log: s.Log.With(zap.String("site", site.Name))}
 	return s.Bus.Alone(ctx, "alerts of "+site.Name, func(ctx context.Context) error { return outbox.Tend(ctx, latestRun) })
 }
 
