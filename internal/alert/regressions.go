@@ -76,13 +76,10 @@ func (d *drafts) add(subject string, kind Kind, changes ...diff.Change) {
 // thing, whatever it blocks, and a fall of the scores is one only if nothing else explains it.
 func (n night) regressions(scoreDrop float64) []*Alert {
 	d := &drafts{night: n}
-	if n.Run.State == report.Failed {
-		if !n.failedBefore {
-			d.add("run", RunFailed)
-		}
-		return d.finish()
-	}
-	if n.moved {
+	switch failed := n.Run.State == report.Failed; {
+	case failed && n.failedBefore:
+		return nil
+	case failed || n.moved:
 		d.add("run", RunFailed)
 		return d.finish()
 	}
@@ -116,81 +113,6 @@ func (n night) regressions(scoreDrop float64) []*Alert {
 	}
 	d.addScoreDrop(scoreDrop)
 	return d.finish()
-}
-
-// isDown passes over a file that bears on no page, and one whose absence the owner expects.
-func (n night) isDown(c diff.Change) bool {
-	return slices.ContainsFunc(n.Groups, func(g report.Group) bool {
-		return g.ID == rules.RobotsUnreachable.ID && g.Example.Intended == "" && (g.Pages > len(g.URLs) || slices.ContainsFunc(g.URLs, func(url string) bool { return slices.Contains(c.URLs, url) }))
-	})
-}
-
-// hasGoneBlind reports whether the run is blind, and for a reason that the one before did not show.
-func (n night) hasGoneBlind() bool {
-	switch {
-	case n.previous == nil:
-		return isBlind(n.Report)
-	case isRefused(n.Report):
-		return !isRefused(n.previous)
-	}
-	wasDown := slices.ContainsFunc(n.previous.Groups, func(g report.Group) bool { return g.ID == rules.RobotsUnreachable.ID })
-	return isBlind(n.Report) && !isBlind(n.previous) && !wasDown
-}
-
-// isRefused reports whether most pages were refused to us or gave no answer, and not by the owner's intent.
-func isRefused(r *report.Report) bool {
-	var pages uint64
-	for _, g := range r.Groups {
-		if (g.ID == rules.Refused.ID || g.ID == rules.NoResponse.ID) && g.Example.Intended == "" {
-			pages += uint64(g.Pages)
-		}
-	}
-	return 2*pages > r.Run.Pages
-}
-
-// isBlind reports whether a run measured so little that a quiet night would mean nothing.
-func isBlind(r *report.Report) bool {
-	return isRefused(r) || r.Scores.Search.Value == nil && r.Scores.AI.Value == nil
-}
-
-func isScored(c diff.Change) bool {
-	rule := rules.Lookup(c.ID)
-	return !c.Finding.Intended && c.Finding.Status.IsProblem() && (rule == nil || c.Finding.Grade != rule.MerelyLinked)
-}
-
-// mostPoints is the most that some causes can have cost. A score also falls when bad pages that could not be read come back into it.
-func (n night) mostPoints(causes []diff.Change) (points float64) {
-	const heaviestPage = 3
-	for _, c := range causes {
-		if f := c.Finding; f.Subject != rules.PageSubject || f.Sampled {
-			return 100 // it counts toward other pages too
-		}
-		points += 100 * heaviestPage * float64(c.Pages) / float64(max(1, n.Scores.Search.Pages))
-	}
-	return points
-}
-
-func (d *drafts) addScoreDrop(least float64) {
-	const rounding = 0.01
-	var drops, causes []diff.Change
-	for _, c := range d.changes {
-		if c.Score != nil && -c.Score.Delta() >= least-rounding {
-			drops = append(drops, c)
-		} else if c.Kind.IsRegression() && isScored(c) {
-			causes = append(causes, c)
-		}
-	}
-	if drops == nil || d.mostPoints(causes) < least {
-		return
-	}
-	// An edit of robots.txt that blocks nothing explains nothing.
-	if at := slices.IndexFunc(d.alerts, func(a *Alert) bool { return !slices.Equal(a.Kinds, []Kind{RobotsChanged}) }); at >= 0 {
-		d.alerts[at].Kinds = append(d.alerts[at].Kinds, ScoreDrop)
-	} else if len(d.alerts) > 0 && !slices.ContainsFunc(causes, func(c diff.Change) bool { return !c.Finding.ByRobots }) {
-		d.add("edit", ScoreDrop, drops...)
-	} else {
-		d.add("scores", ScoreDrop, append(drops, causes[:min(len(causes), mostRows)]...)...)
-	}
 }
 
 func (d *drafts) finish() []*Alert {

@@ -89,7 +89,7 @@ type Change struct {
 	URLs      []string `json:"urls,omitempty"`
 	Templates []string `json:"templates,omitempty"`
 
-	// One of these is set, by the kind. Emptied has none.
+	// One of these is set, by the kind. Emptied has none of them.
 	Finding *FindingChange `json:"finding,omitempty"`
 	Access  *AccessChange  `json:"access,omitempty"`
 	Robots  *RobotsChange  `json:"robots,omitempty"`
