@@ -41,7 +41,7 @@ race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./internal/... ./services/...
 
 conformance:
-	CRAWLSIGHT_TEST_CORPUS=$(abspath $(CORPUS)) go test -count=1 -tags conformance -run Conformance ./pkg/... ./internal/wall
+	CRAWLSIGHT_TEST_CORPUS=$(abspath $(CORPUS)) go test -count=1 -tags conformance -run Conformance ./pkg/... ./internal/...
 
 fuzz:
 	@git grep -Eo '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \

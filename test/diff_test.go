@@ -217,6 +217,7 @@ func TestABaselineExcusesNothingThatItNeverHad(t *testing.T) {
 	}
 	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", glance.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet")
 	list := u.audit(s.URL, "--urls", u.write("list.txt", "/news/6"))
+	u.fails(2, "--baseline is the run that is being judged", "report", "--fail-on", "4", "--baseline", list.Run.ID)
 	s.become(newsroom + "-- /news/{1..6}" + nosnippet)
 	contains(t, u.gate("audit", s.URL, "--fail-on", "4", "--baseline", list.Run.ID), "1 the gate failed: M14.ai_eligibility.nosnippet (fail 5, on 5 pages that the baseline did not measure)")
 }

@@ -86,6 +86,9 @@ func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Repo
 	if g.baseline == "" {
 		return g.reasonsSince(ctx, db, r, nil)
 	}
+	if g.baseline == r.Run.ID {
+		return nil, badInputf("--baseline is the run that is being judged, so nothing could be new; name an earlier one, or %s", previousRun)
+	}
 	query := view.ChangesQuery{OfRun: view.OfRun{Run: r.Run.ID}, From: g.baseline}
 	if g.baseline == previousRun {
 		query.From = ""

@@ -21,6 +21,20 @@ const (
 	Bingbot   = "Bingbot"
 )
 
+// LongestDelay is the most Crawl-delay that is not reported, a threshold of ours.
+const LongestDelay = 5 * time.Second
+
+// TokensInUse returns the wildcard, and the token of each crawler that is not legacy.
+func TokensInUse(crawlers []bots.Bot) []string {
+	tokens := []string{robotstxt.Wildcard}
+	for _, bot := range crawlers {
+		if !bot.Legacy {
+			tokens = append(tokens, bot.Token)
+		}
+	}
+	return tokens
+}
+
 // The groups that a verdict can come by.
 const (
 	ViaOwn      = "own"

@@ -7,8 +7,15 @@ import (
 	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 )
 
-// SignalField is the name of the Content-Signal field in robots.txt.
-const SignalField = "content-signal"
+// The fields of robots.txt that state how content may be used.
+const (
+	SignalField  = "content-signal"
+	UsageField   = "content-usage"
+	LicenseField = "license"
+)
+
+// TrainingToken names no crawler. Its group says what may train models, and "*" never stands in for it.
+const TrainingToken = "__usage_ai-training"
 
 // signalLines is some Content-Signal lines, parsed.
 type signalLines struct {

@@ -34,7 +34,7 @@ func SetTable(settings *pb.Settings, table bots.Table) {
 	for _, b := range table.Bots {
 		settings.Crawlers = append(settings.Crawlers, &pb.Crawler{
 			Token: b.Token, Operator: b.Operator, Class: string(b.Class), Obeys: string(b.Obeys),
-			Fallback: b.Fallback, FollowsSearch: b.FollowsSearch, Legacy: b.Legacy, UserAgent: b.UserAgent, Doc: b.Doc,
+			Fallback: b.Fallback, FollowsSearch: b.FollowsSearch, ControlOnly: b.ControlOnly, Legacy: b.Legacy, UserAgent: b.UserAgent, Doc: b.Doc,
 		})
 	}
 }
@@ -45,7 +45,7 @@ func Crawlers(settings *pb.Settings) []bots.Bot {
 	for i, c := range settings.Crawlers {
 		crawlers[i] = bots.Bot{
 			Token: c.Token, Operator: c.Operator, Class: bots.Class(c.Class), Obeys: bots.Obedience(c.Obeys),
-			Fallback: c.Fallback, FollowsSearch: c.FollowsSearch, Legacy: c.Legacy, UserAgent: c.UserAgent, Doc: c.Doc,
+			Fallback: c.Fallback, FollowsSearch: c.FollowsSearch, ControlOnly: c.ControlOnly, Legacy: c.Legacy, UserAgent: c.UserAgent, Doc: c.Doc,
 		}
 	}
 	return crawlers

@@ -21,6 +21,8 @@ var (
 	RenderOutcomes = namesOf[pb.RenderOutcome](pb.RenderOutcome_name)
 	RobotsStates   = namesOf[pb.RobotsState](pb.RobotsState_name)
 	ProbeOutcomes  = namesOf[pb.ProbeOutcome](pb.ProbeOutcome_name)
+	Checks         = namesOf[pb.Check](pb.Check_name)
+	FileStates     = namesOf[pb.FileState](pb.FileState_name)
 )
 
 // Names maps one enum to its short names and back. The zero value's name is "".

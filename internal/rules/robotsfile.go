@@ -16,10 +16,7 @@ import (
 
 var robotsFileRules = []*Rule{RobotsUnreachable, robotsMissing, robotsSyntax, robotsTooLarge, groupRunsOn, noSitemapLine, excessiveDelay}
 
-const (
-	problemsQuoted = 5
-	longestDelay   = 5 * time.Second
-)
+const problemsQuoted = 5
 
 // RobotsUnreachable means that nothing else is known of the file.
 var RobotsUnreachable = &Rule{
@@ -112,13 +109,7 @@ var groupRunsOn = &Rule{
 	Fix:      `End the upper group with an empty "Disallow:" line.`,
 	Source:   docRobotsSpec,
 	onRobots: func(p *access.Policy) *pb.Candidate {
-		tokens := []string{robotstxt.Wildcard}
-		for _, bot := range p.Bots {
-			if !bot.Legacy {
-				tokens = append(tokens, bot.Token)
-			}
-		}
-		for _, token := range tokens {
+		for _, token := range access.TokensInUse(p.Bots) {
 			if run, found := p.File.RunOn(token); found {
 				return &pb.Candidate{
 					Observed: fmt.Sprintf("The group for %s on line %d has no rule, so it merges with the group on line %d and is blocked by line %d. "+
@@ -167,7 +158,7 @@ var excessiveDelay = &Rule{
 	Source:   docBingBots,
 	onRobots: func(p *access.Policy) *pb.Candidate {
 		for _, group := range []*robotstxt.Group{p.Group(access.Bingbot), p.File.Group()} {
-			if delay, line := group.CrawlDelay(); delay > longestDelay {
+			if delay, line := group.CrawlDelay(); delay > access.LongestDelay {
 				return &pb.Candidate{
 					Observed: fmt.Sprintf("The delay for %s allows %s a day.", group.Token, text.Count(int64(24*time.Hour/delay), "page")),
 					Snippet:  line.Text, Line: uint32(line.Line),

@@ -32,3 +32,12 @@ func (p Pattern) Matches(u URL) bool {
 	}
 	return robotstxt.Match(robotstxt.Escape(strings.ReplaceAll(string(p), " ", "%20")), robotstxt.Escape(subject))
 }
+
+// Path returns the pattern without any scheme and host.
+func (p Pattern) Path() string {
+	if !p.isAbsolute() {
+		return string(p)
+	}
+	_, rest, _ := strings.Cut(string(p), "://")
+	return rest[strings.IndexByte(rest+"/", '/'):]
+}

@@ -74,6 +74,9 @@ func (b Bot) Tokens() []string {
 // Is reports whether the crawler is in use and of one of the classes.
 func (b Bot) Is(classes ...Class) bool { return !b.Legacy && slices.Contains(classes, b.Class) }
 
+// Fetches reports whether the crawler is in use and sends requests.
+func (b Bot) Fetches() bool { return !b.Legacy && !b.ControlOnly }
+
 // A Table is a list of crawlers with the version that reports quote.
 type Table struct {
 	Version string `json:"version"  yaml:"version"`

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/crawlsight/crawlsight/internal/text"
 )
 
 // Everyone is the meta name that addresses every crawler.
@@ -34,6 +36,8 @@ func Header(value string) Source {
 type Restriction struct {
 	Directive string // in lower case, such as "none" or "max-snippet:20"
 	Source    Source
+	// Named means that it addresses the crawler by name.
+	Named bool
 }
 
 // Effect is what a page tells one crawler. A nil field means no such restriction.
@@ -45,6 +49,9 @@ type Effect struct {
 	// MaxSnippet is the smallest limit, and SnippetChars its value. "-1" is no limit.
 	MaxSnippet   *Restriction
 	SnippetChars int
+	// Only some vendors read these. AITraining and AIGrounding have their value in their Directive, and the strictest holds.
+	Noarchive, Nocache, NoAI *Restriction
+	AITraining, AIGrounding  *Restriction
 	// Grants holds each "index", "follow" and "all". They cancel nothing, but show what someone meant.
 	Grants []Restriction
 }
@@ -71,10 +78,10 @@ func (e Effect) Quotable() bool {
 
 // For returns the effect of the sources, at a given time, on the crawler that answers to the given names.
 func For(sources []Source, at time.Time, names ...string) Effect {
-	addressed := func(name string) bool {
-		return name == "" || name == "*" || name == Everyone ||
-			slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+	named := func(name string) bool {
+		return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 	}
+	addressed := func(name string) bool { return name == "" || name == "*" || name == Everyone || named(name) }
 	var effect Effect
 	for _, source := range sources {
 		if !addressed(source.MetaName) {
@@ -82,22 +89,37 @@ func For(sources []Source, at time.Time, names ...string) Effect {
 		}
 		for _, d := range split(source.Value) {
 			if addressed(d.crawler) {
-				effect.apply(d, source, at)
+				effect.apply(d, Restriction{Directive: d.name, Source: source, Named: named(source.MetaName) || named(d.crawler)}, at)
 			}
 		}
 	}
 	return effect
 }
 
-func (e *Effect) apply(d parsed, source Source, at time.Time) {
+// preferences lists the values of ai-training and ai-grounding, the strictest last.
+var preferences = map[string][]string{"ai-training": {"allow", "disallow"}, "ai-grounding": {"allow", "disallowextended", "disallow"}}
+
+// Value is what follows the directive's colon.
+func (r *Restriction) Value() string {
+	_, value, _ := strings.Cut(r.Directive, ":")
+	return value
+}
+
+func (e *Effect) apply(d parsed, r Restriction, at time.Time) {
 	keepFirst := func(slot **Restriction) {
 		if *slot == nil {
-			*slot = &Restriction{Directive: d.name, Source: source}
+			*slot = &r
+		}
+	}
+	keepStrictest := func(slot **Restriction) {
+		values := preferences[d.name]
+		if rank := slices.Index(values, d.value); rank >= 0 && (*slot == nil || rank > slices.Index(values, (*slot).Value())) {
+			r.Directive, *slot = d.name+":"+d.value, &r
 		}
 	}
 	switch d.name {
 	case "index", "follow", "all":
-		e.Grants = append(e.Grants, Restriction{Directive: d.name, Source: source})
+		e.Grants = append(e.Grants, r)
 	case "none":
 		keepFirst(&e.Noindex)
 		keepFirst(&e.Nofollow)
@@ -107,6 +129,16 @@ func (e *Effect) apply(d parsed, source Source, at time.Time) {
 		keepFirst(&e.Nofollow)
 	case "nosnippet":
 		keepFirst(&e.Nosnippet)
+	case "noarchive":
+		keepFirst(&e.Noarchive)
+	case "nocache":
+		keepFirst(&e.Nocache)
+	case "noai":
+		keepFirst(&e.NoAI)
+	case "ai-training":
+		keepStrictest(&e.AITraining)
+	case "ai-grounding":
+		keepStrictest(&e.AIGrounding)
 	case "unavailable_after":
 		if expiry, ok := parseDate(d.value); ok && at.After(expiry) {
 			keepFirst(&e.Noindex)
@@ -114,8 +146,8 @@ func (e *Effect) apply(d parsed, source Source, at time.Time) {
 	case "max-snippet":
 		chars, err := strconv.Atoi(d.value)
 		if err == nil && chars >= 0 && (e.MaxSnippet == nil || chars < e.SnippetChars) {
-			e.MaxSnippet = &Restriction{Directive: d.name + ":" + strconv.Itoa(chars), Source: source}
-			e.SnippetChars = chars
+			r.Directive = d.name + ":" + strconv.Itoa(chars)
+			e.MaxSnippet, e.SnippetChars = &r, chars
 		}
 	}
 }
@@ -125,6 +157,8 @@ type parsed struct {
 	crawler string // empty when it binds everyone
 	name    string
 	value   string
+	// start and end are where it stands in the value, without the crawler's name.
+	start, end int
 }
 
 // takesValue lists the directives that are followed by a colon. Any other word
@@ -141,19 +175,19 @@ var (
 func split(value string) []parsed {
 	var found []parsed
 	crawler := ""
-	for rest := strings.ToLower(value); rest != ""; {
-		match := nextWord.FindStringSubmatch(rest)
-		word, colon := match[1], match[2] != ""
-		rest = rest[len(match[0]):]
+	for rest := text.LowerASCII(value); rest != ""; {
+		match := nextWord.FindStringSubmatchIndex(rest)
+		word, colon, start := rest[match[2]:match[3]], match[4] != match[5], len(value)-len(rest)+match[2]
+		rest = rest[match[1]:]
 		switch {
 		case !colon:
-			found = append(found, parsed{crawler: crawler, name: word})
+			found = append(found, parsed{crawler: crawler, name: word, start: start, end: start + len(word)})
 		case slices.Contains(takesValue, word):
 			end := strings.IndexAny(rest+",", ",; \t")
 			if word == "unavailable_after" {
 				end = len(datePrefix.FindString(rest))
 			}
-			found = append(found, parsed{crawler: crawler, name: word, value: strings.TrimSpace(rest[:end])})
+			found = append(found, parsed{crawler: crawler, name: word, value: strings.TrimSpace(rest[:end]), start: start, end: len(value) - len(rest) + end})
 			rest = rest[end:]
 		default:
 			crawler = word

@@ -30,22 +30,22 @@ func (m *metadata) jsonLD(block []byte) {
 	summary.Valid++
 	var document any
 	if len(block) <= maxDecodedBytes && json.Unmarshal(block, &document) == nil {
-		m.collectTypes(document)
+		m.readNodes(document)
 	}
 }
 
-func (m *metadata) collectTypes(value any) {
+func (m *metadata) readNodes(value any) {
 	for _, item := range asList(value) {
 		node, _ := item.(map[string]any)
-		for _, t := range asList(node["@type"]) {
-			name, _ := t.(string)
+		for _, name := range typesOf(node) {
 			name = text.Clip(name, maxTextBytes)
-			if types := &m.facts.JsonLd.Types; name != "" && len(*types) < maxListed && !slices.Contains(*types, name) {
+			if types := &m.facts.JsonLd.Types; len(*types) < maxListed && !slices.Contains(*types, name) {
 				*types = append(*types, name)
 			}
 		}
+		m.work(node)
 		if graph, ok := node["@graph"]; ok {
-			m.collectTypes(graph)
+			m.readNodes(graph)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package pagefacts
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type metadata struct {
 	seenLinks map[string]struct{}
 
 	hasTitle, hasBase, hasCanonical bool
+	access                          accessMarkup
 }
 
 func newMetadata(page *Page, maxLinks int) *metadata {
@@ -70,8 +72,12 @@ func (m *metadata) meta(t *tag) {
 			m.link(target[1])
 		}
 	}
-	// Every crawler that documents a meta name has "bot" in it, as does "robots".
 	name := keyword(t.metaName)
+	if name == "tdm-reservation" && m.facts.TdmReservation == nil {
+		m.facts.TdmReservation = &pb.MetaTag{Name: name, Content: quote(t.content), Source: quote(t.raw)}
+	}
+	m.dateTag(cmp.Or(keyword(t.property), name), t.content)
+	// Every crawler that documents a meta name has "bot" in it, as does "robots".
 	if !strings.Contains(name, "bot") || len(name) > 64 || len(m.facts.RobotsMeta) == maxListed {
 		return
 	}
@@ -95,11 +101,25 @@ func (m *metadata) linkElement(t *tag, inBody bool) {
 		m.facts.Canonical = text.Clip(string(trimURL(t.href)), maxURLBytes)
 		m.facts.CanonicalOutsideHead, m.hasCanonical = inBody, true
 	}
+	if has("license") && isRSL(t.typ) && len(t.href) > 0 && len(m.facts.Licenses) < maxLicenses {
+		m.facts.Licenses = append(m.facts.Licenses, text.Clip(string(trimURL(t.href)), maxURLBytes))
+	}
 	if has("canonical", "next", "prev") {
 		m.link(t.href)
 	}
 	if as := keyword(t.as); has("stylesheet", "modulepreload") || has("preload") && (as == "script" || as == "style" || as == "font") {
 		m.asset(t.href)
+	}
+}
+
+// RSL is the media type of a licence in Really Simple Licensing.
+const RSL = "application/rsl+xml"
+
+func isRSL(typ []byte) bool { return strings.HasPrefix(keyword(typ), RSL) }
+
+func (m *metadata) inlineLicense(document []byte) {
+	if m.facts.InlineLicense == "" {
+		m.facts.InlineLicense = text.Clip(string(bytes.TrimSpace(document)), maxLicenseBytes)
 	}
 }
 

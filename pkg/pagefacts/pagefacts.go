@@ -27,6 +27,9 @@ const (
 	maxTextBytes = 500
 	maxURLBytes  = 4096
 	maxListed    = 100
+
+	maxLicenses     = 5
+	maxLicenseBytes = 16 << 10
 )
 
 // Options describes the response and bounds the work. The zero value is usable.
@@ -64,6 +67,7 @@ func Extract(body []byte, options Options) Page {
 	e.tree = tree{maxDepth: cmp.Or(options.MaxDepth, DefaultMaxDepth), closed: e.prose.leave}
 	e.run(source)
 	e.prose.report(&page)
+	page.Facts.Paywall = e.metadata.access.report()
 	if MayNeedScripts(page.Facts) {
 		for _, data := range e.data {
 			page.Facts.DataWords += uint32(proseWords(data))
@@ -122,6 +126,7 @@ func (e *extractor) startTag(raw []byte, selfClosing bool) {
 	el.opensBanner = el.banner && !parent.banner
 	el.jsonLD = t.atom == atom.Script && isJSONLD(t.typ)
 	el.json = t.atom == atom.Script && keyword(t.typ) == "application/json"
+	el.license = t.atom == atom.Script && isRSL(t.typ)
 	if !el.foreign && !el.inert {
 		e.metadata.element(&t, e.tree.inBody)
 		el.firstTitle = t.atom == atom.Title && e.metadata.claimTitle()
@@ -145,6 +150,8 @@ func (e *extractor) text(raw []byte) {
 		e.metadata.title(e.tokens.Text())
 	case el.jsonLD && !el.foreign:
 		e.metadata.jsonLD(e.tokens.Text())
+	case el.license && !el.foreign:
+		e.metadata.inlineLicense(e.tokens.Text())
 	case el.atom == atom.Script && (el.json || isFlightData(raw)):
 		e.data = append(e.data, raw)
 	case el.atom == atom.Style && !el.foreign:
@@ -177,7 +184,7 @@ type tag struct {
 	// shadowRoot marks a template whose content browsers show in its place.
 	shadowRoot bool
 
-	href, src, rel, as, role, typ, metaName, content, httpEquiv []byte
+	href, src, rel, as, role, typ, metaName, property, content, httpEquiv []byte
 }
 
 func (t *tag) set(key, value []byte) {
@@ -196,6 +203,8 @@ func (t *tag) set(key, value []byte) {
 		t.typ = value
 	case "name":
 		t.metaName = value
+	case "property":
+		t.property = value
 	case "content":
 		t.content = value
 	case "http-equiv":

@@ -15,6 +15,7 @@ type element struct {
 	foreign     bool  // in svg or math
 	jsonLD      bool
 	json        bool
+	license     bool
 	firstTitle  bool
 	opensBanner bool
 	lead        bool // the passage in progress is this element's

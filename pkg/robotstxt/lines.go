@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
 )
 
 // maxLineBytes is how much of a line Google keeps.
@@ -101,7 +103,7 @@ func splitLine(number int, raw string) line {
 		}
 		name, value, l.noColon = words[0], words[1], true
 	}
-	l.name = lowerASCII(strings.Trim(name, asciiSpace))
+	l.name = text.LowerASCII(strings.Trim(name, asciiSpace))
 	l.value = strings.Trim(value, asciiSpace)
 	l.field = fieldNamed(l.name)
 	return l
@@ -130,15 +132,4 @@ func trimBOM(body []byte) (rest []byte, found bool) {
 		}
 	}
 	return body, false
-}
-
-// lowerASCII leaves other letters alone: Unicode would fold the Kelvin sign into a k.
-func lowerASCII(s string) string {
-	lower := []byte(s)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] = c + 'a' - 'A'
-		}
-	}
-	return string(lower)
 }

@@ -8,6 +8,8 @@ package robotstxt
 import (
 	"slices"
 	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
 )
 
 // Wildcard is the token of the group for crawlers that no group names.
@@ -20,6 +22,7 @@ type File struct {
 	fileWide []Directive
 	sitemaps []Directive
 	problems []Problem
+	managed  Spans
 }
 
 // A Directive is a "name: value" line.
@@ -35,7 +38,8 @@ type group struct {
 	agents     []agent
 	rules      []rule
 	extensions []Directive
-	closed     bool // an Allow or Disallow line, even an empty one, has ended the agent list
+	// ruleLines has the empty ones too, since they also end the list of agents.
+	ruleLines []Directive
 }
 
 type agent struct {
@@ -59,6 +63,7 @@ func Parse(body []byte) *File {
 	for l := range lines(body) {
 		p.check(l)
 		p.add(l)
+		p.noteMarker(l)
 	}
 	p.detachTrailingLines()
 	return p.file
@@ -71,7 +76,8 @@ type parser struct {
 	// gap is what has come since the last User-agent line.
 	gap separator
 	// detachedAt is the first blank or Sitemap line since the last User-agent line or rule.
-	detachedAt int
+	detachedAt  int
+	managedFrom int
 }
 
 func (p *parser) add(l line) {
@@ -82,7 +88,8 @@ func (p *parser) add(l line) {
 		p.gap, p.detachedAt = afterNothing, 0
 	case fieldAllow, fieldDisallow:
 		if p.group != nil {
-			p.group.closed = true
+			directive.Name = spellings[l.field][0]
+			p.group.ruleLines = append(p.group.ruleLines, directive)
 			p.group.rules = append(p.group.rules, rulesOf(directive, l.field == fieldAllow)...)
 		}
 		p.detachedAt = 0
@@ -108,7 +115,7 @@ func (p *parser) add(l line) {
 
 func (p *parser) addAgent(d Directive) {
 	after := p.gap
-	if p.group == nil || p.group.closed {
+	if p.group == nil || len(p.group.ruleLines) > 0 {
 		p.group, after = &group{}, afterNothing
 		p.file.groups = append(p.file.groups, p.group)
 	}
@@ -146,7 +153,7 @@ func tokenOf(value string) string {
 	if end < 0 {
 		end = len(value)
 	}
-	return lowerASCII(value[:end])
+	return text.LowerASCII(value[:end])
 }
 
 // HasGroups reports whether the file has any User-agent line.

@@ -52,3 +52,11 @@ func Escape(s string) string {
 func isHex(c byte) bool {
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'f' || 'A' <= c && c <= 'F'
 }
+
+// Example returns a path that a pattern matches, if any does.
+func Example(pattern string) string {
+	if strings.HasPrefix(pattern, "*") {
+		pattern = "/" + pattern
+	}
+	return strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "x")
+}

@@ -38,6 +38,11 @@ var extensionFields = []string{
 	"noarchive", "nofollow", "noindex", "request-rate", "revisit-after", "schemamap", "visit-time",
 }
 
+// Fields returns the name of every field that is known.
+func Fields() []string {
+	return append([]string{"user-agent", "disallow", "allow", "sitemap"}, extensionFields...)
+}
+
 // Problems returns the file's problems in line order.
 func (f *File) Problems() []Problem { return slices.Clone(f.problems) }
 

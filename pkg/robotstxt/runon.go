@@ -2,7 +2,8 @@ package robotstxt
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
 )
 
 // A RunOn is a User-agent line that looks like a group of its own but, having no
@@ -15,7 +16,7 @@ type RunOn struct {
 
 // RunOn reports whether a run-on closes anything to the crawler with this token.
 func (f *File) RunOn(token string) (RunOn, bool) {
-	token = lowerASCII(token)
+	token = text.LowerASCII(token)
 	var meant, inherited []*group
 	for _, g := range f.byToken[token] {
 		if _, _, runsOn := g.seam(token); runsOn {
@@ -36,7 +37,7 @@ func (f *File) RunOn(token string) (RunOn, bool) {
 			if r.Allowed || token != Wildcard && g.names(Wildcard) && !r.ClosesSite() {
 				continue
 			}
-			path := pathMatching(r.Pattern)
+			path := Example(r.Pattern)
 			if !actual.Check(path).Allowed && intended.Check(path).Allowed {
 				return RunOn{Agent: agent, Next: next, Verdict: r}, true
 			}
@@ -66,11 +67,4 @@ func (g *group) seam(token string) (own, next Directive, found bool) {
 
 func (g *group) names(token string) bool {
 	return slices.ContainsFunc(g.agents, func(a agent) bool { return a.token == token })
-}
-
-func pathMatching(pattern string) string {
-	if strings.HasPrefix(pattern, "*") {
-		pattern = "/" + pattern
-	}
-	return strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "x")
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/crawlsight/crawlsight/internal/text"
 )
 
 // A Verdict says whether a path may be fetched, and which line decided.
@@ -52,8 +54,9 @@ type Group struct {
 	// for, Wildcard, or "" when no group applies.
 	Token string
 
-	rules      []rule // the one that outranks the rest first
-	extensions []Directive
+	rules       []rule // the one that outranks the rest first
+	extensions  []Directive
+	hasCapitals bool
 }
 
 // Group returns the rules for a crawler that answers to the given tokens, in
@@ -61,7 +64,7 @@ type Group struct {
 // and the "*" group, even if it has no rules. Keep the result: building it sorts the rules.
 func (f *File) Group(tokens ...string) *Group {
 	for _, token := range tokens {
-		if token = lowerASCII(token); len(f.byToken[token]) > 0 {
+		if token = text.LowerASCII(token); len(f.byToken[token]) > 0 {
 			return merge(token, f.byToken[token])
 		}
 	}
@@ -86,6 +89,7 @@ func merge(token string, groups []*group) *Group {
 	slices.SortStableFunc(merged.rules, func(a, b rule) int {
 		return cmp.Compare(rank(b), rank(a))
 	})
+	merged.hasCapitals = slices.ContainsFunc(merged.rules, func(r rule) bool { return hasCapitals(r.Pattern) })
 	return merged
 }
 
@@ -109,6 +113,16 @@ func (g *Group) Check(path string) Verdict {
 	}
 	return Verdict{Allowed: true}
 }
+
+// Rules returns the verdict of each Allow and Disallow line that can match, in the order of the file.
+func (g *Group) Rules() []Verdict {
+	rules := slices.DeleteFunc(slices.Clone(g.rules), func(r rule) bool { return r.Pattern[0] != '/' && r.Pattern[0] != '*' })
+	slices.SortStableFunc(rules, func(a, b rule) int { return a.Line - b.Line })
+	return slices.CompactFunc(rules, func(a, b rule) bool { return a.Line == b.Line })
+}
+
+// Default is the verdict for a path that no rule is written for.
+func (g *Group) Default() Verdict { return g.Check("/\x00") }
 
 // Extensions returns the group's lines of an extension field such as "content-signal".
 func (g *Group) Extensions(name string) []Directive { return named(g.extensions, name) }

@@ -5,23 +5,38 @@ import (
 	"time"
 )
 
-// dateLayouts are the W3C forms, the near misses that generators write, and the feeds' RFC 822 forms.
-var dateLayouts = []string{
-	time.RFC3339, time.DateOnly, "2006-01-02T15:04Z07:00", "2006-01", "2006",
+var w3cLayouts = []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04Z07:00", "2006-01", "2006"}
+
+// otherLayouts are the near misses that generators write, and the feeds' RFC 822 forms.
+var otherLayouts = []string{
 	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime,
 	"2 Jan 2006 15:04:05 -0700", "2 Jan 2006 15:04:05 MST", "2 Jan 2006 15:04 -0700", "2 Jan 2006 15:04 MST",
 	"2 Jan 06 15:04:05 -0700", "2 Jan 06 15:04:05 MST",
 }
 
-// parseDate returns the zero time for a date that it cannot read.
-func parseDate(text string) time.Time {
+// IsW3CDate reports whether a date is in the one format that the protocol allows, in which a time needs its zone.
+func IsW3CDate(text string) bool {
+	_, ok := parseIn(w3cLayouts, text)
+	return ok
+}
+
+// ParseDate reads those and their near misses, and returns the zero time for anything else.
+func ParseDate(text string) time.Time {
+	if t, ok := parseIn(w3cLayouts, text); ok {
+		return t
+	}
 	if _, afterWeekday, found := strings.Cut(text, ", "); found {
 		text = afterWeekday
 	}
-	for _, layout := range dateLayouts {
+	t, _ := parseIn(otherLayouts, text)
+	return t
+}
+
+func parseIn(layouts []string, text string) (time.Time, bool) {
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
-			return t.UTC()
+			return t.UTC(), true
 		}
 	}
-	return time.Time{}
+	return time.Time{}, false
 }

@@ -23,11 +23,20 @@ const (
 	MaxBytes   = 50 << 20
 )
 
+// Google's limits: news entries in one file, their age, and images of one entry.
+const (
+	MaxNews    = 1000
+	MaxNewsAge = 48 * time.Hour
+	MaxImages  = 1000
+)
+
 // What is past these is a mistake, and is not held in memory.
 const (
 	maxLocBytes   = 8 << 10
 	maxTokenBytes = 4 << 20 // a feed's item may hold a whole article
 )
+
+const maxQuoteBytes = 300
 
 // Format is the kind of a file.
 type Format string
@@ -50,6 +59,20 @@ type Entry struct {
 	Modified time.Time
 	// IsSitemap is true in an index, whose entries are further sitemaps.
 	IsSitemap bool
+	// Lastmod is that element as written; Modified may come from another.
+	Lastmod string
+	// News is nil unless the entry has a news element.
+	News   *News
+	Images int
+	// Line is where the entry ends, from 1.
+	Line int
+}
+
+// News is what an entry tells Google News. Its fields are as written.
+type News struct {
+	Name, Language, Published, Title string
+	// Repeated means that the entry has more than one.
+	Repeated bool
 }
 
 // A Summary describes a file that has been read.
@@ -173,14 +196,14 @@ func (f *file) add(line int, entry Entry) error {
 		f.problem(line, entry.Loc, "an entry is not an absolute http(s) URL")
 		return nil
 	}
-	f.Entries++
+	f.Entries, entry.Line = f.Entries+1, line
 	f.eachErr = f.each(entry)
 	return f.eachErr
 }
 
 func (f *file) problem(line int, text, format string, args ...any) {
 	if f.Problems++; f.Problems == 1 {
-		f.First = Problem{Line: line, Message: fmt.Sprintf(format, args...), Text: text[:min(len(text), 300)]}
+		f.First = Problem{Line: line, Message: fmt.Sprintf(format, args...), Text: text[:min(len(text), maxQuoteBytes)]}
 	}
 }
 

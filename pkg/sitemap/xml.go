@@ -125,6 +125,10 @@ func (x *xmlReader) start(element xml.StartElement) error {
 	switch {
 	case x.entryDepth == 0 && name.Local == x.dialect.entry:
 		x.entry, x.entryDepth = Entry{IsSitemap: x.format == Index}, len(x.open)
+	case x.format == URLSet && len(x.open) == x.entryDepth+1 && name.Local == "news":
+		x.entry.News = &News{Repeated: x.entry.News != nil}
+	case x.format == URLSet && len(x.open) == x.entryDepth+1 && name.Local == "image":
+		x.entry.Images++
 	case x.format == Atom && x.atLoc() && x.entry.Loc == "":
 		if rel := attribute(element, "rel"); rel == "" || rel == "alternate" {
 			x.entry.Loc = strings.TrimSpace(attribute(element, "href"))
@@ -164,10 +168,26 @@ func (x *xmlReader) closeInnermost() error {
 		x.entry.Loc = string(text)
 	case name == "lastmod" || name == "updated" || name == "modified" || name == "pubDate",
 		x.entry.Modified.IsZero() && (name == "publication_date" || name == "published" || name == "date"):
-		x.entry.Modified = parseDate(string(text))
+		x.entry.Modified = ParseDate(string(text))
+	}
+	if x.entryDepth > 0 {
+		x.keepAsWritten(name, text)
 	}
 	x.open, x.text = x.open[:depth-1], x.text[:0]
 	return err
+}
+
+// keepAsWritten is given the innermost element.
+func (x *xmlReader) keepAsWritten(name string, content []byte) {
+	var field *string
+	if len(x.open) == x.entryDepth+1 && name == "lastmod" {
+		field = &x.entry.Lastmod
+	} else if news := x.entry.News; news != nil && x.open[x.entryDepth].Local == "news" {
+		field = map[string]*string{"name": &news.Name, "language": &news.Language, "publication_date": &news.Published, "title": &news.Title}[name]
+	}
+	if field != nil {
+		*field = string(content[:min(len(content), maxQuoteBytes)])
+	}
 }
 
 func (x *xmlReader) finishEntry(ownText string) error {

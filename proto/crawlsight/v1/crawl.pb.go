@@ -35,6 +35,8 @@ const (
 	Source_SOURCE_REDIRECT    Source = 5
 	// A link, or a move to another URL, that exists only once the page's scripts have run.
 	Source_SOURCE_SCRIPT Source = 6
+	// The owner's policy names it as private.
+	Source_SOURCE_POLICY Source = 7
 )
 
 // Enum value maps for Source.
@@ -47,6 +49,7 @@ var (
 		4: "SOURCE_LINK",
 		5: "SOURCE_REDIRECT",
 		6: "SOURCE_SCRIPT",
+		7: "SOURCE_POLICY",
 	}
 	Source_value = map[string]int32{
 		"SOURCE_UNSPECIFIED": 0,
@@ -56,6 +59,7 @@ var (
 		"SOURCE_LINK":        4,
 		"SOURCE_REDIRECT":    5,
 		"SOURCE_SCRIPT":      6,
+		"SOURCE_POLICY":      7,
 	}
 )
 
@@ -409,6 +413,122 @@ func (RobotsState) EnumDescriptor() ([]byte, []int) {
 	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
 }
 
+// Check is what a URL is asked for after the crawl.
+type Check int32
+
+const (
+	Check_CHECK_UNSPECIFIED Check = 0
+	// A file: /.well-known/tdmrep.json, an RSL licence, /llms.txt.
+	Check_CHECK_TDMREP  Check = 1
+	Check_CHECK_LICENSE Check = 2
+	Check_CHECK_LLMS    Check = 3
+	// A private URL, under the first of the user-fetch agents or under each.
+	Check_CHECK_ONE_AGENT  Check = 4
+	Check_CHECK_ALL_AGENTS Check = 5
+)
+
+// Enum value maps for Check.
+var (
+	Check_name = map[int32]string{
+		0: "CHECK_UNSPECIFIED",
+		1: "CHECK_TDMREP",
+		2: "CHECK_LICENSE",
+		3: "CHECK_LLMS",
+		4: "CHECK_ONE_AGENT",
+		5: "CHECK_ALL_AGENTS",
+	}
+	Check_value = map[string]int32{
+		"CHECK_UNSPECIFIED": 0,
+		"CHECK_TDMREP":      1,
+		"CHECK_LICENSE":     2,
+		"CHECK_LLMS":        3,
+		"CHECK_ONE_AGENT":   4,
+		"CHECK_ALL_AGENTS":  5,
+	}
+)
+
+func (x Check) Enum() *Check {
+	p := new(Check)
+	*p = x
+	return p
+}
+
+func (x Check) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Check) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_crawl_proto_enumTypes[6].Descriptor()
+}
+
+func (Check) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_crawl_proto_enumTypes[6]
+}
+
+func (x Check) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Check.Descriptor instead.
+func (Check) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{6}
+}
+
+// FileState is whether a file was read.
+type FileState int32
+
+const (
+	FileState_FILE_STATE_UNSPECIFIED FileState = 0
+	FileState_FILE_STATE_READ        FileState = 1
+	// An error such as 404, or an HTML page in its place.
+	FileState_FILE_STATE_ABSENT FileState = 2
+	// It was closed or refused to us, too large, or gave no answer or a server error.
+	FileState_FILE_STATE_UNKNOWN FileState = 3
+)
+
+// Enum value maps for FileState.
+var (
+	FileState_name = map[int32]string{
+		0: "FILE_STATE_UNSPECIFIED",
+		1: "FILE_STATE_READ",
+		2: "FILE_STATE_ABSENT",
+		3: "FILE_STATE_UNKNOWN",
+	}
+	FileState_value = map[string]int32{
+		"FILE_STATE_UNSPECIFIED": 0,
+		"FILE_STATE_READ":        1,
+		"FILE_STATE_ABSENT":      2,
+		"FILE_STATE_UNKNOWN":     3,
+	}
+)
+
+func (x FileState) Enum() *FileState {
+	p := new(FileState)
+	*p = x
+	return p
+}
+
+func (x FileState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FileState) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_crawl_proto_enumTypes[7].Descriptor()
+}
+
+func (FileState) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_crawl_proto_enumTypes[7]
+}
+
+func (x FileState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FileState.Descriptor instead.
+func (FileState) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{7}
+}
+
 // UrlDiscovered travels on url.discovered.<run>.<host>.<id>. Being stored there is
 // what admits a URL: the stream keeps one message per URL and no more than the budget.
 type UrlDiscovered struct {
@@ -578,7 +698,20 @@ type PageFetched struct {
 	// Set when something that matters lies past the part of the response that Googlebot reads.
 	PastLimit *PastLimit `protobuf:"bytes,17,opt,name=past_limit,json=pastLimit,proto3" json:"past_limit,omitempty"`
 	// What the answers to this URL made Crawlsight do about its host.
-	Backoffs      []*Backoff `protobuf:"bytes,18,rep,name=backoffs,proto3" json:"backoffs,omitempty"`
+	Backoffs []*Backoff `protobuf:"bytes,18,rep,name=backoffs,proto3" json:"backoffs,omitempty"`
+	// One entry per header line.
+	ContentUsage   []string `protobuf:"bytes,19,rep,name=content_usage,json=contentUsage,proto3" json:"content_usage,omitempty"`
+	TdmReservation []string `protobuf:"bytes,20,rep,name=tdm_reservation,json=tdmReservation,proto3" json:"tdm_reservation,omitempty"`
+	// The absolute URLs of the RSL licences that its Link headers and link elements name.
+	Licenses []string `protobuf:"bytes,21,rep,name=licenses,proto3" json:"licenses,omitempty"`
+	// The canonical URL that a Link header names.
+	CanonicalHeader string `protobuf:"bytes,22,opt,name=canonical_header,json=canonicalHeader,proto3" json:"canonical_header,omitempty"`
+	// The Last-Modified header, unless that merely tells the time of the response.
+	LastModified *timestamppb.Timestamp `protobuf:"bytes,23,opt,name=last_modified,json=lastModified,proto3" json:"last_modified,omitempty"`
+	// What it is built with: shopify, wordpress or nextjs. Only the home page and the start URL are looked at.
+	Platforms []string `protobuf:"bytes,24,rep,name=platforms,proto3" json:"platforms,omitempty"`
+	// Its first link with WordPress's replytocom parameter.
+	ReplyLink     string `protobuf:"bytes,25,opt,name=reply_link,json=replyLink,proto3" json:"reply_link,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -737,6 +870,55 @@ func (x *PageFetched) GetBackoffs() []*Backoff {
 		return x.Backoffs
 	}
 	return nil
+}
+
+func (x *PageFetched) GetContentUsage() []string {
+	if x != nil {
+		return x.ContentUsage
+	}
+	return nil
+}
+
+func (x *PageFetched) GetTdmReservation() []string {
+	if x != nil {
+		return x.TdmReservation
+	}
+	return nil
+}
+
+func (x *PageFetched) GetLicenses() []string {
+	if x != nil {
+		return x.Licenses
+	}
+	return nil
+}
+
+func (x *PageFetched) GetCanonicalHeader() string {
+	if x != nil {
+		return x.CanonicalHeader
+	}
+	return ""
+}
+
+func (x *PageFetched) GetLastModified() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastModified
+	}
+	return nil
+}
+
+func (x *PageFetched) GetPlatforms() []string {
+	if x != nil {
+		return x.Platforms
+	}
+	return nil
+}
+
+func (x *PageFetched) GetReplyLink() string {
+	if x != nil {
+		return x.ReplyLink
+	}
+	return ""
 }
 
 // Backoff is one easing of the load on a host.
@@ -1116,6 +1298,138 @@ func (x *SitemapDiscovered) GetDepth() uint32 {
 	return 0
 }
 
+// CheckRequested travels on check.requested.<run>.<id>, once per URL, when the crawl is over.
+type CheckRequested struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Check         Check                  `protobuf:"varint,2,opt,name=check,proto3,enum=crawlsight.v1.Check" json:"check,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckRequested) Reset() {
+	*x = CheckRequested{}
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckRequested) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckRequested) ProtoMessage() {}
+
+func (x *CheckRequested) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckRequested.ProtoReflect.Descriptor instead.
+func (*CheckRequested) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CheckRequested) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *CheckRequested) GetCheck() Check {
+	if x != nil {
+		return x.Check
+	}
+	return Check_CHECK_UNSPECIFIED
+}
+
+// SiteFile is what came of a check of a file.
+type SiteFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Check Check                  `protobuf:"varint,2,opt,name=check,proto3,enum=crawlsight.v1.Check" json:"check,omitempty"`
+	State FileState              `protobuf:"varint,3,opt,name=state,proto3,enum=crawlsight.v1.FileState" json:"state,omitempty"`
+	// What happened, when the state is not READ.
+	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Of llms.txt, only its links to private URLs, one a line.
+	Body          []byte `protobuf:"bytes,5,opt,name=body,proto3" json:"body,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SiteFile) Reset() {
+	*x = SiteFile{}
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SiteFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SiteFile) ProtoMessage() {}
+
+func (x *SiteFile) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_crawl_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SiteFile.ProtoReflect.Descriptor instead.
+func (*SiteFile) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *SiteFile) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *SiteFile) GetCheck() Check {
+	if x != nil {
+		return x.Check
+	}
+	return Check_CHECK_UNSPECIFIED
+}
+
+func (x *SiteFile) GetState() FileState {
+	if x != nil {
+		return x.State
+	}
+	return FileState_FILE_STATE_UNSPECIFIED
+}
+
+func (x *SiteFile) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *SiteFile) GetBody() []byte {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
 var File_crawlsight_v1_crawl_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_crawl_proto_rawDesc = "" +
@@ -1133,7 +1447,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
 	"discovered\x121\n" +
-	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\x86\x06\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\x99\b\n" +
 	"\vPageFetched\x12<\n" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
@@ -1161,7 +1475,15 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x04wall\x18\x10 \x01(\v2\x13.crawlsight.v1.WallR\x04wall\x127\n" +
 	"\n" +
 	"past_limit\x18\x11 \x01(\v2\x18.crawlsight.v1.PastLimitR\tpastLimit\x122\n" +
-	"\bbackoffs\x18\x12 \x03(\v2\x16.crawlsight.v1.BackoffR\bbackoffs\"m\n" +
+	"\bbackoffs\x18\x12 \x03(\v2\x16.crawlsight.v1.BackoffR\bbackoffs\x12#\n" +
+	"\rcontent_usage\x18\x13 \x03(\tR\fcontentUsage\x12'\n" +
+	"\x0ftdm_reservation\x18\x14 \x03(\tR\x0etdmReservation\x12\x1a\n" +
+	"\blicenses\x18\x15 \x03(\tR\blicenses\x12)\n" +
+	"\x10canonical_header\x18\x16 \x01(\tR\x0fcanonicalHeader\x12?\n" +
+	"\rlast_modified\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\flastModified\x12\x1c\n" +
+	"\tplatforms\x18\x18 \x03(\tR\tplatforms\x12\x1d\n" +
+	"\n" +
+	"reply_link\x18\x19 \x01(\tR\treplyLink\"m\n" +
 	"\aBackoff\x121\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x1b.crawlsight.v1.BackoffCauseR\x05cause\x12/\n" +
 	"\x05pause\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05pause\"g\n" +
@@ -1185,7 +1507,16 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06origin\x18\x02 \x01(\tR\x06origin\x12\x19\n" +
 	"\bnamed_by\x18\x03 \x01(\tR\anamedBy\x12\x14\n" +
-	"\x05depth\x18\x04 \x01(\rR\x05depth*\x90\x01\n" +
+	"\x05depth\x18\x04 \x01(\rR\x05depth\"N\n" +
+	"\x0eCheckRequested\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12*\n" +
+	"\x05check\x18\x02 \x01(\x0e2\x14.crawlsight.v1.CheckR\x05check\"\xa4\x01\n" +
+	"\bSiteFile\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12*\n" +
+	"\x05check\x18\x02 \x01(\x0e2\x14.crawlsight.v1.CheckR\x05check\x12.\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x18.crawlsight.v1.FileStateR\x05state\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n" +
+	"\x04body\x18\x05 \x01(\fR\x04body*\xa3\x01\n" +
 	"\x06Source\x12\x16\n" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSOURCE_START\x10\x01\x12\x0f\n" +
@@ -1193,7 +1524,8 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x0eSOURCE_SITEMAP\x10\x03\x12\x0f\n" +
 	"\vSOURCE_LINK\x10\x04\x12\x13\n" +
 	"\x0fSOURCE_REDIRECT\x10\x05\x12\x11\n" +
-	"\rSOURCE_SCRIPT\x10\x06*\xcf\x02\n" +
+	"\rSOURCE_SCRIPT\x10\x06\x12\x11\n" +
+	"\rSOURCE_POLICY\x10\a*\xcf\x02\n" +
 	"\n" +
 	"SkipReason\x12\x1b\n" +
 	"\x17SKIP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -1234,7 +1566,20 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x14ROBOTS_STATE_MISSING\x10\x02\x12\x17\n" +
 	"\x13ROBOTS_STATE_HIDDEN\x10\x03\x12\x1d\n" +
 	"\x19ROBOTS_STATE_SERVER_ERROR\x10\x04\x12\x1c\n" +
-	"\x18ROBOTS_STATE_NO_RESPONSE\x10\x05BCZAgithub.com/crawlsight/crawlsight/proto/crawlsight/v1;crawlsightv1b\x06proto3"
+	"\x18ROBOTS_STATE_NO_RESPONSE\x10\x05*~\n" +
+	"\x05Check\x12\x15\n" +
+	"\x11CHECK_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fCHECK_TDMREP\x10\x01\x12\x11\n" +
+	"\rCHECK_LICENSE\x10\x02\x12\x0e\n" +
+	"\n" +
+	"CHECK_LLMS\x10\x03\x12\x13\n" +
+	"\x0fCHECK_ONE_AGENT\x10\x04\x12\x14\n" +
+	"\x10CHECK_ALL_AGENTS\x10\x05*k\n" +
+	"\tFileState\x12\x1a\n" +
+	"\x16FILE_STATE_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fFILE_STATE_READ\x10\x01\x12\x15\n" +
+	"\x11FILE_STATE_ABSENT\x10\x02\x12\x16\n" +
+	"\x12FILE_STATE_UNKNOWN\x10\x03BCZAgithub.com/crawlsight/crawlsight/proto/crawlsight/v1;crawlsightv1b\x06proto3"
 
 var (
 	file_crawlsight_v1_crawl_proto_rawDescOnce sync.Once
@@ -1248,8 +1593,8 @@ func file_crawlsight_v1_crawl_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_crawl_proto_rawDescData
 }
 
-var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
+var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_crawlsight_v1_crawl_proto_goTypes = []any{
 	(Source)(0),                   // 0: crawlsight.v1.Source
 	(SkipReason)(0),               // 1: crawlsight.v1.SkipReason
@@ -1257,41 +1602,49 @@ var file_crawlsight_v1_crawl_proto_goTypes = []any{
 	(WallKind)(0),                 // 3: crawlsight.v1.WallKind
 	(Outcome)(0),                  // 4: crawlsight.v1.Outcome
 	(RobotsState)(0),              // 5: crawlsight.v1.RobotsState
-	(*UrlDiscovered)(nil),         // 6: crawlsight.v1.UrlDiscovered
-	(*SkippedUrl)(nil),            // 7: crawlsight.v1.SkippedUrl
-	(*PageFetched)(nil),           // 8: crawlsight.v1.PageFetched
-	(*Backoff)(nil),               // 9: crawlsight.v1.Backoff
-	(*Wall)(nil),                  // 10: crawlsight.v1.Wall
-	(*PastLimit)(nil),             // 11: crawlsight.v1.PastLimit
-	(*OriginDiscovered)(nil),      // 12: crawlsight.v1.OriginDiscovered
-	(*RobotsSnapshot)(nil),        // 13: crawlsight.v1.RobotsSnapshot
-	(*SitemapDiscovered)(nil),     // 14: crawlsight.v1.SitemapDiscovered
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
-	(*PageFacts)(nil),             // 17: crawlsight.v1.PageFacts
+	(Check)(0),                    // 6: crawlsight.v1.Check
+	(FileState)(0),                // 7: crawlsight.v1.FileState
+	(*UrlDiscovered)(nil),         // 8: crawlsight.v1.UrlDiscovered
+	(*SkippedUrl)(nil),            // 9: crawlsight.v1.SkippedUrl
+	(*PageFetched)(nil),           // 10: crawlsight.v1.PageFetched
+	(*Backoff)(nil),               // 11: crawlsight.v1.Backoff
+	(*Wall)(nil),                  // 12: crawlsight.v1.Wall
+	(*PastLimit)(nil),             // 13: crawlsight.v1.PastLimit
+	(*OriginDiscovered)(nil),      // 14: crawlsight.v1.OriginDiscovered
+	(*RobotsSnapshot)(nil),        // 15: crawlsight.v1.RobotsSnapshot
+	(*SitemapDiscovered)(nil),     // 16: crawlsight.v1.SitemapDiscovered
+	(*CheckRequested)(nil),        // 17: crawlsight.v1.CheckRequested
+	(*SiteFile)(nil),              // 18: crawlsight.v1.SiteFile
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
+	(*PageFacts)(nil),             // 21: crawlsight.v1.PageFacts
 }
 var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	0,  // 0: crawlsight.v1.UrlDiscovered.source:type_name -> crawlsight.v1.Source
-	6,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	8,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
 	1,  // 2: crawlsight.v1.SkippedUrl.reason:type_name -> crawlsight.v1.SkipReason
-	6,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	8,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
 	4,  // 4: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
-	15, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
-	16, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
-	17, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
-	7,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
-	10, // 9: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
-	11, // 10: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
-	9,  // 11: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
-	2,  // 12: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
-	16, // 13: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
-	3,  // 14: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
-	5,  // 15: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	19, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
+	20, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
+	21, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
+	9,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
+	12, // 9: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
+	13, // 10: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
+	11, // 11: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
+	19, // 12: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
+	2,  // 13: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
+	20, // 14: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
+	3,  // 15: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
+	5,  // 16: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
+	6,  // 17: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
+	6,  // 18: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
+	7,  // 19: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }
@@ -1305,8 +1658,8 @@ func file_crawlsight_v1_crawl_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_crawl_proto_rawDesc), len(file_crawlsight_v1_crawl_proto_rawDesc)),
-			NumEnums:      6,
-			NumMessages:   9,
+			NumEnums:      8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -9,6 +9,7 @@ package crawlsightv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -57,7 +58,19 @@ type PageFacts struct {
 	// Script elements that a browser would run, inline or not.
 	Scripts uint32 `protobuf:"varint,16,opt,name=scripts,proto3" json:"scripts,omitempty"`
 	// Words of prose in the data that the page embeds for its scripts. Counted only where there is next to no main text.
-	DataWords     uint32 `protobuf:"varint,17,opt,name=data_words,json=dataWords,proto3" json:"data_words,omitempty"`
+	DataWords uint32 `protobuf:"varint,17,opt,name=data_words,json=dataWords,proto3" json:"data_words,omitempty"`
+	// Unset if the JSON-LD has no article.
+	Article *Article `protobuf:"bytes,18,opt,name=article,proto3" json:"article,omitempty"`
+	// Unset if the JSON-LD has no isAccessibleForFree.
+	Paywall *Paywall `protobuf:"bytes,19,opt,name=paywall,proto3" json:"paywall,omitempty"`
+	// The dates that its JSON-LD or its article: meta tags state.
+	Published *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=published,proto3" json:"published,omitempty"`
+	Modified  *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=modified,proto3" json:"modified,omitempty"`
+	// The first meta tag named tdm-reservation.
+	TdmReservation *MetaTag `protobuf:"bytes,22,opt,name=tdm_reservation,json=tdmReservation,proto3" json:"tdm_reservation,omitempty"`
+	// The RSL licences that link elements name, as written, and the first that a script element holds.
+	Licenses      []string `protobuf:"bytes,23,rep,name=licenses,proto3" json:"licenses,omitempty"`
+	InlineLicense string   `protobuf:"bytes,24,opt,name=inline_license,json=inlineLicense,proto3" json:"inline_license,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -211,6 +224,199 @@ func (x *PageFacts) GetDataWords() uint32 {
 	return 0
 }
 
+func (x *PageFacts) GetArticle() *Article {
+	if x != nil {
+		return x.Article
+	}
+	return nil
+}
+
+func (x *PageFacts) GetPaywall() *Paywall {
+	if x != nil {
+		return x.Paywall
+	}
+	return nil
+}
+
+func (x *PageFacts) GetPublished() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Published
+	}
+	return nil
+}
+
+func (x *PageFacts) GetModified() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Modified
+	}
+	return nil
+}
+
+func (x *PageFacts) GetTdmReservation() *MetaTag {
+	if x != nil {
+		return x.TdmReservation
+	}
+	return nil
+}
+
+func (x *PageFacts) GetLicenses() []string {
+	if x != nil {
+		return x.Licenses
+	}
+	return nil
+}
+
+func (x *PageFacts) GetInlineLicense() string {
+	if x != nil {
+		return x.InlineLicense
+	}
+	return ""
+}
+
+// Article sums up the top-level JSON-LD nodes of the type Article or a subtype.
+type Article struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of them is a NewsArticle or a subtype.
+	News bool `protobuf:"varint,1,opt,name=news,proto3" json:"news,omitempty"`
+	// The first of each that any of them states, as written.
+	Headline      string `protobuf:"bytes,2,opt,name=headline,proto3" json:"headline,omitempty"`
+	DatePublished string `protobuf:"bytes,3,opt,name=date_published,json=datePublished,proto3" json:"date_published,omitempty"`
+	// date_published is an ISO 8601 date.
+	Dated         bool `protobuf:"varint,4,opt,name=dated,proto3" json:"dated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Article) Reset() {
+	*x = Article{}
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Article) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Article) ProtoMessage() {}
+
+func (x *Article) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Article.ProtoReflect.Descriptor instead.
+func (*Article) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Article) GetNews() bool {
+	if x != nil {
+		return x.News
+	}
+	return false
+}
+
+func (x *Article) GetHeadline() string {
+	if x != nil {
+		return x.Headline
+	}
+	return ""
+}
+
+func (x *Article) GetDatePublished() string {
+	if x != nil {
+		return x.DatePublished
+	}
+	return ""
+}
+
+func (x *Article) GetDated() bool {
+	if x != nil {
+		return x.Dated
+	}
+	return false
+}
+
+// Paywall is what the JSON-LD says of access to the page.
+type Paywall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The page as a whole is not free.
+	Closed bool `protobuf:"varint,1,opt,name=closed,proto3" json:"closed,omitempty"`
+	// The cssSelector of each part that is not free.
+	Selectors []string `protobuf:"bytes,2,rep,name=selectors,proto3" json:"selectors,omitempty"`
+	// The first mistake, and the JSON that shows it.
+	Problem       string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	Source        string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Paywall) Reset() {
+	*x = Paywall{}
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Paywall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Paywall) ProtoMessage() {}
+
+func (x *Paywall) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Paywall.ProtoReflect.Descriptor instead.
+func (*Paywall) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Paywall) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
+}
+
+func (x *Paywall) GetSelectors() []string {
+	if x != nil {
+		return x.Selectors
+	}
+	return nil
+}
+
+func (x *Paywall) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
+func (x *Paywall) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
 // MetaTag is a meta element with a name.
 type MetaTag struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -225,7 +431,7 @@ type MetaTag struct {
 
 func (x *MetaTag) Reset() {
 	*x = MetaTag{}
-	mi := &file_crawlsight_v1_facts_proto_msgTypes[1]
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -237,7 +443,7 @@ func (x *MetaTag) String() string {
 func (*MetaTag) ProtoMessage() {}
 
 func (x *MetaTag) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_facts_proto_msgTypes[1]
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -250,7 +456,7 @@ func (x *MetaTag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MetaTag.ProtoReflect.Descriptor instead.
 func (*MetaTag) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{1}
+	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *MetaTag) GetName() string {
@@ -291,7 +497,7 @@ type NosnippetCoverage struct {
 
 func (x *NosnippetCoverage) Reset() {
 	*x = NosnippetCoverage{}
-	mi := &file_crawlsight_v1_facts_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -303,7 +509,7 @@ func (x *NosnippetCoverage) String() string {
 func (*NosnippetCoverage) ProtoMessage() {}
 
 func (x *NosnippetCoverage) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_facts_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -316,7 +522,7 @@ func (x *NosnippetCoverage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NosnippetCoverage.ProtoReflect.Descriptor instead.
 func (*NosnippetCoverage) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *NosnippetCoverage) GetTextShare() float64 {
@@ -376,7 +582,7 @@ type JsonLd struct {
 
 func (x *JsonLd) Reset() {
 	*x = JsonLd{}
-	mi := &file_crawlsight_v1_facts_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -388,7 +594,7 @@ func (x *JsonLd) String() string {
 func (*JsonLd) ProtoMessage() {}
 
 func (x *JsonLd) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_facts_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_facts_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -401,7 +607,7 @@ func (x *JsonLd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JsonLd.ProtoReflect.Descriptor instead.
 func (*JsonLd) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_facts_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *JsonLd) GetValid() uint32 {
@@ -436,7 +642,7 @@ var File_crawlsight_v1_facts_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\"\xf5\x04\n" +
+	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcf\a\n" +
 	"\tPageFacts\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x0e\n" +
 	"\x02h1\x18\x02 \x01(\tR\x02h1\x12\x1c\n" +
@@ -457,7 +663,24 @@ const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\acharset\x18\x0f \x01(\tR\acharset\x12\x18\n" +
 	"\ascripts\x18\x10 \x01(\rR\ascripts\x12\x1d\n" +
 	"\n" +
-	"data_words\x18\x11 \x01(\rR\tdataWords\"O\n" +
+	"data_words\x18\x11 \x01(\rR\tdataWords\x120\n" +
+	"\aarticle\x18\x12 \x01(\v2\x16.crawlsight.v1.ArticleR\aarticle\x120\n" +
+	"\apaywall\x18\x13 \x01(\v2\x16.crawlsight.v1.PaywallR\apaywall\x128\n" +
+	"\tpublished\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\tpublished\x126\n" +
+	"\bmodified\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12?\n" +
+	"\x0ftdm_reservation\x18\x16 \x01(\v2\x16.crawlsight.v1.MetaTagR\x0etdmReservation\x12\x1a\n" +
+	"\blicenses\x18\x17 \x03(\tR\blicenses\x12%\n" +
+	"\x0einline_license\x18\x18 \x01(\tR\rinlineLicense\"v\n" +
+	"\aArticle\x12\x12\n" +
+	"\x04news\x18\x01 \x01(\bR\x04news\x12\x1a\n" +
+	"\bheadline\x18\x02 \x01(\tR\bheadline\x12%\n" +
+	"\x0edate_published\x18\x03 \x01(\tR\rdatePublished\x12\x14\n" +
+	"\x05dated\x18\x04 \x01(\bR\x05dated\"q\n" +
+	"\aPaywall\x12\x16\n" +
+	"\x06closed\x18\x01 \x01(\bR\x06closed\x12\x1c\n" +
+	"\tselectors\x18\x02 \x03(\tR\tselectors\x12\x18\n" +
+	"\aproblem\x18\x03 \x01(\tR\aproblem\x12\x16\n" +
+	"\x06source\x18\x04 \x01(\tR\x06source\"O\n" +
 	"\aMetaTag\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x16\n" +
@@ -489,23 +712,31 @@ func file_crawlsight_v1_facts_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_facts_proto_rawDescData
 }
 
-var file_crawlsight_v1_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_crawlsight_v1_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_crawlsight_v1_facts_proto_goTypes = []any{
-	(*PageFacts)(nil),         // 0: crawlsight.v1.PageFacts
-	(*MetaTag)(nil),           // 1: crawlsight.v1.MetaTag
-	(*NosnippetCoverage)(nil), // 2: crawlsight.v1.NosnippetCoverage
-	(*JsonLd)(nil),            // 3: crawlsight.v1.JsonLd
+	(*PageFacts)(nil),             // 0: crawlsight.v1.PageFacts
+	(*Article)(nil),               // 1: crawlsight.v1.Article
+	(*Paywall)(nil),               // 2: crawlsight.v1.Paywall
+	(*MetaTag)(nil),               // 3: crawlsight.v1.MetaTag
+	(*NosnippetCoverage)(nil),     // 4: crawlsight.v1.NosnippetCoverage
+	(*JsonLd)(nil),                // 5: crawlsight.v1.JsonLd
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 }
 var file_crawlsight_v1_facts_proto_depIdxs = []int32{
-	1, // 0: crawlsight.v1.PageFacts.robots_meta:type_name -> crawlsight.v1.MetaTag
-	2, // 1: crawlsight.v1.PageFacts.nosnippet_google:type_name -> crawlsight.v1.NosnippetCoverage
-	2, // 2: crawlsight.v1.PageFacts.nosnippet_bing:type_name -> crawlsight.v1.NosnippetCoverage
-	3, // 3: crawlsight.v1.PageFacts.json_ld:type_name -> crawlsight.v1.JsonLd
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	3, // 0: crawlsight.v1.PageFacts.robots_meta:type_name -> crawlsight.v1.MetaTag
+	4, // 1: crawlsight.v1.PageFacts.nosnippet_google:type_name -> crawlsight.v1.NosnippetCoverage
+	4, // 2: crawlsight.v1.PageFacts.nosnippet_bing:type_name -> crawlsight.v1.NosnippetCoverage
+	5, // 3: crawlsight.v1.PageFacts.json_ld:type_name -> crawlsight.v1.JsonLd
+	1, // 4: crawlsight.v1.PageFacts.article:type_name -> crawlsight.v1.Article
+	2, // 5: crawlsight.v1.PageFacts.paywall:type_name -> crawlsight.v1.Paywall
+	6, // 6: crawlsight.v1.PageFacts.published:type_name -> google.protobuf.Timestamp
+	6, // 7: crawlsight.v1.PageFacts.modified:type_name -> google.protobuf.Timestamp
+	3, // 8: crawlsight.v1.PageFacts.tdm_reservation:type_name -> crawlsight.v1.MetaTag
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_facts_proto_init() }
@@ -519,7 +750,7 @@ func file_crawlsight_v1_facts_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_facts_proto_rawDesc), len(file_crawlsight_v1_facts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -39,6 +39,10 @@ const (
 	Stage_STAGE_RENDER Stage = 5
 	// A picked page against what other user agents are served.
 	Stage_STAGE_PROBE Stage = 6
+	// A private URL against what user-fetch agents are served.
+	Stage_STAGE_GUARD Stage = 7
+	// Another file of the site itself.
+	Stage_STAGE_SITE_FILE Stage = 8
 )
 
 // Enum value maps for Stage.
@@ -51,6 +55,8 @@ var (
 		4: "STAGE_SITEMAP_FILE",
 		5: "STAGE_RENDER",
 		6: "STAGE_PROBE",
+		7: "STAGE_GUARD",
+		8: "STAGE_SITE_FILE",
 	}
 	Stage_value = map[string]int32{
 		"STAGE_UNSPECIFIED":  0,
@@ -60,6 +66,8 @@ var (
 		"STAGE_SITEMAP_FILE": 4,
 		"STAGE_RENDER":       5,
 		"STAGE_PROBE":        6,
+		"STAGE_GUARD":        7,
+		"STAGE_SITE_FILE":    8,
 	}
 )
 
@@ -234,10 +242,14 @@ type StageResult struct {
 	Access []*Access `protobuf:"bytes,9,rep,name=access,proto3" json:"access,omitempty"`
 	// Set by STAGE_RENDER, as are the template, noindex_for and nosnippet_for.
 	Render *PageRendered `protobuf:"bytes,10,opt,name=render,proto3" json:"render,omitempty"`
-	// Set by STAGE_PROBE: the baseline, then each agent.
+	// Set by STAGE_PROBE: the baseline, then each agent. STAGE_GUARD has no baseline.
 	Probes []*Probe `protobuf:"bytes,11,rep,name=probes,proto3" json:"probes,omitempty"`
 	// Set by STAGE_ROBOTS_FILE.
-	Robots        *RobotsSnapshot `protobuf:"bytes,12,opt,name=robots,proto3" json:"robots,omitempty"`
+	Robots *RobotsSnapshot `protobuf:"bytes,12,opt,name=robots,proto3" json:"robots,omitempty"`
+	// Set by STAGE_ROBOTS: the page's assets that are closed to a search engine which may fetch the page.
+	BlockedAssets []string `protobuf:"bytes,13,rep,name=blocked_assets,json=blockedAssets,proto3" json:"blocked_assets,omitempty"`
+	// Set by STAGE_SITE_FILE.
+	File          *SiteFile `protobuf:"bytes,14,opt,name=file,proto3" json:"file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -352,6 +364,20 @@ func (x *StageResult) GetProbes() []*Probe {
 func (x *StageResult) GetRobots() *RobotsSnapshot {
 	if x != nil {
 		return x.Robots
+	}
+	return nil
+}
+
+func (x *StageResult) GetBlockedAssets() []string {
+	if x != nil {
+		return x.BlockedAssets
+	}
+	return nil
+}
+
+func (x *StageResult) GetFile() *SiteFile {
+	if x != nil {
+		return x.File
 	}
 	return nil
 }
@@ -648,7 +674,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x0fFindingsEmitted\x122\n" +
 	"\x06result\x18\x01 \x01(\v2\x1a.crawlsight.v1.StageResultR\x06result\x12D\n" +
 	"\x0fsitemap_entries\x18\x02 \x03(\v2\x1b.crawlsight.v1.SitemapEntryR\x0esitemapEntries\x123\n" +
-	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\x9d\x04\n" +
+	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\xf1\x04\n" +
 	"\vStageResult\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12*\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x14.crawlsight.v1.StageR\x05stage\x12;\n" +
@@ -666,7 +692,9 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x06render\x18\n" +
 	" \x01(\v2\x1b.crawlsight.v1.PageRenderedR\x06render\x12,\n" +
 	"\x06probes\x18\v \x03(\v2\x14.crawlsight.v1.ProbeR\x06probes\x125\n" +
-	"\x06robots\x18\f \x01(\v2\x1d.crawlsight.v1.RobotsSnapshotR\x06robots\"\xae\x02\n" +
+	"\x06robots\x18\f \x01(\v2\x1d.crawlsight.v1.RobotsSnapshotR\x06robots\x12%\n" +
+	"\x0eblocked_assets\x18\r \x03(\tR\rblockedAssets\x12+\n" +
+	"\x04file\x18\x0e \x01(\v2\x17.crawlsight.v1.SiteFileR\x04file\"\xae\x02\n" +
 	"\tCandidate\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x1e\n" +
 	"\n" +
@@ -692,7 +720,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\asitemap\x18\x01 \x01(\tR\asitemap\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x126\n" +
 	"\bmodified\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12-\n" +
-	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*\x99\x01\n" +
+	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*\xbf\x01\n" +
 	"\x05Stage\x12\x15\n" +
 	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11STAGE_ELIGIBILITY\x10\x01\x12\x10\n" +
@@ -700,7 +728,9 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x11STAGE_ROBOTS_FILE\x10\x03\x12\x16\n" +
 	"\x12STAGE_SITEMAP_FILE\x10\x04\x12\x10\n" +
 	"\fSTAGE_RENDER\x10\x05\x12\x0f\n" +
-	"\vSTAGE_PROBE\x10\x06*v\n" +
+	"\vSTAGE_PROBE\x10\x06\x12\x0f\n" +
+	"\vSTAGE_GUARD\x10\a\x12\x13\n" +
+	"\x0fSTAGE_SITE_FILE\x10\b*v\n" +
 	"\x05Basis\x12\x15\n" +
 	"\x11BASIS_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tBASIS_URL\x10\x01\x12\x11\n" +
@@ -737,7 +767,8 @@ var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(*PageRendered)(nil),          // 10: crawlsight.v1.PageRendered
 	(*Probe)(nil),                 // 11: crawlsight.v1.Probe
 	(*RobotsSnapshot)(nil),        // 12: crawlsight.v1.RobotsSnapshot
-	(SkipReason)(0),               // 13: crawlsight.v1.SkipReason
+	(*SiteFile)(nil),              // 13: crawlsight.v1.SiteFile
+	(SkipReason)(0),               // 14: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	3,  // 0: crawlsight.v1.FindingsEmitted.result:type_name -> crawlsight.v1.StageResult
@@ -751,14 +782,15 @@ var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	10, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
 	11, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
 	12, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
-	1,  // 11: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	8,  // 12: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	13, // 13: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	13, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
+	1,  // 12: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	8,  // 13: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	14, // 14: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }

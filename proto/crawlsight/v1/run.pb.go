@@ -491,7 +491,13 @@ type Settings struct {
 	// The first pause for a host that stays slow or keeps failing; unset turns that watch off.
 	HostPause *durationpb.Duration `protobuf:"bytes,22,opt,name=host_pause,json=hostPause,proto3" json:"host_pause,omitempty"`
 	// The site's name in a sites file; empty for any other run. Only such runs raise alerts.
-	SiteName      string `protobuf:"bytes,23,opt,name=site_name,json=siteName,proto3" json:"site_name,omitempty"`
+	SiteName string `protobuf:"bytes,23,opt,name=site_name,json=siteName,proto3" json:"site_name,omitempty"`
+	// What the owner means each part of the site to be.
+	Policy []*Declaration `protobuf:"bytes,24,rep,name=policy,proto3" json:"policy,omitempty"`
+	// The day by which vendors' dated rules are judged; unset is the day on which the run starts.
+	AsOf *timestamppb.Timestamp `protobuf:"bytes,25,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
+	// Unset unless the operator has pointed at the site's files.
+	Source        *SourceTree `protobuf:"bytes,26,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -687,6 +693,199 @@ func (x *Settings) GetSiteName() string {
 	return ""
 }
 
+func (x *Settings) GetPolicy() []*Declaration {
+	if x != nil {
+		return x.Policy
+	}
+	return nil
+}
+
+func (x *Settings) GetAsOf() *timestamppb.Timestamp {
+	if x != nil {
+		return x.AsOf
+	}
+	return nil
+}
+
+func (x *Settings) GetSource() *SourceTree {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+// Declaration maps URLs to what their owner means them to be. The longest pattern that matches holds.
+type Declaration struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Pattern string                 `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	// public, search-only, no-snippet, noindex or private.
+	Intent        string `protobuf:"bytes,2,opt,name=intent,proto3" json:"intent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Declaration) Reset() {
+	*x = Declaration{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Declaration) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Declaration) ProtoMessage() {}
+
+func (x *Declaration) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Declaration.ProtoReflect.Descriptor instead.
+func (*Declaration) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Declaration) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
+func (x *Declaration) GetIntent() string {
+	if x != nil {
+		return x.Intent
+	}
+	return ""
+}
+
+// SourceTree is what a site's files show that a crawl cannot. It is read where the run is submitted.
+type SourceTree struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As the operator wrote it.
+	Folder string `protobuf:"bytes,1,opt,name=folder,proto3" json:"folder,omitempty"`
+	// The platforms whose root the folder is.
+	Platforms []string `protobuf:"bytes,2,rep,name=platforms,proto3" json:"platforms,omitempty"`
+	// The files in it that make robots.txt.
+	Files         []*SourceFile `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SourceTree) Reset() {
+	*x = SourceTree{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SourceTree) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SourceTree) ProtoMessage() {}
+
+func (x *SourceTree) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SourceTree.ProtoReflect.Descriptor instead.
+func (*SourceTree) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SourceTree) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *SourceTree) GetPlatforms() []string {
+	if x != nil {
+		return x.Platforms
+	}
+	return nil
+}
+
+func (x *SourceTree) GetFiles() []*SourceFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// SourceFile is one file of a SourceTree.
+type SourceFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Within the folder, with forward slashes.
+	Path          string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Content       []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SourceFile) Reset() {
+	*x = SourceFile{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SourceFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SourceFile) ProtoMessage() {}
+
+func (x *SourceFile) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SourceFile.ProtoReflect.Descriptor instead.
+func (*SourceFile) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *SourceFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *SourceFile) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 // Limits bounds the work that a site can cause.
 type Limits struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -728,7 +927,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +939,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +952,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Limits) GetPages() uint64 {
@@ -900,7 +1099,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -912,7 +1111,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -925,7 +1124,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Header) GetName() string {
@@ -956,7 +1155,7 @@ type Expectation struct {
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -968,7 +1167,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,7 +1180,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Expectation) GetRule() string {
@@ -1017,13 +1216,14 @@ type Crawler struct {
 	Legacy        bool                   `protobuf:"varint,7,opt,name=legacy,proto3" json:"legacy,omitempty"`
 	Doc           string                 `protobuf:"bytes,8,opt,name=doc,proto3" json:"doc,omitempty"`
 	UserAgent     string                 `protobuf:"bytes,9,opt,name=user_agent,json=userAgent,proto3" json:"user_agent,omitempty"`
+	ControlOnly   bool                   `protobuf:"varint,10,opt,name=control_only,json=controlOnly,proto3" json:"control_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Crawler) Reset() {
 	*x = Crawler{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1035,7 +1235,7 @@ func (x *Crawler) String() string {
 func (*Crawler) ProtoMessage() {}
 
 func (x *Crawler) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1048,7 +1248,7 @@ func (x *Crawler) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Crawler.ProtoReflect.Descriptor instead.
 func (*Crawler) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Crawler) GetToken() string {
@@ -1114,6 +1314,13 @@ func (x *Crawler) GetUserAgent() string {
 	return ""
 }
 
+func (x *Crawler) GetControlOnly() bool {
+	if x != nil {
+		return x.ControlOnly
+	}
+	return false
+}
+
 // HostPace hands out request times for one host to every replica, service and run.
 type HostPace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1130,7 +1337,7 @@ type HostPace struct {
 
 func (x *HostPace) Reset() {
 	*x = HostPace{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1142,7 +1349,7 @@ func (x *HostPace) String() string {
 func (*HostPace) ProtoMessage() {}
 
 func (x *HostPace) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1155,7 +1362,7 @@ func (x *HostPace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostPace.ProtoReflect.Descriptor instead.
 func (*HostPace) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{9}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *HostPace) GetLastSlot() *timestamppb.Timestamp {
@@ -1210,7 +1417,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x05Lease\x12\x16\n" +
 	"\x06holder\x18\x01 \x01(\tR\x06holder\x129\n" +
 	"\n" +
-	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\x95\a\n" +
+	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xad\b\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
 	"\tstart_url\x18\x02 \x01(\tR\bstartUrl\x12\x1b\n" +
@@ -1237,7 +1444,22 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\bdeadline\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\x128\n" +
 	"\n" +
 	"host_pause\x18\x16 \x01(\v2\x19.google.protobuf.DurationR\thostPause\x12\x1b\n" +
-	"\tsite_name\x18\x17 \x01(\tR\bsiteName\"\xce\x05\n" +
+	"\tsite_name\x18\x17 \x01(\tR\bsiteName\x122\n" +
+	"\x06policy\x18\x18 \x03(\v2\x1a.crawlsight.v1.DeclarationR\x06policy\x12/\n" +
+	"\x05as_of\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampR\x04asOf\x121\n" +
+	"\x06source\x18\x1a \x01(\v2\x19.crawlsight.v1.SourceTreeR\x06source\"?\n" +
+	"\vDeclaration\x12\x18\n" +
+	"\apattern\x18\x01 \x01(\tR\apattern\x12\x16\n" +
+	"\x06intent\x18\x02 \x01(\tR\x06intent\"s\n" +
+	"\n" +
+	"SourceTree\x12\x16\n" +
+	"\x06folder\x18\x01 \x01(\tR\x06folder\x12\x1c\n" +
+	"\tplatforms\x18\x02 \x03(\tR\tplatforms\x12/\n" +
+	"\x05files\x18\x03 \x03(\v2\x19.crawlsight.v1.SourceFileR\x05files\":\n" +
+	"\n" +
+	"SourceFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\xce\x05\n" +
 	"\x06Limits\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\x04R\x05pages\x12\x1a\n" +
 	"\bsitemaps\x18\x02 \x01(\x04R\bsitemaps\x12\x1d\n" +
@@ -1271,7 +1493,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\vExpectation\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xf3\x01\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x96\x02\n" +
 	"\aCrawler\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x14\n" +
@@ -1282,7 +1504,9 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x06legacy\x18\a \x01(\bR\x06legacy\x12\x10\n" +
 	"\x03doc\x18\b \x01(\tR\x03doc\x12\x1d\n" +
 	"\n" +
-	"user_agent\x18\t \x01(\tR\tuserAgent\"\xe0\x01\n" +
+	"user_agent\x18\t \x01(\tR\tuserAgent\x12!\n" +
+	"\fcontrol_only\x18\n" +
+	" \x01(\bR\vcontrolOnly\"\xe0\x01\n" +
 	"\bHostPace\x127\n" +
 	"\tlast_slot\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\blastSlot\x12+\n" +
 	"\x03gap\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03gap\x129\n" +
@@ -1321,7 +1545,7 @@ func file_crawlsight_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_crawlsight_v1_run_proto_goTypes = []any{
 	(Stop)(0),                     // 0: crawlsight.v1.Stop
 	(RunState)(0),                 // 1: crawlsight.v1.RunState
@@ -1331,43 +1555,50 @@ var file_crawlsight_v1_run_proto_goTypes = []any{
 	(*SiteTurn)(nil),              // 5: crawlsight.v1.SiteTurn
 	(*Lease)(nil),                 // 6: crawlsight.v1.Lease
 	(*Settings)(nil),              // 7: crawlsight.v1.Settings
-	(*Limits)(nil),                // 8: crawlsight.v1.Limits
-	(*Header)(nil),                // 9: crawlsight.v1.Header
-	(*Expectation)(nil),           // 10: crawlsight.v1.Expectation
-	(*Crawler)(nil),               // 11: crawlsight.v1.Crawler
-	(*HostPace)(nil),              // 12: crawlsight.v1.HostPace
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*Declaration)(nil),           // 8: crawlsight.v1.Declaration
+	(*SourceTree)(nil),            // 9: crawlsight.v1.SourceTree
+	(*SourceFile)(nil),            // 10: crawlsight.v1.SourceFile
+	(*Limits)(nil),                // 11: crawlsight.v1.Limits
+	(*Header)(nil),                // 12: crawlsight.v1.Header
+	(*Expectation)(nil),           // 13: crawlsight.v1.Expectation
+	(*Crawler)(nil),               // 14: crawlsight.v1.Crawler
+	(*HostPace)(nil),              // 15: crawlsight.v1.HostPace
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
 }
 var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	1,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
-	13, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	16, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
 	7,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
 	0,  // 3: crawlsight.v1.Run.stop:type_name -> crawlsight.v1.Stop
-	13, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
-	13, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
-	13, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
-	13, // 7: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
-	9,  // 8: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
-	8,  // 9: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
-	10, // 10: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	11, // 11: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	16, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
+	16, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
+	16, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
+	16, // 7: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
+	12, // 8: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
+	11, // 9: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
+	13, // 10: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
+	14, // 11: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
 	2,  // 12: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
 	2,  // 13: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
-	14, // 14: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
-	14, // 15: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
-	14, // 16: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	14, // 17: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	14, // 18: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
-	13, // 19: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	14, // 20: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	13, // 21: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	14, // 22: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	17, // 14: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
+	17, // 15: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
+	8,  // 16: crawlsight.v1.Settings.policy:type_name -> crawlsight.v1.Declaration
+	16, // 17: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
+	9,  // 18: crawlsight.v1.Settings.source:type_name -> crawlsight.v1.SourceTree
+	10, // 19: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
+	17, // 20: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	17, // 21: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	17, // 22: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	16, // 23: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	17, // 24: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	16, // 25: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	17, // 26: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
@@ -1381,7 +1612,7 @@ func file_crawlsight_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_run_proto_rawDesc), len(file_crawlsight_v1_run_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   10,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,155 @@
+// Package robotsfix rewrites a robots.txt: to one of three presets, or to repair what the rules find in it.
+// It edits lines in place, so that comments, order and line ends survive, and it never edits what a CDN manages.
+package robotsfix
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
+)
+
+const byteOrderMark = "\ufeff"
+
+// A document is a file with edits pending. Lines keep their numbers, which count from 1, until String.
+type document struct {
+	*robotstxt.File
+	blocks  []robotstxt.Block
+	managed robotstxt.Spans
+	bom     string
+	lines   []line
+	// top is put above the first line.
+	top []string
+	eol string
+}
+
+type line struct {
+	text, end string
+	removed   bool
+	below     []string
+}
+
+var linePattern = regexp.MustCompile(`([^\r\n]*)(\r\n|\r|\n|$)`)
+
+func parse(body string) *document {
+	d := &document{File: robotstxt.Parse([]byte(body)), eol: "\n"}
+	d.blocks, d.managed = d.Blocks(), d.Managed()
+	for n := len(byteOrderMark); n > 0 && d.bom == ""; n-- { // Google skips any beginning of one
+		if strings.HasPrefix(body, byteOrderMark[:n]) {
+			d.bom = body[:n]
+		}
+	}
+	for _, match := range linePattern.FindAllStringSubmatch(body[len(d.bom):], -1) {
+		if match[0] != "" {
+			d.lines = append(d.lines, line{text: match[1], end: match[2]})
+		}
+	}
+	if len(d.lines) > 0 {
+		d.eol = cmp.Or(d.lines[0].end, d.eol)
+	}
+	return d
+}
+
+func (d *document) String() string {
+	var out strings.Builder
+	write := func(lines []string) {
+		for _, text := range lines {
+			out.WriteString(text + d.eol)
+		}
+	}
+	out.WriteString(d.bom)
+	write(d.top)
+	for _, l := range d.lines {
+		switch {
+		case l.removed:
+		case l.end == "" && l.below != nil:
+			write([]string{l.text})
+		default:
+			out.WriteString(l.text + l.end)
+		}
+		write(l.below)
+	}
+	return out.String()
+}
+
+func (d *document) line(number int) *line { return &d.lines[number-1] }
+
+// comment returns that of a line, with the space before it.
+func (d *document) comment(number int) string {
+	text := d.line(number).text
+	directive, _, _ := strings.Cut(text, "#")
+	if directive == text {
+		return ""
+	}
+	return text[len(strings.TrimRight(directive, " \t")):]
+}
+
+// replace keeps the line's comment.
+func (d *document) replace(number int, directive string) {
+	d.line(number).text = directive + d.comment(number)
+}
+
+// remove keeps the line's comment too.
+func (d *document) remove(number int) {
+	comment := strings.TrimLeft(d.comment(number), " \t")
+	d.line(number).text, d.line(number).removed = comment, comment == ""
+}
+
+// insert adds lines below one, or at the top for 0. Below a managed line means below its whole span.
+func (d *document) insert(below int, lines ...string) {
+	for _, span := range d.managed {
+		if span.First <= below && below < span.Last {
+			below = span.Last
+		}
+	}
+	if below == 0 {
+		d.top = append(d.top, lines...)
+	} else {
+		d.line(below).below = append(d.line(below).below, lines...)
+	}
+}
+
+func (d *document) isBlank(number int) bool {
+	return number >= 1 && number <= len(d.lines) && strings.TrimSpace(d.line(number).text) == ""
+}
+
+// endsParagraph reports whether what is put below a line would follow a blank one, or start the file.
+func (d *document) endsParagraph(number int) bool {
+	for ; number > 0; number-- {
+		if l := d.line(number); len(l.below) > 0 {
+			return l.below[len(l.below)-1] == ""
+		} else if !l.removed {
+			return d.isBlank(number)
+		}
+	}
+	return len(d.top) == 0
+}
+
+// addParagraph inserts lines with a blank one above them.
+func (d *document) addParagraph(below int, lines ...string) {
+	if !d.endsParagraph(below) || d.managed.Contain(below) {
+		d.insert(below, "")
+	}
+	d.insert(below, lines...)
+}
+
+// Diff returns a unified diff of two versions of a file, or "" if they are the same.
+func Diff(name, before, after string) string {
+	// A file whose lines end in CR alone would be one line to a diff.
+	readable := strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace
+	return udiff.Unified(name, name, readable(before), readable(after))
+}
+
+// WithManaged returns a file as it would be served, given what is served now: with the lines that the CDN puts before it.
+func WithManaged(file, served string) string {
+	now := parse(served)
+	if len(now.managed) == 0 || len(parse(file).managed) > 0 {
+		return file
+	}
+	now.lines = slices.Clone(now.lines[:now.managed[len(now.managed)-1].Last])
+	return now.String() + "\n" + strings.TrimPrefix(file, byteOrderMark)
+}

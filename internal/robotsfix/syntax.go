@@ -1,0 +1,173 @@
+package robotsfix
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
+)
+
+// troubled returns the owner's lines that have a problem of one of the kinds.
+func (d *document) troubled(kinds ...robotstxt.ProblemKind) (found []robotstxt.Directive) {
+	var lines []robotstxt.Line
+	for _, p := range d.Problems() {
+		if slices.Contains(kinds, p.Kind) && !d.managed.Contain(p.Line) {
+			if lines == nil {
+				lines = robotstxt.Lines([]byte(d.String()))
+			}
+			found = append(found, lines[p.Line-1].Directive)
+		}
+	}
+	return found
+}
+
+func isUTF16(d *document) bool {
+	return slices.ContainsFunc(d.Problems(), func(p robotstxt.Problem) bool { return p.Kind == robotstxt.UTF16 })
+}
+
+func decodeUTF16(d *document, _ Site) []string {
+	if !isUTF16(d) {
+		return nil
+	}
+	body, order := d.String(), unicode.LittleEndian
+	if body[0] == 0 {
+		order = unicode.BigEndian
+	}
+	decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().String(body)
+	if err != nil {
+		return nil
+	}
+	d.lines = parse(decoded).lines
+	return []string{"Save the file as UTF-8, so that its rules take effect."}
+}
+
+func dropBOM(d *document, _ Site) []string {
+	d.bom = ""
+	return []string{"Remove the byte order mark."}
+}
+
+// spelt writes a field's name as it is usually written.
+func spelt(name, value string) string {
+	if strings.HasPrefix(name, "content-") {
+		name = "content-" + strings.ToUpper(name[8:9]) + name[9:]
+	}
+	return strings.TrimSpace(strings.ToUpper(name[:1]) + name[1:] + ": " + value)
+}
+
+func spellAsGoogleReads(d *document, _ Site) (done []string) {
+	for _, l := range d.troubled(robotstxt.Typo, robotstxt.MissingColon) {
+		done = append(done, d.rewrite(l, spelt(l.Name, l.Value)))
+	}
+	return done
+}
+
+// looseField finds a name where the colon is missing or is a semicolon, or stands only in the value.
+var looseField = regexp.MustCompile(`^([A-Za-z]+(?:[-_ ](?i:agents?|delay|signal))?)\s*[:;：=\s]\s*(.*)$`)
+
+// guessSpelling corrects the fields that Google does not recognise: those that decide verdicts, or else the others.
+func guessSpelling(deciding bool) func(*document, Site) []string {
+	return func(d *document, _ Site) (done []string) {
+		for _, l := range d.troubled(robotstxt.UnknownField, robotstxt.NotADirective) {
+			name, value := l.Name, l.Value
+			if loose := looseField.FindStringSubmatch(l.Text); loose != nil && nearestField(name) == "" {
+				name, value = strings.ToLower(loose[1]), loose[2]
+			}
+			field := nearestField(name)
+			isRule := field == "allow" || field == "disallow"
+			if field == "" || isRule && value != "" && !strings.ContainsAny(value[:1], "/*") {
+				continue
+			}
+			if deciding == (isRule || field == "user-agent" || field == "crawl-delay") {
+				done = append(done, d.rewrite(l, spelt(field, value)))
+			}
+		}
+		return done
+	}
+}
+
+// nearestField returns the one that a name is a slip away from, or two if it is long. Of the rest, too many are ordinary words.
+func nearestField(name string) string {
+	for _, field := range []string{"user-agent", "disallow", "allow", "sitemap", "crawl-delay", "content-signal"} {
+		if slips := len(field) / 4; len(name) < 2*len(field) && distance(name, field) <= min(slips, 2) {
+			return field
+		}
+	}
+	return ""
+}
+
+// distance counts the letters that must be added, dropped or changed.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+func adoptOrphans(d *document, _ Site) []string {
+	orphans := d.troubled(robotstxt.OutsideGroup)
+	if len(orphans) == 0 {
+		return nil
+	}
+	d.insert(orphans[0].Line-1, "User-agent: *")
+	if !slices.ContainsFunc(orphans, func(l robotstxt.Directive) bool { return l.Name != "crawl-delay" }) {
+		d.insert(orphans[len(orphans)-1].Line, closesNothing)
+	}
+	// A line that had no group is reported for that alone, and may be misspelt too.
+	d.again()
+	return append([]string{fmt.Sprintf(`Put "User-agent: *" above %s, so that it binds every crawler.`, quote(orphans[0].Text))}, spellAsGoogleReads(d, Site{})...)
+}
+
+var hyphens = regexp.MustCompile("[\u2010-\u2014\u2212]")
+
+func completeAgents(d *document, _ Site) (done []string) {
+	for _, l := range d.troubled(robotstxt.PartialAgent) {
+		var lines []string
+		for name := range strings.SplitSeq(hyphens.ReplaceAllString(l.Value, "-"), ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				lines = append(lines, "User-agent: "+name)
+			}
+		}
+		d.replace(l.Line, lines[0])
+		d.insert(l.Line, lines[1:]...)
+		done = append(done, fmt.Sprintf("Change %s to %s.", quote(l.Text), quote(strings.Join(lines, " / "))))
+	}
+	return done
+}
+
+func completePatterns(d *document, _ Site) (done []string) {
+	for _, l := range d.troubled(robotstxt.DeadPattern) {
+		pattern := "/" + strings.TrimPrefix(l.Value, "./")
+		if u, err := weburl.Parse(l.Value); err == nil {
+			pattern = u.RequestURI()
+		} else if strings.ContainsAny(pattern[1:min(2, len(pattern))], "?&.") {
+			pattern = "/*" + pattern[1:]
+		}
+		done = append(done, d.rewrite(l, spelt(l.Name, pattern)))
+	}
+	return done
+}
+
+// commentOutRest needs consent, since a field that we do not know may be read by someone.
+func commentOutRest(d *document, _ Site) (done []string) {
+	for _, l := range d.troubled(robotstxt.UnknownField, robotstxt.NotADirective) {
+		d.line(l.Line).text = "# " + d.line(l.Line).text
+		done = append(done, fmt.Sprintf("Make a comment of %s, which crawlers ignore.", quote(l.Text)))
+	}
+	return done
+}

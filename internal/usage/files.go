@@ -1,0 +1,45 @@
+package usage
+
+import (
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// FileProblem says what is wrong with a tdmrep.json or a licence that was read, or returns "".
+func FileProblem(file *pb.SiteFile) string {
+	var err error
+	switch {
+	case file.State != pb.FileState_FILE_STATE_READ:
+	case file.Check == pb.Check_CHECK_TDMREP:
+		_, err = parseTDMRep(file.Body)
+	case file.Check == pb.Check_CHECK_LICENSE:
+		_, err = parseLicence(file.Body)
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// InlineProblem is FileProblem for a licence inside a page.
+func InlineProblem(document string) string {
+	return FileProblem(&pb.SiteFile{State: pb.FileState_FILE_STATE_READ, Check: pb.Check_CHECK_LICENSE, Body: []byte(document)})
+}
+
+// Licenses returns the URLs that a robots.txt names in its License lines.
+func Licenses(policy *access.Policy) (urls []string) {
+	for _, l := range policy.File.Extensions(access.LicenseField) {
+		if address := licenseURL(l.Value); address != "" {
+			urls = append(urls, address)
+		}
+	}
+	return urls
+}
+
+func licenseURL(value string) string {
+	if u, err := weburl.Parse(value); err == nil && !u.TooLong() {
+		return u.String()
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+package usage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+// Name is the purpose in words.
+func (p Purpose) Name() string { return strings.ReplaceAll(string(p), "_", " ") }
+
+// Name is the stance in words.
+func (s Stance) Name() string { return strings.ReplaceAll(string(s), "_", " ") }
+
+// Sentence names both sides.
+func (c Contradiction) Sentence() string {
+	return "For " + c.Purpose.Name() + " by " + few(c.Operators) + ", " + c.Yes.Where() + " says yes and " + c.No.Where() + " says no."
+}
+
+// Where names the carrier, with its line.
+func (s Statement) Where() string {
+	switch {
+	case s.Line == 0:
+		return string(s.Carrier)
+	case s.Carrier == Robots:
+		return "robots.txt line " + text.Number(s.Line)
+	}
+	return string(s.Carrier) + " (line " + text.Number(s.Line) + ")"
+}
+
+// A Line is one operator's rows, by Purposes. A purpose that it does not have is nil.
+type Line struct {
+	Operator string
+	Rows     []*Row
+}
+
+// Lines lays the table out for readers.
+func (t Table) Lines() (lines []Line) {
+	for i, r := range t.Rows {
+		if len(lines) == 0 || lines[len(lines)-1].Operator != r.Operator {
+			lines = append(lines, Line{r.Operator, make([]*Row, len(Purposes))})
+		}
+		lines[len(lines)-1].Rows[slices.Index(Purposes, r.Purpose)] = &t.Rows[i]
+	}
+	return lines
+}
+
+// Exceptions says on how many pages the stance is another, or returns "".
+func (r *Row) Exceptions() string {
+	var others []string
+	for _, stance := range slices.Backward(Stances) {
+		if stance != r.Stance && r.Pages[stance] > 0 {
+			others = append(others, text.Number(r.Pages[stance])+" "+stance.Name())
+		}
+	}
+	return text.List(others)
+}
+
+// A Source is a statement with all that it bears on.
+type Source struct {
+	Reason
+	Purposes, Operators []string
+}
+
+// Sources lists the statements behind the table, each once, those of most pages first.
+func (t Table) Sources() (sources []Source) {
+	add := func(list []string, item string) []string {
+		if slices.Contains(list, item) {
+			return list
+		}
+		return append(list, item)
+	}
+	for _, row := range t.Rows {
+		for _, r := range row.Because {
+			at := slices.IndexFunc(sources, func(s Source) bool {
+				return s.Carrier == r.Carrier && s.Quote == r.Quote && s.Line == r.Line && s.Says == r.Says
+			})
+			if at < 0 {
+				at, sources = len(sources), append(sources, Source{Reason: r})
+			}
+			s := &sources[at]
+			s.Pages, s.Purposes, s.Operators = max(s.Pages, r.Pages), add(s.Purposes, row.Purpose.Name()), add(s.Operators, row.Operator)
+		}
+	}
+	slices.SortStableFunc(sources, func(a, b Source) int { return b.Pages - a.Pages })
+	return sources
+}
+
+// Audience names the operators, unless they are many.
+func (s Source) Audience() string { return few(s.Operators) }
+
+func few(operators []string) string {
+	if len(operators) > 4 {
+		return text.Count(len(operators), "operator")
+	}
+	return text.List(operators)
+}

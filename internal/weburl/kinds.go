@@ -1,0 +1,62 @@
+package weburl
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
+)
+
+// This file says what a URL looks like. Each test is a guess from its spelling alone.
+
+var (
+	loginPath = regexp.MustCompile(`(?i)/(?:(?:wp-)?log[-_]?(?:in|on)|sign[-_]?in|sso|oauth2?|authori[sz]e|authenticate|anmeld(?:en|ung)|connexion)(?:[/.]|$)`)
+	loginHost = regexp.MustCompile(`^(?:login|signin|sso|auth)\.`)
+	// The names are those that frameworks use. A short value, as in sid=12, is more often a story's id.
+	sessionToken = regexp.MustCompile(`(?i)[?&;](jsessionid|phpsessid|aspsessionid\w*|cftoken|oscsid|zenid|sess(?:ion)?(?:[-_]?(?:id|token|key))|(?:access|auth)[-_]?token)=[^&;]{6,}` +
+		`|[?&;](sid|session|token)=[\w.%-]{24,}`)
+	listingPath = regexp.MustCompile(`(?i)/(?:page|p|seite|pagina)[/-]\d+/?$|/(?:tags?|topics?|authors?|categor(?:y|ies)|archives?|search)(?:/|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$`)
+	testLabels  = []string{"staging", "stage", "preview", "dev", "test", "uat", "qa"}
+)
+
+// LooksLikeLogin reports whether u is where a visitor signs in.
+func (u URL) LooksLikeLogin() bool {
+	return loginPath.MatchString(u.Path) || loginHost.MatchString(u.Host)
+}
+
+// SessionParameter returns the name of one that holds a visitor's session, or "".
+func (u URL) SessionParameter() string {
+	if u.Query == "" && !strings.Contains(u.Path, ";") {
+		return ""
+	}
+	if match := sessionToken.FindStringSubmatch(u.RequestURI()); match != nil {
+		return match[1] + match[2]
+	}
+	return ""
+}
+
+// LooksLikeListing reports whether u is a further page of a list, an archive, a search or a view of another page.
+func (u URL) LooksLikeListing() bool { return u.Query != "" || listingPath.MatchString(u.Path) }
+
+// LooksLikeStaging looks only at subdomains, so that dev.to is a site like any other.
+func (u URL) LooksLikeStaging() bool {
+	labels := strings.Split(u.Hostname(), ".")
+	subdomain := strings.Join(labels[:max(0, len(labels)-2)], "-")
+	return slices.ContainsFunc(strings.Split(subdomain, "-"), func(label string) bool { return slices.Contains(testLabels, label) })
+}
+
+// IsLocal reports whether u cannot be reached from the internet.
+func (u URL) IsLocal() bool {
+	name := u.Hostname()
+	if address, err := netip.ParseAddr(name); err == nil {
+		return address.IsLoopback() || address.IsPrivate() || address.IsUnspecified()
+	}
+	return !strings.Contains(name, ".") || slices.Contains([]string{"local", "localhost", "internal"}, name[strings.LastIndexByte(name, '.')+1:])
+}
+
+// SamePage reports whether two URLs differ at most in the letter case of their escapes.
+func (u URL) SamePage(other URL) bool {
+	return u == other || robotstxt.Escape(u.String()) == robotstxt.Escape(other.String())
+}

@@ -1,0 +1,28 @@
+package robotstxt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+// MissedByCase returns the Disallow line that would close a path, were it not for their letter case.
+// The line must end where a word of the path does: "/search" was never meant for "/Search-party-finds-boat".
+func (g *Group) MissedByCase(path string) (Verdict, bool) {
+	if !g.hasCapitals && !hasCapitals(path) || !g.Check(path).Allowed {
+		return Verdict{}, false
+	}
+	lower := text.LowerASCII(path)
+	at := slices.IndexFunc(g.rules, func(r rule) bool { return Match(text.LowerASCII(r.Pattern), lower) })
+	if at < 0 || g.rules[at].Allowed {
+		return Verdict{}, false
+	}
+	pattern := strings.TrimRight(text.LowerASCII(g.rules[at].Pattern), "*")
+	endsWithWord := func(end string) bool { return Match(pattern+end, lower) }
+	return g.rules[at], strings.TrimRight(pattern, "/$=?&.") != pattern || slices.ContainsFunc([]string{"$", "/", "?", ".", "=", "&"}, endsWithWord)
+}
+
+func hasCapitals(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return 'A' <= r && r <= 'Z' })
+}
