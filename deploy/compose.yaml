@@ -26,7 +26,7 @@ services:
 
   workers:
     <<: *crawlsight
-    command: [service, fetcher, robots, eligibility, uadiff, scorer]
+    command: [service, fetcher, robots, eligibility, uadiff, discovery, scorer]
 
   renderer:
     <<: *crawlsight

@@ -71,7 +71,7 @@ func TestAllReplicasServicesAndRunsTogetherArePoliteToEachHost(t *testing.T) {
 		}))
 	}
 	u.replicas(3, "fetcher")
-	u.replicas(2, "renderer", "uadiff")
+	u.replicas(2, "renderer", "uadiff", "discovery")
 	u.replicas(1, "robots", "eligibility", "scorer")
 
 	u.detach(stalled.URL, "--timeout", "10m")

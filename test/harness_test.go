@@ -4,6 +4,7 @@ package test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -142,7 +143,8 @@ func (u *user) run(args ...string) string {
 
 func (u *user) write(name, content string) string {
 	u.t.Helper()
-	if err := os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o600); err != nil {
+	path := filepath.Join(u.dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 		u.t.Fatal(err)
 	}
 	return name

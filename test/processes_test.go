@@ -162,7 +162,7 @@ func (u *user) daemon(args ...string) *daemon {
 	return u.spawn(filepath.Base(args[1]), address, append(append([]string{binary}, args...), "--listen", address), u.env)
 }
 
-var services = []string{"fetcher", "robots", "eligibility", "renderer", "uadiff", "scorer"}
+var services = []string{"fetcher", "robots", "eligibility", "renderer", "uadiff", "discovery", "scorer"}
 
 // replicas starts so many of each named service, and waits until they are ready.
 func (u *user) replicas(n int, names ...string) (all []*daemon) {

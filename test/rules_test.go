@@ -18,6 +18,8 @@ import (
 //	== what the case is
 //	want: STATUS SEVERITY SCOPE PATH... | part of the evidence    or    want: nothing
 //	flags: optional flags
+//	file: optionally a path, and after a space what to write there
+//	fix: optionally a part of the fix_preview
 //	the site, in the notation of site_test.go
 func TestRules(t *testing.T) {
 	t.Parallel()
@@ -51,6 +53,12 @@ func auditCase(t *testing.T, u *user, id, description string) {
 		return value
 	}
 	s := newSite(t, description)
+	for line := range strings.Lines(description) {
+		if file, found := strings.CutPrefix(line, "file: "); found {
+			name, content, _ := strings.Cut(strings.TrimSpace(file), " ")
+			u.write(name, content)
+		}
+	}
 	if strings.Contains(field("flags"), "--render ") {
 		u.withBrowser()
 	}
@@ -67,6 +75,10 @@ func auditCase(t *testing.T, u *user, id, description string) {
 		}
 		got += " " + strings.TrimPrefix(f.Location.URL, s.URL)
 		contains(t, f.Evidence.Observed+" "+f.Evidence.Snippet, evidence)
+		contains(t, f.FixPreview, field("fix"))
+		if f.Status.IsProblem() && f.Fixable != rules.Lookup(id).Fixable {
+			t.Errorf("the finding is %s, for lack of a fix_preview", f.Fixable)
+		}
 	}
 	if got != want {
 		t.Errorf("got %s, want %s", got, want)

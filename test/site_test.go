@@ -23,7 +23,7 @@ import (
 //	-- /news/{1..3}            a path or a numbered run of them, then its body
 //	-- /old 301 | Location: /  with a status and headers
 //
-// "~" is the site's origin, {{article}} some ordinary content, {{story}} a long one, and {{repeat N text}} what it says.
+// "~" is the site's origin, {{article}} some ordinary content, {{story}} a long one, {{now}} and {{today}} the clock, and {{repeat N text}} what it says.
 // A page without a body is an article. Unless it is described, the home page links to every
 // path that does not end in .txt, .xml, .css or .js. Five headers act: X-Wait delays the answer, X-Only refuses after so many requests,
 // X-Hang-Up closes the connection, X-Needs-Cookie redirects to set a cookie, and with X-For the
@@ -128,6 +128,8 @@ func (s *site) describe(head, body string) {
 		header.Set("Content-Type", "text/html")
 		body = cmp.Or(body, article)
 	}
+	now := time.Now().UTC()
+	body = strings.NewReplacer("{{now}}", now.Format(time.RFC3339), "{{today}}", now.Format(time.DateOnly)).Replace(body)
 	body = repeat.ReplaceAllStringFunc(macros.Replace(body), func(macro string) string {
 		match := repeat.FindStringSubmatch(macro)
 		n, _ := strconv.Atoi(match[1])

@@ -64,7 +64,7 @@ type auditor struct {
 
 func (a *app) newAuditor(cmd *cobra.Command) *auditor {
 	au := &auditor{
-		app: a, flags: newSettingsFlags(cmd).withPageFlags(cmd).withSiteFlags(cmd), backend: a.newBackend(cmd).withBrokerFlags(cmd).withPatience(cmd, attendedPatience),
+		app: a, flags: newSettingsFlags(cmd).withPageFlags(cmd).withSiteFlags(cmd).withSource(cmd), backend: a.newBackend(cmd).withBrokerFlags(cmd).withPatience(cmd, attendedPatience),
 		printer: a.newReportPrinter(cmd), browser: newBrowserFlags(),
 	}
 	au.browser.register(cmd, true)

@@ -22,7 +22,7 @@ crawlers' user agents, and apply the audit's rules. Nothing is stored.`,
   crawlsight check example.com --format json | jq '.verdicts[] | select(.allowed | not)'`,
 		Args: arguments(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	flags, out := newSettingsFlags(cmd).withPageFlags(cmd), a.newOutput(cmd, "text", "json")
+	flags, out := newSettingsFlags(cmd).withPageFlags(cmd).withSource(cmd), a.newOutput(cmd, "text", "json")
 	browser := newBrowserFlags()
 	browser.register(cmd, false)
 	var bar gate.Bar

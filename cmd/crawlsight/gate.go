@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -117,4 +119,19 @@ func (g *gateFlags) reasonsSince(ctx context.Context, db *store.Store, r *report
 		reasons = append(reasons, g.failedSince)
 	}
 	return append(reasons, g.floor.Scores(r.Scores)...), err
+}
+
+// choose is findRun. If the site has failed a run since the one that it finds, it says so, and no gate passes.
+func (g *gateFlags) choose(ctx context.Context, db *store.Store, argument string) (*report.Report, error) {
+	r, err := findRun(ctx, db, argument)
+	if err != nil || r.Run.ID == argument {
+		return r, err
+	}
+	const recent = 50
+	runs, err := db.RunsNamed(ctx, r.Run.Name, 0, recent)
+	if at := slices.IndexFunc(runs, func(l store.Listing) bool { return l.State == report.Failed && l.StartedAt.After(r.Run.StartedAt) }); at >= 0 {
+		g.failedSince = fmt.Sprintf("the site's later run %s failed: %s", runs[at].ID, runs[at].Error)
+		g.app.status.Note("This is the last run that was scored, but %s", g.failedSince)
+	}
+	return r, err
 }

@@ -27,13 +27,19 @@ type output struct {
 	mode   fs.FileMode
 }
 
-// newOutput registers --format, whose default is the first, and --out.
+// newOutput is newPrinted with --out.
 func (a *app) newOutput(cmd *cobra.Command, formats ...string) *output {
+	o := a.newPrinted(cmd, formats...)
+	cmd.Flags().StringVarP(&o.path, "out", "o", "", "write the result to this `file` in place of standard output")
+	return o
+}
+
+// newPrinted registers --format, whose default is the first.
+func (a *app) newPrinted(cmd *cobra.Command, formats ...string) *output {
 	o := &output{app: a, format: oneOf(formats...), mode: 0o644}
 	o.format.register(cmd, cmd.Flags(), "format", "`format` of the result")
 	others := slices.DeleteFunc(append(textOr(export.Formats), tabular.Formats...), func(f string) bool { return slices.Contains(formats, f) })
 	_ = cmd.Flags().SetAnnotation("format", config.ForOtherCommands, others) // the flag exists
-	cmd.Flags().StringVarP(&o.path, "out", "o", "", "write the result to this `file` in place of standard output")
 	return o
 }
 

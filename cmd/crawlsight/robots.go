@@ -21,9 +21,6 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// anyOrigin stands for the site of a robots.txt that is read from disk.
-const anyOrigin = "https://site.invalid"
-
 func (a *app) robotsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "robots FILE|URL",
@@ -90,7 +87,7 @@ func (a *app) readRobots(ctx context.Context, settings *pb.Settings, argument st
 		if err != nil {
 			return nil, rules.Subject{}, badInput{err}
 		}
-		return access.Snapshot(anyOrigin, body, limit), rules.Subject{Kind: rules.LocalRobots, Address: argument}, nil
+		return access.Snapshot(access.AnyOrigin, body, limit), rules.Subject{Kind: rules.LocalRobots, Address: argument}, nil
 	}
 	approach := crawl.NewApproach(settings, pace.New(&pace.Local{}))
 	named, err := approach.Name(ctx, site)

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/services/discovery"
 	"github.com/crawlsight/crawlsight/services/eligibility"
 	"github.com/crawlsight/crawlsight/services/fetcher"
 	"github.com/crawlsight/crawlsight/services/renderer"
@@ -19,7 +20,7 @@ import (
 	"github.com/crawlsight/crawlsight/services/uadiff"
 )
 
-var serviceNames = []string{"fetcher", "robots", "eligibility", "renderer", "uadiff", "scorer"}
+var serviceNames = []string{"fetcher", "robots", "eligibility", "renderer", "uadiff", "discovery", "scorer"}
 
 // crew is what the services of one process have in common.
 type crew struct {
@@ -44,7 +45,8 @@ func (c crew) run(ctx context.Context, names []string, runID string) error {
 		"renderer": func() error {
 			return renderer.Run(ctx, renderer.Deps{Bus: c.bus, Pacer: c.pacer, Browser: c.browser, RunID: runID})
 		},
-		"uadiff": func() error { return uadiff.Run(ctx, uadiff.Deps{Bus: c.bus, Pacer: c.pacer, RunID: runID}) },
+		"uadiff":    func() error { return uadiff.Run(ctx, uadiff.Deps{Bus: c.bus, Pacer: c.pacer, RunID: runID}) },
+		"discovery": func() error { return discovery.Run(ctx, discovery.Deps{Bus: c.bus, Pacer: c.pacer, RunID: runID}) },
 		"scorer": func() error {
 			return scorer.Run(ctx, scorer.Deps{Bus: c.bus, Store: c.store, Patience: c.patience, RefusalTime: time.Minute, RunID: runID})
 		},

@@ -15,11 +15,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/intent"
+	"github.com/crawlsight/crawlsight/internal/platform"
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/textfile"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -37,6 +40,8 @@ type settingsFlags struct {
 	environment         choice
 	botsFile            string
 	sampling            samplingFlags
+	policy              []string
+	asOf, source        string
 }
 
 // newSettingsFlags registers the flags of every command that makes requests.
@@ -66,8 +71,37 @@ func (f *settingsFlags) withPageFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint32Var(&s.Limits.Redirects, "max-redirects", s.Limits.Redirects, "redirects to follow in a row")
 	flags.Uint32Var(&s.Limits.HtmlDepth, "max-html-depth", s.Limits.HtmlDepth, "nesting past which elements are flattened")
 	flags.Uint32Var(&s.Limits.PageLinks, "max-page-links", s.Limits.PageLinks, "distinct links to read from a page")
+	flags.StringArrayVar(&f.policy, "policy", nil, "`declaration` of what some URLs are meant to be, as in '/members/: private'; repeatable. Intents: "+strings.Join(intent.All, ", "))
+	flags.StringVar(&f.asOf, "as-of", "", "judge vendors' dated rules as of this `day`, such as 2027-03-02 (default today)")
 	f.sampling.register(cmd, s)
 	return f
+}
+
+// withSource adds the flag of the commands that run once. A server would go by files that it read long ago.
+func (f *settingsFlags) withSource(cmd *cobra.Command) *settingsFlags {
+	cmd.Flags().StringVar(&f.source, "source", "", "`folder` of the site's own files, for what a crawl cannot see of WordPress, Shopify and Next.js")
+	_ = cmd.MarkFlagDirname("source") // the flag exists
+	return f
+}
+
+func (f *settingsFlags) setOwnersWord() (err error) {
+	s := f.settings
+	if s.Policy, err = intent.Parse(f.policy); err != nil {
+		return err
+	}
+	if f.asOf != "" {
+		day, err := time.Parse(time.DateOnly, f.asOf)
+		if err != nil {
+			return fmt.Errorf("--as-of cannot be %q: write a day like 2027-03-02", f.asOf)
+		}
+		s.AsOf = timestamppb.New(day)
+	}
+	if f.source != "" {
+		if s.Source, err = platform.ReadSource(f.source); err != nil {
+			return fmt.Errorf("--source: %w", err)
+		}
+	}
+	return nil
 }
 
 // withSiteFlags adds the flags of the commands that crawl.
@@ -109,7 +143,7 @@ func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (
 		return nil, err
 	}
 	access.SetTable(s, table)
-	if err := cmp.Or(f.sampling.apply(s, table), f.checkRanges(), f.checkPatterns(), f.setHeaders(target), f.setAllowPrivate(target)); err != nil {
+	if err := cmp.Or(f.sampling.apply(s, table), f.checkRanges(), f.checkPatterns(), f.setOwnersWord(), f.setHeaders(target), f.setAllowPrivate(target)); err != nil {
 		return nil, badInput{err}
 	}
 	return s, nil

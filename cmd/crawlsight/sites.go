@@ -89,7 +89,7 @@ func (a *app) settingsForAPI(maxPages *uint64) (*pb.Settings, error) {
 		return nil, badInput{err}
 	}
 	own := f.settings.settings
-	if f.settings.headers, own.IgnoreRobots, own.Include, own.Exclude = nil, false, nil, nil; maxPages != nil {
+	if f.settings.headers, f.settings.policy, own.IgnoreRobots, own.Include, own.Exclude = nil, nil, false, nil, nil; maxPages != nil {
 		own.Limits.Pages = *maxPages
 	}
 	settings, err := f.settings.build(a, f.holder, weburl.Typed{})

@@ -48,6 +48,8 @@ type Policy struct {
 	Snapshot *pb.RobotsSnapshot
 	File     *robotstxt.File
 	Bots     []bots.Bot
+	// Everyone is the group for a crawler that the file does not name.
+	Everyone *robotstxt.Group
 
 	groups map[string]*robotstxt.Group // by crawler token; crawlers that obey the same group share it
 	own    *robotstxt.Group
@@ -58,7 +60,7 @@ type Policy struct {
 // NewPolicy parses a snapshot for the given crawlers.
 func NewPolicy(snapshot *pb.RobotsSnapshot, crawlers []bots.Bot) *Policy {
 	file := robotstxt.Parse(snapshot.Body)
-	p := &Policy{Snapshot: snapshot, File: file, Bots: crawlers, groups: map[string]*robotstxt.Group{}, own: file.Group(version.Token)}
+	p := &Policy{Snapshot: snapshot, File: file, Bots: crawlers, Everyone: file.Group(), groups: map[string]*robotstxt.Group{}, own: file.Group(version.Token)}
 	p.signals = map[*robotstxt.Group]signalLines{nil: parseSignals(file.FileWide(SignalField))}
 	distinct := map[string]*robotstxt.Group{}
 	for _, bot := range crawlers {
@@ -77,6 +79,14 @@ func (p *Policy) URL() string { return p.Snapshot.Origin + "/robots.txt" }
 // Known reports whether we have seen what real crawlers are told: the file, or that there is none.
 func (p *Policy) Known() bool {
 	return p.Snapshot.State == pb.RobotsState_ROBOTS_STATE_READ || p.Snapshot.State == pb.RobotsState_ROBOTS_STATE_MISSING
+}
+
+// NamesSitemap reports whether a Sitemap line has an absolute URL, as it must.
+func (p *Policy) NamesSitemap() bool {
+	return slices.ContainsFunc(p.File.Sitemaps(), func(d robotstxt.Directive) bool {
+		_, err := weburl.Parse(d.Value)
+		return err == nil
+	})
 }
 
 // closed reports whether the file's absence closes the origin, as RFC 9309 has it for 5xx and no answer.

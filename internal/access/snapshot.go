@@ -12,6 +12,9 @@ import (
 // Overread is how far past the size limit a robots.txt is read, to see whether rules are lost there.
 const Overread = 2 << 20
 
+// AnyOrigin stands for the site of a robots.txt that is read from disk.
+const AnyOrigin = "https://site.invalid"
+
 var htmlStart = regexp.MustCompile(`(?i)^\x{FEFF}?\s*<(?:!doctype|!--|\?xml|html|head|body|meta|title|script|div|h1|p)`)
 
 // Snapshot describes the body of a robots.txt that was served, keeping limit bytes of it.

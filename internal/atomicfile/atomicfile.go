@@ -11,7 +11,8 @@ import (
 // A File is written under a temporary name until Commit.
 type File struct {
 	*os.File
-	target string // empty when writing in place
+	target  string // empty when writing in place
+	settled bool
 }
 
 // Create starts a file. What is not a regular file, such as a device or a pipe, is written in place.
@@ -37,12 +38,20 @@ func Create(path string, perm fs.FileMode) (*File, error) {
 	return f, nil
 }
 
+// Settle ends the writing, so that many files can wait for their Commit without being open.
+func (f *File) Settle() (err error) {
+	if f.settled {
+		return nil
+	}
+	if f.settled = true; f.target != "" {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
 // Commit puts the file in its place.
 func (f *File) Commit() error {
-	if f.target == "" {
-		return f.Close()
-	}
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := f.Settle(); err != nil || f.target == "" {
 		return err
 	}
 	return os.Rename(f.Name(), f.target)

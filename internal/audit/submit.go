@@ -16,6 +16,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/intent"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -78,7 +79,13 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 
 func seeds(request Request, start weburl.URL) []frontier.Lead {
 	if !request.Settings.ListOnly {
-		return []frontier.Lead{{URL: start, Source: pb.Source_SOURCE_START}}
+		leads := []frontier.Lead{{URL: start, Source: pb.Source_SOURCE_START}}
+		for _, u := range intent.Policy(request.Settings.Policy).PrivateURLs(start) {
+			if crawl.NewScope(request.Settings).IsPrivate(u) {
+				leads = append(leads, frontier.Lead{URL: u, Source: pb.Source_SOURCE_POLICY})
+			}
+		}
+		return leads
 	}
 	leads := make([]frontier.Lead, len(request.List))
 	for i, u := range request.List {

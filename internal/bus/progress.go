@@ -103,6 +103,9 @@ func (r *Run) Renders(ctx context.Context) (Tally, error) { return r.tally(ctx, 
 // Probes counts the pages picked for probing.
 func (r *Run) Probes(ctx context.Context) (Tally, error) { return r.tally(ctx, toProbe) }
 
+// Checks counts the files and private URLs that are asked for after the crawl.
+func (r *Run) Checks(ctx context.Context) (Tally, error) { return r.tally(ctx, toCheck) }
+
 func (r *Run) tally(ctx context.Context, of stream) (tally Tally, err error) {
 	err = r.bus.briefly(ctx, "counting "+of.name, func(ctx context.Context) error {
 		s, err := r.led(ctx, of)

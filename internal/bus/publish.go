@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -138,5 +139,12 @@ func (r *Run) OfferRender(ctx context.Context, picked *pb.PagePicked) error {
 // OfferProbe asks for a page to be probed, unless it has been asked for.
 func (r *Run) OfferProbe(ctx context.Context, picked *pb.PagePicked) error {
 	_, err := r.offer(ctx, toProbe.subjectIn(r.ID, idOf(picked.Url)), picked)
+	return err
+}
+
+// OfferCheck asks for a URL to be checked, as a file or as a private route, unless it has been asked for.
+func (r *Run) OfferCheck(ctx context.Context, check *pb.CheckRequested) error {
+	asRoute := check.Check == pb.Check_CHECK_ONE_AGENT || check.Check == pb.Check_CHECK_ALL_AGENTS
+	_, err := r.offer(ctx, toCheck.subjectIn(r.ID, idOf(fmt.Sprint(asRoute, check.Url))), check)
 	return err
 }

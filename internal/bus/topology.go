@@ -26,6 +26,10 @@ import (
 //	                                └─▶ url.discovered
 //	probe.requested ───▶ uadiff ────────────────────────────────────────▶ findings.emitted
 //
+// and, once the crawl is over, the site's other files and its private URLs:
+//
+//	check.requested ───▶ discovery ─────────────────────────────────────▶ findings.emitted
+//
 // Streams belong to one run, and are deleted once it is scored.
 
 // A stream is one kind of message.
@@ -46,11 +50,12 @@ var (
 	toRender = stream{"to-render", "render.requested", true}
 	renders  = stream{"renders", "page.rendered", false}
 	toProbe  = stream{"to-probe", "probe.requested", true}
+	toCheck  = stream{"to-check", "check.requested", true}
 	findings = stream{"findings", "findings.emitted", false}
 	// baton holds one message for as long as the run lasts, so it is not among the streams that drain.
 	baton = stream{"baton", "run.submitted", true}
 
-	streams = []stream{origins, sitemaps, urls, pages, toRender, renders, toProbe, findings}
+	streams = []stream{origins, sitemaps, urls, pages, toRender, renders, toProbe, toCheck, findings}
 )
 
 // backlog is how many messages may wait between two stages before publishers are held up.
@@ -76,10 +81,11 @@ var (
 	PagesToRender         = Queue{stream: toRender, service: "renderer", name: "renderer"}
 	RendersForEligibility = Queue{stream: renders, service: "eligibility", name: "eligibility"}
 	PagesToProbe          = Queue{stream: toProbe, service: "uadiff", name: "uadiff", serial: true}
+	URLsToCheck           = Queue{stream: toCheck, service: "discovery", name: "discovery", polite: true}
 	FindingsToStore       = Queue{stream: findings, service: "scorer", name: "scorer"}
 	RunToConduct          = Queue{stream: baton, service: "scorer", name: "scorer"}
 
-	queues = []Queue{RunToConduct, OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, PagesToRender, RendersForEligibility, PagesToProbe, FindingsToStore}
+	queues = []Queue{RunToConduct, OriginsToRead, SitemapsToRead, PagesForRobots, PagesForEligibility, PagesToRender, RendersForEligibility, PagesToProbe, URLsToCheck, FindingsToStore}
 )
 
 func hostQueue(token string) Queue {

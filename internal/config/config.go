@@ -129,6 +129,9 @@ func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }
 // A variable or a file, being shared by all commands, may hold one, and it is passed over.
 const ForOtherCommands = "for-other-commands"
 
+// CommandLineOnly is the annotation of a flag that changes a file, which no variable or shared file may do unseen.
+const CommandLineOnly = "command-line-only"
+
 // Variable is the name of the environment variable for a flag.
 func Variable(flag string) string {
 	return "CRAWLSIGHT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -137,7 +140,7 @@ func Variable(flag string) string {
 // Apply sets each flag that has not been changed from getenv or else from the file.
 func (f *File) Apply(flags *pflag.FlagSet, getenv func(string) string) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if err != nil || flag.Changed || flag.Name == "help" || flag.Name == "version" {
+		if err != nil || flag.Changed || flag.Name == "help" || flag.Name == "version" || flag.Annotations[CommandLineOnly] != nil {
 			return
 		}
 		if value := getenv(Variable(flag.Name)); value != "" {

@@ -31,6 +31,8 @@ type Crawler struct {
 	client   *fetch.Client
 	// probeAgent is set by As.
 	probeAgent string
+	// anonymous is for a private URL, which is asked for despite robots.txt and without the operator's headers.
+	anonymous bool
 }
 
 // New returns a Crawler, which the caller closes.
@@ -67,7 +69,7 @@ func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
 	if policy != nil && !c.settings.IgnoreRobots {
 		req.Delay = policy.CrawlDelay()
 	}
-	if len(c.settings.Headers) > 0 && c.Trusts(u) {
+	if len(c.settings.Headers) > 0 && c.Trusts(u) && !c.anonymous {
 		for _, h := range c.settings.Headers {
 			req.Header.Add(h.Name, h.Value)
 		}
@@ -80,7 +82,7 @@ func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
 
 // refusal says why we may not fetch u, or returns "".
 func (c *Crawler) refusal(u weburl.URL, policy *access.Policy) string {
-	if c.settings.IgnoreRobots {
+	if c.settings.IgnoreRobots || c.anonymous {
 		return ""
 	}
 	return text.Clip(policy.Refusal(u), maxQuoteBytes)

@@ -8,6 +8,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/directive"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -40,6 +41,7 @@ func (c *Crawler) ReadHTML(u weburl.URL, html []byte, contentType string) Docume
 	if canonical, ok := base.Resolve(facts.Canonical); ok && facts.Canonical != "" {
 		facts.Canonical = text.Clip(canonical.String(), weburl.MaxBytes)
 	}
+	facts.Licenses = resolved(base, facts.Licenses)
 	document, linkBytes := Document{Facts: facts, Text: extracted.Text}, 0
 	for i, href := range extracted.Links {
 		link, ok := base.Resolve(href)
@@ -52,6 +54,27 @@ func (c *Crawler) ReadHTML(u weburl.URL, html []byte, contentType string) Docume
 		}
 	}
 	return document
+}
+
+func resolved(base weburl.Base, references []string) (urls []string) {
+	for _, reference := range references {
+		if u, ok := base.Resolve(reference); ok && u.Len() <= maxAssetBytes {
+			urls = append(urls, u.String())
+		}
+	}
+	return urls
+}
+
+// Canonical returns the other URL that a page names as its canonical, in its head or else in a header, or "" if there is none.
+func Canonical(page *pb.PageFetched) string {
+	named := page.CanonicalHeader
+	if facts := page.Facts; facts.GetCanonical() != "" && !facts.CanonicalOutsideHead {
+		named = facts.Canonical
+	}
+	if named == "" || named == page.Discovered.GetUrl() || robotstxt.Escape(named) == robotstxt.Escape(page.Discovered.GetUrl()) {
+		return ""
+	}
+	return named
 }
 
 func ownAssets(page weburl.URL, base weburl.Base, references []string) []string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -12,12 +13,11 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/platform"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
-
-const maxHeaderLines = 50
 
 // A Visit is what came of one admitted URL.
 type Visit struct {
@@ -57,6 +57,10 @@ func (c *Crawler) Visit(ctx context.Context, found *pb.UrlDiscovered, policies P
 	policy, err := policies(ctx, u)
 	if err != nil {
 		return Visit{}, err
+	}
+	if c.IsPrivate(u) {
+		stranger := *c
+		c, stranger.anonymous = &stranger, true
 	}
 	if refusal := c.refusal(u, policy); refusal != "" {
 		return Visit{Page: Unvisited(found, pb.Outcome_OUTCOME_DISALLOWED, refusal)}, nil
@@ -116,6 +120,10 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 		ContentType: text.Clip(resp.MediaType(), 100),
 		FirstByte:   durationpb.New(resp.FirstByte),
 	}
+	if c.anonymous && IsLocked(resp.Status) {
+		page.XRobotsTag = headerLines(resp.Header, "X-Robots-Tag")
+		return Visit{Page: page}
+	}
 	if resp.Wall != nil {
 		page.Outcome, page.Wall, page.Reason = pb.Outcome_OUTCOME_WALLED, resp.Wall, walledBy(resp.Wall)
 		return Visit{Page: page}
@@ -131,7 +139,7 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 		return Visit{Page: page}
 	}
 	page.BodyBytes, page.Truncated = uint64(len(resp.Body)), resp.Truncated
-	page.XRobotsTag, page.ContentSignal = headerLines(resp.Header, "X-Robots-Tag"), headerLines(resp.Header, "Content-Signal")
+	readHeaders(page, u, resp)
 	if page.ContentType == "" {
 		page.ContentType, _, _ = strings.Cut(http.DetectContentType(resp.Body), ";")
 	}
@@ -141,14 +149,18 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *fetch.Respon
 
 	document := c.ReadHTML(u, resp.Body, resp.Header.Get("Content-Type"))
 	page.Facts, page.PastLimit = document.Facts, c.pastLimit(u, resp, document.Facts)
-	return Visit{Page: page, Links: document.Links, Text: document.Text}
-}
-
-func headerLines(header http.Header, name string) []string {
-	values := header.Values(name)
-	lines := make([]string, min(len(values), maxHeaderLines))
-	for i := range lines {
-		lines[i] = text.Clip(values[i], 2*maxQuoteBytes)
+	page.Licenses = append(page.Licenses, document.Facts.Licenses...)
+	if c.anonymous {
+		return Visit{Page: page} // the links of an admin page that is left open may well do things
 	}
-	return lines
+	if canonical, err := weburl.Parse(page.CanonicalHeader); page.CanonicalHeader != "" && err == nil {
+		document.Links = append(document.Links, canonical)
+	}
+	if u.IsHome() || u == c.start {
+		page.Platforms = platform.Detect(resp.Header, resp.Body)
+	}
+	if at := slices.IndexFunc(document.Links, func(link weburl.URL) bool { return strings.Contains(link.Query, "replytocom=") }); at >= 0 {
+		page.ReplyLink = text.Clip(document.Links[at].String(), weburl.MaxBytes)
+	}
+	return Visit{Page: page, Links: document.Links, Text: document.Text}
 }

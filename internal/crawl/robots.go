@@ -57,5 +57,10 @@ func (c *Crawler) robots(ctx context.Context, u weburl.URL) (*pb.RobotsSnapshot,
 // IsDenial reports whether a status refuses this visitor, and so says nothing of what others get.
 func IsDenial(status int) bool { return slices.Contains(Denials, status) }
 
+// IsLocked reports whether a status is one of the two that a private URL must give.
+func IsLocked(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
 // Denials lists those statuses.
 var Denials = []int{http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotAcceptable, http.StatusUnavailableForLegalReasons}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/crawlsight/crawlsight/internal/intent"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -38,6 +39,11 @@ func (s Scope) HasHost(u weburl.URL) bool {
 	}
 	parent := strings.TrimPrefix(s.start.Host, "www.")
 	return s.settings.IncludeSubdomains && (u.Host == parent || strings.HasSuffix(u.Host, "."+parent))
+}
+
+// IsPrivate reports whether the owner has declared u so. That gives no leave to ask another owner's site.
+func (s Scope) IsPrivate(u weburl.URL) bool {
+	return intent.Policy(s.settings.Policy).IsPrivate(u) && s.HasHost(u) && SameOwner(u, s.named)
 }
 
 // Trusts reports whether the operator's headers may be sent to u. Being in scope is not

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/fetch"
@@ -26,9 +28,9 @@ type SitemapVisit struct {
 	// Status is that of the last response.
 	Status int
 	sitemap.Summary
-	// OnSite counts the listed pages that are on the audited site, and Elsewhere is one that is not.
-	OnSite    int
-	Elsewhere string
+	Survey
+	// Generated is the file's Last-Modified, if it has one.
+	Generated time.Time
 	// Hosted means that the file itself is on the audited site.
 	Hosted bool
 	// TooDeep marks an index whose children lie past the limit on depth.
@@ -50,7 +52,7 @@ func (c *Crawler) Sitemap(ctx context.Context, found *pb.SitemapDiscovered, poli
 	visit := &SitemapVisit{Found: found, Hosted: c.HasHost(file)}
 	var eachErr error
 	read := func(body io.Reader) (err error) {
-		visit.OnSite = 0
+		visit.Survey = Survey{At: time.Now()}
 		visit.Summary, err = sitemap.Read(body, int64(c.settings.Limits.SitemapBytes), func(entry sitemap.Entry) error {
 			if u, ok := c.noteEntry(visit, entry); ok {
 				eachErr = each(u, entry)
@@ -88,22 +90,18 @@ func (c *Crawler) Sitemap(ctx context.Context, found *pb.SitemapDiscovered, poli
 		visit.Status, visit.Unseen = resp.Status, "it answered "+StatusLine(resp.Status)+" to Crawlsight"
 	default:
 		visit.Status = resp.Status
+		visit.Generated, _ = http.ParseTime(resp.Header.Get("Last-Modified")) // zero if it has none
 	}
 	return visit, eachErr
 }
 
 func (c *Crawler) noteEntry(visit *SitemapVisit, entry sitemap.Entry) (weburl.URL, bool) {
 	u, err := weburl.Parse(entry.Loc)
-	switch {
-	case err != nil || u.TooLong():
+	if err != nil || u.TooLong() {
 		return u, false
-	case entry.IsSitemap:
-		visit.TooDeep = visit.Found.Depth >= c.settings.Limits.SitemapDepth
-		return u, !visit.TooDeep
-	case c.HasHost(u):
-		visit.OnSite++
-	case visit.Elsewhere == "":
-		visit.Elsewhere = u.String()
 	}
-	return u, true
+	if visit.add(u, entry, c.HasHost(u)); entry.IsSitemap {
+		visit.TooDeep = visit.Found.Depth >= c.settings.Limits.SitemapDepth
+	}
+	return u, !visit.TooDeep
 }

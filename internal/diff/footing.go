@@ -58,7 +58,7 @@ func newSide(r *report.Report, profiles profile.Set) *side {
 	s := &side{Report: r, profiles: profiles, pages: map[store.CauseKey]int{}, fills: map[filling]bool{}, troubles: map[trouble]int{}, sight: map[outlook]int{}, refusals: map[string]refusals{}}
 	for _, g := range r.Groups {
 		key := store.CauseKey{Rule: g.ID, Cause: g.Example.Cause}
-		if g.Subject == rules.SitemapSubject && g.ID != rules.SitemapOK.ID || g.ID == rules.RobotsUnreachable.ID {
+		if rule := rules.Lookup(g.ID); slices.Contains(rules.HidingEntries, rule) || rule == rules.SitemapEmpty || rule == rules.SitemapWrongHost {
 			s.troubles[trouble{key, g.Status}] += g.Pages
 		}
 		if g.Status == finding.NeedsAPI {
@@ -150,7 +150,7 @@ func (s *side) wouldHaveFound(p *profile.Profile, other *side) bool {
 func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark, other *side) bool {
 	rule := rules.Lookup(m.Rule)
 	switch {
-	case rule == nil || !slices.Contains(s.Rules, m.Rule), !here.Saw(m.Lens), m.ByRobots && !here.Saw(profile.Robots):
+	case rule == nil || !slices.Contains(s.Rules, m.Rule), !here.Saw(m.Lens), m.ByRobots && !here.Saw(profile.Robots), m.Also != "" && !here.Saw(m.Also):
 		return false
 	case rule == rules.Funnelled && here.Outcome == "redirected" && !here.Listed && !s.listsAsWell(other):
 		return false
@@ -161,7 +161,7 @@ func (s *side) couldSee(here, there *profile.Profile, m *profile.Mark, other *si
 	return here.Mark(func(o *profile.Mark) bool {
 		by := rules.Lookup(o.Rule)
 		hides := slices.Contains(rule.HiddenBy, by) && o.Agent == m.Agent || by != nil && by.Milder == rule
-		return hides || slices.Contains(rule.Unless, by) && !there.Saw(o.Lens)
+		return hides || by == rule && o.Status == finding.NeedsAPI && m.Status != finding.NeedsAPI && here.Subject != rules.PageSubject || slices.Contains(rule.Unless, by) && !there.Saw(o.Lens)
 	}) == nil
 }
 

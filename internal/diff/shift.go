@@ -42,6 +42,11 @@ func isExclusion(m *profile.Mark) bool {
 	return m.Rule == rules.RobotsExcluded.ID || m.Rule == rules.IndexExcluded.ID
 }
 
+func evenIfExcluded(m *profile.Mark) bool {
+	rule := rules.Lookup(m.Rule)
+	return rule != nil && rule.EvenIfExcluded
+}
+
 func isFault(m *profile.Mark) bool { return gravity[m.Status] > 0 && !isExclusion(m) }
 
 func sameRule(m *profile.Mark) func(*profile.Mark) bool {
@@ -125,7 +130,7 @@ func (p pairing) originOf(m *profile.Mark, access []shift) Kind {
 		return either(p.before.refusals[p.Template].areNew() && !m.Intended && p.was.Saw(profile.Content), Unread, "")
 	case !isFault(m):
 		return ""
-	case p.was.Excluded:
+	case p.was.Excluded && !evenIfExcluded(m):
 		// It was not judged then. If it is wanted now and still kept out, that is news.
 		return either(p.is.Wanted && p.was.Mark(sameCause(m)) != nil && p.before.listsAsWell(p.after), New, OnlyAfter)
 	}
@@ -160,7 +165,7 @@ func (p pairing) fateOf(m *profile.Mark, access []shift) Kind {
 		return ""
 	}
 	isClassRule, blocksLess := byClass(m, Gained, access)
-	return either(!p.is.Excluded && p.after.couldSee(p.is, p.was, m, p.before) && isClassRule == blocksLess, Fixed, OnlyBefore)
+	return either((!p.is.Excluded || evenIfExcluded(m)) && p.after.couldSee(p.is, p.was, m, p.before) && isClassRule == blocksLess, Fixed, OnlyBefore)
 }
 
 func either(condition bool, then, otherwise Kind) Kind {

@@ -62,7 +62,7 @@ func Coverage(r *report.Report) []Tally {
 	}
 	rows := []Tally{row("Found", c.Found, found), row("Fetched", fetched, fetchedParts...), row("Skipped", skipped, skippedParts...)}
 	if c.Excluded > 0 {
-		rows = append(rows, row("Excluded", c.Excluded, "only linked and kept out of search, so not scored"))
+		rows = append(rows, row("Excluded", c.Excluded, "kept out of search on purpose, so not scored"))
 	}
 	if r.Rendering.Of > 0 {
 		count, details := checked(r.Rendering.Stage, "--render", counted(r.Rendering.Unsettled, "captured unsettled"))

@@ -133,6 +133,19 @@ func (s *Screen) inFull(c cause) {
 		s.hanging(plain("%s", c.Intended), field("why"))
 	} else {
 		s.hanging(plain("%s", c.Recommendation), field("fix"))
+		s.preview(c.FixPreview, field(""))
+	}
+}
+
+// preview prints the lines that a diff changes, if they are few. Part of a fix would mislead.
+func (s *Screen) preview(diff string, indent span) {
+	_, hunks, _ := strings.Cut(diff, "\n@@")
+	changed := slices.DeleteFunc(strings.Split(hunks, "\n"), func(line string) bool { return len(strings.TrimSpace(line)) < 2 || line[0] != '+' && line[0] != '-' })
+	if len(changed) > quotedLines {
+		return
+	}
+	for _, line := range changed {
+		s.line(indent, span{diffStyles[line[0]], line[:1] + " " + text.Clip(line[1:], 3*s.width)})
 	}
 }
 

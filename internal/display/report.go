@@ -3,7 +3,6 @@ package display
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +19,7 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	s.line(span{dim, fmt.Sprintf("Run %s · %s · %s · crawler table %s", run.ID, Duration(run.FinishedAt.Sub(run.StartedAt)), run.Environment, run.CrawlerTable)})
 	s.line()
 	s.table("  ", [][]span{scoreRow("Search access", r.Scores.Search), scoreRow("AI visibility", r.Scores.AI)})
-	if start, err := weburl.Parse(run.StartURL); err == nil && run.Environment == score.Production && len(r.Scores.Search.Caps) > 0 && looksLikeStaging(start) {
+	if start, err := weburl.Parse(run.StartURL); err == nil && run.Environment == score.Production && len(r.Scores.Search.Caps) > 0 && start.LooksLikeStaging() {
 		s.hanging(span{dim, "This host looks like a test site. If it is one, --environment staging lifts the caps that its noindex or robots.txt cause."}, plain("  "))
 	}
 	if leftOut := LeftOut(r.Coverage); leftOut != "" {
@@ -29,6 +28,7 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	s.coverage(r)
 	s.access(r.Access)
 	s.agents(r.Probing)
+	s.usage(r.Usage, all)
 
 	if all {
 		s.causes(causesOf(r.Groups, math.MaxInt), everything)
@@ -48,15 +48,6 @@ func Duration(d time.Duration) string {
 		return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
 	}
 	return d.Round(time.Second).String()
-}
-
-var stagingLabels = []string{"staging", "stage", "preview", "dev", "test", "uat", "qa"}
-
-// looksLikeStaging looks only at subdomains, so that dev.to is a site like any other.
-func looksLikeStaging(u weburl.URL) bool {
-	labels := strings.Split(u.Hostname(), ".")
-	subdomain := strings.Join(labels[:max(0, len(labels)-2)], "-")
-	return slices.ContainsFunc(strings.Split(subdomain, "-"), func(label string) bool { return slices.Contains(stagingLabels, label) })
 }
 
 var bandColours = map[string]style{"A": green, "B": green, "C": yellow, "D": yellow, "F": red}

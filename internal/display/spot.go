@@ -41,6 +41,7 @@ func (s *Screen) Check(c *spot.Check) {
 	}
 	add("Canonical", facts.Canonical)
 	add("JSON-LD", jsonLD(facts.JSONLD))
+	add("Built with", text.List(c.Platforms))
 	add("Directives", facts.Directives...)
 	add("May not index", text.List(facts.NoindexFor))
 	add("May not quote", text.List(facts.NosnippetFor))
@@ -49,6 +50,7 @@ func (s *Screen) Check(c *spot.Check) {
 	}
 	s.table("  ", rows)
 	s.probes(c.Probes)
+	s.usage(c.Usage, false)
 	s.robots(&c.Robots, c.URL)
 }
 

@@ -60,7 +60,7 @@ func Run(ctx context.Context, out io.Writer, format string, db *store.Store, r *
 
 func findingsCSV(out io.Writer, all findings) error {
 	rows := tabular.New("csv", out)
-	if err := rows.Columns([]string{"url", "id", "title", "status", "severity", "scope", "confidence", "cause", "observed", "snippet", "line", "fix", "intended"}); err != nil {
+	if err := rows.Columns([]string{"url", "id", "title", "status", "severity", "scope", "confidence", "cause", "observed", "snippet", "line", "fix", "intended", "fix_preview"}); err != nil {
 		return err
 	}
 	if err := all(func(f finding.Finding) error {
@@ -70,7 +70,7 @@ func findingsCSV(out io.Writer, all findings) error {
 		}
 		return rows.Row([]any{
 			f.Location.URL, f.ID, f.Title, string(f.Status), f.Severity, string(f.Scope), string(f.Impact.Confidence), f.Cause,
-			f.Evidence.Observed, f.Evidence.Snippet, line, f.Recommendation, f.Intended,
+			f.Evidence.Observed, f.Evidence.Snippet, line, f.Recommendation, f.Intended, f.FixPreview,
 		})
 	}); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -88,6 +89,9 @@ func (d *document) evidence(f *finding.Finding) {
 	} else {
 		d.block("**Fix:** %s", prose(f.Recommendation))
 	}
+	if f.Intended == "" && f.FixPreview != "" {
+		d.fenced("diff", strings.Split(strings.TrimSuffix(strings.ReplaceAll(f.FixPreview, "\r", ""), "\n"), "\n")...)
+	}
 }
 
 func reportMarkdown(out io.Writer, r *report.Report) error {
@@ -108,6 +112,7 @@ func reportMarkdown(out io.Writer, r *report.Report) error {
 	d.causes("Problems", sections.Problems)
 	d.causes("Not measured", sections.Unmeasured)
 	d.access(r)
+	d.usage(r.Usage)
 	d.block("## Coverage")
 	rows := [][]string{{"URLs", "Count", "Of which"}}
 	for _, t := range display.Coverage(r) {
@@ -150,6 +155,35 @@ func (d *document) access(r *report.Report) {
 		rows = append(rows, []string{prose(a.Bot), text.Number(a.Served()), text.Number(a.Asked()), prose(display.AgentNote(a))})
 	}
 	d.table(rows...)
+}
+
+func (d *document) usage(table usage.Table) {
+	if table.Pages == 0 {
+		return
+	}
+	d.block("## Usage policy\n\nWhat each operator may do with most of %s, as of %s. %s", text.Count(table.Pages, "page"), table.AsOf, usage.Legend)
+	rows := [][]string{{"Operator", "Search", "Answers", "Training", "User fetch"}}
+	for _, line := range table.Lines() {
+		cells := []string{prose(line.Operator)}
+		for _, row := range line.Rows {
+			cells = append(cells, row.Summary())
+		}
+		rows = append(rows, cells)
+	}
+	d.table(rows...)
+	rows = [][]string{{"Carrier", "Statement", "Says", "Pages"}}
+	for _, s := range table.Sources() {
+		rows = append(rows, []string{prose(s.Where()), code(s.Quote), prose(s.Meaning()), text.Number(s.Pages)})
+	}
+	if len(rows) > 1 {
+		d.table(rows...)
+	}
+	for _, c := range table.Contradictions {
+		d.block("**Contradiction:** %s", prose(c.Sentence()))
+	}
+	for _, address := range table.Unread {
+		d.block("%s could not be read, and may say more.", code(address))
+	}
 }
 
 func diffMarkdown(out io.Writer, changes *diff.Diff) error {

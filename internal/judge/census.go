@@ -78,6 +78,7 @@ func takeCensus(pages *standings) (*census, error) {
 	}
 	err := pages.each(func(s *standing) error {
 		c.add(s)
+		pages.whole.count(s)
 		return nil
 	})
 	for _, name := range c.templates.largestFirst() {

@@ -53,3 +53,12 @@ func markIntended(expectations []*pb.Expectation, address string, results []rule
 func sameChoice(a, b rules.Result) bool {
 	return a.Rule == b.Rule || a.Cause == b.Cause && slices.Contains([]string{rules.Noindex.ID, rules.NotIndexable.ID, rules.BlocksGooglebot.ID}, a.Rule)
 }
+
+// markDeclared does the same for the directives that a page's intent calls for. A line of robots.txt is never one of those.
+func markDeclared(d *pb.Declaration, results []rules.Result) {
+	for i, r := range results {
+		if r.Intended == "" && r.Line == 0 && slices.Contains(rules.Declared[d.GetIntent()], rules.Lookup(r.Rule)) {
+			results[i].Intended = fmt.Sprintf("The policy declares %s %s.", d.Pattern, d.Intent)
+		}
+	}
+}

@@ -8,7 +8,7 @@ package judge
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/report"
@@ -23,27 +23,42 @@ var ErrEvidence = errors.New("the results are incomplete or damaged")
 
 // Evidence is everything that the stages found in one run.
 type Evidence struct {
-	Settings *pb.Settings
+	Settings  *pb.Settings
+	StartedAt time.Time
 	// Pages calls visit for each admitted URL, in the same order every time.
 	Pages func(visit func(*Page) error) error
-	// Files holds the results for robots.txt and sitemap files.
+	// Files holds the results for robots.txt, sitemaps and other files.
 	Files     []*pb.StageResult
 	Redirects map[string]Redirect
 	// SitemapURLs counts the distinct pages of the site that its sitemaps list.
 	SitemapURLs uint64
+	// SitemapsSkipped means that the budget left some unread.
+	SitemapsSkipped bool
+	// Licenses holds the URLs of those that pages name.
+	Licenses []string
+	// Unadmitted calls visit for each sitemap entry that the run did not admit. It is nil unless the evidence is a whole run's.
+	Unadmitted func(visit func(sitemap, url string)) error
+}
+
+// day is the one by which dated rules are judged.
+func (e Evidence) day() time.Time {
+	if e.Settings.AsOf != nil {
+		return e.Settings.AsOf.AsTime()
+	}
+	return e.StartedAt.UTC()
 }
 
 // A Page is one admitted URL with the results of every page stage.
 type Page struct {
 	URL, Template string
 	// Listed means that it is the start URL, or in the operator's list or a sitemap.
-	Listed          bool
-	Outcome         pb.Outcome
-	Status          uint32
-	HTML            bool
+	Listed bool
+	rules.Record
 	HasSignalHeader bool
-	Candidates      []*pb.Candidate
-	Access          []*pb.Access
+	Platforms       []string
+	ReplyLink       string
+	// Assets holds those that robots.txt may close.
+	Assets []string
 	// MayNeedScripts means that the HTML has scripts and next to no text.
 	MayNeedScripts bool
 	// RevealedBy is the rendered page in which it was first found, if only scripts link to it there.
@@ -81,21 +96,25 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 		return nil, err
 	}
 	standings := newStandings(evidence, start)
+	if standings.whole, err = newWhole(evidence, start); err != nil {
+		return nil, err
+	}
 	counts, err := takeCensus(standings)
 	if err != nil {
+		return nil, err
+	}
+	whole := standings.whole
+	if err := whole.close(); err != nil {
 		return nil, err
 	}
 
 	summary := newSummary(evidence, start, counts)
 	scores := newScoring(evidence.Settings.Environment, start)
 	for _, file := range evidence.Files {
-		u, err := readable(file.Url, file.Candidates)
-		if err != nil {
-			return nil, err
+		verdict, origin := whole.judgeFile(file, counts)
+		if verdict.Kind == rules.OtherSubject && len(verdict.Results) == 0 && verdict.Profile.Seen == nil {
+			continue
 		}
-		verdict, origin := judgeFile(file, u.Origin(), counts, start)
-		markIntended(evidence.Settings.Expect, file.Url, verdict.Results)
-		verdict.Profile = fileProfile(verdict)
 		scores.addFile(origin, verdict.Results)
 		if err := summary.add(verdict, nil); err != nil {
 			return nil, err
@@ -106,9 +125,10 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 	}
 	err = standings.each(func(s *standing) error {
 		ruling := counts.rule(s)
+		whole.addPreviews(ruling.own, rules.Fixing{URL: s.url, Signals: s.Signals, Assets: s.Assets})
 		verdict := Verdict{
 			Subject: rules.Subject{Kind: rules.PageSubject, Address: s.URL}, Template: s.Template, Section: s.url.Section(start.Host), Status: s.Status,
-			Results: ruling.own, Profile: pageProfile(s, start, ruling.own),
+			Results: ruling.own, Profile: whole.pageProfile(s, ruling.own),
 		}
 		verdict.Search, verdict.AI = scores.addPage(s, ruling)
 		if err := summary.add(verdict, s); err != nil {
@@ -119,7 +139,9 @@ func Site(evidence Evidence, keep func(Verdict) error) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return summary.report(scores.scores()), nil
+	result := summary.report(scores.scores())
+	result.Usage, result.Platforms = whole.site.Usage, append([]string{}, whole.site.Platforms...)
+	return result, nil
 }
 
 // readable parses a subject's URL, and checks that this version knows its candidates' rules.
@@ -134,32 +156,6 @@ func readable(url string, candidates []*pb.Candidate) (weburl.URL, error) {
 		}
 	}
 	return u, nil
-}
-
-// File gives the results for a file on its own, without a crawl.
-func File(file *pb.StageResult) []rules.Result {
-	var results []rules.Result
-	for _, c := range file.Candidates {
-		results = append(results, Decide(c, finding.Site, true))
-	}
-	return results
-}
-
-// judgeFile also returns the origin whose pages the file bears on, or "" for all.
-func judgeFile(file *pb.StageResult, origin string, counts *census, start weburl.URL) (Verdict, string) {
-	verdict := Verdict{Subject: rules.Subject{Kind: rules.SitemapSubject, Address: file.Url}}
-	if file.Stage == pb.Stage_STAGE_SITEMAP_FILE {
-		verdict.Results = File(file)
-		return verdict, ""
-	}
-	verdict.Kind = rules.RobotsSubject
-	// The robots.txt of an origin that only redirects, such as the http:// twin, bears on no page.
-	if counts.origins[origin] || origin == start.Origin() {
-		verdict.Results = slices.DeleteFunc(File(file), func(r rules.Result) bool {
-			return r.Rule == rules.SignalAbsent.ID && counts.sawSignalHeader
-		})
-	}
-	return verdict, origin
 }
 
 // Decide grades a candidate whose scope is known.

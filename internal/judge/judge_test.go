@@ -33,8 +33,8 @@ func judgeSite(t *testing.T, directive string, expect []*pb.Expectation, section
 					fetched.XRobotsTag = []string{directive}
 				}
 				if err := visit(&judge.Page{
-					URL: u.String(), Template: u.Template(), Listed: !s.unlisted, Outcome: fetched.Outcome, Status: 200, HTML: true,
-					Candidates: rules.Eligibility(u, fetched).Candidates,
+					URL: u.String(), Template: u.Template(), Listed: !s.unlisted,
+					Record: rules.Record{Outcome: fetched.Outcome, Status: 200, HTML: true, Candidates: rules.Eligibility(u, fetched).Candidates},
 				}); err != nil {
 					return err
 				}

@@ -120,8 +120,10 @@ func (c *census) rule(s *standing) ruling {
 	}
 	r := ruling{own: decide(s.candidates), inherited: decide(inherited)}
 	r.rendering = (rendering || s.rendered()) && find(all, rules.RenderIncomplete) == nil && find(all, rules.Prerendered) == nil
-	markIntended(c.settings.Expect, s.URL, r.own)
-	markIntended(c.settings.Expect, s.URL, r.inherited)
+	for _, results := range [][]rules.Result{r.own, r.inherited} {
+		markIntended(c.settings.Expect, s.URL, results)
+		markDeclared(s.declared, results)
+	}
 	return r
 }
 

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/intent"
 	"github.com/crawlsight/crawlsight/internal/profile"
 	"github.com/crawlsight/crawlsight/internal/rules"
-	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -18,17 +19,23 @@ var lenses = map[pb.Basis]profile.Lens{
 }
 
 func markOf(r rules.Result) (mark profile.Mark, kept bool) {
-	mark = profile.Mark{Rule: r.Rule, Cause: r.Cause, Grade: r.Grade, Scope: r.Scope, Intended: r.Intended != "", Lens: profile.File}
+	mark = profile.Mark{
+		Rule: r.Rule, Cause: r.Cause, Grade: r.Grade, Scope: r.Scope, Intended: r.Intended != "", Lens: profile.File, Also: profile.Lens(rules.Lookup(r.Rule).Needs),
+	}
 	return mark, r.Status != finding.Pass || r.Severity <= 1
 }
 
-func fileProfile(v Verdict) profile.Profile {
+func (w *whole) fileProfile(v Verdict, file *pb.StageResult) profile.Profile {
 	p := profile.Profile{Subject: v.Kind}
 	unread := func(r rules.Result) bool {
 		return r.Rule == rules.RobotsUnreachable.ID || r.Rule == rules.SitemapUnreachable.ID
 	}
+	switch {
+	case slices.ContainsFunc(v.Results, unread):
+	case v.Kind == rules.RobotsSubject && w.sawHome:
+		p.Seen = []profile.Lens{profile.File, profile.Lens(rules.HomePage)}
 	// A sitemap without any result is a usual path at which there is none.
-	if !slices.ContainsFunc(v.Results, unread) && (v.Kind == rules.RobotsSubject || len(v.Results) > 0) {
+	case v.Kind == rules.RobotsSubject, v.Kind == rules.SitemapSubject && len(v.Results) > 0, v.Kind == rules.OtherSubject && isKnown(file.File):
 		p.Seen = []profile.Lens{profile.File}
 	}
 	for _, r := range v.Results {
@@ -39,15 +46,20 @@ func fileProfile(v Verdict) profile.Profile {
 	return p
 }
 
-func pageProfile(s *standing, start weburl.URL, results []rules.Result) profile.Profile {
+// isKnown leaves out a tdmrep.json or an llms.txt that is absent, as on most sites.
+func isKnown(file *pb.SiteFile) bool {
+	return file.State == pb.FileState_FILE_STATE_READ || file.State == pb.FileState_FILE_STATE_ABSENT && file.Check == pb.Check_CHECK_LICENSE
+}
+
+func (w *whole) pageProfile(s *standing, results []rules.Result) profile.Profile {
 	p := profile.Profile{
 		Subject: rules.PageSubject, Origin: s.url.Origin(), Outcome: enum.Outcomes.Name(s.Outcome),
-		Listed: s.Listed, Start: s.home || s.url == start, Wanted: s.wanted, Excluded: s.excluded, Counted: s.judgedOn(pb.Basis_BASIS_URL),
+		Listed: s.Listed, Start: s.home || s.url == w.site.Start, Wanted: s.wanted, Excluded: s.excluded, Counted: s.judgedOn(pb.Basis_BASIS_URL),
 	}
 	for _, a := range s.Access {
 		p.Access = append(p.Access, profile.Verdict{Crawlers: a.Crawlers, Allowed: a.Allowed, Certain: a.Certain, Via: a.Via, Line: a.Line, Rule: a.Rule})
 	}
-	p.Seen = lensesOf(*s, p.Verdict(access.Googlebot).Certain)
+	p.Seen = append(lensesOf(*s, p.Verdict(access.Googlebot).Certain), w.needsMet(s, results)...)
 	for _, probe := range s.Probes {
 		if probe.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_REFUSED {
 			p.Refused = append(p.Refused, probe.Agent)
@@ -59,7 +71,7 @@ func pageProfile(s *standing, start weburl.URL, results []rules.Result) profile.
 			continue
 		}
 		from := s.excludedBy
-		if from == nil {
+		if from == nil || rules.Lookup(r.Rule).EvenIfExcluded {
 			from = s.candidates[slices.IndexFunc(s.candidates, func(c *pb.Candidate) bool { return c.Rule == r.Rule && c.Fingerprint == r.Cause })]
 		}
 		if mark.Lens, mark.Agent, mark.ByRobots = lenses[from.Basis], from.Agent, r.Line > 0; from.Agent != "" {
@@ -67,9 +79,37 @@ func pageProfile(s *standing, start weburl.URL, results []rules.Result) profile.
 		} else if r.Rule == rules.RedirectLoop.ID || r.Rule == rules.Funnelled.ID {
 			mark.Lens = profile.Chain
 		}
+		if mark.Also == profile.Lens(rules.Declaration) {
+			mark.Also = lensOfDeclaration(s.declared)
+		}
 		p.Marks = append(p.Marks, mark)
 	}
 	return p
+}
+
+// lensOfDeclaration keeps an edit of the policy from passing for a change of the site.
+func lensOfDeclaration(d *pb.Declaration) profile.Lens {
+	return profile.Lens("declared " + intent.Written(d))
+}
+
+// needsMet says which of the rules' needs the run has met for a page.
+func (w *whole) needsMet(s *standing, results []rules.Result) (met []profile.Lens) {
+	if s.InSitemap || w.site.SitemapsWhole {
+		met = append(met, profile.Lens(rules.WholeSitemaps))
+	}
+	if s.Canonical.URL == "" || s.Canonical.Status != 0 && !crawl.IsDenial(int(s.Canonical.Status)) {
+		met = append(met, profile.Lens(rules.CanonicalTarget))
+	}
+	if len(w.site.Usage.Unread) == 0 {
+		met = append(met, profile.Lens(rules.EveryCarrier))
+	}
+	inDoubt := func(r rules.Result) bool {
+		return r.Status == finding.NeedsAPI && rules.Lookup(r.Rule).Needs == rules.Declaration
+	}
+	if s.declared != nil && !slices.ContainsFunc(results, inDoubt) {
+		met = append(met, lensOfDeclaration(s.declared))
+	}
+	return met
 }
 
 // lensesOf says what was seen of a page, even if it is excluded and so not judged by that.

@@ -61,8 +61,8 @@ func (s *sampledSite) evidence() judge.Evidence {
 			raw, dom := s.facts(path)
 			fetched := &pb.PageFetched{Discovered: &pb.UrlDiscovered{}, Outcome: pb.Outcome_OUTCOME_FETCHED, Status: 200, Facts: raw}
 			page := &judge.Page{
-				URL: u.String(), Template: u.Template(), Listed: !strings.HasPrefix(path, "/tag/"), Outcome: fetched.Outcome, Status: 200, HTML: true,
-				MayNeedScripts: raw == shell, RevealedBy: s.revealedBy[path], Candidates: rules.Eligibility(u, fetched).Candidates,
+				URL: u.String(), Template: u.Template(), Listed: !strings.HasPrefix(path, "/tag/"), MayNeedScripts: raw == shell, RevealedBy: s.revealedBy[path],
+				Record: rules.Record{Outcome: fetched.Outcome, Status: 200, HTML: true, Candidates: rules.Eligibility(u, fetched).Candidates},
 			}
 			if s.rendered[page.URL] {
 				page.Render = pb.RenderOutcome_RENDER_OUTCOME_SETTLED

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/intent"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -37,6 +39,9 @@ type standing struct {
 	dangles bool
 	// excludedBy is what the page is excluded for, if it is.
 	excludedBy *pb.Candidate
+	// declared is its owner's intent, if the policy has one. A private page is excluded.
+	declared   *pb.Declaration
+	usage      *usage.Reading
 	candidates []*pb.Candidate
 }
 
@@ -81,8 +86,11 @@ func (s *standing) rendered() bool {
 }
 
 type standings struct {
-	evidence   Evidence
-	start      weburl.URL
+	evidence Evidence
+	start    weburl.URL
+	scope    crawl.Scope
+	// whole is nil while pages are only being picked.
+	whole      *whole
 	hasSitemap bool
 	// standsIn maps the URLs that are wanted in another's place to one that redirects there.
 	standsIn map[string]string
@@ -91,7 +99,7 @@ type standings struct {
 }
 
 func newStandings(evidence Evidence, start weburl.URL) *standings {
-	s := &standings{evidence: evidence, start: start, standsIn: map[string]string{}, funnels: map[weburl.URL]int{}}
+	s := &standings{evidence: evidence, start: start, scope: crawl.NewScope(evidence.Settings), standsIn: map[string]string{}, funnels: map[weburl.URL]int{}}
 	// A sitemap that is down for a night must not turn every tag page into a failure.
 	s.hasSitemap = evidence.SitemapURLs > 0 || slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
 		return find(file.Candidates, rules.SitemapUnreachable) != nil
@@ -103,7 +111,7 @@ func newStandings(evidence Evidence, start weburl.URL) *standings {
 	}
 	counted := map[way]bool{}
 	for from, redirect := range evidence.Redirects {
-		if redirect.Listed || from == home {
+		if (redirect.Listed || from == home) && !s.isPrivate(from) {
 			chain, loops := s.chain(from)
 			for _, hop := range chain[1:] {
 				s.standsIn[hop] = min(from, cmp.Or(s.standsIn[hop], from))
@@ -117,8 +125,16 @@ func newStandings(evidence Evidence, start weburl.URL) *standings {
 	return s
 }
 
+func (s *standings) isPrivate(address string) bool {
+	if len(s.evidence.Settings.Policy) == 0 {
+		return false
+	}
+	u, err := weburl.Parse(address)
+	return err == nil && s.scope.IsPrivate(u)
+}
+
 // endOf returns the path at which a chain starts, and the URL at which it ends. Leaves means that their paths differ.
-// A query that holds the way back, as a login's does, names no page of its own and is left out.
+// A login's query, or any that holds the way back, names no page of its own and is left out.
 func endOf(chain []string) (path string, end weburl.URL, leaves bool) {
 	start, _ := weburl.Parse(chain[0]) // both were written from a weburl.URL
 	end, _ = weburl.Parse(chain[len(chain)-1])
@@ -130,7 +146,7 @@ func endOf(chain []string) (path string, end weburl.URL, leaves bool) {
 		}
 		return escaped
 	}
-	if strings.Contains(plain(end.Query), plain(start.Path)) {
+	if end.LooksLikeLogin() || strings.Contains(plain(end.Query), plain(start.Path)) {
 		end.Query = ""
 	}
 	return start.Path, end, start.Path != end.Path
@@ -174,28 +190,58 @@ func (s *standings) of(p *Page) (*standing, error) {
 		st.inPlaceOf = s.standsIn[p.URL]
 		st.wanted = st.inPlaceOf != ""
 	}
-	as, cause := s.exclusion(p)
-	st.excluded = cause != nil && !st.wanted
-	if st.pickable = st.kind == readPage && (!st.excluded || isSampled(cause.Basis)); st.excluded {
-		st.excludedBy = cause
-		st.candidates = []*pb.Candidate{{Rule: as.ID, Fingerprint: cause.Fingerprint, Observed: cause.Observed, Snippet: cause.Snippet, Line: cause.Line}}
-		return st, nil
+	if st.declared = intent.Policy(s.evidence.Settings.Policy).Of(u); st.isPrivate() && !s.scope.IsPrivate(u) {
+		st.declared = nil
 	}
-	for _, c := range p.Candidates {
+	chain, loops := s.chain(p.URL)
+	endless := loops || s.tooLong(chain)
+	switch as, cause := s.exclusion(p); {
+	case st.isPrivate():
+		if st.wanted, st.excluded = false, true; crawl.IsLocked(int(p.Status)) {
+			st.kind = noPage
+		}
+	case cause != nil && !st.wanted:
+		st.exclude(as, cause)
+	default:
+		st.pickable = st.kind == readPage
+		s.include(st, chain, loops)
+	}
+	if len(chain) == 1 || endless {
+		chain = nil
+	}
+	if s.whole != nil {
+		s.whole.settle(st, chain)
+	}
+	return st, nil
+}
+
+func (s *standing) isPrivate() bool { return s.declared.GetIntent() == intent.Private }
+
+func (s *standing) exclude(as *rules.Rule, cause *pb.Candidate) {
+	s.excluded, s.excludedBy, s.pickable = true, cause, s.kind == readPage && isSampled(cause.Basis)
+	s.candidates = []*pb.Candidate{{Rule: as.ID, Fingerprint: cause.Fingerprint, Observed: cause.Observed, Snippet: cause.Snippet, Line: cause.Line}}
+	for _, c := range s.Candidates {
+		if rules.Lookup(c.Rule).EvenIfExcluded {
+			s.candidates = append(s.candidates, c)
+		}
+	}
+}
+
+func (s *standings) include(st *standing, chain []string, loops bool) {
+	for _, c := range st.Candidates {
 		if st.applies(c) {
 			st.candidates = append(st.candidates, c)
 		}
 	}
-	st.candidates = append(st.candidates, rules.Prerendering(p.Probes, p.Rendered)...)
-	if chain, loops := s.chain(p.URL); loops || s.tooLong(chain) {
+	st.candidates = append(st.candidates, rules.Prerendering(st.Probes, st.Rendered)...)
+	if loops || s.tooLong(chain) {
 		st.candidates = append(st.candidates, rules.EndlessRedirect(chain, loops))
 	} else if len(chain) > 1 {
 		st.dangles = !s.evidence.Redirects[chain[len(chain)-2]].Landed
-		if _, end, leaves := endOf(chain); leaves && p.Listed && s.funnels[end] >= rules.FunnelPages {
+		if _, end, leaves := endOf(chain); leaves && st.Listed && s.funnels[end] >= rules.FunnelPages {
 			st.candidates = append(st.candidates, rules.Funnel(chain, end, s.funnels[end]))
 		}
 	}
-	return st, nil
 }
 
 func kindOf(p *Page) kind {

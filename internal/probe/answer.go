@@ -40,8 +40,8 @@ func withLength(visit crawl.Visit) *pb.PageFetched {
 	return visit.Page
 }
 
-// describe writes down what an agent was served.
-func describe(page *pb.PageFetched, agent string, outcome pb.ProbeOutcome) *pb.Probe {
+// Describe writes down what an agent was served.
+func Describe(page *pb.PageFetched, agent string, outcome pb.ProbeOutcome) *pb.Probe {
 	facts := page.Facts
 	return &pb.Probe{
 		Agent: agent, Outcome: outcome, Reason: page.Reason, Status: page.Status, RedirectTo: page.RedirectTo, Wall: page.Wall,

@@ -55,7 +55,7 @@ func (p *Prober) Probe(ctx context.Context, u weburl.URL, tallies *pb.ProbeTalli
 	t.first = t.askBaseline(ctx)
 	verdicts := policy.Verdicts(u)
 	var asked []*attempt
-	probes := []*pb.Probe{describe(t.first, Baseline, pb.ProbeOutcome_PROBE_OUTCOME_BASELINE)}
+	probes := []*pb.Probe{Describe(t.first, Baseline, pb.ProbeOutcome_PROBE_OUTCOME_BASELINE)}
 	for _, agent := range p.agents {
 		probe := t.reasonNotToAsk(verdicts.Of(agent.Token))
 		if probe == nil {

@@ -49,7 +49,7 @@ type attempt struct {
 }
 
 func (a *attempt) conclude(outcome pb.ProbeOutcome, reason string) {
-	proto.Merge(a.probe, describe(a.page, a.agent.Token, outcome))
+	proto.Merge(a.probe, Describe(a.page, a.agent.Token, outcome))
 	a.probe.Reason = reason
 }
 

@@ -70,6 +70,8 @@ type Mark struct {
 	// Lens is what showed it, and Agent the imitated crawler that it is about.
 	Lens  Lens   `json:"lens"`
 	Agent string `json:"agent,omitempty"`
+	// Also is a second lens that it takes, if its rule has a need.
+	Also Lens `json:"also,omitempty"`
 	// ByRobots means that a line of robots.txt is the cause.
 	ByRobots bool `json:"by_robots,omitempty"`
 }
@@ -120,7 +122,7 @@ func (p *Profile) AppendKey(key []byte) []byte {
 		add(string(lens))
 	}
 	for _, m := range p.Marks {
-		add("\n", m.Rule, m.Cause, string(m.Status), strconv.Itoa(m.Severity), string(m.Scope), flag(m.Intended), string(m.Lens), m.Agent, flag(m.ByRobots))
+		add("\n", m.Rule, m.Cause, string(m.Status), strconv.Itoa(m.Severity), string(m.Scope), flag(m.Intended), string(m.Lens), string(m.Also), m.Agent, flag(m.ByRobots))
 	}
 	for _, v := range p.Access {
 		add("\n", flag(v.Allowed), flag(v.Certain), v.Via, strconv.Itoa(int(v.Line)), v.Rule)

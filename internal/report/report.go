@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/rules"
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/internal/version"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
@@ -18,12 +19,15 @@ import (
 
 // A Report is everything that `audit` prints.
 type Report struct {
-	Run       Run       `json:"run"`
-	Scores    Scores    `json:"scores"`
-	Coverage  Coverage  `json:"coverage"`
-	Access    []Access  `json:"access"`
-	Rendering Rendering `json:"rendering"`
-	Probing   Probing   `json:"probing"`
+	Run       Run         `json:"run"`
+	Scores    Scores      `json:"scores"`
+	Coverage  Coverage    `json:"coverage"`
+	Access    []Access    `json:"access"`
+	Rendering Rendering   `json:"rendering"`
+	Probing   Probing     `json:"probing"`
+	Usage     usage.Table `json:"usage_policy"`
+	// Platforms names those that the home page shows: shopify, wordpress or nextjs.
+	Platforms []string `json:"platforms"`
 	// Backoffs is empty if no host was given less load than the settings allow.
 	Backoffs []Backoff `json:"backoffs"`
 	// Groups holds one entry for each cause, worst first.

@@ -3,8 +3,10 @@ package robotsfix
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 )
 
 // MaxBytes is how much of a file Google reads.
@@ -44,6 +46,27 @@ type Change struct {
 
 func newFix(before, after string) *Fix {
 	return &Fix{Before: before, After: after, Lifted: []Rule{}, Binding: []Rule{}, Blocked: []string{}, Made: []Change{}, Held: []Change{}, Notes: []string{}}
+}
+
+// Diff returns a unified diff or, since none against UTF-16 would be text, the whole new file.
+func (f *Fix) Diff(name string) string {
+	if f.After != f.Before && isUTF16(parse(f.Before)) {
+		return f.After
+	}
+	return Diff(name, f.Before, f.After)
+}
+
+// CheckText refuses a file that is plainly something else, so that a wrong argument spoils nothing.
+func CheckText(body string) error {
+	d := parse(body)
+	switch problems := len(d.troubled(robotstxt.NotADirective, robotstxt.UnknownField)); {
+	case isUTF16(d):
+	case strings.ContainsRune(body, 0) || strings.HasPrefix(body, `{\rtf`):
+		return errors.New("is not plain text")
+	case problems > 3 && len(d.blocks) == 0 && len(d.Sitemaps()) == 0 && problems == len(d.Problems()):
+		return errors.New("has no line of a robots.txt")
+	}
+	return nil
 }
 
 func (f *Fix) note(format string, args ...any) {

@@ -87,10 +87,7 @@ func Repair(body string, site Site, accepted []string) (*Fix, error) {
 // Preview returns the diff that would satisfy one rule, or "" if there is none.
 func Preview(body string, site Site, id string) string {
 	after, _ := run(body, site, only(id))
-	if after != body && isUTF16(parse(body)) {
-		return after // a diff against UTF-16 would be no text
-	}
-	return Diff("robots.txt", body, after)
+	return newFix(body, after).Diff("robots.txt")
 }
 
 func only(id string) func(step, bool) bool { return func(s step, _ bool) bool { return s.rule == id } }

@@ -110,10 +110,11 @@ func turned(closing, opening *robotstxt.Group) (lines ruleSet) {
 	if a.equal(b) {
 		return nil
 	}
-	// An Allow with a wildcard can open a part of any folder.
+	// A rule with a wildcard reaches into any folder.
+	const mostEndings = 20
 	endings := []string{"", "x", "/x/"}
-	for _, r := range b.lacking(a).without(disallows) {
-		if _, ending, wild := strings.Cut(r.Pattern, "*"); wild && len(endings) < mostRounds {
+	for _, r := range slices.Concat(a.lacking(b).without(allows), b.lacking(a).without(disallows)) {
+		if _, ending, wild := strings.Cut(r.Pattern, "*"); wild && len(endings) < mostEndings {
 			endings = append(endings, robotstxt.Example("*"+ending))
 		}
 	}

@@ -82,8 +82,10 @@ func onRefusal(key string, classes ...bots.Class) func(*reach) *pb.Candidate {
 	}
 }
 
+const signalHeader = "Content-Signal: "
+
 func inHeader(value, observation string) *pb.Candidate {
-	line := "Content-Signal: " + value
+	line := signalHeader + value
 	return &pb.Candidate{Observed: observation, Snippet: line, Fingerprint: "header " + line, Basis: pb.Basis_BASIS_CONTENT}
 }
 
@@ -109,6 +111,13 @@ var signalMalformed = &Rule{
 			}
 		}
 		return nil
+	},
+	preview: func(f *Fixing) string {
+		mended, _ := contentsignal.Mend(strings.TrimPrefix(f.Snippet, signalHeader))
+		if mended != "" {
+			mended = signalHeader + mended
+		}
+		return beforeAndAfter([]string{f.Snippet}, []string{mended})
 	},
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/pkg/directive"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -48,6 +49,7 @@ var NotIndexable = &Rule{
 	Source:      docRobotsMeta,
 	onContent:   Noindex.onContent,
 	onAccess:    BlocksGooglebot.onAccess,
+	preview:     withoutNoindex,
 }
 
 var nosnippet = &Rule{
@@ -58,6 +60,7 @@ var nosnippet = &Rule{
 	Fix:         "Remove nosnippet. To hold back only a part, mark that part with data-nosnippet.",
 	Source:      docRobotsMeta,
 	onContent:   func(c *content) *pb.Candidate { return restrictedBy(c.google().Nosnippet, access.Googlebot) },
+	preview:     withoutDirective(func(e directive.Effect) *directive.Restriction { return e.Nosnippet }),
 }
 
 var maxSnippetZero = &Rule{
@@ -65,9 +68,15 @@ var maxSnippetZero = &Rule{
 	Grade: fail(4), Widespread: fail(5), Confidence: finding.Established, Fixable: finding.Proposed, Method: byDOM,
 	Explanation: "A limit of 0 characters is the same as nosnippet. Of several limits the smallest holds; -1 means none.",
 	Expected:    "max-snippet is absent, -1, or generous.",
-	Fix:         "Set max-snippet:-1, which means no limit.",
+	Fix:         "Remove it, or set max-snippet:-1, which means no limit.",
 	Source:      docRobotsMeta,
 	onContent:   onSnippetLimit(0, 0),
+	preview: withoutDirective(func(e directive.Effect) *directive.Restriction {
+		if e.SnippetChars > 0 {
+			return nil
+		}
+		return e.MaxSnippet
+	}),
 }
 
 var maxSnippetLow = &Rule{
@@ -109,6 +118,7 @@ var nosnippetPrimary = &Rule{
 			Fingerprint: "data-nosnippet " + part,
 		}
 	},
+	preview: withoutNosnippetAttribute,
 }
 
 var nosnippetPartial = &Rule{

@@ -82,9 +82,9 @@ const FunnelPages = 5
 // Funnelled is given after the crawl, by Funnel. It scores the URL 0.
 var Funnelled = &Rule{
 	ID: "M1.fetch.funnelled", Title: "Many listed URLs redirect to one page",
-	Grade: fail(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError},
+	Grade: fail(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader, HiddenBy: []*Rule{ServerError}, wholeSite: true,
 	Explanation: "Crawlers get a login, a consent page or the home page in place of each of these, and Google may treat such a redirect as a 404. This fires when 5 or more paths, " +
-		"a threshold of ours, that are in a sitemap or the list of URLs end at the same other page. A query that holds the way back, as in /login?next=/news/a, makes no difference. Each scores 0 on both scores.",
+		"a threshold of ours, that are in a sitemap or the list of URLs end at the same other page. The query of a login, or one that holds the way back, makes no difference. Each scores 0 on both scores.",
 	Expected: "A listed URL is served, or redirects to a page of its own.",
 	Fix:      "Serve the pages to visitors without cookies. If they are gone or merged, take them out of the sitemap.",
 	Source:   docSiteMoves,
@@ -93,9 +93,11 @@ var Funnelled = &Rule{
 // Funnel returns the candidate for one of so many listed pages whose redirects end at one.
 func Funnel(chain []string, end weburl.URL, pages int) *pb.Candidate {
 	c := observed("It is one of %s that redirect to %s", text.Count(pages, "listed page"), end)
-	c.Snippet, c.Fingerprint = strings.Join(chain, " → "), "funnel "+end.Path
+	c.Snippet, c.Fingerprint = strings.Join(chain, " → "), funnelTo(end)
 	return Funnelled.stamp(c, pb.Basis_BASIS_REQUEST)
 }
+
+func funnelTo(end weburl.URL) string { return "funnel " + end.Path }
 
 // SlowResponse rests on one timing, so it comes and goes on a site that has not changed.
 var SlowResponse = &Rule{
@@ -138,7 +140,7 @@ var trapKinds = map[pb.SkipReason]string{
 // CrawlTrap falls on whichever page passes a limit first, which differs from crawl to crawl.
 var CrawlTrap = &Rule{
 	ID: "M1.fetch.trap", Title: "The page links into a crawl trap",
-	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byLinks,
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byLinks, wholeSite: true,
 	Explanation: "Links that make new URLs without end waste a crawler's time on the site. The limits are ours, and can be set: " +
 		"2,048 characters, 3 repeats of a path segment or query parameter, and 1,000 query variants of one path. Such links are counted and not followed.",
 	Expected: "Links lead to a finite set of URLs.",

@@ -22,6 +22,7 @@ var Noindex = &Rule{
 	Fix:       "Remove the directive. If it is meant, have a sitemap that leaves the page out, or declare it under expect.",
 	Source:    docRobotsMeta,
 	onContent: func(c *content) *pb.Candidate { return restrictedBy(c.google().Noindex, access.Googlebot) },
+	preview:   withoutNoindex,
 }
 
 var otherEngineNoindex = &Rule{
@@ -39,12 +40,13 @@ var otherEngineNoindex = &Rule{
 		}
 		return nil
 	},
+	preview: withoutNoindex,
 }
 
 // IndexExcluded is given after the crawl, in place of everything else.
 var IndexExcluded = &Rule{
 	ID: "M2.index.excluded", Title: "Linked pages that noindex keeps out of search",
-	Grade: notApplicable, Widespread: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byDOM,
+	Grade: notApplicable, Widespread: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byDOM, wholeSite: true,
 	Explanation: "On a site with a sitemap, a page that has noindex and is only linked, such as a tag page, is taken to be left out on purpose. It raises nothing else and is not scored. " +
 		"A template of 5 or more such pages, a threshold of ours, is put up for review.",
 	Expected: "Only pages that should stay out of search carry noindex.",

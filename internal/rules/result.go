@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/intent"
 	"github.com/crawlsight/crawlsight/internal/text"
 	"github.com/crawlsight/crawlsight/internal/version"
 	"github.com/crawlsight/crawlsight/internal/weburl"
@@ -22,6 +24,7 @@ type Result struct {
 	Cause             string
 	Observed, Snippet string
 	Line              uint32
+	FixPreview        string
 	// Intended is the owner's reason, if an expect entry covers the result.
 	Intended string
 }
@@ -41,7 +44,9 @@ const (
 	PageSubject    SubjectKind = "page"
 	RobotsSubject  SubjectKind = "robots.txt"
 	SitemapSubject SubjectKind = "sitemap"
-	LocalRobots    SubjectKind = "file"
+	// OtherSubject is any other file of the site, such as a licence.
+	OtherSubject SubjectKind = "other"
+	LocalRobots  SubjectKind = "file"
 )
 
 // Flags returns the flags, other than secret ones, without which a run would find something else.
@@ -62,6 +67,15 @@ func Flags(settings *pb.Settings) (flags string) {
 	} else if !slices.Equal(settings.ProbeAgents, crawl.Defaults().ProbeAgents) {
 		flags += " --ua " + text.ShellWord(strings.Join(settings.ProbeAgents, ","))
 	}
+	for _, d := range settings.Policy {
+		flags += " --policy " + text.ShellWord(intent.Written(d))
+	}
+	if settings.AsOf != nil {
+		flags += " --as-of " + settings.AsOf.AsTime().Format(time.DateOnly)
+	}
+	if settings.Source != nil {
+		flags += " --source " + text.ShellWord(settings.Source.Folder)
+	}
 	return flags
 }
 
@@ -75,7 +89,7 @@ func (r Result) Finding(about Subject, site, flags string) (finding.Finding, err
 		ID: rule.ID, Module: rule.Module(), Title: rule.Title, Status: r.Status, Severity: r.Severity, Scope: r.Scope, Cause: r.Cause,
 		Location: finding.Location{URL: about.Address, Line: int(r.Line)},
 		Evidence: finding.Evidence{Observed: r.Observed, Snippet: r.Snippet},
-		Expected: rule.Expected, Recommendation: rule.Fix, Fixable: rule.Fixable,
+		Expected: rule.Expected, Recommendation: rule.Fix, Fixable: rule.Fixable, FixPreview: r.FixPreview,
 		Verification: finding.Verification{
 			Method:    rule.Method,
 			Assertion: fmt.Sprintf("The output has %s with status %s.", rule.ID, r.Status),
@@ -88,14 +102,13 @@ func (r Result) Finding(about Subject, site, flags string) (finding.Finding, err
 	if rule.Status == finding.Pass && r.Status != finding.Pass {
 		f.Recommendation = "Clear what the evidence names, and audit again."
 	}
+	if r.FixPreview == "" {
+		f.Fixable = finding.Advisory
+	}
 	switch about.Kind {
 	case PageSubject:
 		if u, err := weburl.Parse(about.Address); err == nil && r.Line > 0 {
 			f.Location.Resource = u.WithPath("/robots.txt").String()
-		}
-		// These depend on the other pages of the site.
-		if rule == RobotsExcluded || rule == IndexExcluded || rule == CrawlTrap || rule == Funnelled {
-			f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + flags
 		}
 	case LocalRobots:
 		f.Location.URL, f.Location.File = "", about.Address
@@ -104,6 +117,10 @@ func (r Result) Finding(about Subject, site, flags string) (finding.Finding, err
 		f.Verification.Reproduce = "crawlsight robots " + text.ShellWord(about.Address)
 	case SitemapSubject:
 		f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + " --max-pages 1" + flags
+	case OtherSubject:
+	}
+	if rule.wholeSite || rule.onSite != nil || about.Kind == OtherSubject || about.Kind == SitemapSubject && rule.onSitemap == nil {
+		f.Verification.Reproduce = "crawlsight audit " + text.ShellWord(site) + flags
 	}
 	return f, nil
 }

@@ -2,13 +2,11 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/text"
-	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -132,12 +130,8 @@ var noSitemapLine = &Rule{
 	Source:      docSitemaps,
 	onRobots: func(p *access.Policy) *pb.Candidate {
 		lines := p.File.Sitemaps()
-		absolute := func(d robotstxt.Directive) bool {
-			_, err := weburl.Parse(d.Value)
-			return err == nil
-		}
 		switch {
-		case !p.Known() || slices.ContainsFunc(lines, absolute):
+		case !p.Known() || p.NamesSitemap():
 			return nil
 		case len(lines) > 0:
 			return &pb.Candidate{Observed: "The Sitemap line is not an absolute URL, so crawlers ignore it.", Snippet: lines[0].Text, Line: uint32(lines[0].Line)}
@@ -157,7 +151,7 @@ var excessiveDelay = &Rule{
 	Fix:      "Lower or remove the delay, and answer 429 when the server is really overloaded.",
 	Source:   docBingBots,
 	onRobots: func(p *access.Policy) *pb.Candidate {
-		for _, group := range []*robotstxt.Group{p.Group(access.Bingbot), p.File.Group()} {
+		for _, group := range []*robotstxt.Group{p.Group(access.Bingbot), p.Everyone} {
 			if delay, line := group.CrawlDelay(); delay > access.LongestDelay {
 				return &pb.Candidate{
 					Observed: fmt.Sprintf("The delay for %s allows %s a day.", group.Token, text.Count(int64(24*time.Hour/delay), "page")),

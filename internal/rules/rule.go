@@ -49,6 +49,12 @@ type Rule struct {
 	HiddenBy []*Rule `json:"-"`
 	// Class is set for a rule that gives one finding for all the blocked crawlers of a class.
 	Class bots.Class `json:"-"`
+	// Needs is what a run must have seen, besides the subject, for the rule to be judged.
+	Needs Need `json:"-"`
+	// EvenIfExcluded is set for a rule that is about keeping pages out.
+	EvenIfExcluded bool `json:"-"`
+	// wholeSite means that one page is not enough to reproduce it.
+	wholeSite bool
 	// axis is set where the module does not decide it.
 	axis finding.Axis
 
@@ -66,7 +72,26 @@ type Rule struct {
 	onRender  func(*render) *pb.Candidate    // a page picked for rendering
 	onProbe   func(*imitation) *pb.Candidate // each agent of a page picked for probing
 	onProbes  func(imitations) *pb.Candidate // all of them together
+	onFile    func(*pb.SiteFile) *pb.Candidate
+	// These two are asked after the crawl.
+	onSettled func(*Settled) *pb.Candidate // every admitted URL
+	onSite    func(*Site) *pb.Candidate
+
+	// preview shows the fix of a rule that is not advisory, unless that is an edit of robots.txt.
+	preview func(*Fixing) string
 }
+
+// A Need is something that a run may or may not have seen.
+type Need string
+
+// The needs.
+const (
+	WholeSitemaps   Need = "sitemaps"
+	CanonicalTarget Need = "canonical"
+	Declaration     Need = "declaration"
+	HomePage        Need = "home page"
+	EveryCarrier    Need = "carriers"
+)
 
 // How a finding can be verified.
 const (
@@ -98,13 +123,21 @@ const (
 	docVerifyGoogle     = "https://developers.google.com/crawling/docs/crawlers-fetchers/verify-google-requests"
 	docSpam             = "https://developers.google.com/search/docs/essentials/spam-policies"
 	docDynamicRendering = "https://developers.google.com/search/docs/crawling-indexing/javascript/dynamic-rendering"
+	docCanonical        = "https://developers.google.com/search/docs/crawling-indexing/consolidate-duplicate-urls"
+	docArticle          = "https://developers.google.com/search/docs/appearance/structured-data/article"
+	docPaywall          = "https://developers.google.com/search/docs/appearance/structured-data/paywalled-content"
+	docBuildSitemap     = "https://developers.google.com/search/docs/crawling-indexing/sitemaps/build-sitemap"
+	docNewsSitemap      = "https://developers.google.com/search/docs/crawling-indexing/sitemaps/news-sitemap"
+	docBlockIndexing    = "https://developers.google.com/search/docs/crawling-indexing/block-indexing"
+	docKeepPrivate      = "https://developers.google.com/search/docs/crawling-indexing/control-what-you-share"
 	docPayPerCrawl      = "https://developers.cloudflare.com/ai-crawl-control/features/pay-per-crawl/what-is-pay-per-crawl/"
 )
 
 // all lists every rule, in the order of the reference.
 var all = slices.Concat(
-	robotsFileRules, searchAccessRules, fetchRules, indexRules, directiveRules, renderRules,
-	eligibilityRules, aiAccessRules, edgeRules, contentSignalRules, sitemapRules,
+	robotsFileRules, robotsLintRules, searchAccessRules, platformRules, fetchRules, indexRules, directiveRules, canonicalRules, articleRules, renderRules,
+	eligibilityRules, aiAccessRules, edgeRules, contentSignalRules, vendorRules, policyRules, boundaryRules, privateRules,
+	sitemapRules, sitemapEntryRules, listingRules,
 )
 
 // Disqualifying lists the rules whose finding keeps a page out of a search engine's results or its answers.

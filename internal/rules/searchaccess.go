@@ -71,7 +71,7 @@ var blocksAssets = &Rule{
 // RobotsExcluded is given after the crawl, in place of everything else.
 var RobotsExcluded = &Rule{
 	ID: "M1.robots.excluded", Title: "Linked pages that robots.txt keeps out of search",
-	Grade: notApplicable, Widespread: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots,
+	Grade: notApplicable, Widespread: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots, wholeSite: true,
 	Explanation: "A URL that is disallowed for Googlebot and only linked, such as a cart, is taken to be closed on purpose. It raises nothing else and is not scored. " +
 		"A template of 5 or more such pages, a threshold of ours, is put up for review.",
 	Expected: "Only pages that should stay out of search are disallowed.",
@@ -83,6 +83,24 @@ const nothingToDo = "Nothing to do."
 
 func robotsUnknown() *pb.Candidate { return notMeasured("robots.txt could not be read.") }
 
+// closedAssets lists those that are closed to a search engine which may fetch the page.
+func (r *reach) closedAssets() []string {
+	if r.closed != nil || len(r.page.Facts.GetAssets()) == 0 {
+		return r.closed
+	}
+	r.closed = []string{}
+	for _, address := range r.page.Facts.Assets {
+		asset, err := weburl.Parse(address)
+		isClosedTo := func(token string) bool {
+			return r.verdicts.Of(token).Allowed && !r.policy.Verdict(token, asset).Allowed
+		}
+		if err == nil && (isClosedTo(access.Googlebot) || isClosedTo(access.Bingbot)) {
+			r.closed = append(r.closed, address)
+		}
+	}
+	return r.closed
+}
+
 // blockedAssets reports the assets that the first blocking line closes.
 func (r *reach) blockedAssets() *pb.Candidate {
 	for _, token := range []string{access.Googlebot, access.Bingbot} {
@@ -91,11 +109,8 @@ func (r *reach) blockedAssets() *pb.Candidate {
 			continue
 		}
 		var paths []string
-		for _, address := range r.page.Facts.GetAssets() {
-			asset, err := weburl.Parse(address)
-			if err != nil {
-				continue
-			}
+		for _, address := range r.closedAssets() {
+			asset, _ := weburl.Parse(address) // closedAssets has done so
 			if v := r.policy.Verdict(token, asset); !v.Allowed && (len(paths) == 0 || v.Line == verdict.Line) {
 				verdict.Verdict, paths = v, append(paths, asset.RequestURI())
 			}

@@ -10,7 +10,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-var sitemapRules = []*Rule{SitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, SitemapEmpty, sitemapWrongHost}
+var sitemapRules = []*Rule{SitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, SitemapEmpty, SitemapWrongHost, nestedIndex}
 
 // SitemapOK means that every entry of the file is known.
 var SitemapOK = &Rule{
@@ -21,7 +21,7 @@ var SitemapOK = &Rule{
 	Fix:         nothingToDo,
 	Source:      docSitemaps,
 	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
-		if !v.Served() || closedToGoogle(v) || v.Entries == 0 || v.Problems > 0 || overLimit(v) != nil || listsOtherHosts(v) {
+		if !v.Served() || closedToGoogle(v) || v.Entries == 0 || v.Problems > 0 || overLimit(v) != nil || v.OnSite == 0 && v.Elsewhere.Count > 0 {
 			return nil
 		}
 		return observed("Read %s (%s).", text.Count(v.Entries, "URL"), v.Format)
@@ -98,6 +98,8 @@ func overLimit(v *crawl.SitemapVisit) *pb.Candidate {
 		return observed("It is %s bytes after inflating; the limit is 50 MiB.", text.Number(v.Bytes))
 	case v.Entries > sitemap.MaxEntries:
 		return observed("It has %s entries; the limit is 50,000.", text.Number(v.Entries))
+	case v.ManyImages.Count > 0:
+		return quoting(v.ManyImages, "An entry has over 1,000 images, which is Google's limit.")
 	case v.TooDeep:
 		return observed("This index lies %d files deep, so the sitemaps that it lists were not read.", v.Found.Depth)
 	}
@@ -120,22 +122,40 @@ var SitemapEmpty = &Rule{
 	},
 }
 
-var sitemapWrongHost = &Rule{
-	ID: "M17.sitemap.wrong_host", Title: "A sitemap lists only other hosts' pages",
-	Grade: forReview, Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
-	Explanation: "Search engines accept a sitemap's entries for another host only if that host's robots.txt names the sitemap. " +
-		"More often the generator has the wrong base URL. None of these entries is audited.",
+// SitemapWrongHost may mean that the site's own pages have left the file.
+var SitemapWrongHost = &Rule{
+	ID: "M17.sitemap.wrong_host", Title: "A sitemap lists other hosts' pages",
+	Grade: warn(3), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "Search engines accept a sitemap's entries for another host only if that host's robots.txt names the sitemap, or both are verified in one console. " +
+		"More often the generator has the wrong base URL. These entries are not audited.",
 	Expected: "A sitemap lists pages of the host that serves it.",
 	Fix:      "Set the generator's base URL to this host. If the entries are on subdomains, pass --include-subdomains.",
 	Source:   docSitemaps,
 	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
-		if !v.Served() || !v.Hosted || !listsOtherHosts(v) {
+		switch {
+		case !v.Served() || !v.Hosted || v.Elsewhere.Count == 0:
 			return nil
+		case v.OnSite == 0:
+			return quoting(v.Elsewhere, "Of its %s, none is on the audited site.", text.Count(v.Entries, "URL"))
 		}
-		c := observed("Of its %s, none is on the audited site.", text.Count(v.Entries, "URL"))
-		c.Snippet = v.Elsewhere
-		return c
+		return quoting(v.Elsewhere, "Not on the audited site: %s.", share(v.Elsewhere, v))
 	},
 }
 
-func listsOtherHosts(v *crawl.SitemapVisit) bool { return v.OnSite == 0 && v.Elsewhere != "" }
+var nestedIndex = &Rule{
+	ID: "M17.sitemap.nested_index", Title: "A sitemap index is listed in another",
+	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byXML,
+	Explanation: "An index may list only sitemaps. Search Console is reported to call a further index an error, so its sitemaps may never be read. Crawlsight follows it.",
+	Expected:    "An index lists no other index.",
+	Fix:         "List its sitemaps in the upper index, or name both indexes in robots.txt.",
+	Source:      docSitemaps,
+	onSitemap: func(v *crawl.SitemapVisit) *pb.Candidate {
+		if !v.Served() || v.Format != sitemap.Index || v.Found.Depth == 1 {
+			return nil
+		}
+		return observed("This index is listed in %s", v.Found.NamedBy)
+	},
+}
+
+// HidingEntries lists the rules whose finding means that some entries of the site's sitemaps may be unknown.
+var HidingEntries = []*Rule{RobotsUnreachable, SitemapUnreachable, sitemapMalformed, sitemapOverLimit}

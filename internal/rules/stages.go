@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -47,6 +48,7 @@ type reach struct {
 	page     *pb.PageFetched
 	policy   *access.Policy
 	verdicts access.Verdicts
+	closed   []string // see closedAssets
 }
 
 // Served reports whether the site answered a request with the page itself.
@@ -88,7 +90,7 @@ func QuotedDirectives(page *pb.PageFetched) []string {
 func Access(u weburl.URL, page *pb.PageFetched, policy *access.Policy) *pb.StageResult {
 	subject := &reach{url: u, page: page, policy: policy, verdicts: policy.Verdicts(u)}
 	return &pb.StageResult{
-		Url: u.String(), Stage: pb.Stage_STAGE_ROBOTS, ObservedAt: page.FetchedAt, Access: subject.verdicts.Grouped(),
+		Url: u.String(), Stage: pb.Stage_STAGE_ROBOTS, ObservedAt: page.FetchedAt, Access: subject.verdicts.Grouped(), BlockedAssets: subject.closedAssets(),
 		Candidates: run(subject, pb.Basis_BASIS_URL, func(r *Rule) func(*reach) *pb.Candidate { return r.onAccess }),
 	}
 }
@@ -110,6 +112,14 @@ func SitemapFile(visit *crawl.SitemapVisit) *pb.StageResult {
 	return result
 }
 
+// SiteFile judges another file of the site.
+func SiteFile(file *pb.SiteFile) *pb.StageResult {
+	return &pb.StageResult{
+		Url: file.Url, Stage: pb.Stage_STAGE_SITE_FILE, ObservedAt: timestamppb.Now(), File: file,
+		Candidates: run(file, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) func(*pb.SiteFile) *pb.Candidate { return r.onFile }),
+	}
+}
+
 // run applies every rule that judges this kind of subject.
 func run[Subject any](subject Subject, basis pb.Basis, hook func(*Rule) func(Subject) *pb.Candidate) []*pb.Candidate {
 	var candidates []*pb.Candidate
@@ -123,6 +133,9 @@ func run[Subject any](subject Subject, basis pb.Basis, hook func(*Rule) func(Sub
 	return candidates
 }
 
+// stamped goes before a fingerprint that is taken over from another candidate. No text of a site's starts so, since it is not UTF-8.
+const stamped = "\xff"
+
 // stamp makes a candidate this rule's, and fit for the bus.
 func (r *Rule) stamp(c *pb.Candidate, basis pb.Basis) *pb.Candidate {
 	c.Rule = r.ID
@@ -132,7 +145,11 @@ func (r *Rule) stamp(c *pb.Candidate, basis pb.Basis) *pb.Candidate {
 	if c.Fingerprint == "" {
 		c.Fingerprint = r.ID
 	}
-	c.Fingerprint = fmt.Sprintf("%016x", xxh3.HashString(c.Fingerprint))
+	if hash, isHashed := strings.CutPrefix(c.Fingerprint, stamped); isHashed {
+		c.Fingerprint = hash
+	} else {
+		c.Fingerprint = fmt.Sprintf("%016x", xxh3.HashString(c.Fingerprint))
+	}
 	c.Observed, c.Snippet = text.Clip(c.Observed, maxEvidenceBytes), text.Clip(c.Snippet, maxEvidenceBytes)
 	return c
 }

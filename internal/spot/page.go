@@ -5,6 +5,7 @@ package spot
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/browser"
@@ -13,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/pace"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -29,8 +31,10 @@ type Check struct {
 	Outcome string `json:"outcome"`
 	Facts   Facts  `json:"facts"`
 	// Render is nil, and Probes empty, if that check is off or the page was not served.
-	Render *Render `json:"render"`
-	Probes []Probe `json:"probes"`
+	Render    *Render     `json:"render"`
+	Probes    []Probe     `json:"probes"`
+	Usage     usage.Table `json:"usage_policy"`
+	Platforms []string    `json:"platforms"`
 	Robots
 }
 
@@ -95,8 +99,9 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrom
 		return nil, err
 	}
 	check := &Check{Redirects: []string{}, Probes: []Probe{}}
-	evidence := judge.Evidence{Settings: settings, Redirects: map[string]judge.Redirect{}}
+	evidence := judge.Evidence{Settings: settings, StartedAt: time.Now(), Redirects: map[string]judge.Redirect{}}
 	var pages []*judge.Page
+	var visited *pb.PageFetched
 	for {
 		crawler := approach.Crawler(u)
 		visit, err := crawler.Visit(ctx, &pb.UrlDiscovered{Url: u.String(), Source: pb.Source_SOURCE_START}, approach.Policy)
@@ -109,7 +114,7 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrom
 			return nil, err
 		}
 		eligibility, robots := rules.Eligibility(u, visit.Page), rules.Access(u, visit.Page, policy)
-		pages = append(pages, pageOf(eligibility, robots))
+		pages, visited = append(pages, pageOf(eligibility, robots)), visit.Page
 		evidence.Files = []*pb.StageResult{rules.RobotsFile(policy)}
 		check.describe(eligibility, policy.Verdicts(u))
 
@@ -122,8 +127,10 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrom
 		}
 		check.Redirects, u = append(check.Redirects, u.String()), visit.Links[0]
 	}
-	if settings.StartUrl = u.String(); pages[len(pages)-1].HTML {
-		if err := check.lookCloser(ctx, settings, approach, chrome, u, pages[len(pages)-1], status); err != nil {
+	settings.StartUrl = u.String()
+	last := pages[len(pages)-1]
+	if last.HTML && !crawl.NewScope(settings).IsPrivate(u) {
+		if err := check.lookCloser(ctx, settings, approach, chrome, u, last, status); err != nil {
 			return nil, err
 		}
 	}
@@ -135,17 +142,30 @@ func Page(ctx context.Context, settings *pb.Settings, target weburl.Typed, chrom
 		}
 		return nil
 	}
+	if err := lookAround(ctx, &evidence, approach, pages, visited); err != nil {
+		return nil, err
+	}
 	check.CrawlerTable, check.Findings = settings.CrawlerTableVersion, []finding.Finding{}
-	_, err = judge.Site(evidence, func(v judge.Verdict) error { return check.add(v.Subject, v.Results, rules.Flags(settings)) })
-	return check, err
+	judged, err := judge.Site(evidence, func(v judge.Verdict) error {
+		return check.add(v.Subject, settings.StartUrl, v.Results, rules.Flags(settings))
+	})
+	if err != nil {
+		return nil, err
+	}
+	check.Usage, check.Platforms = judged.Usage, judged.Platforms
+	return check, nil
 }
 
 func pageOf(eligibility, robots *pb.StageResult) *judge.Page {
 	page := eligibility.Page
 	return &judge.Page{
-		URL: eligibility.Url, Template: eligibility.Template, Listed: true, Outcome: page.Outcome, Status: page.Status,
-		HTML: page.Facts != nil, HasSignalHeader: len(page.ContentSignal) > 0,
-		Candidates: slices.Concat(eligibility.Candidates, robots.Candidates), Access: robots.Access,
+		URL: eligibility.Url, Template: eligibility.Template, Listed: true, HasSignalHeader: len(page.ContentSignal) > 0,
+		Platforms: page.Platforms, ReplyLink: page.ReplyLink, Assets: robots.BlockedAssets,
+		Record: rules.Record{
+			Outcome: page.Outcome, Status: page.Status, HTML: page.Facts != nil, Candidates: slices.Concat(eligibility.Candidates, robots.Candidates), Access: robots.Access,
+			Signals: usage.SignalsOf(page), NoindexFor: eligibility.NoindexFor, NosnippetFor: eligibility.NosnippetFor, NosnippetShare: page.Facts.GetNosnippetGoogle().GetTextShare(),
+			IsArticle: page.Facts.GetArticle() != nil, Canonical: rules.Canonical{URL: crawl.Canonical(page)},
+		},
 	}
 }
 
@@ -171,9 +191,9 @@ func factsOf(page *pb.PageFetched, result *pb.StageResult) Facts {
 // orEmpty keeps JSON from showing null for a list.
 func orEmpty(list []string) []string { return append([]string{}, list...) }
 
-func (r *Robots) add(about rules.Subject, results []rules.Result, flags string) error {
+func (r *Robots) add(about rules.Subject, site string, results []rules.Result, flags string) error {
 	for _, result := range results {
-		f, err := result.Finding(about, about.Address, flags)
+		f, err := result.Finding(about, site, flags)
 		if err != nil {
 			return err
 		}

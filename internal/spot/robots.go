@@ -3,10 +3,13 @@ package spot
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/judge"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -46,20 +49,27 @@ func RobotsFile(snapshot *pb.RobotsSnapshot, about rules.Subject, table bots.Tab
 			result.Verdicts = append(result.Verdicts, verdict)
 		}
 	}
-	return result, result.add(about, append(judge.File(rules.RobotsFile(policy)), homePageResults(policy)...), "")
+	return result, result.add(about, about.Address, lint(policy), "")
 }
 
-// homePageResults says what the file's lines do to the one URL that is sure to be wanted.
+// lint judges the file, and says what its lines do to the one URL that is sure to be wanted.
 // A target may well be a page that its owner means to close, so a block there is no finding.
-func homePageResults(policy *access.Policy) []rules.Result {
-	var results []rules.Result
-	for _, c := range rules.Access(weburl.URL{Path: "/"}, &pb.PageFetched{}, policy).Candidates {
+func lint(policy *access.Policy) []rules.Result {
+	home, _ := weburl.Parse(policy.Snapshot.Origin) // it was written from a weburl.URL
+	run, reach := &rules.Run{Settings: crawl.Defaults(), Start: home}, rules.Access(home, &pb.PageFetched{}, policy)
+	settled := rules.Settled{
+		Record: &rules.Record{}, Run: run, URL: home, Counted: true,
+		Usage: usage.NewSite(policy, nil, time.Now()).Read(usage.Page{URL: home, Access: reach.Access}),
+	}
+	results := judge.SiteWide(rules.RobotsFile(policy).Candidates)
+	for _, c := range append(reach.Candidates, settled.Judge()...) {
 		switch {
-		case c.Line > 0 && c.SiteWide:
+		case c.Line > 0 && (c.SiteWide || c.Rule == rules.Contradiction.ID):
 			results = append(results, judge.Decide(c, finding.Site, true))
 		case c.Line > 0:
 			results = append(results, judge.Decide(c, finding.Page, true))
 		}
 	}
+	rules.Previews{}.AddTo(results, rules.Fixing{Policy: policy, URL: home})
 	return results
 }

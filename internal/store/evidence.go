@@ -2,20 +2,26 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 const (
-	isPageStage = `stage IN ('eligibility', 'probe', 'render', 'robots')`
-	isListed    = `toBool(source IN ('start', 'list') OR url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS listed`
+	isPageStage  = `stage IN ('eligibility', 'guard', 'probe', 'render', 'robots')`
+	isListed     = `toBool(url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS in_sitemap, toBool(source IN ('start', 'list') OR in_sitemap) AS listed`
+	recordFields = "`signals.name`, `signals.value`, `signals.quote`, noindex_for, nosnippet_for, nosnippet_share, is_article, published, canonical_to, " +
+		"platforms, reply_link, assets, if(source = 'sitemap', referrer, '') AS found_in"
 
 	candidateFields = "`candidates.rule`, `candidates.unmeasured`, `candidates.undocumented`, `candidates.fingerprint`, " +
 		"`candidates.basis`, `candidates.site_wide`, `candidates.observed`, `candidates.snippet`, `candidates.line`, `candidates.agent`"
-	accessFields = "`access.crawlers`, `access.allowed`, `access.certain`, `access.via`, `access.line`, `access.rule`"
+	outlineFields = "`candidates.rule`, `candidates.basis`, " + probeFields
+	accessFields  = "`access.crawlers`, `access.allowed`, `access.certain`, `access.via`, `access.line`, `access.rule`"
 )
 
 // A Count is how many URLs have a result from each page stage, and from any.
@@ -24,6 +30,7 @@ type Count struct {
 	Robots      uint64 `ch:"robots"`
 	Renders     uint64 `ch:"renders"`
 	Probes      uint64 `ch:"probes"`
+	Checks      uint64 `ch:"checks"`
 	Distinct    uint64 `ch:"urls"`
 }
 
@@ -31,28 +38,58 @@ type Count struct {
 func (r RunRows) Count(ctx context.Context) (count Count, err error) {
 	err = r.conn.QueryRow(ctx, `
 		SELECT countIf(stage = 'eligibility') AS eligibility, countIf(stage = 'robots') AS robots,
-			countIf(stage = 'render') AS renders, countIf(stage = 'probe') AS probes, uniqExact(url) AS urls
-		FROM stage_results FINAL WHERE run_id = $1 AND `+isPageStage, r.key.RunID).ScanStruct(&count)
+			countIf(stage = 'render') AS renders, countIf(stage = 'probe') AS probes, countIf(stage IN ('guard', 'site_file')) AS checks, uniqExactIf(url, `+isPageStage+`) AS urls
+		FROM stage_results FINAL WHERE run_id = $1`, r.key.RunID).ScanStruct(&count)
 	return count, describe(err)
 }
 
 // Evidence loads what the judge needs. Its pages are streamed, under ctx, on each reading.
 func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evidence, error) {
-	return r.evidence(ctx, settings, candidateFields+", "+accessFields+", "+probeFields+", "+renderFields)
+	targets, err := r.canonicalTargets(ctx)
+	if err != nil {
+		return judge.Evidence{}, err
+	}
+	evidence, err := r.evidence(ctx, settings, strings.Join([]string{candidateFields, accessFields, probeFields, renderFields, recordFields + targets.fields()}, ", "), targets)
+	if err != nil {
+		return evidence, err
+	}
+	evidence.Unadmitted = func(visit func(sitemap, url string)) error {
+		return scan(ctx, r.conn, func(row *sitemapRow) error {
+			visit(row.Sitemap, row.URL)
+			return nil
+		}, `SELECT sitemap, url FROM sitemap_rows FINAL WHERE run_id = $1 AND `+notFetched+` ORDER BY run_id, url, sitemap`, r.key.RunID)
+	}
+	return evidence, r.addFiles(ctx, evidence.Files)
 }
 
 // Outline is as much of the Evidence as picking needs, which is quicker to read:
 // of a page's candidates only the rule and the basis, and no crawler's access.
 func (r RunRows) Outline(ctx context.Context, settings *pb.Settings) (judge.Evidence, error) {
-	return r.evidence(ctx, settings, "`candidates.rule`, `candidates.basis`, "+probeFields)
+	return r.evidence(ctx, settings, outlineFields, canonicals{})
 }
 
-func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields string) (judge.Evidence, error) {
-	evidence := judge.Evidence{
-		Settings: settings, Redirects: map[string]judge.Redirect{},
-		Pages: func(visit func(*judge.Page) error) error { return r.pages(ctx, pageFields, visit) },
+// Agenda is as much as choosing the checks needs: each robots.txt, the licences that pages name, and the pages in outline.
+func (r RunRows) Agenda(ctx context.Context, settings *pb.Settings) (judge.Evidence, error) {
+	evidence := judge.Evidence{Settings: settings, Pages: func(visit func(*judge.Page) error) error { return r.pages(ctx, outlineFields, canonicals{}, visit) }}
+	snapshots, err := r.snapshots(ctx)
+	if err != nil {
+		return evidence, err
 	}
-	err := r.conn.QueryRow(ctx, `SELECT uniqExact(url) FROM sitemap_rows WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID).Scan(&evidence.SitemapURLs)
+	for _, snapshot := range snapshots {
+		evidence.Files = append(evidence.Files, &pb.StageResult{Robots: snapshot})
+	}
+	err = r.conn.QueryRow(ctx, "SELECT arraySlice(arraySort(groupUniqArray(address)), 1, $3) FROM stage_results ARRAY JOIN `signals.name` AS name, `signals.value` AS address "+
+		"WHERE run_id = $1 AND name = $2", r.key.RunID, usage.LicenseLink, judge.MostLicenses).Scan(&evidence.Licenses)
+	return evidence, describe(err)
+}
+
+func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields string, targets canonicals) (judge.Evidence, error) {
+	evidence := judge.Evidence{
+		Settings: settings, StartedAt: r.key.RunDate, Redirects: map[string]judge.Redirect{},
+		Pages: func(visit func(*judge.Page) error) error { return r.pages(ctx, pageFields, targets, visit) },
+	}
+	err := r.conn.QueryRow(ctx, `SELECT uniqExact(url), toBool(ifNull((SELECT count() FROM skip_log WHERE run_id = $1 AND reason = 'sitemap_budget'), 0) > 0)
+		FROM sitemap_rows WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID).Scan(&evidence.SitemapURLs, &evidence.SitemapsSkipped)
 	if err != nil {
 		return evidence, describe(err)
 	}
@@ -60,7 +97,7 @@ func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields
 		evidence.Files = append(evidence.Files, &pb.StageResult{Url: row.URL, Stage: enum.Stages.Value(row.Stage), Candidates: row.candidates()})
 		return nil
 	}, `SELECT url, stage, `+candidateFields+` FROM stage_results FINAL
-		WHERE run_id = $1 AND stage IN ('robots_file', 'sitemap_file') ORDER BY url, stage`, r.key.RunID); err != nil {
+		WHERE run_id = $1 AND stage IN ('robots_file', 'sitemap_file', 'site_file') ORDER BY url, stage`, r.key.RunID); err != nil {
 		return evidence, err
 	}
 	err = scan(ctx, r.conn, func(row *evidenceRow) error {
@@ -74,28 +111,47 @@ func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields
 
 type evidenceRow struct {
 	stageRow
-	Listed     bool   `ch:"listed"`
-	Landed     bool   `ch:"landed"`
-	RevealedBy string `ch:"revealed_by"`
+	Listed       bool   `ch:"listed"`
+	Landed       bool   `ch:"landed"`
+	RevealedBy   string `ch:"revealed_by"`
+	InSitemap    bool   `ch:"in_sitemap"`
+	FoundIn      string `ch:"found_in"`
+	TargetServed bool   `ch:"target_served"`
+	TargetAlike  bool   `ch:"target_alike"`
+}
+
+func (row *evidenceRow) page(targets canonicals) *judge.Page {
+	page := &judge.Page{
+		URL: row.URL, Template: row.Template, Listed: row.Listed, HasSignalHeader: len(row.ContentSignal) > 0, MayNeedScripts: row.MayNeedScripts, RevealedBy: row.RevealedBy,
+		Platforms: row.Platforms, ReplyLink: row.ReplyLink,
+		Record: rules.Record{
+			Outcome: enum.Outcomes.Value(row.Outcome), Status: uint32(row.Status), HTML: row.IsHTML, Signals: row.signals(),
+			NoindexFor: row.NoindexFor, NosnippetFor: row.NosnippetFor, NosnippetShare: float64(row.NosnippetShare),
+			InSitemap: row.InSitemap, FoundIn: row.FoundIn, IsArticle: row.IsArticle, Canonical: targets.of(row),
+		},
+	}
+	if row.Published != nil {
+		page.Published = *row.Published
+	}
+	return page
 }
 
 // pages joins each URL's rows, which the table's order puts side by side: eligibility first and robots last.
 // A URL that lacks one of those two is passed over. Before scoring, Count shows that there is none.
-func (r RunRows) pages(ctx context.Context, fields string, visit func(*judge.Page) error) error {
+func (r RunRows) pages(ctx context.Context, fields string, targets canonicals, visit func(*judge.Page) error) error {
 	page := &judge.Page{}
 	return scan(ctx, r.conn, func(row *evidenceRow) error {
 		stage := enum.Stages.Value(row.Stage)
 		if stage == pb.Stage_STAGE_ELIGIBILITY {
-			page = &judge.Page{
-				URL: row.URL, Template: row.Template, Listed: row.Listed, Outcome: enum.Outcomes.Value(row.Outcome), Status: uint32(row.Status),
-				HTML: row.IsHTML, HasSignalHeader: len(row.ContentSignal) > 0, MayNeedScripts: row.MayNeedScripts, RevealedBy: row.RevealedBy,
-			}
+			page = row.page(targets)
 		}
 		if page.URL != row.URL {
 			return nil
 		}
-		page.Candidates = append(page.Candidates, row.candidates()...)
+		page.Candidates, page.Assets = append(page.Candidates, row.candidates()...), append(page.Assets, row.Assets...)
 		switch stage {
+		case pb.Stage_STAGE_GUARD:
+			page.Guards = row.probes()
 		case pb.Stage_STAGE_PROBE:
 			page.Probes = row.probes()
 		case pb.Stage_STAGE_RENDER:

@@ -4,6 +4,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/report"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -123,6 +124,7 @@ type findingColumns struct {
 	Snippets    []string `ch:"findings.snippet"`
 	Lines       []uint32 `ch:"findings.line"`
 	Intended    []string `ch:"findings.intended"`
+	FixPreviews []string `ch:"findings.fix_preview"`
 }
 
 func columnsOfResults(rs []rules.Result) findingColumns {
@@ -137,6 +139,7 @@ func columnsOfResults(rs []rules.Result) findingColumns {
 		Snippets:    column(rs, func(r rules.Result) string { return r.Snippet }),
 		Lines:       column(rs, func(r rules.Result) uint32 { return r.Line }),
 		Intended:    column(rs, func(r rules.Result) string { return r.Intended }),
+		FixPreviews: column(rs, func(r rules.Result) string { return r.FixPreview }),
 	}
 }
 
@@ -146,8 +149,51 @@ func (c findingColumns) results() []rules.Result {
 		results[i] = rules.Result{
 			Rule: c.IDs[i], Grade: rules.Grade{Status: finding.Status(c.Statuses[i]), Severity: int(c.Severities[i])},
 			Scope: finding.Scope(c.Scopes[i]), Confidence: finding.Confidence(c.Confidences[i]), Cause: c.Causes[i],
-			Observed: c.Observed[i], Snippet: c.Snippets[i], Line: c.Lines[i], Intended: c.Intended[i],
+			Observed: c.Observed[i], Snippet: c.Snippets[i], Line: c.Lines[i], Intended: c.Intended[i], FixPreview: c.FixPreviews[i],
 		}
 	}
 	return results
+}
+
+type signalColumns struct {
+	SignalNames  []string `ch:"signals.name"`
+	SignalValues []string `ch:"signals.value"`
+	SignalQuotes []string `ch:"signals.quote"`
+}
+
+func columnsOfSignals(ss []usage.Signal) signalColumns {
+	return signalColumns{
+		SignalNames:  column(ss, func(s usage.Signal) string { return s.Name }),
+		SignalValues: column(ss, func(s usage.Signal) string { return s.Value }),
+		SignalQuotes: column(ss, func(s usage.Signal) string { return s.Quote }),
+	}
+}
+
+func (c signalColumns) signals() (signals []usage.Signal) {
+	for i, name := range c.SignalNames {
+		signals = append(signals, usage.Signal{Name: name, Value: c.SignalValues[i], Quote: c.SignalQuotes[i]})
+	}
+	return signals
+}
+
+type usageColumns struct {
+	UsageOperators []string   `ch:"usage.operator"`
+	UsagePurposes  []string   `ch:"usage.purpose"`
+	UsageStances   []string   `ch:"usage.stance"`
+	UsagePages     [][]uint64 `ch:"usage.pages"`
+	UsageBecause   [][]string `ch:"usage.because"`
+}
+
+func columnsOfUsage(rows []usage.Row) usageColumns {
+	return usageColumns{
+		UsageOperators: column(rows, func(r usage.Row) string { return r.Operator }),
+		UsagePurposes:  column(rows, func(r usage.Row) string { return string(r.Purpose) }),
+		UsageStances:   column(rows, func(r usage.Row) string { return string(r.Stance) }),
+		UsagePages: column(rows, func(r usage.Row) []uint64 {
+			return column(usage.Stances, func(s usage.Stance) uint64 { return uint64(r.Pages[s]) })
+		}),
+		UsageBecause: column(rows, func(r usage.Row) []string {
+			return column(r.Because, func(why usage.Reason) string { return why.Where() + ": " + why.Quote })
+		}),
+	}
 }

@@ -99,7 +99,7 @@ func (s *Store) Page(ctx context.Context, runID, url string) (page *Page, err er
 			}
 		case pb.Stage_STAGE_RENDER:
 			page.Render = &Render{Outcome: row.Outcome, Reason: row.Reason, NewWords: int(row.NewWords), NewLinks: int(row.NewLinks), Facts: row.facts()}
-		case pb.Stage_STAGE_PROBE:
+		case pb.Stage_STAGE_PROBE, pb.Stage_STAGE_GUARD:
 			page.Probes = row.served()
 		default:
 		}

@@ -46,6 +46,7 @@ type runRow struct {
 	Coverages   []float64  `ch:"scores.coverage"`
 
 	causeColumns
+	usageColumns
 	Report string `ch:"report"`
 }
 
@@ -70,6 +71,7 @@ func (s *Store) SaveRun(ctx context.Context, r *report.Report, crawlers []*pb.Cr
 		}
 		scores := []score.Score{r.Scores.Search, r.Scores.AI}
 		row.Report, row.Axes, row.causeColumns = string(document), []string{"search", "ai"}, columnsOfCauses(r.Causes())
+		row.usageColumns = columnsOfUsage(r.Usage.Rows)
 		row.Values = column(scores, func(s score.Score) *float64 { return s.Value })
 		row.Bands = column(scores, func(s score.Score) string { return s.Band })
 		row.ScoreStates = column(scores, func(s score.Score) string { return s.State })

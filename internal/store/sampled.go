@@ -75,7 +75,7 @@ func columnsOfProbes(ps []*pb.Probe) probeColumns {
 
 // What the judge reads of a probe and of a render.
 const (
-	probeFields  = "`probes.agent`, `probes.outcome`, `probes.wall`, `probes.vendor`, `probes.title`, `probes.h1`, `probes.words`"
+	probeFields  = "`probes.agent`, `probes.outcome`, `probes.status`, `probes.wall`, `probes.vendor`, `probes.title`, `probes.h1`, `probes.words`"
 	renderFields = "if(stage = 'render', title, '') AS title, if(stage = 'render', h1, '') AS h1, words"
 )
 
@@ -83,7 +83,7 @@ func (c probeColumns) probes() []*pb.Probe {
 	probes := make([]*pb.Probe, len(c.Agents))
 	for i := range probes {
 		probes[i] = &pb.Probe{
-			Agent: c.Agents[i], Outcome: enum.ProbeOutcomes.Value(c.ProbeOutcomes[i]), Title: c.ProbeTitles[i], H1: c.ProbeH1s[i], Words: c.ProbeWords[i],
+			Agent: c.Agents[i], Outcome: enum.ProbeOutcomes.Value(c.ProbeOutcomes[i]), Status: uint32(c.ProbeStatuses[i]), Title: c.ProbeTitles[i], H1: c.ProbeH1s[i], Words: c.ProbeWords[i],
 			Wall: &pb.Wall{Kind: enum.WallKinds.Value(c.Walls[i]), Vendor: c.Vendors[i]},
 		}
 	}

@@ -1,14 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/crawl"
 	"github.com/crawlsight/crawlsight/internal/enum"
 	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -16,7 +20,7 @@ import (
 // RunRows reads and writes the rows of one run.
 type RunRows struct {
 	conn driver.Conn
-	key  runKey
+	key  runKey // its date is the time of the start
 }
 
 // runKey is the first two columns of every table but the log of runs.
@@ -36,6 +40,7 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 	var entries []sitemapRow
 	var skips []skipRow
 	var robots []robotsRow
+	var files []fileRow
 	for _, m := range messages {
 		if m.Result != nil {
 			stages = append(stages, r.stageRow(m.Result))
@@ -43,8 +48,11 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 		if file := m.Result.GetRobots(); file != nil {
 			robots = append(robots, robotsRow{r.key, RobotsFile{m.Result.Url, enum.RobotsStates.Name(file.State), file.Reason, string(file.Body)}})
 		}
+		if file := m.Result.GetFile(); file != nil {
+			files = append(files, fileRow{r.key, file.Url, enum.Checks.Name(file.Check), enum.FileStates.Name(file.State), file.Reason, string(file.Body)})
+		}
 		for _, e := range m.SitemapEntries {
-			entries = append(entries, sitemapRow{r.key, e.Url, e.Sitemap, storableTime(e), enum.SkipReasons.Name(e.Skip)})
+			entries = append(entries, sitemapRow{r.key, e.Url, e.Sitemap, storableTime(e.Modified), enum.SkipReasons.Name(e.Skip)})
 		}
 		for _, s := range m.Skipped {
 			found := s.Discovered
@@ -60,6 +68,9 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 	if err := insert(ctx, r.conn, "robots_log", robots); err != nil {
 		return err
 	}
+	if err := insert(ctx, r.conn, "file_log", files); err != nil {
+		return err
+	}
 	return insert(ctx, r.conn, "skip_log", skips)
 }
 
@@ -72,11 +83,11 @@ type sitemapRow struct {
 }
 
 // storableTime returns nil for a date outside DateTime's range, 1970 to 2106.
-func storableTime(e *pb.SitemapEntry) *time.Time {
-	if seconds := e.Modified.GetSeconds(); seconds <= 0 || seconds > math.MaxUint32 {
+func storableTime(t *timestamppb.Timestamp) *time.Time {
+	if seconds := t.GetSeconds(); seconds <= 0 || seconds > math.MaxUint32 {
 		return nil
 	}
-	return new(e.Modified.AsTime())
+	return new(t.AsTime())
 }
 
 type skipRow struct {
@@ -95,32 +106,40 @@ type stageRow struct {
 	Precedence uint64 `ch:"precedence"`
 	Template   string `ch:"template"`
 
-	Source         string    `ch:"source"`
-	Referrer       string    `ch:"referrer"`
-	Outcome        string    `ch:"outcome"`
-	Reason         string    `ch:"reason"`
-	FetchedAt      time.Time `ch:"fetched_at"`
-	Status         uint16    `ch:"status"`
-	ContentType    string    `ch:"content_type"`
-	RedirectTo     string    `ch:"redirect_to"`
-	FirstByteMS    uint32    `ch:"first_byte_ms"`
-	BodyBytes      uint64    `ch:"body_bytes"`
-	Truncated      bool      `ch:"truncated"`
-	IsHTML         bool      `ch:"is_html"`
-	Title          string    `ch:"title"`
-	H1             string    `ch:"h1"`
-	Lead           string    `ch:"lead"`
-	Canonical      string    `ch:"canonical"`
-	Words          uint32    `ch:"words"`
-	TextHash       uint64    `ch:"text_hash"`
-	JSONLDTypes    []string  `ch:"json_ld_types"`
-	Directives     []string  `ch:"directives"`
-	NoindexFor     []string  `ch:"noindex_for"`
-	NosnippetFor   []string  `ch:"nosnippet_for"`
-	NosnippetShare float32   `ch:"nosnippet_share"`
-	ContentSignal  []string  `ch:"content_signal"`
-	MayNeedScripts bool      `ch:"may_need_scripts"`
+	Source         string     `ch:"source"`
+	Referrer       string     `ch:"referrer"`
+	Outcome        string     `ch:"outcome"`
+	Reason         string     `ch:"reason"`
+	FetchedAt      time.Time  `ch:"fetched_at"`
+	Status         uint16     `ch:"status"`
+	ContentType    string     `ch:"content_type"`
+	RedirectTo     string     `ch:"redirect_to"`
+	FirstByteMS    uint32     `ch:"first_byte_ms"`
+	BodyBytes      uint64     `ch:"body_bytes"`
+	Truncated      bool       `ch:"truncated"`
+	IsHTML         bool       `ch:"is_html"`
+	Title          string     `ch:"title"`
+	H1             string     `ch:"h1"`
+	Lead           string     `ch:"lead"`
+	Canonical      string     `ch:"canonical"`
+	Words          uint32     `ch:"words"`
+	TextHash       uint64     `ch:"text_hash"`
+	JSONLDTypes    []string   `ch:"json_ld_types"`
+	Directives     []string   `ch:"directives"`
+	NoindexFor     []string   `ch:"noindex_for"`
+	NosnippetFor   []string   `ch:"nosnippet_for"`
+	NosnippetShare float32    `ch:"nosnippet_share"`
+	ContentSignal  []string   `ch:"content_signal"`
+	MayNeedScripts bool       `ch:"may_need_scripts"`
+	CanonicalTo    string     `ch:"canonical_to"`
+	IsArticle      bool       `ch:"is_article"`
+	Paywalled      bool       `ch:"paywalled"`
+	Published      *time.Time `ch:"published"`
+	Modified       *time.Time `ch:"modified"`
+	Platforms      []string   `ch:"platforms"`
+	ReplyLink      string     `ch:"reply_link"`
 
+	signalColumns
 	candidateColumns
 	accessColumns
 	renderColumns
@@ -141,7 +160,10 @@ func (r RunRows) stageRow(result *pb.StageResult) stageRow {
 		row.ContentType, row.RedirectTo, row.FirstByteMS = page.ContentType, page.RedirectTo, uint32(page.FirstByte.AsDuration().Milliseconds())
 		row.BodyBytes, row.Truncated, row.backoffColumns = page.BodyBytes, page.Truncated, columnsOfBackoffs(page.Backoffs)
 		row.Directives, row.ContentSignal = rules.QuotedDirectives(page), page.ContentSignal
+		row.CanonicalTo, row.Platforms, row.ReplyLink, row.signalColumns = crawl.Canonical(page), page.Platforms, page.ReplyLink, columnsOfSignals(usage.SignalsOf(page))
+		row.Published, row.Modified = storableTime(page.Facts.GetPublished()), storableTime(cmp.Or(page.Facts.GetModified(), page.Facts.GetPublished(), page.LastModified))
 	}
+	row.Assets = result.BlockedAssets
 	if facts := result.Page.GetFacts(); facts != nil {
 		row.setFacts(facts)
 	}
@@ -153,6 +175,7 @@ func (r RunRows) stageRow(result *pb.StageResult) stageRow {
 
 func (row *stageRow) setFacts(facts *pb.PageFacts) {
 	row.IsHTML, row.Title, row.H1, row.Lead, row.Canonical = true, facts.Title, facts.H1, facts.Lead, facts.Canonical
+	row.IsArticle, row.Paywalled = facts.Article != nil, facts.Paywall.GetClosed()
 	row.Words, row.TextHash, row.JSONLDTypes = facts.Words, facts.TextHash, facts.JsonLd.GetTypes()
 	row.NosnippetShare, row.MayNeedScripts = float32(facts.NosnippetGoogle.GetTextShare()), pagefacts.MayNeedScripts(facts)
 }

@@ -22,11 +22,6 @@ func FileProblem(file *pb.SiteFile) string {
 	return ""
 }
 
-// InlineProblem is FileProblem for a licence inside a page.
-func InlineProblem(document string) string {
-	return FileProblem(&pb.SiteFile{State: pb.FileState_FILE_STATE_READ, Check: pb.Check_CHECK_LICENSE, Body: []byte(document)})
-}
-
 // Licenses returns the URLs that a robots.txt names in its License lines.
 func Licenses(policy *access.Policy) (urls []string) {
 	for _, l := range policy.File.Extensions(access.LicenseField) {

@@ -53,7 +53,7 @@ type reader struct {
 }
 
 func (s *Site) read(page Page) *Reading {
-	r := &reader{Site: s, Reading: &Reading{Day: s.day}, page: page, path: access.Path(page.URL), sources: directivesIn(page.Signals)}
+	r := &reader{Site: s, Reading: &Reading{Day: s.day}, page: page, path: access.Path(page.URL), sources: Directives(page.Signals)}
 	r.Bing, r.Amazon = r.effect(access.Bingbot, "msnbot"), r.effect("Amazonbot")
 	if marks := named(page.Signals, paywalled); marks != nil {
 		r.Paywall = marks[0].Quote
@@ -151,7 +151,7 @@ func (r *reader) byRobots(bot bots.Bot, verdict *pb.Access, purpose Purpose) []S
 			s.Says = AskedNot
 		}
 	case isOwn && bot.Class == bots.Training:
-		// A group that admits it on terms, in a signal of its own, says what those terms do.
+		// A group with a signal of its own admits it on those terms.
 		s.Says, s.isPolicy = Yes, len(covering(r.lines[group.Token].signals, r.path)) == 0
 		s.Quote = cmp.Or(s.Quote, "User-agent: "+bot.Token)
 	default:

@@ -55,7 +55,25 @@ func SignalsOf(page *pb.PageFetched) (signals []Signal) {
 	return signals
 }
 
-func directivesIn(signals []Signal) (sources []directive.Source) {
+// Problem says why it does not state what it seems to, or returns "". Directives and Content-Signal have rules of their own.
+func (s Signal) Problem() string {
+	switch s.Name {
+	case usageHeader:
+		return UsageProblem(s.Value)
+	case tdmHeader, tdmMeta:
+		if _, stated := reservation(s.Value); !stated {
+			return "tdm-reservation takes 0 or 1"
+		}
+	case inlineLicense:
+		if _, err := parseLicence([]byte(s.Value)); err != nil && !strings.HasSuffix(s.Value, "…") { // a long one was cut by us
+			return "of its licence, " + err.Error()
+		}
+	}
+	return ""
+}
+
+// Directives returns the robots meta tags and X-Robots-Tag lines among signals.
+func Directives(signals []Signal) (sources []directive.Source) {
 	for _, s := range signals {
 		if name, isMeta := strings.CutPrefix(s.Name, metaPrefix); isMeta {
 			sources = append(sources, directive.Source{MetaName: name, Value: s.Value, Verbatim: s.Quote})

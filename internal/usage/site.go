@@ -43,7 +43,7 @@ func NewSite(policy *access.Policy, files []*pb.SiteFile, day time.Time) *Site {
 	for _, token := range access.TokensInUse(policy.Bots) {
 		group := policy.Group(token)
 		if token == robotstxt.Wildcard {
-			group = policy.File.Group()
+			group = policy.Everyone
 		}
 		s.addLines(group.Token, group.Extensions)
 	}

@@ -69,6 +69,11 @@ type Statement struct {
 	isPolicy bool
 }
 
+// IsOnPage reports whether it may rest on the response, and not on robots.txt alone.
+func (s Statement) IsOnPage() bool {
+	return s.Carrier != Robots && s.Carrier != TrainingToken && s.Carrier != SignalLine && s.Carrier != UsageLine
+}
+
 func (s Statement) refuses() bool { return s.Says == No || s.Says == AskedNot }
 
 func answer(yes bool) Stance {

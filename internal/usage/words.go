@@ -87,8 +87,24 @@ func (t Table) Sources() (sources []Source) {
 	return sources
 }
 
-// Audience names the operators, unless they are many.
-func (s Source) Audience() string { return few(s.Operators) }
+// Meaning says what it tells whom.
+func (s Source) Meaning() string {
+	return s.Says.Name() + " to " + text.List(s.Purposes) + " for " + few(s.Operators)
+}
+
+// Legend explains the two stances that are not plain.
+const Legend = `"Asked not" is a no that the operator has not said it heeds; "limited" is in part, or on terms.`
+
+// Summary gives the stance with its exceptions. It takes the nil of a purpose that an operator does not have.
+func (r *Row) Summary() string {
+	switch {
+	case r == nil:
+		return "–"
+	case r.Exceptions() == "":
+		return r.Stance.Name()
+	}
+	return r.Stance.Name() + " (" + r.Exceptions() + ")"
+}
 
 func few(operators []string) string {
 	if len(operators) > 4 {

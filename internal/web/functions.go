@@ -20,6 +20,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/score"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/text"
+	"github.com/crawlsight/crawlsight/internal/usage"
 	"github.com/crawlsight/crawlsight/internal/weburl"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -72,6 +73,27 @@ var functions = template.FuncMap{
 	"partReach": display.Reach,
 	"history":   display.Since,
 	"chapters":  diff.Chapters,
+
+	"diffLines":   diffLines,
+	"usageLegend": func() string { return usage.Legend },
+	"stanceClass": func(r *usage.Row) string { return stanceClasses[r.Stance] },
+}
+
+// A no is a choice and no fault, so it is not red.
+var stanceClasses = map[usage.Stance]string{usage.Yes: "good", usage.Unknown: "unknown", usage.AskedNot: "review", usage.Limited: "warn", usage.No: "walled"}
+
+// diffLines returns those of a unified diff without its headers, or those of a whole new file as added.
+func diffLines(preview string) (lines []diff.Line) {
+	_, hunks, isDiff := strings.Cut(preview, "\n@@")
+	if hunks = "@@" + hunks; !isDiff {
+		hunks = "+" + strings.ReplaceAll(strings.TrimSpace(preview), "\n", "\n+")
+	}
+	for line := range strings.Lines(hunks) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" && strings.Contains("+- ", line[:1]) {
+			lines = append(lines, diff.Line{Op: line[:1], Text: line[1:]})
+		}
+	}
+	return lines
 }
 
 var classNames = map[bots.Class]string{

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 )
 
 // This file says what a URL looks like. Each test is a guess from its spelling alone.
@@ -54,9 +52,4 @@ func (u URL) IsLocal() bool {
 		return address.IsLoopback() || address.IsPrivate() || address.IsUnspecified()
 	}
 	return !strings.Contains(name, ".") || slices.Contains([]string{"local", "localhost", "internal"}, name[strings.LastIndexByte(name, '.')+1:])
-}
-
-// SamePage reports whether two URLs differ at most in the letter case of their escapes.
-func (u URL) SamePage(other URL) bool {
-	return u == other || robotstxt.Escape(u.String()) == robotstxt.Escape(other.String())
 }

@@ -17,15 +17,17 @@ type Finding struct {
 	Severity int    `json:"severity"`
 	Scope    Scope  `json:"scope"`
 	// Cause is equal for findings that one change would fix, across pages, rules and runs.
-	Cause          string       `json:"cause"`
-	Location       Location     `json:"location"`
-	Evidence       Evidence     `json:"evidence"`
-	Expected       string       `json:"expected"`
-	Recommendation string       `json:"recommendation"`
-	Fixable        Fixable      `json:"fixable"`
-	Verification   Verification `json:"verification"`
-	Impact         Impact       `json:"expected_impact"`
-	DocRef         []string     `json:"doc_ref,omitempty"`
+	Cause          string   `json:"cause"`
+	Location       Location `json:"location"`
+	Evidence       Evidence `json:"evidence"`
+	Expected       string   `json:"expected"`
+	Recommendation string   `json:"recommendation"`
+	Fixable        Fixable  `json:"fixable"`
+	// FixPreview is a unified diff, or a whole new file. Every finding that is not Advisory has one.
+	FixPreview   string       `json:"fix_preview,omitempty"`
+	Verification Verification `json:"verification"`
+	Impact       Impact       `json:"expected_impact"`
+	DocRef       []string     `json:"doc_ref,omitempty"`
 	// Intended is the owner's reason, if an expect entry covers the finding. It is then not scored.
 	Intended string `json:"intended,omitempty"`
 }

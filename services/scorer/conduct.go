@@ -78,6 +78,9 @@ func (s *scorer) finishRedirects(ctx context.Context) error {
 }
 
 func (s *scorer) probe(ctx context.Context) error {
+	if err := s.persist(ctx, func() error { return s.checks(ctx) }); err != nil {
+		return err
+	}
 	return s.untilNothingNew(ctx, s.picks(judge.ForProbing))
 }
 
@@ -108,9 +111,10 @@ func (s *scorer) asked(ctx context.Context) (store.Count, error) {
 	urls, urlsErr := s.run.URLs(ctx)
 	renders, rendersErr := s.run.Renders(ctx)
 	probes, probesErr := s.run.Probes(ctx)
+	checks, checksErr := s.run.Checks(ctx)
 	return store.Count{
-		Eligibility: urls.Admitted, Robots: urls.Admitted, Distinct: urls.Admitted, Renders: renders.Admitted, Probes: probes.Admitted,
-	}, cmp.Or(urlsErr, rendersErr, probesErr)
+		Eligibility: urls.Admitted, Robots: urls.Admitted, Distinct: urls.Admitted, Renders: renders.Admitted, Probes: probes.Admitted, Checks: checks.Admitted,
+	}, cmp.Or(urlsErr, rendersErr, probesErr, checksErr)
 }
 
 // awaitDrained asks often at first, for the sake of small sites, and then less often.

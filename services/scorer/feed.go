@@ -93,3 +93,21 @@ func (s *scorer) picks(purpose judge.Purpose) feed {
 		return err
 	}
 }
+
+// checks asks for the site's other files and its private URLs. Nothing that they show adds to them.
+func (s *scorer) checks(ctx context.Context) error {
+	evidence, err := s.rows.Agenda(ctx, s.run.Settings)
+	if err != nil {
+		return err
+	}
+	err = judge.Checks(evidence, func(check *pb.CheckRequested) error {
+		if err := s.stillDue(ctx); err != nil {
+			return err
+		}
+		return s.run.OfferCheck(ctx, check)
+	})
+	if errors.Is(err, judge.ErrEvidence) {
+		return nil // scoring will meet it too, and fail the run
+	}
+	return err
+}

@@ -72,6 +72,9 @@ func (s *scorer) judge(ctx context.Context, work store.Count) (*report.Report, e
 		return nil, fmt.Errorf("%w: %d pages were picked for rendering and %d for probing, but the database has results for %d and %d",
 			judge.ErrEvidence, work.Renders, work.Probes, stored.Renders, stored.Probes)
 	}
+	if stored.Checks != work.Checks {
+		return nil, fmt.Errorf("%w: %d files and private URLs were to be checked, but the database has results for %d", judge.ErrEvidence, work.Checks, stored.Checks)
+	}
 	if stored != work {
 		return nil, fmt.Errorf("%w: %d URLs were admitted, but the database has results for %d, %d of them by eligibility and %d by robots",
 			judge.ErrEvidence, work.Distinct, stored.Distinct, stored.Eligibility, stored.Robots)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/checkup"
 	"github.com/crawlsight/crawlsight/internal/probe"
 	"github.com/crawlsight/crawlsight/internal/rendering"
 	"github.com/crawlsight/crawlsight/internal/retry"
@@ -37,7 +38,7 @@ func (s *scorer) keepDeadline(ctx context.Context) error {
 	return err
 }
 
-// withdrawPicks answers for the renderer and uadiff once the run is stopped, so that it ends even if they are down.
+// withdrawPicks answers for the renderer, uadiff and discovery once the run is stopped, so that it ends even if they are down.
 func (s *scorer) withdrawPicks(ctx context.Context) error {
 	reason := s.run.StopReason()
 	unprobed, crawlers := probe.New(s.run.Settings, nil, nil).Unprobed(reason), access.Crawlers(s.run.Settings)
@@ -58,5 +59,10 @@ func (s *scorer) withdrawPicks(ctx context.Context) error {
 			return bus.Consume(ctx, s.run, queue, bus.Handler[*pb.PagePicked]{Workers: 1, Handle: bus.Each(withdraw)})
 		})
 	}
+	group.Go(func() error {
+		return bus.Consume(ctx, s.run, bus.URLsToCheck, bus.Handler[*pb.CheckRequested]{Workers: 1, Handle: bus.Each(func(ctx context.Context, check *pb.CheckRequested) error {
+			return s.run.PublishResult(ctx, checkup.Unchecked(check, reason))
+		})})
+	})
 	return group.Wait()
 }

@@ -62,6 +62,16 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
+  name: discovery
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: { app.kubernetes.io/name: discovery }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
   name: scorer
 spec:
   maxUnavailable: 1

@@ -24,7 +24,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, eligibility, renderer, uadiff, scorer, sweep, console] }]
+            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, eligibility, renderer, uadiff, discovery, scorer, sweep, console] }]
       ports: [{ port: 4222 }]
     - from:
         - podSelector:
@@ -66,7 +66,7 @@ metadata:
   name: web
 spec:
   podSelector:
-    matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, renderer, uadiff, sweep, console] }]
+    matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, renderer, uadiff, discovery, sweep, console] }]
   policyTypes: [Egress]
   egress:
     - to:

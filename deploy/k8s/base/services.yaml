@@ -110,6 +110,26 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: discovery
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: discovery }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: discovery }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight
+          args: [service, discovery]
+          resources:
+            requests: { cpu: 50m, memory: 256Mi }
+            limits: { memory: 256Mi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
   name: scorer
 spec:
   replicas: 2

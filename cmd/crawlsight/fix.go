@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/config"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/view"
+)
+
+func (a *app) fixCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fix robots|sitemap",
+		Short: "Correct a robots.txt, or draft a sitemap",
+		Long: `Print a correction as a diff or a draft. Nothing is written without --write, and then only
+to local files. Each result is first read back with the parser that audits use.
+
+Tags, headers, firewalls and CDNs are never changed. Their findings say what to do.`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return badInputf("there is no `fix %s`; there are `fix robots` and `fix sitemap`", args[0])
+			}
+			return cmd.Help()
+		},
+	}
+	cmd.AddCommand(a.fixRobotsCommand(), a.fixSitemapCommand())
+	return cmd
+}
+
+// fixFlags are those of every fix.
+type fixFlags struct {
+	*output
+	writes bool
+	target string
+}
+
+// newFixFlags gives --out another meaning than elsewhere: what is printed is an account, and no use in a file.
+func (a *app) newFixFlags(cmd *cobra.Command, writeHelp, outHelp string) *fixFlags {
+	f := &fixFlags{output: a.newPrinted(cmd, "text", "json")}
+	cmd.Flags().BoolVar(&f.writes, "write", false, writeHelp)
+	cmd.Flags().StringVarP(&f.target, "out", "o", "", outHelp)
+	commandLineOnly(cmd, "write", "out")
+	return f
+}
+
+func commandLineOnly(cmd *cobra.Command, flags ...string) {
+	for _, name := range flags {
+		_ = cmd.Flags().SetAnnotation(name, config.CommandLineOnly, []string{"true"}) // the flag exists
+	}
+}
+
+func (f *fixFlags) validate() error {
+	if f.target != "" && !f.writes {
+		return badInputf("--out says where --write writes; without that, nothing is written")
+	}
+	return nil
+}
+
+// scoredRun opens the store, which the caller's backend closes, and finds the run that an argument names.
+func scoredRun(ctx context.Context, backend *backend, argument string) (*store.Store, *report.Report, error) {
+	if backend.isEmpty() {
+		return nil, nil, badInputf(nothingStored)
+	}
+	db, err := backend.openStore(ctx, writer)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := findRun(ctx, db, argument)
+	if err == nil && r.Run.State != report.Done {
+		err = view.Unscored{Run: r.Run}
+	}
+	return db, r, err
+}
+
+func (a *app) noteWritten(written bool, what string) {
+	if written {
+		a.status.Note("Wrote %s", what)
+	} else {
+		a.status.Note("Nothing was written; --write does that.")
+	}
+}

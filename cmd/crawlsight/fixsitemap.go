@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlsight/crawlsight/internal/atomicfile"
+	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/sitemapfix"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/internal/text"
+)
+
+func (a *app) fixSitemapCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sitemap [RUN | SITE]",
+		Short: "Draft a sitemap from a run's indexable, canonical pages",
+		Long: `Make a gzipped index and a child for each section, from a run; by default the latest.
+A page has a lastmod only if its markup or its Last-Modified header states one.`,
+		Example: `  crawlsight fix sitemap
+  crawlsight fix sitemap example.com --write --out public/`,
+		Args: arguments(0, 1), ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	backend, flags := a.newBackend(cmd), a.newFixFlags(cmd, "write the files", "`folder` to write them to (default: this one)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := flags.validate(); err != nil {
+			return err
+		}
+		defer backend.close()
+		db, r, err := scoredRun(cmd.Context(), backend, append(args, "")[0])
+		if err != nil {
+			return err
+		}
+		files := &pendingFiles{folder: cmp.Or(flags.target, ".")}
+		defer files.discard()
+		keep := func(string, []byte) error { return nil }
+		if flags.writes {
+			keep = files.add
+		}
+		draft, err := draftSitemap(cmd.Context(), db, r, keep)
+		if errors.Is(err, sitemapfix.ErrNoPages) {
+			return badInput{err}
+		} else if err != nil {
+			return err
+		}
+		if err := files.commit(); err != nil {
+			return err
+		}
+		defer a.noteWritten(flags.writes, fmt.Sprintf("%s to %s", text.Count(len(draft.Files)+1, "file"), files.folder))
+		return flags.show(draft, func(s *display.Screen) { s.SitemapFix(draft) })
+	}
+	return cmd
+}
+
+func draftSitemap(ctx context.Context, db *store.Store, r *report.Report, keep func(string, []byte) error) (*sitemapfix.Draft, error) {
+	writer := sitemapfix.NewWriter(r.Run.ID, r.Run.Site, r.Run.FinishedAt, keep)
+	if err := db.IndexablePages(ctx, r.Run.ID, func(p *sitemapfix.Page) error { return writer.Add(*p) }); err != nil {
+		return nil, err
+	}
+	draft, err := writer.Finish()
+	if err != nil {
+		return nil, err
+	}
+	if r.Run.Truncated || r.Run.Selection != "" {
+		draft.Notes = append(draft.Notes, "The run did not cover the whole of one host, so neither does this sitemap. Audit with --max-pages 0 and no other choice of URLs before you publish it.")
+	}
+	if r.Coverage.Unread > 0 {
+		draft.Notes = append(draft.Notes, "Left out: "+text.Count(r.Coverage.Unread, "page")+" that could not be read.")
+	}
+	draft.Notes = append(draft.Notes, fmt.Sprintf(`Serve the files from the site's root, and add "Sitemap: %s/%s" to robots.txt.`, r.Run.Site, sitemapfix.IndexName))
+	return draft, nil
+}
+
+// pendingFiles puts none in place until all are made, and then the index last.
+type pendingFiles struct {
+	folder string
+	files  []*atomicfile.File
+}
+
+func (p *pendingFiles) add(name string, content []byte) error {
+	if err := os.MkdirAll(p.folder, 0o755); err != nil {
+		return badInputf("--out: %w", err)
+	}
+	file, err := atomicfile.Create(filepath.Join(p.folder, name), 0o644)
+	if err != nil {
+		return badInputf("--out: %w", err)
+	}
+	p.files = append(p.files, file)
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return file.Settle()
+}
+
+func (p *pendingFiles) commit() error {
+	for _, file := range p.files {
+		if err := file.Commit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pendingFiles) discard() {
+	for _, file := range p.files {
+		file.Discard()
+	}
+}

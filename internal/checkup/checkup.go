@@ -1,0 +1,112 @@
+// Package checkup makes the requests that follow a crawl: for the site's other files, and for its private URLs as user-fetch agents.
+package checkup
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/probe"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+const (
+	// fileBytes keeps a file within one message. llms.txt does not travel, and may be as large as a page.
+	fileBytes = 512 << 10
+	// privateLinks is how many of those in llms.txt are kept.
+	privateLinks = 50
+)
+
+// A Checker checks for one run. Its methods return an error only for our own failures.
+type Checker struct {
+	Settings *pb.Settings
+	Crawler  *crawl.Crawler
+	Policies crawl.Policies
+}
+
+// Check does what is asked.
+func (c Checker) Check(ctx context.Context, asked *pb.CheckRequested) (*pb.StageResult, error) {
+	u, err := weburl.Parse(asked.Url)
+	if err != nil {
+		return nil, err
+	}
+	if isGuard(asked) {
+		return c.guard(ctx, asked)
+	}
+	limit := fileBytes
+	if asked.Check == pb.Check_CHECK_LLMS {
+		limit = int(c.Settings.Limits.PageBytes)
+	}
+	file, err := c.Crawler.File(ctx, u, limit, c.Policies)
+	if err != nil {
+		return nil, err
+	}
+	if file.Check = asked.Check; asked.Check == pb.Check_CHECK_LLMS {
+		file.Body = c.privateLinksIn(u, file.Body)
+	}
+	return rules.SiteFile(file), nil
+}
+
+// Unchecked returns the result of a check that was given up.
+func Unchecked(asked *pb.CheckRequested, reason string) *pb.StageResult {
+	if isGuard(asked) {
+		return guardResult(asked, []*pb.Probe{{Outcome: pb.ProbeOutcome_PROBE_OUTCOME_INCONCLUSIVE, Reason: reason}})
+	}
+	return rules.SiteFile(&pb.SiteFile{Url: asked.Url, Check: asked.Check, State: pb.FileState_FILE_STATE_UNKNOWN, Reason: reason})
+}
+
+func isGuard(asked *pb.CheckRequested) bool {
+	return asked.Check == pb.Check_CHECK_ONE_AGENT || asked.Check == pb.Check_CHECK_ALL_AGENTS
+}
+
+func guardResult(asked *pb.CheckRequested, probes []*pb.Probe) *pb.StageResult {
+	return &pb.StageResult{Url: asked.Url, Stage: pb.Stage_STAGE_GUARD, ObservedAt: timestamppb.Now(), Probes: probes}
+}
+
+func (c Checker) guard(ctx context.Context, asked *pb.CheckRequested) (*pb.StageResult, error) {
+	var probes []*pb.Probe
+	for _, bot := range access.Crawlers(c.Settings) {
+		if !bot.Is(bots.User) || bot.UserAgent == "" || asked.Check == pb.Check_CHECK_ONE_AGENT && len(probes) > 0 {
+			continue
+		}
+		visit, err := c.Crawler.As(bot.UserAgent).Visit(ctx, &pb.UrlDiscovered{Url: asked.Url}, c.Policies)
+		if err != nil {
+			return nil, err
+		}
+		probes = append(probes, probe.Describe(visit.Page, bot.Token, outcomeOf(visit.Page)))
+	}
+	return guardResult(asked, probes), nil
+}
+
+// outcomeOf is refused for the answer that a private URL must give, and different for any other that is one.
+func outcomeOf(page *pb.PageFetched) pb.ProbeOutcome {
+	switch {
+	case crawl.IsLocked(int(page.Status)):
+		return pb.ProbeOutcome_PROBE_OUTCOME_REFUSED
+	case page.Status == 0 || page.Wall != nil || page.Status/100 == 5:
+		return pb.ProbeOutcome_PROBE_OUTCOME_INCONCLUSIVE
+	}
+	return pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT
+}
+
+// reference matches the target of a Markdown link, inline or by reference, or a URL that stands by itself.
+var reference = regexp.MustCompile(`\]\(\s*<?([^\s)>]+)|\]:\s+<?(/[^\s>]*)|(https?://[^\s<>()\[\]"']+)|(?m)^\s*(?:[-*]\s+)?(/\S*)`)
+
+func (c Checker) privateLinksIn(file weburl.URL, body []byte) []byte {
+	var links []string
+	base, seen := file.Base(""), map[weburl.URL]bool{}
+	for _, match := range reference.FindAllSubmatch(body, -1) {
+		written := string(match[1]) + string(match[2]) + strings.TrimRight(string(match[3])+string(match[4]), ".,;:")
+		if u, ok := base.Resolve(written); ok && !u.TooLong() && !seen[u] && c.Crawler.IsPrivate(u) && len(links) < privateLinks {
+			links, seen[u] = append(links, u.String()), true
+		}
+	}
+	return []byte(strings.Join(links, "\n"))
+}

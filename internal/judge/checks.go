@@ -1,0 +1,63 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/intent"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+const (
+	// MostLicenses is how many RSL documents a run reads.
+	MostLicenses = 20
+	// triedByAll is how many URLs of one declaration are asked for as every user-fetch agent.
+	triedByAll = 10
+)
+
+// Checks passes on what is to be asked for now that the crawl is over.
+func Checks(evidence Evidence, ask func(*pb.CheckRequested) error) error {
+	scope, policy := crawl.NewScope(evidence.Settings), intent.Policy(evidence.Settings.Policy)
+	var files []*pb.CheckRequested
+	var licenses []string
+	for _, file := range evidence.Files {
+		origin, err := weburl.Parse(file.Robots.GetOrigin())
+		if err != nil || origin.Scheme != scope.Start().Scheme { // the http:// twin has the same files
+			continue
+		}
+		licenses = append(licenses, usage.Licenses(access.NewPolicy(file.Robots, nil))...)
+		files = append(files, &pb.CheckRequested{Url: origin.WithPath(usage.TDMRepPath).String(), Check: pb.Check_CHECK_TDMREP})
+		if policy.HasPrivate() {
+			files = append(files, &pb.CheckRequested{Url: origin.WithPath("/llms.txt").String(), Check: pb.Check_CHECK_LLMS})
+		}
+	}
+	licenses = append(slices.Compact(slices.Sorted(slices.Values(licenses))), evidence.Licenses...)
+	for _, address := range licenses[:min(len(licenses), MostLicenses)] {
+		files = append(files, &pb.CheckRequested{Url: address, Check: pb.Check_CHECK_LICENSE})
+	}
+	for _, file := range files {
+		if err := ask(file); err != nil {
+			return err
+		}
+	}
+	if !policy.HasPrivate() {
+		return nil
+	}
+	tried := map[*pb.Declaration]int{}
+	return evidence.Pages(func(p *Page) error {
+		u, err := readable(p.URL, nil)
+		// One that is served to anyone needs no second look.
+		if err != nil || !scope.IsPrivate(u) || p.Status == 0 || rules.Served(p.Outcome, p.Status) {
+			return err
+		}
+		check := pb.Check_CHECK_ALL_AGENTS
+		if tried[policy.Of(u)]++; tried[policy.Of(u)] > triedByAll {
+			check = pb.Check_CHECK_ONE_AGENT
+		}
+		return ask(&pb.CheckRequested{Url: p.URL, Check: check})
+	})
+}

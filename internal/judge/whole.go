@@ -1,0 +1,171 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/intent"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/usage"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// whole is what pages and files are held against once the crawl is over. The first reading of the pages completes it.
+type whole struct {
+	evidence Evidence
+	site     rules.Site
+	// policies and usages are by origin.
+	policies map[string]*access.Policy
+	usages   map[string]*usage.Site
+	tally    usage.Tally
+	// sawHome means that platforms have been looked for.
+	sawHome bool
+	// inLLMS maps each private URL that an llms.txt links to, to that file; asked holds those that the run has admitted.
+	inLLMS map[string]string
+	asked  map[string]bool
+	// matched holds the declarations that a URL has fallen under, and unmatched in the end the others.
+	matched   map[*pb.Declaration]bool
+	unmatched []*pb.Declaration
+	// unasked holds, by file, the private URLs in it that the run has not admitted.
+	unasked  map[string]*someURLs
+	previews rules.Previews
+}
+
+type someURLs struct {
+	count int
+	first []string
+}
+
+func newWhole(evidence Evidence, start weburl.URL) (*whole, error) {
+	w := &whole{
+		evidence: evidence, policies: map[string]*access.Policy{}, usages: map[string]*usage.Site{}, inLLMS: map[string]string{}, asked: map[string]bool{},
+		matched: map[*pb.Declaration]bool{}, unasked: map[string]*someURLs{}, previews: rules.Previews{},
+	}
+	var others []*pb.SiteFile
+	for _, file := range evidence.Files {
+		if _, err := readable(file.Url, file.Candidates); err != nil {
+			return nil, err
+		}
+		if file.File != nil {
+			others = append(others, file.File)
+		}
+		if file.File.GetCheck() == pb.Check_CHECK_LLMS {
+			for link := range strings.FieldsSeq(string(file.File.Body)) {
+				w.inLLMS[link] = file.Url
+			}
+		}
+	}
+	for _, file := range evidence.Files {
+		if file.Robots != nil {
+			policy := access.NewPolicy(file.Robots, access.Crawlers(evidence.Settings))
+			w.policies[file.Robots.Origin], w.usages[file.Robots.Origin] = policy, usage.NewSite(policy, others, evidence.day())
+		}
+	}
+	w.site = rules.Site{
+		Run:    &rules.Run{Settings: evidence.Settings, Start: start, StartedAt: evidence.StartedAt, SitemapsWhole: sitemapsWhole(evidence)},
+		Policy: w.policies[start.Origin()], Sitemap: UsualSitemap(evidence.Files, start),
+	}
+	return w, nil
+}
+
+func sitemapsWhole(evidence Evidence) bool {
+	return evidence.SitemapURLs > 0 && !evidence.SitemapsSkipped && !slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
+		return slices.ContainsFunc(rules.HidingEntries, func(r *rules.Rule) bool { return find(file.Candidates, r) != nil })
+	})
+}
+
+// UsualSitemap returns the URL of the sitemap that was read at one of the usual paths, or "".
+func UsualSitemap(files []*pb.StageResult, site weburl.URL) string {
+	for _, path := range crawl.UsualSitemapPaths {
+		address := site.WithPath(path).String()
+		if slices.ContainsFunc(files, func(f *pb.StageResult) bool {
+			return f.Url == address && f.Stage == pb.Stage_STAGE_SITEMAP_FILE && len(f.Candidates) > 0 && find(f.Candidates, rules.SitemapUnreachable) == nil
+		}) {
+			return address
+		}
+	}
+	return ""
+}
+
+// settle adds the candidates of the rules that need the whole run.
+func (w *whole) settle(s *standing, chain []string) {
+	counted := s.judgedOn(pb.Basis_BASIS_URL)
+	if site := w.usages[s.url.Origin()]; site != nil && (counted || s.declared != nil) && !s.isPrivate() {
+		s.usage = site.Read(usage.Page{URL: s.url, Access: s.Access, Signals: s.Signals, Served: rules.Served(s.Outcome, s.Status)})
+	}
+	settled := rules.Settled{
+		Record: &s.Record, Run: w.site.Run, URL: s.url, Counted: counted, Read: s.judgedOn(pb.Basis_BASIS_CONTENT), Excluded: s.excluded,
+		Chain: chain, Usage: s.usage, Declared: s.declared, InLLMS: w.inLLMS[s.URL],
+	}
+	if s.url == w.site.Start {
+		settled.Unmatched = w.unmatched
+	}
+	s.candidates = append(s.candidates, settled.Judge()...)
+}
+
+// count is given each page on the first reading.
+func (w *whole) count(s *standing) {
+	if s.usage != nil && s.judgedOn(pb.Basis_BASIS_URL) {
+		w.tally.Add(s.usage)
+	}
+	if (s.home || s.url == w.site.Start) && s.HTML {
+		w.sawHome, w.site.Platforms = true, slices.Compact(slices.Sorted(slices.Values(append(w.site.Platforms, s.Platforms...))))
+	}
+	if s.url.Origin() == w.site.Start.Origin() {
+		w.site.ReplyLink = cmp.Or(w.site.ReplyLink, s.ReplyLink)
+	}
+	if w.matched[s.declared] = true; w.inLLMS[s.URL] != "" {
+		w.asked[s.URL] = true
+	}
+}
+
+// close ends the first reading.
+func (w *whole) close() error {
+	var unread []string
+	for _, file := range w.evidence.Files {
+		if other := file.File; other.GetState() == pb.FileState_FILE_STATE_UNKNOWN && other.Check != pb.Check_CHECK_LLMS {
+			unread = append(unread, file.Url)
+		}
+	}
+	w.site.Usage = w.tally.Table(w.evidence.day(), unread)
+	if w.evidence.Unadmitted == nil || w.evidence.Settings.ListOnly {
+		return nil
+	}
+	for _, d := range w.evidence.Settings.Policy {
+		if !w.matched[d] {
+			w.unmatched = append(w.unmatched, d)
+		}
+	}
+	for _, link := range slices.Sorted(maps.Keys(w.inLLMS)) {
+		if !w.asked[link] {
+			w.noteUnasked(w.inLLMS[link], link)
+		}
+	}
+	if !intent.Policy(w.evidence.Settings.Policy).HasPrivate() {
+		return nil
+	}
+	scope := crawl.NewScope(w.evidence.Settings)
+	return w.evidence.Unadmitted(func(sitemap, address string) {
+		if u, err := weburl.Parse(address); err == nil && scope.IsPrivate(u) {
+			w.noteUnasked(sitemap, address)
+		}
+	})
+}
+
+func (w *whole) noteUnasked(file, address string) {
+	const quoted = 5
+	some := cmp.Or(w.unasked[file], &someURLs{})
+	if w.unasked[file], some.count = some, some.count+1; some.count <= quoted {
+		some.first = append(some.first, address)
+	}
+}
+
+func (w *whole) addPreviews(results []rules.Result, about rules.Fixing) {
+	about.Site, about.Policy = &w.site, w.policies[about.URL.Origin()]
+	w.previews.AddTo(results, about)
+}

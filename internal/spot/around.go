@@ -1,0 +1,66 @@
+package spot
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/access"
+	"github.com/crawlsight/crawlsight/internal/checkup"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/fetch"
+	"github.com/crawlsight/crawlsight/internal/judge"
+	"github.com/crawlsight/crawlsight/internal/rules"
+	"github.com/crawlsight/crawlsight/internal/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// lookAround adds what an audit would know besides the page, which is the last of the pages: its canonical, and the checks that follow a crawl.
+func lookAround(ctx context.Context, evidence *judge.Evidence, approach *crawl.Approach, pages []*judge.Page, page *pb.PageFetched) error {
+	crawler := approach.Crawler(crawl.NewScope(evidence.Settings).Start())
+	defer crawler.Close()
+	checker := checkup.Checker{Settings: evidence.Settings, Crawler: crawler, Policies: orUnread(approach.Policy, evidence.Settings)}
+	if err := followCanonical(ctx, checker, &pages[len(pages)-1].Canonical, page.Facts); err != nil {
+		return err
+	}
+	evidence.Licenses = page.Licenses
+	var files []*pb.StageResult
+	err := judge.Checks(*evidence, func(asked *pb.CheckRequested) error {
+		result, err := checker.Check(ctx, asked)
+		if at := slices.IndexFunc(pages, func(p *judge.Page) bool { return p.URL == asked.Url }); result.GetStage() == pb.Stage_STAGE_GUARD {
+			pages[at].Guards = result.Probes
+		} else if err == nil && !slices.ContainsFunc(files, func(f *pb.StageResult) bool { return f.Url == asked.Url }) {
+			files = append(files, result)
+		}
+		return err
+	})
+	evidence.Files = append(evidence.Files, files...)
+	return err
+}
+
+// orUnread keeps a host that does not answer, such as that of a licence, from failing the check.
+func orUnread(policies crawl.Policies, settings *pb.Settings) crawl.Policies {
+	return func(ctx context.Context, u weburl.URL) (*access.Policy, error) {
+		policy, err := policies(ctx, u)
+		if failure, failed := errors.AsType[*fetch.Error](err); failed {
+			snapshot := &pb.RobotsSnapshot{Origin: u.Origin(), State: pb.RobotsState_ROBOTS_STATE_NO_RESPONSE, Reason: failure.Error()}
+			return access.NewPolicy(snapshot, access.Crawlers(settings)), nil
+		}
+		return policy, err
+	}
+}
+
+func followCanonical(ctx context.Context, checker checkup.Checker, canonical *rules.Canonical, own *pb.PageFacts) error {
+	if target, err := weburl.Parse(canonical.URL); err != nil || !checker.Crawler.HasHost(target) {
+		return nil
+	}
+	visit, err := checker.Crawler.Visit(ctx, &pb.UrlDiscovered{Url: canonical.URL}, checker.Policies)
+	if err != nil || visit.Page.Wall != nil {
+		return err
+	}
+	canonical.Status, canonical.RedirectTo = visit.Page.Status, visit.Page.RedirectTo
+	if other := visit.Page.Facts; other != nil {
+		canonical.Alike = other.TextHash == own.GetTextHash() || other.Title != "" && other.Title == own.GetTitle() || other.H1 != "" && other.H1 == own.GetH1()
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+// Package discovery answers each check.requested once the crawl is over: it reads the site's other files, and tries its private URLs.
+package discovery
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/checkup"
+	"github.com/crawlsight/crawlsight/internal/crawl"
+	"github.com/crawlsight/crawlsight/internal/enum"
+	"github.com/crawlsight/crawlsight/internal/frontier"
+	"github.com/crawlsight/crawlsight/internal/pace"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// Deps is what the service needs.
+type Deps struct {
+	Bus   *bus.Bus
+	Pacer *pace.Pacer
+	// RunID limits the service to one run; empty means every run.
+	RunID string
+}
+
+// Run works until ctx is done, or the broker has been away for too long.
+func Run(ctx context.Context, deps Deps) error {
+	shift := bus.Shift{Run: deps.RunID, From: pb.RunState_RUN_STATE_PROBING, Until: pb.RunState_RUN_STATE_PROBING}
+	return deps.Bus.Serve(ctx, shift, func(ctx context.Context, run *bus.Run) error {
+		if run.StopReason() != "" {
+			return nil // the scorer answers for what is left
+		}
+		checker := checkup.Checker{Settings: run.Settings, Crawler: crawl.New(run.Settings, deps.Pacer), Policies: frontier.Policies(run)}
+		defer checker.Crawler.Close()
+		return bus.Consume(ctx, run, bus.URLsToCheck, bus.Handler[*pb.CheckRequested]{
+			Workers: int(run.Settings.Concurrency),
+			Handle: bus.Each(func(ctx context.Context, asked *pb.CheckRequested) error {
+				result, err := checker.Check(ctx, asked)
+				if err != nil {
+					return err
+				}
+				run.Log.Debug("checked", zap.String("url", asked.Url), zap.String("check", enum.Checks.Name(asked.Check)))
+				return run.PublishResult(ctx, result)
+			}),
+			GiveUp: func(ctx context.Context, asked *pb.CheckRequested, reason string) error {
+				return run.PublishResult(ctx, checkup.Unchecked(asked, reason))
+			},
+		})
+	})
+}
