@@ -144,7 +144,7 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 			{newsroom + "~/news/7\n" + articles + "-- /news/7\n-- /news/{8..12}" + noindex},
 		}},
 		"bad pages that come back into the score": {nights: [][]string{
-			{sound + "-- /news/{1..3}" + noindex, "[score_drop] Search access fell from 100.0 to 85.5: The page tells Google not to index it"},
+			{sound + "-- /news/{1..3}" + noindex, "[score_drop] Search access fell from 100.0 to 83.7: The page tells Google not to index it"},
 			{sound + "-- /news/{1..3} 403\n"},
 			{sound + "-- /news/{1..3}" + noindex + "-- /typo 404\n"},
 		}},
@@ -160,6 +160,18 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 				"[eligibility_lost] 6 pages lost eligibility: nosnippet forbids quoting the page", "[run_failed] 5 pages can no longer be read",
 			},
 			{newsroom + "~/tag/{1..5}\n-- /more/{1..9}\n-- /tag/{1..5}" + nosnippet + "-- /news/{1..6}" + nosnippet},
+		}},
+		"a lock that comes off": {settings: "policy: {/admin/: private}", nights: [][]string{
+			{sound + "-- /admin/ 401"},
+			{sound + "-- /admin/", "[private_exposed] A private URL is served to anyone (1 URL)"},
+			{sound + "-- /admin/ 500"},
+			{sound + "-- /admin/"},
+		}},
+		"a release with the wrong base URL": {nights: [][]string{
+			{
+				newsroom + "-- /news/{1..6}\n<link rel=canonical href=https://staging.example.com/news/>{{article}}",
+				"[eligibility_lost score_drop] 6 pages lost eligibility: The canonical link names a test site",
+			},
 		}},
 		"everything closed": {nights: [][]string{
 			{sound + robotsTxt("User-agent: *", "Disallow: /"), "[eligibility_lost citation_bot_blocked robots_changed score_drop] The whole site lost eligibility: robots.txt blocks Googlebot"},

@@ -74,11 +74,13 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		"M1.fetch.not_found fail 4 page 1",
 		"M2.index.noindex fail 4 page 1",
 		"M14.ai_eligibility.not_indexable fail 4 page 1",
+		"M17.sitemap.listed_broken warn 3 page 1",
+		"M17.sitemap.listed_noindex warn 3 page 1",
 	)
 	// The weights are 3 for the home page, 2 for /gone, /news/1 and /opinion/1, and 1 for the nine others.
-	// Search: /news/1 has 5 of 9 in a category of 22 and 100 in one of 5, which is 63.8; /gone has 0; the rest 100.
+	// Search: /news/1 has 5 of 9 in a category of 22 and 4.5 of 6 in one of 5, which is 59.2; /gone has 0; the rest 100.
 	// AI: the home page and /news/2 to 6 have 3 of 7, which is 42.9; the rest 0.
-	equal(t, "scores", scores(r), fmt.Sprintf("%.1f", (2*63.8+14*100)/18), fmt.Sprintf("%.1f", 8*42.9/18))
+	equal(t, "scores", scores(r), fmt.Sprintf("%.1f", (2*59.2+14*100)/18), fmt.Sprintf("%.1f", 8*42.9/18))
 	if r.Run.State != report.Done || r.Run.Pages != 16 || r.Run.Truncated || r.Run.Site != s.URL {
 		t.Errorf("the run is %+v", r.Run)
 	}
@@ -87,7 +89,7 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		"/ 200 fetched true false 100 42.9 Ferry times",
 		`/cart 0 disallowed false true \N \N `,
 		"/gone 404 fetched true false 0 0 ",
-		"/news/1 200 fetched true false 63.8 0 Ferry times",
+		"/news/1 200 fetched true false 59.2 0 Ferry times",
 		`/old 301 redirected false false \N \N `,
 		"/opinion/1 200 fetched true false 100 0 Ferry times",
 		`/tag/ferries 200 fetched false true \N \N Ferry times`,
@@ -99,6 +101,8 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		"M14.ai_eligibility.not_indexable fail 4 page 1",
 		"M14.citation_bots.blocked fail 4 site 12",
 		"M14.content_signal.absent not_applicable 0 site 1",
+		"M17.sitemap.listed_broken warn 3 page 1",
+		"M17.sitemap.listed_noindex warn 3 page 1",
 		"M2.index.excluded not_applicable 0 page 1",
 		"M2.index.noindex fail 4 page 1",
 	)
@@ -111,7 +115,7 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 	}
 
 	text := u.run("report")
-	contains(t, text, "Search access 84.9 B", "Found 16", "none PerplexityBot — Disallow: / (line 2)", "template /opinion/*, 5 pages",
+	contains(t, text, "Search access 84.4 B", "Found 16", "none PerplexityBot — Disallow: / (line 2)", "template /opinion/*, 5 pages",
 		"│ X-Robots-Tag: nosnippet", "M2.index.noindex, M14.ai_eligibility.not_indexable")
 	if strings.Count(text, "\n") > 100 || strings.Contains(text, "\x1b") {
 		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
@@ -143,7 +147,7 @@ func TestCapsAndEnvironments(t *testing.T) {
 	u, s := newOperator(t), newSite(t, "-- / | X-Robots-Tag: noindex\n<a href=/a>a</a>\n-- /a | X-Robots-Tag: noindex\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/a")
 	live, staging := u.audit(s.URL), u.audit(s.URL, "--environment", "staging")
 	equal(t, "in production", append(scores(live), live.Scores.Search.State), "40", "40", "capped")
-	equal(t, "in staging", append(scores(staging), staging.Scores.Search.State, staging.Scores.Search.SuppressedCaps[0].ID), "59.3", "44.4", "partial", "M2.index.noindex")
+	equal(t, "in staging", append(scores(staging), staging.Scores.Search.State, staging.Scores.Search.SuppressedCaps[0].ID), "57.4", "44.4", "partial", "M2.index.noindex")
 }
 
 func TestBreakingABadPageDoesNotRaiseAScore(t *testing.T) {
@@ -181,7 +185,7 @@ func TestExpectedFindingsAreMarkedAndNotScored(t *testing.T) {
 	equal(t, "problems", problems(r))
 	equal(t, "scores", scores(r), "100", "100")
 	equal(t, "marked", u.sql("SELECT id, count() FROM findings WHERE intended = 'withdrawn' GROUP BY id ORDER BY id"),
-		"M1.fetch.not_found 1", "M14.ai_eligibility.not_indexable 1", "M2.index.noindex 1")
+		"M1.fetch.not_found 1", "M14.ai_eligibility.not_indexable 1", "M17.sitemap.listed_broken 1", "M17.sitemap.listed_noindex 1", "M2.index.noindex 1")
 }
 
 func TestEachFindingsCommandReproducesIt(t *testing.T) {

@@ -37,7 +37,7 @@ func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
 	u, s := newUser(t), newPublisher(t, pages)
 	u.limit = 10 * time.Minute
 	db := u.database()
-	watched := slices.Concat(u.natsCluster(1), u.replicas(1, "fetcher", "robots", "eligibility", "scorer"))
+	watched := slices.Concat(u.natsCluster(1), u.replicas(1, "fetcher", "robots", "eligibility", "discovery", "scorer"))
 	audit := u.start("audit", s.URL, "--no-workers", "--max-pages", "0")
 	testenv.Await(t, "the crawl to be under way", func() bool { return len(s.log("/")) > 2000 })
 	db.signal(syscall.SIGKILL)
@@ -72,7 +72,7 @@ func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
 func TestChaosAPageThatKillsItsFetcherEndsAsNotMeasured(t *testing.T) {
 	u, s := newOperator(t), newSite(t, tidy+"-- /poison\n-- /slow/{1..3} | X-Wait: 2s")
 	u.limit = 10 * time.Minute
-	u.replicas(1, "robots", "eligibility", "scorer")
+	u.replicas(1, "robots", "eligibility", "discovery", "scorer")
 	fetcher, deaths := u.replicas(1, "fetcher")[0], 0
 	s.handle("/poison", func(http.ResponseWriter, *http.Request) {
 		fetcher.signal(syscall.SIGKILL)
@@ -89,7 +89,7 @@ func TestChaosAPageThatKillsItsFetcherEndsAsNotMeasured(t *testing.T) {
 func TestChaosFourFetchersAreNearlyFourTimesAsFast(t *testing.T) {
 	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/p/{1..2400}\n-- /p/* | X-Wait: 200ms")
 	u.env = append(u.env, "CRAWLSIGHT_WORKERS=4")
-	u.replicas(1, "robots", "eligibility", "scorer")
+	u.replicas(1, "robots", "eligibility", "discovery", "scorer")
 	withMore := func(fetchers int) time.Duration {
 		u.replicas(fetchers, "fetcher")
 		run := u.audit(s.URL, "--no-workers", "--max-pages", "0", "--concurrency", "16").Run

@@ -71,8 +71,8 @@ func TestAllReplicasServicesAndRunsTogetherArePoliteToEachHost(t *testing.T) {
 		}))
 	}
 	u.replicas(3, "fetcher")
-	u.replicas(2, "renderer", "uadiff", "discovery")
-	u.replicas(1, "robots", "eligibility", "scorer")
+	u.replicas(2, "renderer", "uadiff")
+	u.replicas(1, "robots", "eligibility", "discovery", "scorer")
 
 	u.detach(stalled.URL, "--timeout", "10m")
 	testenv.Await(t, "one host to stall", func() bool { return len(stalled.log("/p/")) == 4 })
@@ -132,7 +132,7 @@ func TestADetachedRunCanBeFollowedAndCancelled(t *testing.T) {
 func TestAtItsDeadlineARunIsScoredOnWhatItHas(t *testing.T) {
 	u := newOperator(t)
 	s, _ := newHeldSite(t)
-	u.replicas(1, "fetcher", "robots", "eligibility", "scorer")
+	u.replicas(1, "fetcher", "robots", "eligibility", "discovery", "scorer")
 	r := u.audit(s.URL, "--no-workers", "--deadline", "15s", "--timeout", "10m")
 	if !r.Run.PastDeadline || !r.Run.Truncated || r.Run.State != report.Done || r.Scores.Search.Pages != 10 {
 		t.Errorf("the run is %+v, with %d pages scored", r.Run, r.Scores.Search.Pages)
@@ -143,7 +143,7 @@ func TestAtItsDeadlineARunIsScoredOnWhatItHas(t *testing.T) {
 
 func TestADeadlineHoldsEvenWithoutARenderer(t *testing.T) {
 	u, s := newOperator(t), newSite(t, tidy)
-	u.replicas(1, "fetcher", "robots", "eligibility", "scorer")
+	u.replicas(1, "fetcher", "robots", "eligibility", "discovery", "scorer")
 	r := u.audit(s.URL, "--no-workers", "--deadline", "15s", "--render", "sample")
 	if !r.Run.PastDeadline || r.Rendering.Failed != 1 {
 		t.Errorf("the run is %+v, and rendering %+v", r.Run, r.Rendering)
@@ -153,7 +153,7 @@ func TestADeadlineHoldsEvenWithoutARenderer(t *testing.T) {
 func TestAServiceFinishesWhatItHasOnSIGTERM(t *testing.T) {
 	u := newOperator(t)
 	s, release := newHeldSite(t)
-	u.replicas(1, "robots", "eligibility", "scorer")
+	u.replicas(1, "robots", "eligibility", "discovery", "scorer")
 	fetcher := u.replicas(1, "fetcher")[0]
 	id := u.detach(s.URL, "--timeout", "10m")
 	u.awaitSQL("SELECT count() FROM pages", "10")

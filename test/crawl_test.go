@@ -209,7 +209,7 @@ Sitemap: ~/s.txt
 -- /new/{1..9} | X-Robots-Tag: noindex
 <a href="/further">more</a>`)
 	r := u.audit(s.URL, "--max-pages", "5")
-	equal(t, "problems", problems(r), "M2.index.noindex fail 4 page 4", "M14.ai_eligibility.not_indexable fail 4 page 4")
+	equal(t, "problems", problems(r), "M2.index.noindex fail 4 page 4", "M14.ai_eligibility.not_indexable fail 4 page 4", "M17.sitemap.listed_redirect warn 2 page 4")
 	if !r.Run.Truncated || r.Run.Pages != 13 || len(s.log("/further")) > 0 {
 		t.Errorf("the run is %+v", r.Run)
 	}

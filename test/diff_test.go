@@ -67,7 +67,7 @@ func TestWhatADiffSays(t *testing.T) {
 		"a page that gives no answer, or an error, is not fixed": {
 			before:     newsroom + articles + "-- /news/{1..3}" + nosnippet + "-- /news/4 404\n",
 			after:      newsroom + articles + "-- /news/1 403\n-- /news/2 200 | Cf-Mitigated: challenge\n-- /news/3 410\n-- /news/4 500\n",
-			changes:    []string{"new M1.fetch.not_found 1", "new M1.fetch.server_error 1"},
+			changes:    []string{"new M1.fetch.not_found 1", "new M1.fetch.server_error 1", "changed M17.sitemap.listed_broken 1"},
 			uncompared: []string{"only_before M14.ai_eligibility.nosnippet 3", "only_before M1.fetch.not_found 1"},
 		},
 		"a new article is news only if its template was sound": {
@@ -77,7 +77,7 @@ func TestWhatADiffSays(t *testing.T) {
 		},
 		"linked pages that come to be excluded, and the reverse": {
 			before: newsroom + "-- /tag/{1..5}\n-- /cart" + noindex + articles, after: newsroom + "-- /tag/{1..5}" + noindex + "-- /cart\n" + articles,
-			changes: []string{"excluded M2.index.excluded 5", "included M2.index.excluded 1"},
+			changes: []string{"excluded M2.index.excluded 5", "included M2.index.excluded 1"}, uncompared: []string{"only_after M17.sitemap.unlisted 1"},
 		},
 		"a sitemap that is down excludes nothing and fixes nothing": {
 			before: faulty, after: faulty + "-- /s.txt 500\n",
@@ -161,7 +161,9 @@ func TestACauseThatComesBackHasReturnedAndKeepsItsDate(t *testing.T) {
 	rows := must(csv.NewReader(strings.NewReader(u.run("diff", third.Run.ID, "--format", "csv"))).ReadAll())
 	var pages []string
 	for _, row := range rows[1:] {
-		pages = append(pages, row[0]+" "+strings.TrimPrefix(row[2], s.URL))
+		if !strings.HasPrefix(row[1], "M17") {
+			pages = append(pages, row[0]+" "+strings.TrimPrefix(row[2], s.URL))
+		}
 	}
 	equal(t, "changed pages", pages, "returned /news/1", "returned /news/2", "new /news/6")
 }

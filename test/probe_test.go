@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/usage"
 )
 
 func (s *site) requestsAs(agent string) []request {
@@ -51,13 +52,15 @@ Sitemap: ~/s.txt
 	for _, r := range all[:slices.IndexFunc(all, func(r request) bool { return strings.Contains(r.header.Get("User-Agent"), "Googlebot") })] {
 		crawled[r.uri] = true
 	}
-	if len(crawled) != 34 || len(s.requestsAs("GPTBot")) != 2 {
+	if delete(crawled, usage.TDMRepPath); len(crawled) != 34 || len(s.requestsAs("GPTBot")) != 2 {
 		t.Errorf("%d URLs came before the first probe, and GPTBot asked %d times", len(crawled), len(s.requestsAs("GPTBot")))
 	}
 }
 
 func TestAnAgentThatKeepsBeingRefusedStops(t *testing.T) {
-	u, s := newOperator(t).withProbes(), newSite(t, tidy+`-- /
+	u, s := newOperator(t).withProbes(), newSite(t, tidy+`~/news/{1..20}
+~/live/{1..20}
+-- /
 {{article}}
 <a href="/news/{1..20}">more</a>
 <a href="/live/{1..20}">more</a>
@@ -75,7 +78,12 @@ func TestAnAgentThatKeepsBeingRefusedStops(t *testing.T) {
 func TestAStoppedAgentsScopeGoesByWhatItAskedFor(t *testing.T) {
 	for _, mode := range []string{"sample", "all"} {
 		t.Run(mode, func(t *testing.T) {
-			u, s := newOperator(t).withProbes(), newSite(t, tidy+`-- /archive/{1..12} 403 | X-For: GPTBot
+			u, s := newOperator(t).withProbes(), newSite(t, tidy+`~/archive/{1..12}
+~/blog/{1..12}
+~/columns/{1..12}
+~/diary/{1..12}
+~/news/{1..12}
+-- /archive/{1..12} 403 | X-For: GPTBot
 -- /blog/{1..12} 403 | X-For: GPTBot
 -- /columns/{1..12} 403 | X-For: GPTBot
 -- /diary/{1..12} 403 | X-For: GPTBot

@@ -28,6 +28,8 @@ func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 func TestEachKindOfPageIsJudgedByItsRender(t *testing.T) {
 	u, s := newOperator(t).withBrowser(), newSite(t, tidy+`~/adds-noindex
 ~/drops-noindex
+~/json-ld
+~/server
 -- /server
 <main>{{story}}</main>
 -- /hydrated
@@ -37,7 +39,7 @@ func TestEachKindOfPageIsJudgedByItsRender(t *testing.T) {
 -- /shadow
 <news-story></news-story><script>document.querySelector("news-story").attachShadow({mode: "open"}).innerHTML = "{{story}}"</script>
 -- /json-ld
-{{article}}<script>document.head.innerHTML += '<script type="application/ld+json">{"@type": "NewsArticle"}<\/script>'</script>
+{{article}}<script>document.head.innerHTML += '<script type="application/ld+json">{"@type": "Recipe"}<\/script>'</script>
 -- /adds-noindex
 {{article}}<script>document.head.innerHTML += "<meta name=robots content=noindex>"</script>
 -- /drops-noindex
@@ -47,12 +49,12 @@ func TestEachKindOfPageIsJudgedByItsRender(t *testing.T) {
 -- /poll.txt | Content-Type: text/html | X-Robots-Tag: noindex
 <meta name="robots" content="noindex">
 -- /streamed
-<head><title>A</title><div></div><meta name="robots" content="noarchive"><link rel="canonical" href="/streamed"></head>{{article}}
+<head><title>A</title><div></div><meta name="robots" content="notranslate"><link rel="canonical" href="/streamed"></head>{{article}}
 -- /japanese | Content-Type: text/html; charset=utf-8
 <main><p>{{repeat 200 今日は港で船を見ました。}}</p></main><script>void 0</script>`)
 	u.audit(s.URL, "--render", "all")
 	equal(t, "findings", u.sql(`SELECT path(url), arrayStringConcat(arraySort(groupArray(id)), ',') FROM findings
-		WHERE subject = 'page' AND (status != 'pass' OR id LIKE 'M4.%') GROUP BY url ORDER BY url`),
+		WHERE subject = 'page' AND id NOT LIKE 'M17.%' AND (status != 'pass' OR id LIKE 'M4.%') GROUP BY url ORDER BY url`),
 		"/ M4.render.ok",
 		"/adds-noindex M14.ai_eligibility.not_indexable,M2.directives.conflict,M2.index.noindex,M4.render.ok",
 		"/drops-noindex M14.ai_eligibility.not_indexable,M2.directives.conflict,M2.index.noindex,M4.render.ok",
@@ -219,7 +221,8 @@ root.innerHTML = "{{story}}" + (location.pathname.startsWith("/story") ? "" : li
 }
 
 func TestASampleStandsForItsTemplateAndTheReportSaysSo(t *testing.T) {
-	u, s := newOperator(t).withBrowser(), newSite(t, tidy+`-- /news/{1..40}
+	u, s := newOperator(t).withBrowser(), newSite(t, tidy+`~/news/{1..40}
+-- /news/{1..40}
 -- /live/{1..20}
 <main><h1>Live</h1><p>{{repeat 160 word }}</p><p id="more"></p></main><script>more.textContent = "{{repeat 25 Nobody on board slept until the morning came. }}"</script>`)
 	contains(t, u.run("audit", s.URL), "Rendered 11 of 61 pages, as a sample", "template /live/* of 20 pages, 5 of the 5 checked")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/audit"
 	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/services/discovery"
 	"github.com/crawlsight/crawlsight/services/eligibility"
 	"github.com/crawlsight/crawlsight/services/fetcher"
 	"github.com/crawlsight/crawlsight/services/robots"
@@ -22,6 +23,7 @@ func TestReplicasShareARunAndItsBudget(t *testing.T) {
 		testenv.Background(t, func(ctx context.Context) error { return fetcher.Run(ctx, fetcher.Deps{Bus: b, Pacer: b.Pacer()}) })
 		testenv.Background(t, func(ctx context.Context) error { return robots.Run(ctx, robots.Deps{Bus: b, Pacer: b.Pacer()}) })
 		testenv.Background(t, func(ctx context.Context) error { return eligibility.Run(ctx, eligibility.Deps{Bus: b}) })
+		testenv.Background(t, func(ctx context.Context) error { return discovery.Run(ctx, discovery.Deps{Bus: b, Pacer: b.Pacer()}) })
 		testenv.Background(t, func(ctx context.Context) error { return scorer.Run(ctx, scorer.Deps{Bus: b, Store: db}) })
 	}
 	client := audit.Client{Bus: testenv.Bus(t, broker), Store: db}

@@ -182,7 +182,7 @@ func (au *auditor) openStore(ctx context.Context) (err error) {
 	if au.client.Store, err = au.backend.openStore(ctx, writer); err != nil {
 		return err
 	}
-	return au.printer.gate.checkBaseline(ctx, au.client.Store)
+	return au.printer.gate.checkBaseline(ctx, au.client.Store, "")
 }
 
 // submit reaches the site before it opens the database, so that a typo does not cost a download.

@@ -70,10 +70,13 @@ func (g *gateFlags) validate() error {
 	return nil
 }
 
-// checkBaseline fails now for one that could not be used later, after a long crawl.
-func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store) error {
-	if g.baseline == "" || g.baseline == previousRun {
+// checkBaseline fails now for one that could not be used later, after a long crawl. Judged is the run at hand, if there is one yet.
+func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store, judged string) error {
+	switch g.baseline {
+	case "", previousRun:
 		return nil
+	case judged:
+		return badInputf("--baseline is the run that is being judged, so nothing could be new; name an earlier one, or %s", previousRun)
 	}
 	if _, err := (view.Reader{Store: db}).Scored(ctx, g.baseline); isAboutTheRun(err) {
 		return badInputf("--baseline: %w", err)
@@ -87,9 +90,6 @@ func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store) error {
 func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Report) ([]string, error) {
 	if g.baseline == "" {
 		return g.reasonsSince(ctx, db, r, nil)
-	}
-	if g.baseline == r.Run.ID {
-		return nil, badInputf("--baseline is the run that is being judged, so nothing could be new; name an earlier one, or %s", previousRun)
 	}
 	query := view.ChangesQuery{OfRun: view.OfRun{Run: r.Run.ID}, From: g.baseline}
 	if g.baseline == previousRun {

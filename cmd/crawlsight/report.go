@@ -82,7 +82,7 @@ func (a *app) reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := printer.gate.checkBaseline(ctx, db); err != nil {
+		if err := printer.gate.checkBaseline(ctx, db, r.Run.ID); err != nil {
 			return err
 		}
 		return printer.print(ctx, db, r)

@@ -114,7 +114,7 @@ func (s *sweepOnce) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := s.gate.checkBaseline(ctx, c.store); err != nil {
+	if err := s.gate.checkBaseline(ctx, c.store, ""); err != nil {
 		return err
 	}
 	s.browser.warnIfMissing(s.app, !s.noWorkers && slices.ContainsFunc(sites, func(site sweep.Site) bool { return crawl.IsOn(site.Settings.Render) }))

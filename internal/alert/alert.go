@@ -15,6 +15,7 @@ type Kind string
 const (
 	RunFailed          Kind = "run_failed"
 	RobotsDown         Kind = "robots_down"
+	PrivateExposed     Kind = "private_exposed"
 	EligibilityLost    Kind = "eligibility_lost"
 	CitationBotBlocked Kind = "citation_bot_blocked"
 	CitationBotWalled  Kind = "citation_bot_walled"
@@ -24,7 +25,7 @@ const (
 )
 
 // Kinds lists them, the gravest first.
-var Kinds = []Kind{RobotsDown, RunFailed, EligibilityLost, CitationBotBlocked, CitationBotWalled, SitemapEmptied, RobotsChanged, ScoreDrop}
+var Kinds = []Kind{RobotsDown, RunFailed, PrivateExposed, EligibilityLost, CitationBotBlocked, CitationBotWalled, SitemapEmptied, RobotsChanged, ScoreDrop}
 
 // An Alert is one regression, with all that followed from it. It is the body of a webhook.
 type Alert struct {

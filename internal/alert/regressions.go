@@ -18,6 +18,7 @@ var kindOfRule = func() map[string]Kind {
 	kinds := map[string]Kind{
 		rules.CitationBlocked.ID: CitationBotBlocked, rules.AIBotChallenged.ID: CitationBotWalled,
 		rules.SitemapEmpty.ID: SitemapEmptied, rules.SitemapUnreachable.ID: SitemapEmptied,
+		rules.PrivateServed.ID: PrivateExposed, rules.PrivateServedToAgent.ID: PrivateExposed, rules.PrivateListed.ID: PrivateExposed,
 	}
 	for _, rule := range rules.Disqualifying {
 		kinds[rule.ID] = EligibilityLost
@@ -40,7 +41,7 @@ func (n night) kindOf(c diff.Change) Kind {
 	case EligibilityLost:
 		// A warning here is a broken link, and no page of the site's.
 		holds = f.Status != finding.Warn && (f.Widened || f.OnStartPage)
-	case CitationBotBlocked:
+	case CitationBotBlocked, PrivateExposed:
 		holds = c.Pages > f.NewURLs || f.PagesBefore == 0
 	case CitationBotWalled:
 		holds = (f.PagesBefore == 0 || f.Widened) && slices.ContainsFunc(n.Access, func(a report.Access) bool { return a.Bot == f.Agent && a.Class == bots.Retrieval })

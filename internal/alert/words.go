@@ -41,6 +41,8 @@ func (n night) titleOf(a *Alert) string {
 			return "The whole site lost eligibility: " + lead.Title
 		}
 		return text.Count(lead.Pages, "page") + " lost eligibility: " + lead.Title
+	case PrivateExposed:
+		return lead.Title + " (" + text.Count(lead.Pages, "URL") + ")"
 	case CitationBotBlocked:
 		return whoIsBlocked(a.Changes, lead)
 	case CitationBotWalled:

@@ -141,6 +141,10 @@ func (s *Screen) inFull(c cause) {
 func (s *Screen) preview(diff string, indent span) {
 	_, hunks, _ := strings.Cut(diff, "\n@@")
 	changed := slices.DeleteFunc(strings.Split(hunks, "\n"), func(line string) bool { return len(strings.TrimSpace(line)) < 2 || line[0] != '+' && line[0] != '-' })
+	// A last line that only gains its line end is no change for a reader.
+	if at := slices.IndexFunc(changed, func(line string) bool { return strings.Contains(hunks, line+"\n\\") }); at >= 0 && at+1 < len(changed) && changed[at][1:] == strings.TrimSuffix(changed[at+1][1:], "\r") {
+		changed = slices.Delete(changed, at, at+2)
+	}
 	if len(changed) > quotedLines {
 		return
 	}

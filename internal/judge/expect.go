@@ -49,9 +49,9 @@ func markIntended(expectations []*pb.Expectation, address string, results []rule
 }
 
 // sameChoice reports whether intending a also means intending b. One noindex is reported under
-// two ids, and a line that blocks Googlebot blocks everyone else in its group for the same reason.
+// three ids, and a line that blocks Googlebot blocks everyone else in its group for the same reason.
 func sameChoice(a, b rules.Result) bool {
-	return a.Rule == b.Rule || a.Cause == b.Cause && slices.Contains([]string{rules.Noindex.ID, rules.NotIndexable.ID, rules.BlocksGooglebot.ID}, a.Rule)
+	return a.Rule == b.Rule || a.Cause == b.Cause && (b.Rule == rules.ListedBroken.ID || slices.Contains([]string{rules.Noindex.ID, rules.NotIndexable.ID, rules.BlocksGooglebot.ID}, a.Rule))
 }
 
 // markDeclared does the same for the directives that a page's intent calls for. A line of robots.txt is never one of those.

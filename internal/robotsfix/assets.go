@@ -22,7 +22,7 @@ func (d *document) likelyAssets() (assets []string) {
 			if example := robotstxt.Example(strings.TrimRight(r.Pattern, "*")); assetFile.MatchString(r.Pattern) && strings.Contains(r.Pattern, "*") {
 				assets = append(assets, example)
 			} else if folder := strings.TrimSuffix(example, "/"); assetFolder.MatchString(r.Pattern) && !strings.Contains(strings.TrimRight(r.Pattern, "*"), "*") {
-				assets = append(assets, folder+"/x.css", folder+"/x.js")
+				assets = append(assets, folder+"/x.css?v", folder+"/x.css", folder+"/x.js?v", folder+"/x.js")
 			}
 		}
 	}

@@ -77,6 +77,9 @@ func guessSpelling(deciding bool) func(*document, Site) []string {
 			if loose := looseField.FindStringSubmatch(l.Text); loose != nil && nearestField(name) == "" {
 				name, value = strings.ToLower(loose[1]), loose[2]
 			}
+			if _, err := weburl.Parse(l.Text); err == nil && strings.Contains(l.Text, "sitemap") && !strings.Contains(l.Text, " ") {
+				name, value = "sitemap", l.Text
+			}
 			field := nearestField(name)
 			isRule := field == "allow" || field == "disallow"
 			if field == "" || isRule && value != "" && !strings.ContainsAny(value[:1], "/*") {
@@ -150,12 +153,15 @@ func completeAgents(d *document, _ Site) (done []string) {
 	return done
 }
 
+// standsAnywhere matches a query or an extension, which was not meant for the root alone.
+var standsAnywhere = regexp.MustCompile(`^[?&]|^\.\w+\$?$|^\w+=`)
+
 func completePatterns(d *document, _ Site) (done []string) {
 	for _, l := range d.troubled(robotstxt.DeadPattern) {
-		pattern := "/" + strings.TrimPrefix(l.Value, "./")
+		pattern := "/" + strings.TrimLeft(strings.TrimPrefix(l.Value, "./"), "^/")
 		if u, err := weburl.Parse(l.Value); err == nil {
 			pattern = u.RequestURI()
-		} else if strings.ContainsAny(pattern[1:min(2, len(pattern))], "?&.") {
+		} else if standsAnywhere.MatchString(pattern[1:]) {
 			pattern = "/*" + pattern[1:]
 		}
 		done = append(done, d.rewrite(l, spelt(l.Name, pattern)))

@@ -14,7 +14,7 @@ import (
 )
 
 // These hold the sitemaps against the crawl.
-var listingRules = []*Rule{listedDisallowed, listedNoindex, listedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, unlisted}
+var listingRules = []*Rule{listedDisallowed, listedNoindex, ListedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, unlisted}
 
 // Unlistable lists the rules whose finding keeps a page out of a sitemap of ours.
 var Unlistable = []*Rule{BlocksGooglebot, Noindex, indexOpen}
@@ -64,7 +64,8 @@ var listedNoindex = &Rule{
 	onSettled:   echoing(Noindex),
 }
 
-var listedBroken = &Rule{
+// ListedBroken is the sitemap's side of an error.
+var ListedBroken = &Rule{
 	ID: "M17.sitemap.listed_broken", Title: "A sitemap lists a URL that answers with an error",
 	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byHeader, Needs: WholeSitemaps, wholeSite: true,
 	Explanation: "Crawlers keep coming back for a listed URL that is gone, and trust the rest of the file less.",

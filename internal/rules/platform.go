@@ -17,6 +17,7 @@ var platformRules = []*Rule{tagCombinations, filtersAndSorts, liquidDropsDefault
 const (
 	docShopifyRobots = "https://shopify.dev/docs/storefronts/themes/seo/robots-txt"
 	needsSource      = " A crawl cannot see this, so it is not measured unless --source points at "
+	passSource       = "Run `audit` or `check` with --source and that folder."
 )
 
 // builtWith makes a hook of a check that concerns one platform.
@@ -34,7 +35,7 @@ func inSourceOf(name, root string, check func(*pb.SourceTree) *pb.Candidate) fun
 	return builtWith(name, func(s *Site) *pb.Candidate {
 		switch tree := s.Settings.Source; {
 		case tree == nil:
-			return notMeasured("Only the site's files can tell. To have it checked, point --source at %s.", root)
+			return notMeasured("Only the files in %s can tell.", root)
 		case !slices.Contains(tree.Platforms, name):
 			return notMeasured("--source %s does not look like %s.", tree.Folder, root)
 		default:
@@ -76,7 +77,7 @@ var filtersAndSorts = &Rule{
 
 var liquidDropsDefaults = &Rule{
 	ID: "M1.shopify.robots_liquid_drops_defaults", Title: "robots.txt.liquid may drop Shopify's default rules",
-	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots, Needs: HomePage,
+	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots, Needs: HomePage, toMeasure: passSource,
 	Explanation: "A template that does not write out robots.default_groups loses the rules for carts, checkouts and searches, and every later change that Shopify makes to them." + needsSource + "the theme.",
 	Expected:    "The theme has no robots.txt.liquid, or one that loops over robots.default_groups and their rules.",
 	Fix:         "Start from Shopify's default template, and add your own rules to it.",
@@ -106,7 +107,7 @@ var replyLinks = &Rule{
 
 var physicalRobots = &Rule{
 	ID: "M1.wordpress.physical_robots_shadowing", Title: "A robots.txt file may shadow WordPress's own",
-	Grade: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots, Needs: HomePage,
+	Grade: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byRobots, Needs: HomePage, toMeasure: passSource,
 	Explanation: "The web server answers with a file in the document root, if there is one. What WordPress and its plugins would write, such as the Sitemap line, is then never served." + needsSource + "the document root.",
 	Expected:    "The document root has no robots.txt, unless that file is the one that is kept up.",
 	Fix:         "Delete the file and set the rules in WordPress. If the file is meant, declare this finding under expect.",
@@ -121,7 +122,7 @@ var physicalRobots = &Rule{
 
 var nextRobotsConflict = &Rule{
 	ID: "M1.nextjs.robots_conflict", Title: "Next.js may have two sources of robots.txt",
-	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Proposed, Method: byRobots, Needs: HomePage,
+	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Proposed, Method: byRobots, Needs: HomePage, toMeasure: passSource,
 	Explanation: "public/robots.txt and a robots route under app/ claim the same URL. Only one is served, or neither, and edits to the other have no effect." + needsSource + "the project.",
 	Expected:    "The project has public/robots.txt or app/robots.ts, and not both.",
 	Fix:         "Move what the static file says into the route, and delete the file; or the other way round.",

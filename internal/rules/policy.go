@@ -127,9 +127,10 @@ var carrierMalformed = &Rule{
 	Grade: warn(1), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byRobots,
 	Explanation: "A Content-Usage, a TDMRep reservation or an RSL licence that is malformed or missing states nothing, although its owner thinks that it does. " +
 		"Content-Usage takes y and n, and TDMRep 0 and 1. A licence that is refused to Crawlsight is not measured.",
-	Expected: "Each follows its specification, and each licence that is named is served.",
-	Fix:      "Correct what the evidence names.",
-	Source:   "https://datatracker.ietf.org/doc/draft-ietf-aipref-attach/",
+	Expected:  "Each follows its specification, and each licence that is named is served.",
+	Fix:       "Correct what the evidence names.",
+	toMeasure: clearAndRetry,
+	Source:    "https://datatracker.ietf.org/doc/draft-ietf-aipref-attach/",
 	onRobots: func(p *access.Policy) *pb.Candidate {
 		for _, l := range slices.Concat(p.File.Extensions(access.UsageField), p.File.Extensions(access.LicenseField)) {
 			problem := usage.UsageProblem(l.Value)

@@ -172,6 +172,7 @@ var PrivateListed = &Rule{
 	Explanation: "These files invite every crawler to the URL, and tell anyone that it exists. All their entries are looked at, whatever the page budget.",
 	Expected:    "No private URL is in a sitemap or in llms.txt.",
 	Fix:         "Leave the route out of the file's generator.",
+	toMeasure:   clearAndRetry,
 	Source:      docKeepPrivate,
 	onSettled: onPrivate(func(s *Settled) *pb.Candidate {
 		var files []string

@@ -79,6 +79,8 @@ func Flags(settings *pb.Settings) (flags string) {
 	return flags
 }
 
+const clearAndRetry = "Clear what the evidence names, and audit again."
+
 // Finding gives a Result its rule's words. Site and flags are the run's start URL and its Flags.
 func (r Result) Finding(about Subject, site, flags string) (finding.Finding, error) {
 	rule := Lookup(r.Rule)
@@ -100,7 +102,10 @@ func (r Result) Finding(about Subject, site, flags string) (finding.Finding, err
 		Intended: r.Intended,
 	}
 	if rule.Status == finding.Pass && r.Status != finding.Pass {
-		f.Recommendation = "Clear what the evidence names, and audit again."
+		f.Recommendation = clearAndRetry
+	}
+	if rule.toMeasure != "" && r.Status == finding.NeedsAPI {
+		f.Recommendation = rule.toMeasure
 	}
 	if r.FixPreview == "" {
 		f.Fixable = finding.Advisory

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -51,7 +52,7 @@ var droppedRules = &Rule{
 	ID: "M1.robots.named_group_drops_rules", Title: "A crawler's own group opens paths that are closed to everyone else",
 	Grade: warn(2), Confidence: finding.Established, Fixable: finding.Proposed, Method: byRobots,
 	Explanation: "A crawler that a group names ignores the group for *, and so every rule in it. This fires for a known crawler that may thereby fetch a path which * closes, " +
-		"unless its group allows that path in so many words, or * closes the whole site.",
+		"unless that looks meant: its group allows the path in so many words, has a narrower rule for it, or repeats nine in ten of the rules (a threshold of ours); or * closes the whole site.",
 	Expected: "A named group repeats the rules for everyone.",
 	Fix:      "Repeat the rules in that group, or allow the paths there explicitly if that is meant.",
 	Source:   docRobotsSpec,
@@ -97,7 +98,7 @@ var caseMismatch = &Rule{
 		if !Served(r.page.Outcome, r.page.Status) {
 			return nil
 		}
-		for _, group := range []*robotstxt.Group{r.policy.Group(access.Googlebot), r.policy.Everyone} {
+		for _, group := range []*robotstxt.Group{cmp.Or(r.policy.Group(access.Googlebot), r.policy.Everyone), r.policy.Everyone} {
 			if rule, missed := group.MissedByCase(access.Path(r.url)); missed {
 				return &pb.Candidate{
 					Observed: fmt.Sprintf("robots.txt line %d would close it, but for letter case.", rule.Line),
@@ -137,7 +138,7 @@ var noindexUnseen = &Rule{
 var (
 	// tellingSegment matches one that says what it holds: a copy of data, a tool of the operator's, or an admin area under a name that nobody would guess.
 	tellingSegment = regexp.MustCompile(`(?i)^(?:[\w.-]*[-_.])?(?:back-?ups?|dumps?|phpmyadmin|adminer|confidential)(?:[-_.][\w.-]*)?$` +
-		`|^[\w.-]+\.(?:sql|bak)(?:\.gz|\.zip)?$|^_?(?:internal|secrets?|intranet)(?:[-_](?:api|docs?|tools?|files?|only|area|reports?))?$` +
+		`|^\.env$|^[\w.-]+\.(?:sql|bak)(?:\.gz|\.zip)?$|^_?(?:internal|secrets?|intranet)(?:[-_](?:api|docs?|tools?|files?|only|area|reports?))?$` +
 		`|^(?:secret|hidden|private|internal|old|new|staff|super)[-_]?admin[\w-]*$|^admin[-_](?:secret|hidden|private|old|new|panel[-_]\w+|[a-z]*\d\w*)$`)
 	// stockRule matches those that a platform or a plugin writes on every site.
 	stockRule = regexp.MustCompile(`(?i)^/(?:var/backups?|wp-content/(?:backup-db|backups?|ai1wm-backups|uploads/wpo)|typo3\w*|bitrix)\b`)

@@ -55,6 +55,8 @@ type Rule struct {
 	EvenIfExcluded bool `json:"-"`
 	// wholeSite means that one page is not enough to reproduce it.
 	wholeSite bool
+	// toMeasure replaces Fix for a result that is not measured.
+	toMeasure string
 	// axis is set where the module does not decide it.
 	axis finding.Axis
 
@@ -143,7 +145,7 @@ var all = slices.Concat(
 // Disqualifying lists the rules whose finding keeps a page out of a search engine's results or its answers.
 var Disqualifying = []*Rule{
 	BlocksGooglebot, blocksBingbot, RobotsExcluded, Noindex, IndexExcluded, NotIndexable, nosnippet, maxSnippetZero, nosnippetPrimary,
-	NotFound, clientError, ServerError, RedirectLoop, Funnelled, clientRendered,
+	NotFound, clientError, ServerError, RedirectLoop, Funnelled, clientRendered, canonicalElsewhere, canonicalOnTestHost,
 }
 
 var byID = func() map[string]*Rule {

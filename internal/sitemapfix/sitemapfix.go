@@ -127,7 +127,7 @@ func (w *Writer) nameFor(section string) string {
 	name := strings.Trim(notPlain.ReplaceAllString(strings.ToLower(section), "-"), "-")
 	name = cmp.Or(name[:min(len(name), 40)], "pages")
 	w.parts[name]++
-	return fmt.Sprintf("sitemap-%s.%d.xml.gz", name, w.parts[name])
+	return fmt.Sprintf("sitemap-%s-%d.xml.gz", name, w.parts[name])
 }
 
 func (w *Writer) endFile() error {

@@ -109,7 +109,7 @@ const inViews = "database = currentDatabase() AND table IN (SELECT name FROM sys
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, db *store.Store) {
 		got := testenv.SQL(t, db, "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE "+inViews)
-		if got != "13\t0" {
+		if got != "14\t0" {
 			t.Errorf("views and columns without a comment: %s", got)
 		}
 	})
@@ -169,7 +169,7 @@ func TestExpiryLeavesNothingOfARunInAnyTable(t *testing.T) {
 				run.State = report.Failed
 			}
 			rows := db.Run(id, run.StartedAt)
-			verdicts, skip := rows.Verdicts(), &pb.FindingsEmitted{Skipped: []*pb.SkippedUrl{{}}, Result: &pb.StageResult{Robots: &pb.RobotsSnapshot{}}}
+			verdicts, skip := rows.Verdicts(), &pb.FindingsEmitted{Skipped: []*pb.SkippedUrl{{}}, Result: &pb.StageResult{Robots: &pb.RobotsSnapshot{}, File: &pb.SiteFile{}}}
 			if err := errors.Join(
 				db.SaveRun(t.Context(), &report.Report{Run: run}, nil), rows.Insert(t.Context(), append(fetch("title", 0), skip)),
 				verdicts.Add(t.Context(), judge.Verdict{}), verdicts.Finish(t.Context()), rows.Assess(t.Context(), []store.Alert{{}}),

@@ -93,9 +93,11 @@ func (r *reader) byTrainingToken(operator string, crawlers []bots.Bot) []Stateme
 	}
 	v := r.training.Check(r.path)
 	s := Statement{TrainingToken, answer(v.Allowed), cmp.Or(v.Rule, "User-agent: "+access.TrainingToken), v.Line, Training, true}
-	// A group that names the operator's training crawler outranks it, and so does a page's own word to Bing.
-	outranked := operator == "Microsoft" && r.BingHeeds(r.Bing.AITraining) ||
-		slices.ContainsFunc(crawlers, func(b bots.Bot) bool { return b.Class == bots.Training && r.verdict(b.Token).GetVia() == access.ViaOwn })
+	// A page's own word to Bing replaces it, and a group that names the operator's training crawler outranks it.
+	if operator == "Microsoft" && r.BingHeeds(r.Bing.AITraining) {
+		return nil
+	}
+	outranked := slices.ContainsFunc(crawlers, func(b bots.Bot) bool { return b.Class == bots.Training && r.verdict(b.Token).GetVia() == access.ViaOwn })
 	if from, heeds := heedsTrainingToken[operator]; heeds && !r.day.Before(from) && !v.Allowed && !outranked {
 		s.Says = No
 	}

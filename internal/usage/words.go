@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -63,27 +64,34 @@ type Source struct {
 	Purposes, Operators []string
 }
 
-// Sources lists the statements behind the table, each once, those of most pages first.
+// Sources lists the statements behind the table, those of most pages first. One that tells some operators more than others comes twice.
 func (t Table) Sources() (sources []Source) {
-	add := func(list []string, item string) []string {
-		if slices.Contains(list, item) {
-			return list
-		}
-		return append(list, item)
+	says := func(s Source, r Reason) bool {
+		return s.Carrier == r.Carrier && s.Quote == r.Quote && s.Line == r.Line && s.Says == r.Says
 	}
-	for _, row := range t.Rows {
-		for _, r := range row.Because {
-			at := slices.IndexFunc(sources, func(s Source) bool {
-				return s.Carrier == r.Carrier && s.Quote == r.Quote && s.Line == r.Line && s.Says == r.Says
-			})
-			if at < 0 {
-				at, sources = len(sources), append(sources, Source{Reason: r})
+	for _, purpose := range Purposes {
+		var own []Source
+		for _, row := range slices.DeleteFunc(slices.Clone(t.Rows), func(r Row) bool { return r.Purpose != purpose }) {
+			for _, r := range row.Because {
+				at := slices.IndexFunc(own, func(s Source) bool { return says(s, r) })
+				if at < 0 {
+					at, own = len(own), append(own, Source{Reason: r, Purposes: []string{purpose.Name()}})
+				}
+				own[at].Pages, own[at].Operators = max(own[at].Pages, r.Pages), append(own[at].Operators, row.Operator)
 			}
-			s := &sources[at]
-			s.Pages, s.Purposes, s.Operators = max(s.Pages, r.Pages), add(s.Purposes, row.Purpose.Name()), add(s.Operators, row.Operator)
+		}
+		for _, o := range own {
+			if at := slices.IndexFunc(sources, func(s Source) bool { return says(s, o.Reason) && slices.Equal(s.Operators, o.Operators) }); at >= 0 {
+				sources[at].Purposes = append(sources[at].Purposes, purpose.Name())
+			} else {
+				sources = append(sources, o)
+			}
 		}
 	}
-	slices.SortStableFunc(sources, func(a, b Source) int { return b.Pages - a.Pages })
+	// What refuses says more than what allows.
+	slices.SortStableFunc(sources, func(a, b Source) int {
+		return cmp.Or(b.Pages-a.Pages, slices.Index(Stances, b.Says)-slices.Index(Stances, a.Says))
+	})
 	return sources
 }
 

@@ -77,12 +77,12 @@ var isoLayouts = []string{
 	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04", time.DateOnly, "20060102T150405Z0700", "20060102",
 }
 
-// dateOf returns nil unless the text is an ISO 8601 date. A space may stand for its T.
+// dateOf returns nil unless the text is an ISO 8601 date. A space may stand for its T, and before its zone.
 func dateOf(written string) *timestamppb.Timestamp {
 	if written == "" {
 		return nil
 	}
-	written = strings.Replace(strings.ToUpper(written), " ", "T", 1)
+	written = strings.ReplaceAll(strings.Replace(strings.ToUpper(written), " ", "T", 1), " ", "")
 	for _, layout := range isoLayouts {
 		if t, err := time.Parse(layout, written); err == nil && t.Year() > 1 { // year 1 is a generator's zero
 			return timestamppb.New(t)

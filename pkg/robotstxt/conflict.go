@@ -1,6 +1,7 @@
 package robotstxt
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/text"
@@ -43,18 +44,30 @@ func sameReach(a, b string) bool {
 }
 
 // Dropped returns the Disallow lines for everyone that do not bind a crawler, because a group of its own replaces them.
-// It leaves out what is plainly meant: a path that the group allows in so many words, and all if the site is closed to everyone else.
+//
+// It leaves out what is plainly meant: a path that the group allows in so many words or has a narrower rule for, and
+// all of them if the group repeats nearly every other, or if the site is closed to everyone else.
 func (f *File) Dropped(token string) (dropped []Verdict) {
 	own, everyone := f.Group(token), f.Group()
 	if own.Token == everyone.Token || everyone.Default().ClosesSite() {
 		return nil
 	}
-	rules := everyone.Rules()
+	rules, repeated := everyone.Rules(), 0
 	for _, r := range rules[:min(len(rules), rulesTried)] {
 		path := Example(r.Pattern)
-		if v := own.Check(path); v.Allowed && sameReach(v.Pattern, "/") && len(v.Pattern) < len(r.Pattern) && !r.Allowed && !r.ClosesSite() && !everyone.Check(path).Allowed {
+		if r.Allowed || r.ClosesSite() || everyone.Check(path).Allowed {
+			continue
+		}
+		narrows := func(o rule) bool { return !o.Allowed && strings.HasPrefix(o.Pattern, r.Pattern) }
+		if v := own.Check(path); !v.Allowed {
+			repeated++
+		} else if sameReach(v.Pattern, "/") && len(v.Pattern) < len(r.Pattern) && !slices.ContainsFunc(own.rules, narrows) {
 			dropped = append(dropped, r)
 		}
+	}
+	const repeatedPerDropped = 9
+	if repeated >= repeatedPerDropped*len(dropped) {
+		return nil
 	}
 	return dropped
 }

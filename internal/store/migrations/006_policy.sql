@@ -123,3 +123,15 @@ SELECT
     counts[1] AS yes, counts[2] AS unknown, counts[3] AS asked_not, counts[4] AS limited, counts[5] AS no, `usage.because` AS because
 FROM run_log FINAL
 ARRAY JOIN `usage.operator`, `usage.purpose`, `usage.stance`, `usage.pages` AS counts, `usage.because`;
+
+CREATE OR REPLACE VIEW alerts (
+    run_id    String COMMENT 'The run that showed the regression',
+    name      String COMMENT 'The name of its site',
+    id        String COMMENT 'One row for each alert. Receivers get the same id',
+    kind      String COMMENT 'run_failed, robots_down, private_exposed, eligibility_lost, citation_bot_blocked, citation_bot_walled, sitemap_emptied, robots_changed or score_drop',
+    title     String COMMENT 'What happened, in a line',
+    raised_at DateTime64(3, 'UTC') COMMENT 'When it was raised',
+    state     String COMMENT 'pending, delivered, abandoned, or recorded if the site has no receiver',
+    error     String COMMENT 'Why the last attempt to deliver it failed'
+) AS
+SELECT run_id, name, id, kind, title, raised_at, state, error FROM alert_log FINAL;

@@ -1,0 +1,171 @@
+package test
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/diff"
+	"github.com/crawlsight/crawlsight/internal/usage"
+)
+
+func TestPrivateRoutesAreTriedAsAStrangerWould(t *testing.T) {
+	u, s := newOperator(t), newSite(t, `
+-- /
+{{article}}<a href="/members/list">members</a> <a href="/staff/">staff</a>
+-- /robots.txt
+User-agent: *
+Disallow: /admin/
+Disallow: /members/
+Disallow: /staff/
+Sitemap: ~/s.txt
+-- /s.txt
+~/
+~/members/report.pdf
+-- /members/report.pdf 403 | X-Robots-Tag: noindex | Cf-Mitigated: challenge
+-- /members/list 401 | X-Robots-Tag: none
+-- /members/list 200 | X-For: Perplexity-User
+-- /members/ 401 | X-Robots-Tag: noindex
+-- /staff/
+-- /admin/
+{{article}}<a href="/admin/delete-all">delete</a>`)
+	r := u.audit(s.URL, "-H", "Cookie: session=owner", "--config", u.write("site.yaml", "policy:\n  /admin/: private\n  /members/: private\n  /*/edit$: private\n"))
+
+	equal(t, "the findings on private URLs", u.sql("SELECT path(url), id, status FROM findings WHERE match(url, '/admin/|/members/') ORDER BY url, id"),
+		"/admin/ M14.boundary.private_served fail", "/admin/ M14.boundary.private_without_header warn",
+		"/members/ M14.boundary.private_locked pass",
+		"/members/list M14.boundary.private_served_to_agent fail",
+		"/members/report.pdf M14.boundary.private_listed fail", "/members/report.pdf M14.boundary.private_locked pass")
+	equal(t, "a lock is no wall, and moves no score", []string{fmt.Sprint(r.Coverage.Outcomes["walled"], r.Coverage.Unread, *r.Scores.Search.Value, *r.Scores.AI.Value)}, "0 0 100 100")
+
+	var asked []string
+	for _, request := range s.log("/") {
+		isPrivate := strings.HasPrefix(request.uri, "/admin/") || strings.HasPrefix(request.uri, "/members/")
+		if asked = append(asked, request.uri); isPrivate != (request.header.Get("Cookie") == "") {
+			t.Errorf("%s was asked for with the cookie %q", request.uri, request.header.Get("Cookie"))
+		}
+	}
+	equal(t, "what was asked for", slices.Compact(slices.Sorted(slices.Values(asked))),
+		"/", "/.well-known/tdmrep.json", "/admin/", "/llms.txt", "/members/", "/members/list", "/members/report.pdf", "/robots.txt", "/s.txt")
+
+	// The command that a finding gives shows it again, without a crawl.
+	for _, g := range r.Groups {
+		if g.ID == "M14.boundary.private_served_to_agent" {
+			contains(t, g.Example.Verification.Reproduce, "crawlsight check", "--policy '/members/: private'")
+			contains(t, u.run("check", g.URLs[0], "--policy", "/members/: private"), g.ID, "200 OK as Perplexity-User")
+		}
+	}
+}
+
+func TestAPrivateURLInASitemapIsFoundPastTheBudget(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/drafts/{1..9}.html")
+	contains(t, u.run("audit", s.URL, "--max-pages", "1", "--policy", "/drafts/*.html=private"), "It lists 9 private URLs that the run did not ask for", "/drafts/1.html")
+}
+
+func TestADeclaredDirectiveIsNoFault(t *testing.T) {
+	u, s := newOperator(t), newSite(t, newsroom+"-- /news/{1..6}"+nosnippet)
+	r := u.audit(s.URL, "--policy", "/news/=no-snippet")
+	equal(t, "problems", problems(r))
+	equal(t, "why", u.sql("SELECT DISTINCT intended FROM findings WHERE id = 'M14.ai_eligibility.nosnippet'"), "The policy declares /news/ no-snippet.")
+}
+
+func TestAnEditOfThePolicyIsNoChangeOfTheSite(t *testing.T) {
+	u, s := newOperator(t), newSite(t, newsroom+articles+"-- /admin/ 200 | X-Robots-Tag: noindex")
+	changes := func(policy ...string) (rows []string) {
+		u.audit(s.URL, policy...)
+		for _, c := range decode[diff.Diff](t, u.run("diff", "--format", "json")).Changes {
+			if strings.HasPrefix(c.ID, "M14.boundary") {
+				rows = append(rows, fmt.Sprint(c.Kind, " ", c.ID))
+			}
+		}
+		return rows
+	}
+	u.audit(s.URL)
+	equal(t, "once it is declared", changes("--policy", "/admin/=private", "--policy", "/news/=noindex"))
+	s.become(newsroom + articles + "-- /admin/ 401 | X-Robots-Tag: noindex")
+	equal(t, "once it is locked, and the rest no longer declared", changes("--policy", "/admin/=private"), "fixed M14.boundary.private_served")
+}
+
+func TestTheUsagePolicyIsReadFromEveryCarrier(t *testing.T) {
+	u, s := newOperator(t), newSite(t, `
+-- /
+{{article}}<a href="/news/a">a</a> <a href="/news/b">b</a>
+-- /robots.txt
+License: ~/rsl.xml
+User-agent: GPTBot
+Disallow: /
+User-agent: __usage_ai-training
+Disallow: /
+-- /rsl.xml
+<rsl xmlns="https://rslstandard.org/rsl"><content url="/news/"><license><permits type="usage">ai-input ai-train</permits><payment type="use"/></license></content></rsl>
+-- /.well-known/tdmrep.json 200 | Content-Type: application/json
+[{"location": "/news/", "tdm-reservation": 0}]
+-- /news/a 200 | X-Robots-Tag: noarchive
+-- /news/b 200 | TDM-Reservation: 1`)
+	stances := func(day string) []string {
+		table := u.audit(s.URL, "--as-of", day).Usage
+		var rows []string
+		for _, line := range table.Lines() {
+			if slices.Contains([]string{"Microsoft", "OpenAI", "Anthropic"}, line.Operator) {
+				rows = append(rows, fmt.Sprint(line.Operator, ": ", line.Rows[1].Summary(), "; ", line.Rows[2].Summary()))
+			}
+		}
+		return append(rows, fmt.Sprint(table.Contradictions[0].Yes.Carrier, " against ", table.Contradictions[0].No.Carrier, " on ", table.Contradictions[0].Pages))
+	}
+	equal(t, "in January", stances("2027-01-31"),
+		"Microsoft: no (1 limited and 1 yes); no (1 limited and 1 asked not)", "OpenAI: limited (1 yes); no", "Anthropic: limited (1 yes); no", "TDMRep against __usage_ai-training on 1")
+	equal(t, "in March", stances("2027-03-02"),
+		"Microsoft: limited (1 yes); no", "OpenAI: limited (1 yes); no", "Anthropic: limited (1 yes); no", "TDMRep against __usage_ai-training on 1")
+	equal(t, "in SQL", u.sql("SELECT stance, no, has(because, 'robots.txt line 3: Disallow: /') FROM usage_policy WHERE operator = 'OpenAI' AND purpose = 'training' LIMIT 1"), "no 3 1")
+	for _, format := range []string{"text", "markdown", "html"} {
+		contains(t, u.run("report", "--format", format), "Contradiction", "TDMRep says yes", usage.Legend[1:10])
+	}
+}
+
+func TestAHeaderAgainstAMetaTagShowsTheFixOfTheOneThatWins(t *testing.T) {
+	u, s := newOperator(t), newSite(t, `-- / 200 | X-Robots-Tag: NOINDEX, max-image-preview:large | X-Robots-Tag: bingbot: none
+<meta name="robots" content="index, follow">{{article}}`)
+	r := u.audit(s.URL)
+	contains(t, strings.Join(problems(r), "\n"), "M2.index.noindex fail 4", "M2.directives.conflict warn 2")
+	equal(t, "the preview", strings.Split(r.Groups[0].Example.FixPreview, "\n")[3:],
+		"-X-Robots-Tag: NOINDEX, max-image-preview:large", "-X-Robots-Tag: bingbot: none", "+X-Robots-Tag: max-image-preview:large", "+X-Robots-Tag: bingbot: nofollow", "")
+}
+
+func TestADisallowHidesANoindex(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /robots.txt\nUser-agent: Googlebot\nDisallow: /old\nSitemap: ~/s.txt\n-- /s.txt\n~/\n-- /old"+noindex)
+	r := u.audit(s.URL)
+	equal(t, "problems", problems(r), "M1.robots.noindex_unseen warn 3 page 1")
+	equal(t, "the score", []string{fmt.Sprint(*r.Scores.Search.Value)}, "100")
+}
+
+func TestASmallGzipThatInflatesPast50MiB(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /robots.txt\nSitemap: ~/s.xml.gz\n-- /\n-- /last")
+	var packed strings.Builder
+	file := gzip.NewWriter(&packed)
+	_, _ = fmt.Fprintf(file, "<urlset>%s<url><loc>%s/last</loc></url></urlset>", strings.Repeat("<!--"+strings.Repeat(" ", 1<<20)+"-->", 51), s.URL)
+	if err := file.Close(); err != nil || packed.Len() > 100<<10 {
+		t.Fatalf("the file has %d bytes: %v", packed.Len(), err)
+	}
+	s.handle("/s.xml.gz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, packed.String()) })
+	r := u.audit(s.URL)
+	equal(t, "problems", problems(r), "M17.sitemap.over_limit warn 3 site 1")
+	contains(t, r.Groups[0].Example.Evidence.Observed, "after inflating; the limit is 50 MiB")
+	equal(t, "it is still read", u.sql("SELECT path(url) FROM sitemap_entries"), "/last")
+}
+
+func TestLastmodSetToTheClock(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /robots.txt\nSitemap: ~/s.xml\n"+articles)
+	s.handle("/s.xml", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "<urlset>")
+		for n := range 6 {
+			fmt.Fprintf(w, "<url><loc>%s/news/%d</loc><lastmod>%s</lastmod></url>", s.URL, n+1, time.Now().In(time.FixedZone("", -7*3600)).Format(time.RFC3339Nano))
+		}
+		_, _ = io.WriteString(w, "</urlset>")
+	})
+	equal(t, "problems", problems(u.audit(s.URL)), "M17.sitemap.lastmod_generated warn 2 site 1")
+}
