@@ -120,7 +120,7 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 	if strings.Count(text, "\n") > 100 || strings.Contains(text, "\x1b") {
 		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
 	}
-	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 84.9 19.1")
+	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 84.4 19.1")
 }
 
 func TestACleanSiteScores100(t *testing.T) {
@@ -166,6 +166,8 @@ func TestWhatWasNotMeasuredIsNeverAPass(t *testing.T) {
 	equal(t, "when we are refused", scores(u.audit(newSite(t, "-- / 403\n-- /robots.txt\nUser-agent: *\nDisallow:").URL)), "unscored", "unscored")
 
 	contains(t, u.run("audit", newSite(t, "-- /members/{1..9} 403\n-- /gone 404").URL), "Not in the scores: 9 pages that could not be read and 1 broken URL")
+
+	contains(t, u.run("audit", newSite(t, "-- /robots.txt 403\n-- /a 200 | X-Robots-Tag: noindex").URL), "Not in the scores: 1 page that cannot pass while robots.txt is unknown")
 
 	allowList := newSite(t, "-- /robots.txt\nUser-agent: Bingbot\nDisallow:\n\nUser-agent: *\nDisallow: /")
 	contains(t, u.run("audit", allowList.URL), "1 closed to Crawlsight by robots.txt", "--ignore-robots", "all Bingbot")

@@ -88,6 +88,9 @@ func LeftOut(c report.Coverage) string {
 	if c.Unread > 0 {
 		parts = append(parts, text.Count(c.Unread, "page")+" that could not be read")
 	}
+	if c.Undecided > 0 {
+		parts = append(parts, text.Count(c.Undecided, "page")+" that cannot pass while robots.txt is unknown")
+	}
 	if c.BrokenLinks > 0 {
 		parts = append(parts, text.Count(c.BrokenLinks, "broken URL")+" that only links lead to")
 	}

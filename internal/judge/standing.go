@@ -195,7 +195,7 @@ func (s *standings) of(p *Page) (*standing, error) {
 	}
 	chain, loops := s.chain(p.URL)
 	endless := loops || s.tooLong(chain)
-	switch as, cause := s.exclusion(p); {
+	switch as, cause := s.exclusion(p, u); {
 	case st.isPrivate():
 		if st.wanted, st.excluded = false, true; crawl.IsLocked(int(p.Status)) {
 			st.kind = noPage
@@ -256,12 +256,17 @@ func kindOf(p *Page) kind {
 	return unreadPage
 }
 
-// exclusion returns what a URL that is merely linked would be excluded for.
-func (s *standings) exclusion(p *Page) (as *rules.Rule, cause *pb.Candidate) {
-	if cause = find(p.Candidates, rules.BlocksGooglebot); cause != nil || !s.hasSitemap {
+// exclusion returns what a URL that is merely linked would be excluded for. Without a sitemap, only
+// a login and a second address of another page, such as WordPress's reply links, are known to mean their noindex.
+func (s *standings) exclusion(p *Page, u weburl.URL) (as *rules.Rule, cause *pb.Candidate) {
+	if cause = find(p.Candidates, rules.BlocksGooglebot); cause != nil || !s.hasSitemap && !isVariant(p, u) && !u.LooksLikeLogin() {
 		return rules.RobotsExcluded, cause
 	}
 	return rules.IndexExcluded, find(p.Candidates, rules.Noindex)
+}
+
+func isVariant(p *Page, u weburl.URL) bool {
+	return u.Query != "" && p.Canonical.URL != "" && strings.HasPrefix(p.URL, p.Canonical.URL)
 }
 
 func (s *standing) applies(c *pb.Candidate) bool {

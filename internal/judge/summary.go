@@ -90,6 +90,8 @@ func (s *summary) countPage(page *standing, scored bool) {
 		s.coverage.Excluded++
 	case page.kind == unreadPage && !scored:
 		s.coverage.Unread++
+	case page.kind == readPage && !scored:
+		s.coverage.Undecided++
 	case !page.wanted && slices.ContainsFunc(page.candidates, broken):
 		s.coverage.BrokenLinks++
 	}

@@ -135,6 +135,8 @@ type Coverage struct {
 	Excluded    uint64 `json:"excluded"`
 	Unread      uint64 `json:"unread"`
 	BrokenLinks uint64 `json:"broken_links"`
+	// Undecided counts the pages that were read and are in neither score, since robots.txt was not.
+	Undecided uint64 `json:"undecided"`
 	// Sitemaps counts the files read, and SitemapURLs the site's distinct pages in them.
 	Sitemaps        uint64 `json:"sitemaps"`
 	SitemapsSkipped uint64 `json:"sitemaps_skipped"`

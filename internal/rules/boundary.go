@@ -61,7 +61,7 @@ var asDeclared = &Rule{
 		case !slices.ContainsFunc(s.Access, (*pb.Access).GetCertain):
 			return notMeasured("robots.txt could not be read.")
 		}
-		return &pb.Candidate{Observed: "It is so.", Fingerprint: "ok"}
+		return &pb.Candidate{Observed: "Nothing departs from that.", Fingerprint: "ok"}
 	}, notPrivate...),
 }
 

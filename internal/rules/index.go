@@ -17,7 +17,7 @@ var Noindex = &Rule{
 	ID: "M2.index.noindex", Title: "The page tells Google not to index it",
 	Grade: fail(4), Widespread: fail(5), Confidence: finding.Established, Fixable: finding.Proposed, Method: byDOM,
 	Explanation: "A noindex or none in any robots meta tag or X-Robots-Tag header takes the page out of search, as does an unavailable_after date that has passed. " +
-		"On a site without a sitemap there is no telling which pages are meant to be found, so this fires on every page that has one.",
+		"On a site without a sitemap there is no telling which pages are meant to be found, so this fires on every page that has one, but for a login and for a URL whose canonical is itself with less of a query.",
 	Expected:  "A wanted page carries no noindex.",
 	Fix:       "Remove the directive. If it is meant, have a sitemap that leaves the page out, or declare it under expect.",
 	Source:    docRobotsMeta,

@@ -129,7 +129,7 @@ var unlisted = &Rule{
 	ID: "M17.sitemap.unlisted", Title: "An indexable page is in no sitemap",
 	Grade: warn(1), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byLinks, Needs: WholeSitemaps, wholeSite: true,
 	Explanation: "Crawlers find such a page by links alone, and so later. This is judged only if every sitemap was read whole. It leaves out, by choices of ours, the home page, a URL with a query, " +
-		"further pages of lists, archives by tag, author or date, logins, and an article of the last day.",
+		"further pages of lists and articles, archives by tag, author or date, logins, and an article of the last day.",
 	Expected: "Every page that should be found is in a sitemap.",
 	Fix:      "Add its kind of page to the generator. If it should not be found, give it a noindex.",
 	Source:   docBuildSitemap,

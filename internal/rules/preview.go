@@ -148,7 +148,11 @@ func withValue(verbatim, value string) string {
 	case !strings.HasPrefix(verbatim, "<"):
 		return directive.Header(value).Verbatim
 	}
-	return contentAttribute.ReplaceAllLiteralString(verbatim, `content="`+html.EscapeString(value)+`"`)
+	quote := `"`
+	if strings.HasSuffix(contentAttribute.FindString(verbatim), "'") {
+		quote = "'"
+	}
+	return contentAttribute.ReplaceAllLiteralString(verbatim, "content="+quote+html.EscapeString(value)+quote)
 }
 
 func withoutNosnippetAttribute(f *Fixing) string {

@@ -20,7 +20,7 @@ const (
 
 	candidateFields = "`candidates.rule`, `candidates.unmeasured`, `candidates.undocumented`, `candidates.fingerprint`, " +
 		"`candidates.basis`, `candidates.site_wide`, `candidates.observed`, `candidates.snippet`, `candidates.line`, `candidates.agent`"
-	outlineFields = "`candidates.rule`, `candidates.basis`, " + probeFields
+	outlineFields = "`candidates.rule`, `candidates.basis`, canonical_to, " + probeFields
 	accessFields  = "`access.crawlers`, `access.allowed`, `access.certain`, `access.via`, `access.line`, `access.rule`"
 )
 

@@ -22,6 +22,8 @@ func (c Contradiction) Sentence() string {
 // Where names the carrier, with its line.
 func (s Statement) Where() string {
 	switch {
+	case s.Carrier == Directive:
+		return "a directive"
 	case s.Line == 0:
 		return string(s.Carrier)
 	case s.Carrier == Robots:

@@ -15,7 +15,7 @@ var (
 	// The names are those that frameworks use. A short value, as in sid=12, is more often a story's id.
 	sessionToken = regexp.MustCompile(`(?i)[?&;](jsessionid|phpsessid|aspsessionid\w*|cftoken|oscsid|zenid|sess(?:ion)?(?:[-_]?(?:id|token|key))|(?:access|auth)[-_]?token)=[^&;]{6,}` +
 		`|[?&;](sid|session|token)=[\w.%-]{24,}`)
-	listingPath = regexp.MustCompile(`(?i)/(?:page|p|seite|pagina)[/-]\d+/?$|/(?:tags?|topics?|authors?|categor(?:y|ies)|archives?|search)(?:/|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$`)
+	listingPath = regexp.MustCompile(`(?i)/(?:(?:comment-)?page|p|seite|pagina)[/-]\d+/?$|\w-\w+/\d\d?/$|/(?:tags?|topics?|authors?|categor(?:y|ies)|archives?|search)(?:/|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$`)
 	testLabels  = []string{"staging", "stage", "preview", "dev", "test", "uat", "qa"}
 )
 
@@ -35,7 +35,7 @@ func (u URL) SessionParameter() string {
 	return ""
 }
 
-// LooksLikeListing reports whether u is a further page of a list, an archive, a search or a view of another page.
+// LooksLikeListing reports whether u is a further page of a list or an article, an archive, a search or a view of another page.
 func (u URL) LooksLikeListing() bool { return u.Query != "" || listingPath.MatchString(u.Path) }
 
 // LooksLikeStaging looks only at subdomains, so that dev.to is a site like any other.
