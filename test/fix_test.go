@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +34,7 @@ func TestAPresetShowsItsEffectAndThenWrites(t *testing.T) {
 	result := decode[struct{ Effect robotsfix.Effect }](t, u.run("fix", "robots", file, "--preset", "allow-citations", "--against", run, "--format", "json"))
 	var effects []string
 	for _, c := range result.Effect.Crawlers {
-		if strings.Contains("Googlebot PerplexityBot GPTBot CCBot", c.Bot) {
+		if slices.Contains([]string{"Googlebot", "PerplexityBot", "GPTBot", "CCBot"}, c.Bot) {
 			effects = append(effects, fmt.Sprint(c.Bot, " +", c.Gained, " -", c.Lost))
 		}
 	}

@@ -118,9 +118,9 @@ Disallow: /
 		return append(rows, fmt.Sprint(table.Contradictions[0].Yes.Carrier, " against ", table.Contradictions[0].No.Carrier, " on ", table.Contradictions[0].Pages))
 	}
 	equal(t, "in January", stances("2027-01-31"),
-		"Microsoft: no (1 limited and 1 yes); no (1 limited and 1 asked not)", "OpenAI: limited (1 yes); no", "Anthropic: limited (1 yes); no", "TDMRep against __usage_ai-training on 1")
+		"Microsoft: no (limited on 1, yes on 1); no (limited on 1, asked not on 1)", "OpenAI: limited (yes on 1); no", "Anthropic: limited (yes on 1); no", "TDMRep against __usage_ai-training on 1")
 	equal(t, "in March", stances("2027-03-02"),
-		"Microsoft: limited (1 yes); no", "OpenAI: limited (1 yes); no", "Anthropic: limited (1 yes); no", "TDMRep against __usage_ai-training on 1")
+		"Microsoft: limited (yes on 1); no", "OpenAI: limited (yes on 1); no", "Anthropic: limited (yes on 1); no", "TDMRep against __usage_ai-training on 1")
 	equal(t, "in SQL", u.sql("SELECT stance, no, has(because, 'robots.txt line 3: Disallow: /') FROM usage_policy WHERE operator = 'OpenAI' AND purpose = 'training' LIMIT 1"), "no 3 1")
 	for _, format := range []string{"text", "markdown", "html"} {
 		contains(t, u.run("report", "--format", format), "Contradiction", "TDMRep says yes", usage.Legend[1:10])

@@ -3,7 +3,6 @@ package display
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -97,10 +96,8 @@ func (s *Screen) verbatim(document string, styles map[byte]style) {
 		var out strings.Builder
 		for rest := content; rest != ""; {
 			r, size := utf8.DecodeRuneInString(rest)
-			if r != '\t' && text.IsActive(r) {
-				out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-			} else if r == utf8.RuneError && s.colour {
-				out.WriteRune(r)
+			if r != '\t' && text.IsActive(r) || r == utf8.RuneError && s.colour {
+				out.WriteString(text.Inert(rest[:size]))
 			} else {
 				out.WriteString(rest[:size])
 			}

@@ -105,9 +105,9 @@ func repeatDroppedRules(d *document, site Site) (done []string) {
 				break
 			}
 			// The exceptions to those rules come with them.
-			rules := append(dropped, ruleSet(d.Group().Rules()).without(func(r robotstxt.Verdict) bool {
+			rules := slices.Concat(dropped, ruleSet(d.Group().Rules()).without(func(r robotstxt.Verdict) bool {
 				return !r.Allowed || !slices.ContainsFunc(dropped, func(o robotstxt.Verdict) bool { return robotstxt.Match(o.Pattern, robotstxt.Example(r.Pattern)) })
-			})...)
+			}))
 			d.insert(lastLine(d.blocks[at]), rules.lines()...)
 			done = append(done, fmt.Sprintf("Repeat %s for everyone in the group of %s.", text.Count(len(rules), "rule"), bot.Token))
 			d.again()

@@ -19,7 +19,7 @@ func TestConformanceOfFixesOnRealFiles(t *testing.T) {
 	checked, lifting, repaired := 0, 0, 0
 	for _, record := range records {
 		body := corpus.Read(t, corpus.Glob(t, "robots-real/"+record.File)[0])
-		paths := append(record.Paths, "/", "/any-page")
+		paths := append([]string{"/", "/any-page"}, record.Paths...)
 		for _, block := range robotstxt.Parse(body).Blocks() {
 			for _, rule := range block.Rules {
 				paths = append(paths, robotstxt.Example(robotstxt.Escape(rule.Value)))

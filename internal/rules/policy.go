@@ -133,7 +133,7 @@ var carrierMalformed = &Rule{
 	Source:    "https://datatracker.ietf.org/doc/draft-ietf-aipref-attach/",
 	onRobots: func(p *access.Policy) *pb.Candidate {
 		for _, l := range slices.Concat(p.File.Extensions(access.UsageField), p.File.Extensions(access.LicenseField)) {
-			problem := usage.UsageProblem(l.Value)
+			problem := usage.ContentUsageProblem(l.Value)
 			if _, err := weburl.Parse(l.Value); l.Name == access.LicenseField && err == nil {
 				continue
 			} else if l.Name == access.LicenseField {

@@ -42,8 +42,8 @@ func parseUsage(value string) preference {
 	return p
 }
 
-// UsageProblem says why a Content-Usage value does not state all that it seems to, or returns "".
-func UsageProblem(value string) string {
+// ContentUsageProblem says why a Content-Usage value does not state all that it seems to, or returns "".
+func ContentUsageProblem(value string) string {
 	_, problem := readUsage(value)
 	return problem
 }

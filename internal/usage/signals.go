@@ -59,7 +59,7 @@ func SignalsOf(page *pb.PageFetched) (signals []Signal) {
 func (s Signal) Problem() string {
 	switch s.Name {
 	case usageHeader:
-		return UsageProblem(s.Value)
+		return ContentUsageProblem(s.Value)
 	case tdmHeader, tdmMeta:
 		if _, stated := reservation(s.Value); !stated {
 			return "tdm-reservation takes 0 or 1"

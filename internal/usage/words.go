@@ -29,7 +29,7 @@ func (s Statement) Where() string {
 	case s.Carrier == Robots:
 		return "robots.txt line " + text.Number(s.Line)
 	}
-	return string(s.Carrier) + " (line " + text.Number(s.Line) + ")"
+	return strings.TrimSuffix(string(s.Carrier), " in robots.txt") + " on robots.txt line " + text.Number(s.Line)
 }
 
 // A Line is one operator's rows, by Purposes. A purpose that it does not have is nil.
@@ -54,10 +54,10 @@ func (r *Row) Exceptions() string {
 	var others []string
 	for _, stance := range slices.Backward(Stances) {
 		if stance != r.Stance && r.Pages[stance] > 0 {
-			others = append(others, text.Number(r.Pages[stance])+" "+stance.Name())
+			others = append(others, stance.Name()+" on "+text.Number(r.Pages[stance]))
 		}
 	}
-	return text.List(others)
+	return strings.Join(others, ", ")
 }
 
 // A Source is a statement with all that it bears on.
@@ -99,7 +99,8 @@ func (t Table) Sources() (sources []Source) {
 
 // Meaning says what it tells whom.
 func (s Source) Meaning() string {
-	return s.Says.Name() + " to " + text.List(s.Purposes) + " for " + few(s.Operators)
+	verb := map[Stance]string{Yes: "allows ", AskedNot: "asks against ", Limited: "limits ", No: "refuses "}[s.Says]
+	return verb + text.List(s.Purposes) + " by " + few(s.Operators)
 }
 
 // Legend explains the two stances that are not plain.

@@ -89,7 +89,7 @@ func diffLines(preview string) (lines []diff.Line) {
 		hunks = "+" + strings.ReplaceAll(strings.TrimSpace(preview), "\n", "\n+")
 	}
 	for line := range strings.Lines(hunks) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && strings.Contains("+- ", line[:1]) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" && strings.ContainsAny(line[:1], "+- ") {
 			lines = append(lines, diff.Line{Op: line[:1], Text: line[1:]})
 		}
 	}
