@@ -166,6 +166,7 @@ func TestEachRegressionIsOneAlertOnOneNight(t *testing.T) {
 			{sound + "-- /admin/", "[private_exposed] A private URL is served to anyone (1 URL)"},
 			{sound + "-- /admin/ 500"},
 			{sound + "-- /admin/"},
+			{sound + "-- /admin/\n-- /admin/new\n-- /\n{{article}}<a href=/admin/new>new</a>", "[private_exposed] A private URL is served to anyone (1 URL)"},
 		}},
 		"a release with the wrong base URL": {nights: [][]string{
 			{

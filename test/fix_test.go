@@ -107,7 +107,11 @@ Disallow: /cart
 -- /news/moved 301 | Location: /news/static
 -- /news/gone 404
 -- /news/a.pdf 200 | Content-Type: application/pdf
--- /guides/{1..2}
+-- /news/forwards
+<meta http-equiv="refresh" content="0; url=/news/static">
+-- /guides/1 200 | Last-Modified: Thu, 01 Jan 1970 00:00:01 GMT
+-- /guides/2
+-- /about/index.html
 -- /about/
 -- /cart
 -- /staff/`)
@@ -116,7 +120,7 @@ Disallow: /cart
 		html(w, article)
 	})
 	u.audit(s.URL, "--policy", "/staff/=private")
-	contains(t, u.run("fix", "sitemap"), "7 URLs, 2 of them with a lastmod", "<sitemapindex")
+	contains(t, u.run("fix", "sitemap"), "7 URLs, 2 of them with a lastmod", "2 URLs a second address", "2 URLs redirected", "3 URLs disallowed", "<sitemapindex")
 	if left, _ := filepath.Glob(filepath.Join(u.dir, "*.gz")); left != nil {
 		t.Errorf("%v was written without --write", left)
 	}

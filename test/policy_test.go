@@ -62,6 +62,52 @@ Sitemap: ~/s.txt
 	}
 }
 
+func TestARedirectTakesNeitherCredentialsIntoAPrivateRouteNorItsLeaveOut(t *testing.T) {
+	u, s := newOperator(t), newSite(t, `
+-- / 302 | Location: /members/
+-- /robots.txt
+User-agent: *
+Disallow: /login
+-- /members/ 302 | Location: /login
+-- /login`)
+	u.audit(s.URL, "-H", "Cookie: session=owner", "--policy", "/members/=private")
+	if len(s.log("/members/")) == 0 || len(s.log("/login")) > 0 {
+		t.Errorf("the private URL got %d requests, and the disallowed one %d", len(s.log("/members/")), len(s.log("/login")))
+	}
+	for _, request := range s.log("/members/") {
+		equal(t, "its cookie", request.header.Values("Cookie"))
+	}
+}
+
+func TestAListOfURLsAlsoTriesTheDeclaredOnes(t *testing.T) {
+	u, s := newOperator(t), newSite(t, "-- /\n-- /members/")
+	r := u.audit(s.URL, "--urls", u.write("list.txt", s.URL+"/\n"), "--policy", "/members/=private")
+	contains(t, strings.Join(problems(r), "\n"), "M14.boundary.private_served fail 5")
+}
+
+func TestALeakThatWasNotLookedForAgainIsNotFixed(t *testing.T) {
+	const members = "-- /robots.txt\nSitemap: ~/s.txt\n-- /m/* 401 | X-Robots-Tag: noindex\n-- /m/z 401 | X-Robots-Tag: noindex\n-- /m/z 200 | X-For: Claude-User\n"
+	u, s := newOperator(t), newSite(t, members+"-- /s.txt\n~/\n~/m/z\n-- /\n-- /llms.txt\n- [A](/m/) [B](/m/unasked)")
+	r := u.audit(s.URL, "--policy", "/m/=private")
+	equal(t, "the score", []string{fmt.Sprint(*r.Scores.AI.Value)}, "100")
+
+	var links string
+	for n := range 10 {
+		links += fmt.Sprintf("<a href=/m/%d>more</a> ", n)
+	}
+	s.become(members + "-- /s.txt 403\n-- /llms.txt 403\n-- /\n{{article}}<a href=/m/z>last</a> " + links)
+	u.audit(s.URL, "--policy", "/m/=private")
+	var kinds []string
+	for _, c := range decode[diff.Diff](t, u.run("diff", "--format", "json")).Changes {
+		if strings.HasPrefix(c.ID, "M14.boundary") {
+			kinds = append(kinds, string(c.Kind))
+		}
+	}
+	if slices.Contains(kinds, string(diff.Fixed)) || len(s.log("/m/9")) == 0 {
+		t.Errorf("the changes are %q", kinds)
+	}
+}
+
 func TestAPrivateURLInASitemapIsFoundPastTheBudget(t *testing.T) {
 	u, s := newOperator(t), newSite(t, "-- /\n-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/drafts/{1..9}.html")
 	contains(t, u.run("audit", s.URL, "--max-pages", "1", "--policy", "/drafts/*.html=private"), "It lists 9 private URLs that the run did not ask for", "/drafts/1.html")

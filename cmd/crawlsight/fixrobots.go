@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -152,7 +152,9 @@ func (f *robotsFixer) rewrite(body string, site robotsfix.Site) (fix *robotsfix.
 func (f *robotsFixer) deliver(fix *robotsfix.Fix, effect *robotsfix.Effect, about rules.Subject) error {
 	name := "robots.txt"
 	if about.Kind == rules.LocalRobots && about.Address != "-" {
-		name = strings.TrimPrefix(about.Address, "./")
+		if name = filepath.Clean(about.Address); !filepath.IsLocal(name) {
+			name = filepath.Base(name) // patch and git refuse a path that leaves the folder
+		}
 	}
 	result := struct {
 		Changed bool   `json:"changed"`
@@ -163,7 +165,11 @@ func (f *robotsFixer) deliver(fix *robotsfix.Fix, effect *robotsfix.Effect, abou
 
 	if target := cmp.Or(f.target, about.Address); result.Changed || f.target != "" {
 		if f.writes {
-			if err := atomicfile.Write(target, []byte(fix.After), 0o644); err != nil {
+			content := fix.After
+			if about.Kind != rules.LocalRobots {
+				content = robotsfix.AtOrigin(content)
+			}
+			if err := atomicfile.Write(target, []byte(content), 0o644); err != nil {
 				return badInputf("--write: %w", err)
 			}
 		}

@@ -61,7 +61,7 @@ A page has a lastmod only if its markup or its Last-Modified header states one.`
 
 func draftSitemap(ctx context.Context, db *store.Store, r *report.Report, keep func(string, []byte) error) (*sitemapfix.Draft, error) {
 	writer := sitemapfix.NewWriter(r.Run.ID, r.Run.Site, r.Run.FinishedAt, keep)
-	if err := db.IndexablePages(ctx, r.Run.ID, func(p *sitemapfix.Page) error { return writer.Add(*p) }); err != nil {
+	if err := db.SitemapPages(ctx, r.Run.ID, func(p *sitemapfix.Page) error { return writer.Add(*p) }); err != nil {
 		return nil, err
 	}
 	draft, err := writer.Finish()
@@ -70,9 +70,6 @@ func draftSitemap(ctx context.Context, db *store.Store, r *report.Report, keep f
 	}
 	if r.Run.Truncated || r.Run.Selection != "" {
 		draft.Notes = append(draft.Notes, "The run did not cover the whole of one host, so neither does this sitemap. Audit with --max-pages 0 and no other choice of URLs before you publish it.")
-	}
-	if r.Coverage.Unread > 0 {
-		draft.Notes = append(draft.Notes, "Left out: "+text.Count(r.Coverage.Unread, "page")+" that could not be read.")
 	}
 	draft.Notes = append(draft.Notes, fmt.Sprintf(`Serve the files from the site's root, and add "Sitemap: %s/%s" to robots.txt.`, r.Run.Site, sitemapfix.IndexName))
 	return draft, nil

@@ -136,6 +136,8 @@ type Verdict struct {
 	Group, Via string
 	// Certain is false when robots.txt could not be read, or the vendor's rule is unclear.
 	Certain bool
+	// Managed means that the deciding line is the CDN's.
+	Managed bool
 }
 
 // Blocked reports whether a line of robots.txt certainly closes the URL to the crawler.
@@ -159,7 +161,7 @@ func (p *Policy) Verdict(token string, u weburl.URL) robotstxt.Verdict {
 
 // Verdicts judges u for every crawler, matching once for each distinct group.
 func (p *Policy) Verdicts(u weburl.URL) Verdicts {
-	path := Path(u)
+	path, managed := Path(u), p.File.Managed()
 	byGroup := map[*robotstxt.Group]robotstxt.Verdict{}
 	verdicts := make(Verdicts, len(p.Bots))
 	for i := range p.Bots {
@@ -170,7 +172,7 @@ func (p *Policy) Verdicts(u weburl.URL) Verdicts {
 			verdict = p.check(group, path)
 			byGroup[group] = verdict
 		}
-		verdicts[i] = Verdict{Verdict: verdict, Bot: bot, Group: group.Token, Via: via(bot, group), Certain: p.Known()}
+		verdicts[i] = Verdict{Verdict: verdict, Bot: bot, Group: group.Token, Via: via(bot, group), Certain: p.Known(), Managed: managed.Contain(verdict.Line)}
 	}
 	for i, v := range verdicts {
 		if v.Bot.FollowsSearch && v.Via == ViaWildcard && !v.Allowed && (verdicts.Of(Googlebot).Allowed || verdicts.Of(Bingbot).Allowed) {

@@ -42,7 +42,8 @@ func (n night) kindOf(c diff.Change) Kind {
 		// A warning here is a broken link, and no page of the site's.
 		holds = f.Status != finding.Warn && (f.Widened || f.OnStartPage)
 	case CitationBotBlocked, PrivateExposed:
-		holds = c.Pages > f.NewURLs || f.PagesBefore == 0
+		// Each private URL that is served is a leak of its own.
+		holds = c.Pages > f.NewURLs || f.PagesBefore == 0 || kind == PrivateExposed && c.ID != rules.PrivateListed.ID
 	case CitationBotWalled:
 		holds = (f.PagesBefore == 0 || f.Widened) && slices.ContainsFunc(n.Access, func(a report.Access) bool { return a.Bot == f.Agent && a.Class == bots.Retrieval })
 	default:

@@ -77,19 +77,17 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 	return run, run.Advance(ctx, pb.RunState_RUN_STATE_SEEDING)
 }
 
-func seeds(request Request, start weburl.URL) []frontier.Lead {
+func seeds(request Request, start weburl.URL) (leads []frontier.Lead) {
 	if !request.Settings.ListOnly {
-		leads := []frontier.Lead{{URL: start, Source: pb.Source_SOURCE_START}}
-		for _, u := range intent.Policy(request.Settings.Policy).PrivateURLs(start) {
-			if crawl.NewScope(request.Settings).IsPrivate(u) {
-				leads = append(leads, frontier.Lead{URL: u, Source: pb.Source_SOURCE_POLICY})
-			}
-		}
-		return leads
+		leads = append(leads, frontier.Lead{URL: start, Source: pb.Source_SOURCE_START})
 	}
-	leads := make([]frontier.Lead, len(request.List))
-	for i, u := range request.List {
-		leads[i] = frontier.Lead{URL: u, Source: pb.Source_SOURCE_LIST}
+	for _, u := range request.List {
+		leads = append(leads, frontier.Lead{URL: u, Source: pb.Source_SOURCE_LIST})
+	}
+	for _, u := range intent.Policy(request.Settings.Policy).PrivateURLs(start) {
+		if crawl.NewScope(request.Settings).IsPrivate(u) {
+			leads = append(leads, frontier.Lead{URL: u, Source: pb.Source_SOURCE_POLICY})
+		}
 	}
 	return leads
 }

@@ -2,6 +2,7 @@
 package checkup
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -76,13 +77,33 @@ func (c Checker) guard(ctx context.Context, asked *pb.CheckRequested) (*pb.Stage
 		if !bot.Is(bots.User) || bot.UserAgent == "" || asked.Check == pb.Check_CHECK_ONE_AGENT && len(probes) > 0 {
 			continue
 		}
-		visit, err := c.Crawler.As(bot.UserAgent).Visit(ctx, &pb.UrlDiscovered{Url: asked.Url}, c.Policies)
+		page, err := c.try(ctx, c.Crawler.As(bot.UserAgent), asked.Url)
 		if err != nil {
 			return nil, err
 		}
-		probes = append(probes, probe.Describe(visit.Page, bot.Token, outcomeOf(visit.Page)))
+		probes = append(probes, probe.Describe(page, bot.Token, outcomeOf(page)))
 	}
 	return guardResult(asked, probes), nil
+}
+
+// try returns the URL's own answer or, if that leads on to a private page that is served, this page.
+func (c Checker) try(ctx context.Context, agent *crawl.Crawler, address string) (first *pb.PageFetched, err error) {
+	for range c.Settings.Limits.Redirects + 1 {
+		visit, err := agent.Visit(ctx, &pb.UrlDiscovered{Url: address}, c.Policies)
+		if err != nil || rules.Served(visit.Page.Outcome, visit.Page.Status) {
+			return visit.Page, err
+		}
+		first = cmp.Or(first, visit.Page)
+		if visit.Page.Outcome != pb.Outcome_OUTCOME_REDIRECTED {
+			break
+		}
+		next := visit.Links[0]
+		if !agent.IsPrivate(next) || next.LooksLikeLogin() || agent.Screen(next, pb.Source_SOURCE_REDIRECT) != crawl.Admissible {
+			break
+		}
+		address = next.String()
+	}
+	return first, nil
 }
 
 // outcomeOf is refused for the answer that a private URL must give, and different for any other that is one.
@@ -97,13 +118,13 @@ func outcomeOf(page *pb.PageFetched) pb.ProbeOutcome {
 }
 
 // reference matches the target of a Markdown link, inline or by reference, or a URL that stands by itself.
-var reference = regexp.MustCompile(`\]\(\s*<?([^\s)>]+)|\]:\s+<?(/[^\s>]*)|(https?://[^\s<>()\[\]"']+)|(?m)^\s*(?:[-*]\s+)?(/\S*)`)
+var reference = regexp.MustCompile(`\]\(\s*<?([^\s)>]+)|\]:\s+<?(/[^\s>]*)|(https?://[^\s<>()\[\]"'\x60]+)|(?m)^\s*(?:[-*]\s+)?\x60?(/[^\s\x60]*)`)
 
 func (c Checker) privateLinksIn(file weburl.URL, body []byte) []byte {
 	var links []string
 	base, seen := file.Base(""), map[weburl.URL]bool{}
 	for _, match := range reference.FindAllSubmatch(body, -1) {
-		written := string(match[1]) + string(match[2]) + strings.TrimRight(string(match[3])+string(match[4]), ".,;:")
+		written := string(match[1]) + string(match[2]) + strings.TrimRight(string(match[3])+string(match[4]), ".,;:*")
 		if u, ok := base.Resolve(written); ok && !u.TooLong() && !seen[u] && c.Crawler.IsPrivate(u) && len(links) < privateLinks {
 			links, seen[u] = append(links, u.String()), true
 		}

@@ -187,7 +187,7 @@ func valuesOf(node *yaml.Node, flag *pflag.Flag) []string {
 		}
 	case yaml.MappingNode:
 		for i := 0; i < len(node.Content); i += 2 {
-			values = append(values, node.Content[i].Value+": "+node.Content[i+1].Value)
+			values = append(values, node.Content[i].Value+": "+strings.Join(valuesOf(node.Content[i+1], flag), ", "))
 		}
 	default:
 		value := node.Value

@@ -31,7 +31,7 @@ type Crawler struct {
 	client   *fetch.Client
 	// probeAgent is set by As.
 	probeAgent string
-	// anonymous is for a private URL, which is asked for despite robots.txt and without the operator's headers.
+	// anonymous is for the trial of a private URL, which is asked for despite robots.txt. No request of that trial has the operator's headers.
 	anonymous bool
 }
 
@@ -69,7 +69,7 @@ func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
 	if policy != nil && !c.settings.IgnoreRobots {
 		req.Delay = policy.CrawlDelay()
 	}
-	if len(c.settings.Headers) > 0 && c.Trusts(u) && !c.anonymous {
+	if len(c.settings.Headers) > 0 && c.Trusts(u) && !c.anonymous && !c.IsPrivate(u) {
 		for _, h := range c.settings.Headers {
 			req.Header.Add(h.Name, h.Value)
 		}
@@ -82,7 +82,7 @@ func (c *Crawler) request(u weburl.URL, policy *access.Policy) fetch.Request {
 
 // refusal says why we may not fetch u, or returns "".
 func (c *Crawler) refusal(u weburl.URL, policy *access.Policy) string {
-	if c.settings.IgnoreRobots || c.anonymous {
+	if c.settings.IgnoreRobots || c.anonymous && c.IsPrivate(u) {
 		return ""
 	}
 	return text.Clip(policy.Refusal(u), maxQuoteBytes)

@@ -1,7 +1,9 @@
 package crawl
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"regexp"
@@ -12,8 +14,19 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// htmlPage goes by the bytes, since a server may call any file of an unknown type HTML.
-var htmlPage = regexp.MustCompile(`(?is)^\x{FEFF}?\s*(?:<\?xml.*?>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body|meta|title|script|main|div|h1|p)\b`)
+var firstTag = regexp.MustCompile(`(?is)^\x{FEFF}?\s*(?:<\?xml.*?>\s*)?(?:<!--.*?-->\s*)*<(?:(!doctype html|html|head|body|meta|title|script)|main|div|h1|p)\b`)
+
+// isPage goes by the bytes, since a server may call any file of an unknown type HTML. Markdown may open with a div, so there the type decides.
+func isPage(resp *fetch.Response) bool {
+	tag := firstTag.FindSubmatch(resp.Body)
+	return tag != nil && (tag[1] != nil || isHTML(resp.MediaType()))
+}
+
+// isExcuse reports whether it is what an API answers for any path: nothing, or a JSON object with an error.
+func isExcuse(body []byte) bool {
+	var answer struct{ Error, Errors, Message, Status any }
+	return len(bytes.TrimSpace(body)) == 0 || json.Unmarshal(body, &answer) == nil && (answer.Error != nil || answer.Errors != nil || answer.Message != nil || answer.Status != nil)
+}
 
 // File fetches a small file of up to limit bytes, following redirects.
 func (c *Crawler) File(ctx context.Context, u weburl.URL, limit int, policies Policies) (*pb.SiteFile, error) {
@@ -44,8 +57,10 @@ func (c *Crawler) File(ctx context.Context, u weburl.URL, limit int, policies Po
 		file.Reason = "it answered " + StatusLine(resp.Status)
 	case !resp.OK():
 		file.State, file.Reason = pb.FileState_FILE_STATE_ABSENT, "it answered "+StatusLine(resp.Status)
-	case htmlPage.Match(resp.Body):
+	case isPage(resp):
 		file.State, file.Reason = pb.FileState_FILE_STATE_ABSENT, "it is an HTML page"
+	case isExcuse(resp.Body):
+		file.State, file.Reason = pb.FileState_FILE_STATE_ABSENT, "it is empty, or an error message"
 	case resp.Truncated:
 		file.Reason = "it is larger than " + text.Number(limit) + " bytes"
 	default:

@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,7 +18,7 @@ var diffStyles = map[byte]style{'+': green, '-': red, '@': cyan}
 func (s *Screen) RobotsFix(fix *robotsfix.Fix, effect *robotsfix.Effect, name, diff string) {
 	s.line(span{bold, name})
 	s.ruleList("Lifted", "these lines no longer bind the crawlers named", fix.Lifted)
-	s.ruleList("Now binding", "rules for everyone, which these crawlers' own groups had left out; lines are the new file's", fix.Binding)
+	s.ruleList("Now binding", "general rules that these crawlers did not have; lines are the new file's", fix.Binding)
 	if len(fix.Blocked) > 0 {
 		s.heading("Blocked", "")
 		s.hanging(plain("%s", text.List(fix.Blocked)), plain("  "))
@@ -120,6 +121,13 @@ func (s *Screen) SitemapFix(draft *sitemapfix.Draft) {
 	rows := [][]span{{plain("%s", sitemapfix.IndexName), plain(""), {dim, "the index"}}}
 	for _, f := range draft.Files {
 		rows = append(rows, []span{plain("%s", f.Name), plain("%s", text.Count(f.URLs, "URL")), {dim, f.First}})
+	}
+	s.table("  ", rows)
+	if rows = nil; len(draft.LeftOut) > 0 {
+		s.heading("Left out", "")
+	}
+	for _, reason := range slices.Sorted(maps.Keys(draft.LeftOut)) {
+		rows = append(rows, []span{plain("%s", text.Count(draft.LeftOut[reason], "URL")), plain("%s", sitemapfix.Reasons[reason])})
 	}
 	s.table("  ", rows)
 	s.heading("Notes", "")

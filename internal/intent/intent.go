@@ -3,10 +3,12 @@ package intent
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/weburl"
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -48,21 +50,38 @@ func Parse(lines []string) (policy Policy, err error) {
 func Written(d *pb.Declaration) string { return d.Pattern + ": " + d.Intent }
 
 // Of returns the declaration that holds for u, or nil: the one with the longest path, and of two such the less open.
+// But what is private stays so, unless a pattern within that one makes an exception.
 func (p Policy) Of(u weburl.URL) (holds *pb.Declaration) {
 	// Crawlers must be able to read robots.txt, even on a site that is private throughout.
 	if u.Path == "/robots.txt" {
 		return nil
 	}
+	matches := func(d *pb.Declaration) bool { return weburl.Pattern(d.Pattern).Matches(u) }
 	for _, d := range p {
-		if weburl.Pattern(d.Pattern).Matches(u) && (holds == nil || rank(d) > rank(holds)) {
+		if !matches(d) || holds != nil && rank(d) <= rank(holds) {
+			continue
+		}
+		if d.Intent != Private || !slices.ContainsFunc(p, func(o *pb.Declaration) bool { return isException(o, d) && matches(o) }) {
 			holds = d
 		}
 	}
 	return holds
 }
 
+func pathOf(d *pb.Declaration) string { return weburl.Pattern(d.Pattern).Path() }
+
 func rank(d *pb.Declaration) int {
-	return len(weburl.Pattern(d.Pattern).Path())*len(All) + slices.Index(All, d.Intent)
+	byLength := len(pathOf(d))*len(All) + slices.Index(All, d.Intent)
+	if d.Intent == Private {
+		return byLength + math.MaxInt/2
+	}
+	return byLength
+}
+
+// isException reports whether a declaration opens a part of a private one: that pattern matches this one's text.
+func isException(d, private *pb.Declaration) bool {
+	inner := "/" + strings.TrimPrefix(strings.TrimSuffix(pathOf(d), "$"), "/")
+	return d.Intent != Private && len(pathOf(d)) > len(pathOf(private)) && robotstxt.Match(pathOf(private), inner)
 }
 
 // IsPrivate reports whether u is declared so.

@@ -27,6 +27,22 @@ func TestTheLongestPathHolds(t *testing.T) {
 	}
 }
 
+func TestOnlyAPatternWithinAPrivateOneOpensIt(t *testing.T) {
+	policy, err := intent.Parse([]string{
+		"/hr/: private", "*.docx$: noindex", "/hr/a/: public", "/hr/a/b/: private", "/*/edit$: private", "/opinion/: public", "/opinion/x/edit: public",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"/hr/pay.docx": "private", "/hr/a/": "public", "/hr/a/form.docx": "noindex", "/hr/a/b/c.docx": "private", "/opinion/y/edit": "private", "/opinion/x/edit": "public",
+	} {
+		if got := policy.Of(weburl.URL{Scheme: "https", Host: "example.com", Path: path}).GetIntent(); got != want {
+			t.Errorf("%s is %q, want %q", path, got, want)
+		}
+	}
+}
+
 func TestAPolicyThatCouldMisleadIsRefused(t *testing.T) {
 	for lines, want := range map[string]string{"/a": "write a URL pattern", "/a: secret": "one of public", ": private": "write a URL pattern", "admin: private": "must start with", "/a: public|/a: private": "twice"} {
 		if _, err := intent.Parse(strings.Split(lines, "|")); err == nil || !strings.Contains(err.Error(), want) {

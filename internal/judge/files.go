@@ -22,7 +22,7 @@ func (w *whole) judgeFile(file *pb.StageResult, counts *census) (verdict Verdict
 	u, _ := weburl.Parse(file.Url) // newWhole has done so
 	candidates := slices.Clone(file.Candidates)
 	if some := w.unasked[file.Url]; some != nil {
-		candidates = append(candidates, rules.ListsPrivate(some.count, some.first))
+		candidates = append(candidates, rules.ListsPrivate(some))
 	}
 	switch verdict.Address = file.Url; file.Stage {
 	case pb.Stage_STAGE_SITEMAP_FILE:

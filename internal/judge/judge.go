@@ -36,7 +36,8 @@ type Evidence struct {
 	SitemapsSkipped bool
 	// Licenses holds the URLs of those that pages name.
 	Licenses []string
-	// Unadmitted calls visit for each sitemap entry that the run did not admit. It is nil unless the evidence is a whole run's.
+	// Unadmitted calls visit for each sitemap entry that the run did not admit, and with no sitemap for each link past its budget.
+	// It is nil unless the evidence is a whole run's.
 	Unadmitted func(visit func(sitemap, url string)) error
 }
 

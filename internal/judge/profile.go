@@ -78,6 +78,8 @@ func (w *whole) pageProfile(s *standing, results []rules.Result) profile.Profile
 			mark.Lens = profile.As(from.Agent)
 		} else if r.Rule == rules.RedirectLoop.ID || r.Rule == rules.Funnelled.ID {
 			mark.Lens = profile.Chain
+		} else if lens := lensOfExposure(r, s); lens != "" {
+			mark.Lens = lens
 		}
 		if mark.Also == profile.Lens(rules.Declaration) {
 			mark.Also = lensOfDeclaration(s.declared)
@@ -92,6 +94,42 @@ func lensOfDeclaration(d *pb.Declaration) profile.Lens {
 	return profile.Lens("declared " + intent.Written(d))
 }
 
+// The lenses through which a private URL is seen to be listed.
+const (
+	inSitemaps profile.Lens = "in sitemaps"
+	inLLMS     profile.Lens = "in llms.txt"
+)
+
+func triedAs(agent string) profile.Lens { return profile.Lens("tried as " + agent) }
+
+// lensOfExposure keeps a leak from passing for fixed on a night when its agent was not tried, or its file not read.
+func lensOfExposure(r rules.Result, s *standing) profile.Lens {
+	switch {
+	case r.Rule == rules.PrivateServedToAgent.ID:
+		return triedAs(s.Guards[slices.IndexFunc(s.Guards, rules.WasServed)].Agent)
+	case r.Rule != rules.PrivateListed.ID:
+		return ""
+	case s.InSitemap:
+		return inSitemaps
+	}
+	return inLLMS
+}
+
+func (w *whole) lensesOfPrivate(s *standing) (seen []profile.Lens) {
+	for _, guard := range s.Guards {
+		if hasVerdict(guard) {
+			seen = append(seen, triedAs(guard.Agent))
+		}
+	}
+	if s.InSitemap || w.readSitemaps {
+		seen = append(seen, inSitemaps)
+	}
+	if w.inLLMS[s.URL] != "" || w.readLLMS {
+		seen = append(seen, inLLMS)
+	}
+	return seen
+}
+
 // needsMet says which of the rules' needs the run has met for a page.
 func (w *whole) needsMet(s *standing, results []rules.Result) (met []profile.Lens) {
 	if s.InSitemap || w.site.SitemapsWhole {
@@ -102,6 +140,9 @@ func (w *whole) needsMet(s *standing, results []rules.Result) (met []profile.Len
 	}
 	if len(w.site.Usage.Unread) == 0 {
 		met = append(met, profile.Lens(rules.EveryCarrier))
+	}
+	if s.isPrivate() {
+		met = append(met, w.lensesOfPrivate(s)...)
 	}
 	inDoubt := func(r rules.Result) bool {
 		return r.Status == finding.NeedsAPI && rules.Lookup(r.Rule).Needs == rules.Declaration

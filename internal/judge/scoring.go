@@ -46,7 +46,7 @@ func marksOf(results []rules.Result) []score.Mark {
 
 func (s *scoring) addFile(origin string, results []rules.Result) {
 	for _, mark := range marksOf(results) {
-		if !slices.Contains(s.fileMarks[origin], mark) {
+		if mark.Rule != rules.PrivateListed.ID && !slices.Contains(s.fileMarks[origin], mark) { // what is private is in neither score
 			s.fileMarks[origin] = append(s.fileMarks[origin], mark)
 		}
 	}

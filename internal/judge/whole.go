@@ -32,19 +32,18 @@ type whole struct {
 	matched   map[*pb.Declaration]bool
 	unmatched []*pb.Declaration
 	// unasked holds, by file, the private URLs in it that the run has not admitted.
-	unasked  map[string]*someURLs
-	previews rules.Previews
-}
-
-type someURLs struct {
-	count int
-	first []string
+	unasked map[string]*rules.SomeURLs
+	// untried holds the private URLs that pages link to past the budget.
+	untried rules.SomeURLs
+	// These say that nothing which may list a private URL went unread.
+	readSitemaps, readLLMS bool
+	previews               rules.Previews
 }
 
 func newWhole(evidence Evidence, start weburl.URL) (*whole, error) {
 	w := &whole{
 		evidence: evidence, policies: map[string]*access.Policy{}, usages: map[string]*usage.Site{}, inLLMS: map[string]string{}, asked: map[string]bool{},
-		matched: map[*pb.Declaration]bool{}, unasked: map[string]*someURLs{}, previews: rules.Previews{},
+		matched: map[*pb.Declaration]bool{}, unasked: map[string]*rules.SomeURLs{}, previews: rules.Previews{}, readSitemaps: readAllSitemaps(evidence), readLLMS: true,
 	}
 	var others []*pb.SiteFile
 	for _, file := range evidence.Files {
@@ -55,6 +54,7 @@ func newWhole(evidence Evidence, start weburl.URL) (*whole, error) {
 			others = append(others, file.File)
 		}
 		if file.File.GetCheck() == pb.Check_CHECK_LLMS {
+			w.readLLMS = w.readLLMS && file.File.State != pb.FileState_FILE_STATE_UNKNOWN
 			for link := range strings.FieldsSeq(string(file.File.Body)) {
 				w.inLLMS[link] = file.Url
 			}
@@ -67,14 +67,14 @@ func newWhole(evidence Evidence, start weburl.URL) (*whole, error) {
 		}
 	}
 	w.site = rules.Site{
-		Run:    &rules.Run{Settings: evidence.Settings, Start: start, StartedAt: evidence.StartedAt, SitemapsWhole: sitemapsWhole(evidence)},
+		Run:    &rules.Run{Settings: evidence.Settings, Start: start, StartedAt: evidence.StartedAt, SitemapsWhole: evidence.SitemapURLs > 0 && w.readSitemaps},
 		Policy: w.policies[start.Origin()], Sitemap: UsualSitemap(evidence.Files, start),
 	}
 	return w, nil
 }
 
-func sitemapsWhole(evidence Evidence) bool {
-	return evidence.SitemapURLs > 0 && !evidence.SitemapsSkipped && !slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
+func readAllSitemaps(evidence Evidence) bool {
+	return !evidence.Settings.ListOnly && !evidence.SitemapsSkipped && !slices.ContainsFunc(evidence.Files, func(file *pb.StageResult) bool {
 		return slices.ContainsFunc(rules.HidingEntries, func(r *rules.Rule) bool { return find(file.Candidates, r) != nil })
 	})
 }
@@ -103,7 +103,7 @@ func (w *whole) settle(s *standing, chain []string) {
 		Chain: chain, Usage: s.usage, Declared: s.declared, InLLMS: w.inLLMS[s.URL],
 	}
 	if s.url == w.site.Start {
-		settled.Unmatched = w.unmatched
+		settled.Unmatched, settled.Untried = w.unmatched, w.untried
 	}
 	s.candidates = append(s.candidates, settled.Judge()...)
 }
@@ -151,18 +151,19 @@ func (w *whole) close() error {
 	}
 	scope := crawl.NewScope(w.evidence.Settings)
 	return w.evidence.Unadmitted(func(sitemap, address string) {
-		if u, err := weburl.Parse(address); err == nil && scope.IsPrivate(u) {
+		switch u, err := weburl.Parse(address); {
+		case err != nil || !scope.IsPrivate(u):
+		case sitemap == "":
+			w.untried.Add(address)
+		default:
 			w.noteUnasked(sitemap, address)
 		}
 	})
 }
 
 func (w *whole) noteUnasked(file, address string) {
-	const quoted = 5
-	some := cmp.Or(w.unasked[file], &someURLs{})
-	if w.unasked[file], some.count = some, some.count+1; some.count <= quoted {
-		some.first = append(some.first, address)
-	}
+	w.unasked[file] = cmp.Or(w.unasked[file], &rules.SomeURLs{})
+	w.unasked[file].Add(address)
 }
 
 func (w *whole) addPreviews(results []rules.Result, about rules.Fixing) {

@@ -48,23 +48,29 @@ func (d *document) liftOne(crawlers []bots.Bot, path string) string {
 		return slices.ContainsFunc(blocked, func(token string) bool { return strings.EqualFold(token, a.Token) })
 	}
 	// A line that also stops Googlebot is a mistake for everyone in its group.
-	sharedWithGoogle := d.Group(access.Googlebot).Check(path) == rule
+	isMistake := d.Group(access.Googlebot).Check(path) == rule
 	theirsAlone := !slices.ContainsFunc(d.blockAt(rule.Line).Agents, func(a robotstxt.Agent) bool { return !isBlocked(a) })
 	general := d.general()
-	if rule.ClosesSite() && d.Group().Default() != rule && !general.closesEverything() || !sharedWithGoogle && !theirsAlone {
-		var moves []move
-		for _, bot := range slices.DeleteFunc(slices.Clone(crawlers), func(b bots.Bot) bool { return !slices.Contains(blocked, b.Token) }) {
-			rules := ruleSet(d.Group(bot.Tokens()...).Rules())
-			if rule.ClosesSite() {
-				rules = append(slices.Clone(general), rules.without(allows)...) // an empty group would open what is closed to everyone
-			}
-			moves = append(moves, d.giving(bot, rules.without(func(r robotstxt.Verdict) bool { return written(r) == written(rule) || r.ClosesSite() })))
-		}
-		d.regroup(moves)
-		return fmt.Sprintf("Free %s from %s.", text.List(blocked), quote(rule.Rule))
+	// A group without its "Disallow: /" would open what is closed to everyone, so it gets the general rules.
+	getsGeneral := rule.ClosesSite() && general.group().Check(path).Allowed && !(isMistake && d.Group().Default() == rule)
+	switch {
+	case getsGeneral:
+	case isMistake, theirsAlone && (!rule.ClosesSite() || crawlers[0].Is(bots.Search)):
+		d.lift(rule)
+		return fmt.Sprintf("Remove %s, which closes %s to %s.", quote(rule.Rule), text.Clip(path, 120), text.List(blocked))
+	case rule.ClosesSite():
+		return ""
 	}
-	d.lift(rule)
-	return fmt.Sprintf("Remove %s, which closes %s to %s.", quote(rule.Rule), text.Clip(path, 120), text.List(blocked))
+	var moves []move
+	for _, bot := range slices.DeleteFunc(slices.Clone(crawlers), func(b bots.Bot) bool { return !slices.Contains(blocked, b.Token) }) {
+		rules := d.copyable(d.Group(bot.Tokens()...)).without(func(r robotstxt.Verdict) bool { return written(r) == written(rule) })
+		if getsGeneral {
+			rules = slices.Concat(general, rules.without(allows).without(robotstxt.Verdict.ClosesSite))
+		}
+		moves = append(moves, d.giving(bot, rules))
+	}
+	d.regroup(moves)
+	return fmt.Sprintf("Free %s from %s.", text.List(blocked), quote(rule.Rule))
 }
 
 func endRunOns(d *document, site Site) (done []string) {

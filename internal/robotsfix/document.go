@@ -153,3 +153,27 @@ func WithManaged(file, served string) string {
 	now.lines = slices.Clone(now.lines[:now.managed[len(now.managed)-1].Last])
 	return now.String() + "\n" + strings.TrimPrefix(file, byteOrderMark)
 }
+
+// unmanaged returns the file with the CDN's lines emptied, so that the others keep their numbers.
+func (d *document) unmanaged() *document {
+	owners := parse(d.String())
+	for i := range owners.lines {
+		if d.managed.Contain(i + 1) {
+			owners.lines[i].text = "#"
+		}
+	}
+	return parse(owners.String())
+}
+
+// AtOrigin returns a file that was served without what the CDN has put before it.
+func AtOrigin(served string) string {
+	d := parse(served)
+	if len(d.managed) == 0 {
+		return served
+	}
+	for number := 1; number <= d.managed[len(d.managed)-1].Last; number++ {
+		text := strings.TrimSpace(d.line(number).text)
+		d.line(number).removed = d.managed.Contain(number) || number < d.managed[0].First && (text == "" || text[0] == '#')
+	}
+	return strings.TrimLeft(d.String(), "\r\n")
+}

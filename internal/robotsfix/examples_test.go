@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/crawlsight/crawlsight/internal/robotsfix"
+	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 )
 
 func lines(text string) string { return strings.ReplaceAll(text, " | ", "\n") + "\n" }
@@ -24,6 +25,26 @@ func TestRepairs(t *testing.T) {
 		"paths that never match": {
 			before: "User-agent: * | Disallow: a/ | Disallow: ?p= | Disallow: https://example.com/b | LLM: yes", accept: syntax,
 			accepted: "User-agent: * | Disallow: /a/ | Disallow: /*?p= | Disallow: /b | # LLM: yes",
+		},
+		"a field that only starts like ours": {
+			before: "User-agent: * | DisallowAITraining: / | User-agent: a | Disallow: /a", accept: syntax, accepted: "User-agent: * | # DisallowAITraining: / | Disallow: | User-agent: a | Disallow: /a",
+		},
+		"a colon only in the value": {
+			before: "User-agent: * | Disallow /a:b | Sitemap https://example.com/t.xml", safe: "User-agent: * | Disallow /a:b | Sitemap: https://example.com/t.xml",
+			accept: syntax, accepted: "User-agent: * | Disallow: /a:b | Sitemap: https://example.com/t.xml",
+		},
+		"paths as people paste them": {
+			before: `User-agent: * | Disallow: "/a/" | Disallow: \b\ | Disallow: www.example.com/c | Disallow: https://staging.example.com/`, accept: syntax,
+			accepted: "User-agent: * | Disallow: /a/ | Disallow: /b/ | Disallow: /c | # Disallow: https://staging.example.com/",
+		},
+		"files that were joined or flattened": {
+			before: "User-agent: * Disallow: /a | \ufeffUser-agent: GPTBot | Disallow: /", accept: syntax, accepted: "User-agent: * | Disallow: /a | User-agent: GPTBot | Disallow: /",
+		},
+		"an allow-list that is partly closed to Google": {
+			before: "User-agent: * | Allow: /x | Disallow: / | User-agent: Googlebot | Allow: /$ | Disallow: / | User-agent: PerplexityBot | Disallow: /", accept: "M14.user_fetch.blocked",
+			accepted: "User-agent: * | Allow: /x | Disallow: / | User-agent: Googlebot | Allow: /$ | Disallow: / | User-agent: PerplexityBot | Disallow: / |  | " +
+				"User-agent: ChatGPT-User | User-agent: Claude-User | User-agent: Perplexity-User | User-agent: Meta-ExternalFetcher | User-agent: MistralAI-User | User-agent: Amzn-User | User-agent: Google-Agent | " +
+				"Allow: /x | Allow: /$ | Disallow: / | ",
 		},
 		"a signal with one reading": {before: "Content-Signal: search:yes; ai-retrieval=true", safe: "Content-Signal: search=yes, ai-input=yes"},
 		"a signal with two":         {before: "Content-Signal: ai-train=yes, ai-train=no, mood=good", accept: "M14.content_signal.malformed", accepted: "Content-Signal: ai-train=no"},
@@ -91,8 +112,21 @@ func TestAnAllowListGivesAICrawlersTheSearchEnginesRules(t *testing.T) {
 }
 
 func TestWhatTheCDNManagesIsNamedAndLeft(t *testing.T) {
-	fix := keepsPromises(t, robotsfix.Presets[1], cloudflare+"Disallow: /a\n", paths)
+	fix := keepsPromises(t, robotsfix.Presets[1], cloudflare+"Disallow: /a\nUser-agent: GPTBot\nDisallow: /\n", paths)
+	if robotstxt.Parse([]byte(fix.After)).Group("GPTBot").Check("/").Allowed || len(fix.Lifted) != 1 || fix.Lifted[0].Line != 15 || !strings.HasPrefix(robotsfix.AtOrigin(fix.After), "User-agent: *") {
+		t.Errorf("got %+v", fix)
+	}
 	if notes := strings.Join(fix.Notes, " "); !strings.HasPrefix(fix.After, cloudflare) || !strings.Contains(notes, "The CDN's lines block GPTBot and CCBot") {
 		t.Errorf("got %+v", fix)
+	}
+}
+
+func TestABlockKeepsWhatElseItsGroupSaid(t *testing.T) {
+	kept := []string{"Crawl-delay: 3", "License: https://example.com/rsl.xml", "Content-Usage: train-ai=n", "Host: example.com", "LLM: no"}
+	fix := keepsPromises(t, robotsfix.Presets[0], lines("User-agent: GPTBot, SemrushBot | Allow: /a | Disallow: / | "+strings.Join(kept, " | ")), paths)
+	for _, line := range append(kept, "SemrushBot") {
+		if !strings.Contains(fix.After, line) {
+			t.Errorf("%s is lost from\n%s", line, fix.After)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package robotsfix
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/text"
@@ -56,6 +57,8 @@ func (f *Fix) Diff(name string) string {
 	return Diff(name, f.Before, f.After)
 }
 
+var robotsWord = regexp.MustCompile(`(?i)agent|allow|sitemap|crawl|content-(?:signal|usage)|license:`)
+
 // CheckText refuses a file that is plainly something else, so that a wrong argument spoils nothing.
 func CheckText(body string) error {
 	d := parse(body)
@@ -63,7 +66,7 @@ func CheckText(body string) error {
 	case isUTF16(d):
 	case strings.ContainsRune(body, 0) || strings.HasPrefix(body, `{\rtf`):
 		return errors.New("is not plain text")
-	case problems > 3 && len(d.blocks) == 0 && len(d.Sitemaps()) == 0 && problems == len(d.Problems()):
+	case problems > 0 && !robotsWord.MatchString(body):
 		return errors.New("has no line of a robots.txt")
 	}
 	return nil

@@ -19,12 +19,8 @@ type move struct {
 
 // giving returns the move that gives a crawler these rules, and keeps its Crawl-delay and the like.
 func (d *document) giving(bot bots.Bot, rules ruleSet) move {
-	token, own, everyone := bot.Token, d.Group(bot.Tokens()...), d.Group()
-	var extras []string
-	if own.Token != everyone.Token {
-		extras = d.extrasOf(own)
-	}
-	if bot.Fallback == "" && !d.isManaged(token) && rules.equal(everyone.Rules()) && extras == nil {
+	token, everyone, extras := bot.Token, d.Group(), d.ownExtras(bot)
+	if bot.Fallback == "" && !d.isManaged(token) && rules.equal(d.copyable(everyone)) && extras == nil {
 		return move{token: token}
 	}
 	if extras == nil {
@@ -33,10 +29,20 @@ func (d *document) giving(bot bots.Bot, rules ruleSet) move {
 	return move{token, append(extras, rules.lines()...)}
 }
 
+func (d *document) ownExtras(bot bots.Bot) []string {
+	if own := d.Group(bot.Tokens()...); strings.EqualFold(own.Token, bot.Token) {
+		return d.extrasOf(own)
+	}
+	return nil
+}
+
+// isFileWide reports whether a line means the same wherever it stands.
+func isFileWide(l robotstxt.Directive) bool { return l.Name == "host" || l.Name == "clean-param" }
+
 func (d *document) extrasOf(group *robotstxt.Group) (lines []string) {
 	for _, field := range robotstxt.Fields() {
 		for _, l := range group.Extensions(field) {
-			if !d.managed.Contain(l.Line) && !isSiteSignal(l) {
+			if !d.managed.Contain(l.Line) && !isSiteSignal(l) && !isFileWide(l) {
 				lines = append(lines, l.Text)
 			}
 		}
@@ -84,18 +90,27 @@ func (d *document) takeOut(block robotstxt.Block, leaving map[string]bool) {
 	firstKept := len(d.lines) + 1
 	for _, agent := range slices.Backward(block.Agents) {
 		if leaving[agent.Token] && !d.managed.Contain(agent.Line) {
-			d.remove(agent.Line)
+			d.retire(agent.Directive, strings.Contains(agent.Value, ","))
 		} else {
 			firstKept = agent.Line
 		}
 	}
 	for _, l := range slices.Concat(block.Rules, block.Extensions) {
-		if l.Line < firstKept {
-			d.remove(l.Line)
+		if l.Line < firstKept && !isFileWide(l) {
+			d.retire(l, !slices.Contains(robotstxt.Fields(), l.Name) || (l.Name == "allow" || l.Name == "disallow") && isAnotherField(l.Text))
 		}
 	}
 	if next := lastLine(block) + 1; firstKept > len(d.lines) && d.isBlank(next) && d.endsParagraph(next-1) {
 		d.remove(next)
+	}
+}
+
+// retire removes a line or, if it says more than we understand, makes a comment of it.
+func (d *document) retire(l robotstxt.Directive, saysMore bool) {
+	if saysMore {
+		d.line(l.Line).text = "# " + d.line(l.Line).text
+	} else {
+		d.remove(l.Line)
 	}
 }
 
@@ -118,7 +133,7 @@ func (d *document) addGroups(groups ...[]string) {
 		for end = lastLine(last); end < len(d.lines) && strings.HasPrefix(strings.TrimSpace(d.line(end+1).text), "#"); {
 			end++
 		}
-		remains := slices.ContainsFunc(last.Agents, func(a robotstxt.Agent) bool { return strings.Contains(d.line(a.Line).text, a.Text) })
+		remains := slices.ContainsFunc(last.Agents, func(a robotstxt.Agent) bool { return strings.HasPrefix(strings.TrimSpace(d.line(a.Line).text), a.Text) })
 		if len(last.Rules) == 0 && remains {
 			d.insert(end, closesNothing)
 		}

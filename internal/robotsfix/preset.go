@@ -65,7 +65,7 @@ func (p Preset) rewrite(body string, crawlers []bots.Bot) string {
 		switch {
 		case slices.Contains(p.block, bot.Class):
 			if !isNamed || !rules.closesEverything() && !owners.closesEverything() {
-				moves = append(moves, move{bot.Token, []string{"Disallow: /"}})
+				moves = append(moves, move{bot.Token, append(d.ownExtras(bot), "Disallow: /")})
 			}
 		case !slices.Contains(p.allow, bot.Class), bot.Fallback != "" && strings.EqualFold(group.Token, bot.Fallback):
 			continue

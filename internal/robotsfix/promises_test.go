@@ -29,6 +29,8 @@ type trial struct {
 	preset        robotsfix.Preset
 	fix           *robotsfix.Fix
 	before, after *robotstxt.File
+	// owners holds the general groups as the owner wrote them.
+	owners []*robotstxt.Group
 }
 
 func (t trial) must(holds bool, promise string, about ...any) {
@@ -42,7 +44,7 @@ func keepsPromises(r reporter, preset robotsfix.Preset, body string, paths []str
 	if err != nil {
 		r.Fatalf("%s: %v in\n%s", preset.Name, err, body)
 	}
-	t := trial{r, preset, fix, robotstxt.Parse([]byte(body)), robotstxt.Parse([]byte(fix.After))}
+	t := trial{r, preset, fix, robotstxt.Parse([]byte(body)), robotstxt.Parse([]byte(fix.After)), generalGroups(withoutTheCDNsAllow(body))}
 	everyone := slices.Concat(crawlers, []bots.Bot{{Token: "SomeUnlistedBot"}})
 	for _, block := range t.before.Blocks() {
 		for _, agent := range block.Agents {
@@ -67,9 +69,30 @@ func keepsPromises(r reporter, preset robotsfix.Preset, body string, paths []str
 	return fix
 }
 
+func (t trial) namesTheCDN() bool {
+	return slices.ContainsFunc(t.fix.Notes, func(note string) bool { return strings.Contains(note, "managed at the CDN") })
+}
+
+func generalGroups(file *robotstxt.File) []*robotstxt.Group {
+	return []*robotstxt.Group{file.Group(), file.Group("Googlebot"), file.Group("Bingbot", "msnbot")}
+}
+
+// withoutTheCDNsAllow leaves what the owner has opened. A preset need not open what only the CDN's lines do.
+func withoutTheCDNsAllow(body string) *robotstxt.File {
+	managed := robotstxt.Parse([]byte(body)).Managed()
+	var lines []string
+	for i, l := range robotstxt.Lines([]byte(body)) {
+		if managed.Contain(i+1) && strings.HasPrefix(l.Raw, "Allow:") {
+			l.Raw = "Disallow:"
+		}
+		lines = append(lines, l.Raw)
+	}
+	return robotstxt.Parse([]byte(strings.Join(lines, "\n")))
+}
+
 func (t trial) checkCrawler(bot bots.Bot, paths []string) {
 	was, is := t.before.Group(bot.Tokens()...), t.after.Group(bot.Tokens()...)
-	general := []*robotstxt.Group{t.before.Group(), t.before.Group("Googlebot"), t.before.Group("Bingbot")}
+	general := generalGroups(t.before)
 	among := func(classes string) bool { return slices.Contains(strings.Fields(classes), string(bot.Class)) }
 	toAllow, toBlock := among(meant[t.preset.Name].allowed), among(meant[t.preset.Name].blocked)
 	if !toAllow && !toBlock {
@@ -82,7 +105,7 @@ func (t trial) checkCrawler(bot bots.Bot, paths []string) {
 		opens := func(g *robotstxt.Group) bool { return g.Check(path).Allowed }
 		switch {
 		case t.after.Managed().Contain(after.Line) && is.Token != robotstxt.Wildcard:
-			t.must(slices.ContainsFunc(t.fix.Notes, func(note string) bool { return strings.Contains(note, "managed at the CDN") }), "it says what the CDN manages")
+			t.must(t.namesTheCDN(), "it says what the CDN manages")
 		case toBlock:
 			t.must(!after.Allowed, "a blocked crawler gets nothing", bot.Token, path)
 		case !toAllow:
@@ -90,11 +113,11 @@ func (t trial) checkCrawler(bot bots.Bot, paths []string) {
 		case after.Allowed && !before.Allowed:
 			t.must(slices.ContainsFunc(general, opens), "no path is opened that is closed to everyone", bot.Token, path)
 			t.must(opens(general[0]) || general[0].Default().ClosesSite(), "the general rules are repeated", bot.Token, path)
-			t.must(slices.ContainsFunc(t.fix.Lifted, func(r robotsfix.Rule) bool { return r.Line == before.Line && slices.Contains(r.Crawlers, bot.Token) }),
-				"each lifted block is listed", bot.Token, path)
+			listed := slices.ContainsFunc(t.fix.Lifted, func(r robotsfix.Rule) bool { return r.Line == before.Line && slices.Contains(r.Crawlers, bot.Token) })
+			t.must(listed || t.before.Managed().Contain(before.Line) && t.namesTheCDN(), "each lifted block is listed", bot.Token, path)
 		case !after.Allowed && !strings.EqualFold(is.Token, bot.Fallback):
-			t.must(slices.ContainsFunc(general, func(g *robotstxt.Group) bool { return !opens(g) }), "an allowed crawler gets what is open to all", bot.Token, path)
-			t.must(!opens(general[0]) || general[0].Default().ClosesSite(), "an allowed crawler gets what * does", bot.Token, path)
+			t.must(slices.ContainsFunc(t.owners, func(g *robotstxt.Group) bool { return !opens(g) }), "an allowed crawler gets what is open to all", bot.Token, path)
+			t.must(!opens(t.owners[0]) || t.owners[0].Default().ClosesSite(), "an allowed crawler gets what * does", bot.Token, path)
 		}
 	}
 }

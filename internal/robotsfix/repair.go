@@ -34,6 +34,7 @@ const syntaxRule = "M1.robots.syntax_error"
 var steps = []step{
 	{syntaxRule, false, decodeUTF16},
 	{syntaxRule, false, dropBOM},
+	{syntaxRule, false, breakLines},
 	{syntaxRule, false, spellAsGoogleReads},
 	{syntaxRule, false, guessSpelling(false)},
 	{syntaxRule, true, guessSpelling(true)},
@@ -106,6 +107,9 @@ func run(body string, site Site, takes func(s step, changesVerdict bool) bool) (
 			if after := d.String(); after == body {
 				continue
 			} else if takes(s, true) || sameRules(parse(body), parse(after)) {
+				if opensHome(parse(body)) && !opensHome(parse(after)) {
+					done[len(done)-1] += " That closes the home page to Googlebot."
+				}
 				body = after
 				for _, what := range done {
 					made = append(made, Change{s.rule, what})
@@ -116,6 +120,8 @@ func run(body string, site Site, takes func(s step, changesVerdict bool) bool) (
 	}
 	return body, made
 }
+
+func opensHome(d *document) bool { return d.Group(access.Googlebot).Check("/").Allowed }
 
 // rewrite replaces a line, and says so.
 func (d *document) rewrite(l robotstxt.Directive, directive string) string {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crawlsight/crawlsight/internal/access"
 	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 )
 
@@ -23,7 +22,11 @@ func written(r robotstxt.Verdict) string {
 func (rs ruleSet) lines() (lines []string) {
 	seen := map[string]bool{}
 	for _, r := range rs {
-		if text := written(r); !seen[text] {
+		text := written(r)
+		if r.Rule != "" && isAnotherField(r.Rule) {
+			text = r.Rule // other parsers read it otherwise than Google's
+		}
+		if !seen[text] {
 			lines, seen[text] = append(lines, text), true
 		}
 	}
@@ -71,19 +74,28 @@ func (rs ruleSet) closesEverything() bool {
 // general returns the rules for a crawler that the site admits: those for everyone or, where they close the
 // site, those for a search engine that it lets in. No path is open under them that is closed to both.
 func (d *document) general() ruleSet {
-	everyone := d.Group()
-	closing := everyone.Default()
+	everyone := d.copyable(d.Group())
+	closing := everyone.group().Default()
 	if !closing.ClosesSite() {
-		return everyone.Rules()
+		return everyone
 	}
-	for _, engine := range []string{access.Googlebot, access.Bingbot} {
-		if group := d.Group(engine); group.Default().Allowed {
-			return append(ruleSet(everyone.Rules()).without(func(r robotstxt.Verdict) bool {
+	for _, engine := range d.searchGroups() {
+		if rules := d.copyable(engine); engine.Token != robotstxt.Wildcard && !rules.closesEverything() {
+			return append(everyone.without(func(r robotstxt.Verdict) bool {
 				return r.ClosesSite() || len(r.Pattern) < len(closing.Pattern) && r.Allowed
-			}), group.Rules()...)
+			}), rules...)
 		}
 	}
-	return everyone.Rules()
+	return everyone
+}
+
+// copyable leaves out the CDN's Allow lines. In a crawler's own group they would cancel the CDN's block of it.
+func (d *document) copyable(group *robotstxt.Group) ruleSet {
+	return ruleSet(group.Rules()).without(func(r robotstxt.Verdict) bool { return r.Allowed && d.inManagedGroup(r) })
+}
+
+func (rs ruleSet) group() *robotstxt.Group {
+	return robotstxt.Parse([]byte("User-agent: *\n" + strings.Join(rs.lines(), "\n"))).Group()
 }
 
 // tokens returns every one that the files name, and one that neither does.

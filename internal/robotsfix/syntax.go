@@ -59,22 +59,57 @@ func spelt(name, value string) string {
 	return strings.TrimSpace(strings.ToUpper(name[:1]) + name[1:] + ": " + value)
 }
 
+// writtenName is what stands before the colon, or else the first word.
+func writtenName(line string) string {
+	name, _, found := strings.Cut(line, ":")
+	if !found {
+		name, _, _ = strings.Cut(strings.ReplaceAll(line, "\t", " "), " ")
+	}
+	return strings.ToLower(strings.TrimSpace(name))
+}
+
+// isAnotherField reports whether Google takes a line for one of its four only because of how it starts.
+// DisallowAITraining is no typo, and "Sitemap https" is a name that lacks its colon.
+func isAnotherField(line string) bool {
+	name := writtenName(line)
+	return nearestField(name) == "" || strings.ContainsAny(name, "/*") || strings.Contains(name, " ") && name != "user agent"
+}
+
 func spellAsGoogleReads(d *document, _ Site) (done []string) {
 	for _, l := range d.troubled(robotstxt.Typo, robotstxt.MissingColon) {
-		done = append(done, d.rewrite(l, spelt(l.Name, l.Value)))
+		if l.Name == "user-agent" || slices.Contains(robotstxt.Fields(), writtenName(l.Text)) || !isAnotherField(l.Text) {
+			done = append(done, d.rewrite(l, spelt(l.Name, l.Value)))
+		}
 	}
 	return done
+}
+
+// breakLines also takes out the byte order marks that are left where files were joined.
+func breakLines(d *document, _ Site) (done []string) {
+	for _, l := range d.troubled(robotstxt.RunTogether, robotstxt.UnknownField, robotstxt.NotADirective) {
+		parts := strings.Split(robotstxt.FurtherField.ReplaceAllString(strings.ReplaceAll(l.Text, byteOrderMark, ""), "\n$1"), "\n")
+		if parts[0] != l.Text && (len(parts) == 1 || nearestField(writtenName(parts[0])) != "") {
+			done = append(done, d.split(l, parts))
+		}
+	}
+	return done
+}
+
+func (d *document) split(l robotstxt.Directive, lines []string) string {
+	d.replace(l.Line, lines[0])
+	d.insert(l.Line, lines[1:]...)
+	return fmt.Sprintf("Change %s to %s.", quote(l.Text), quote(strings.Join(lines, " / ")))
 }
 
 // looseField finds a name where the colon is missing or is a semicolon, or stands only in the value.
 var looseField = regexp.MustCompile(`^([A-Za-z]+(?:[-_ ](?i:agents?|delay|signal))?)\s*[:;：=\s]\s*(.*)$`)
 
-// guessSpelling corrects the fields that Google does not recognise: those that decide verdicts, or else the others.
+// guessSpelling corrects the fields that Google does not read as they were meant: those that decide verdicts, or else the others.
 func guessSpelling(deciding bool) func(*document, Site) []string {
 	return func(d *document, _ Site) (done []string) {
-		for _, l := range d.troubled(robotstxt.UnknownField, robotstxt.NotADirective) {
-			name, value := l.Name, l.Value
-			if loose := looseField.FindStringSubmatch(l.Text); loose != nil && nearestField(name) == "" {
+		for _, l := range d.troubled(robotstxt.UnknownField, robotstxt.NotADirective, robotstxt.Typo, robotstxt.DeadPattern) {
+			name, value := writtenName(l.Text), l.Value
+			if loose := looseField.FindStringSubmatch(l.Text); loose != nil && isAnotherField(l.Text) {
 				name, value = strings.ToLower(loose[1]), loose[2]
 			}
 			if _, err := weburl.Parse(l.Text); err == nil && strings.Contains(l.Text, "sitemap") && !strings.Contains(l.Text, " ") {
@@ -146,9 +181,7 @@ func completeAgents(d *document, _ Site) (done []string) {
 				lines = append(lines, "User-agent: "+name)
 			}
 		}
-		d.replace(l.Line, lines[0])
-		d.insert(l.Line, lines[1:]...)
-		done = append(done, fmt.Sprintf("Change %s to %s.", quote(l.Text), quote(strings.Join(lines, " / "))))
+		done = append(done, d.split(l, lines))
 	}
 	return done
 }
@@ -156,24 +189,47 @@ func completeAgents(d *document, _ Site) (done []string) {
 // standsAnywhere matches a query or an extension, which was not meant for the root alone.
 var standsAnywhere = regexp.MustCompile(`^[?&]|^\.\w+\$?$|^\w+=`)
 
-func completePatterns(d *document, _ Site) (done []string) {
+func completePatterns(d *document, site Site) (done []string) {
 	for _, l := range d.troubled(robotstxt.DeadPattern) {
-		pattern := "/" + strings.TrimLeft(strings.TrimPrefix(l.Value, "./"), "^/")
-		if u, err := weburl.Parse(l.Value); err == nil {
-			pattern = u.RequestURI()
-		} else if standsAnywhere.MatchString(pattern[1:]) {
-			pattern = "/*" + pattern[1:]
+		if pattern := meantPattern(l.Value, site.Origin); pattern != "" && !isAnotherField(l.Text) {
+			done = append(done, d.rewrite(l, spelt(l.Name, pattern)))
 		}
-		done = append(done, d.rewrite(l, spelt(l.Name, pattern)))
 	}
 	return done
 }
 
+// meantPattern returns "" where there is no telling. A URL may be meant for another host, and must never come to close this one.
+func meantPattern(value, origin string) string {
+	value = strings.TrimLeft(strings.TrimPrefix(strings.ReplaceAll(strings.Trim(value, "\"'“”\u00a0 "), `\`, "/"), "./"), "^/")
+	if u, err := weburl.ParseTyped(value); err == nil && (!u.SchemeGuessed || strings.Contains(value, "/") && u.HasPlausibleHost()) {
+		if strings.Trim(u.RequestURI(), "/*") == "" || origin != "" && !strings.HasSuffix(origin, "://"+u.Host) {
+			return ""
+		}
+		return u.RequestURI()
+	}
+	switch {
+	case strings.Trim(value, "*") == "" || strings.ContainsAny(value, " \t"):
+		return ""
+	case standsAnywhere.MatchString(value):
+		return "/*" + value
+	}
+	return "/" + value
+}
+
 // commentOutRest needs consent, since a field that we do not know may be read by someone.
 func commentOutRest(d *document, _ Site) (done []string) {
-	for _, l := range d.troubled(robotstxt.UnknownField, robotstxt.NotADirective) {
+	for _, l := range d.troubled(robotstxt.UnknownField, robotstxt.NotADirective, robotstxt.DeadPattern, robotstxt.Typo, robotstxt.MissingColon) {
+		what := "which crawlers ignore"
+		if l.Name == "allow" || l.Name == "disallow" {
+			if block := d.blockAt(l.Line); block.Rules[0].Line == l.Line { // something must still end the list of agents
+				d.insert(l.Line, closesNothing)
+			}
+			if l.Value != "" && strings.ContainsAny(l.Value[:1], "/*") {
+				what = "which Google reads as " + quote(spelt(l.Name, l.Value))
+			}
+		}
 		d.line(l.Line).text = "# " + d.line(l.Line).text
-		done = append(done, fmt.Sprintf("Make a comment of %s, which crawlers ignore.", quote(l.Text)))
+		done = append(done, fmt.Sprintf("Make a comment of %s, %s.", quote(l.Text), what))
 	}
 	return done
 }

@@ -178,7 +178,7 @@ const wholeShare = 0.9
 var snippetOpen = &Rule{
 	ID: "M14.boundary.snippet_open", Title: "A no-snippet page may be quoted",
 	Grade: fail(4), Confidence: finding.Established, Fixable: finding.Advisory, Method: byDOM, Needs: Declaration, EvenIfExcluded: true,
-	Explanation: "Google, Bing and Apple must each be given nosnippet or max-snippet:0, or data-nosnippet must cover nine tenths of the text, a threshold of ours. A file that is not HTML needs the header.",
+	Explanation: "Google, Bing and Apple must each be given nosnippet, for which the first two also take max-snippet:0; or data-nosnippet must cover nine tenths of the text, a threshold of ours. A file that is not HTML needs the header.",
 	Expected:    "The page has nosnippet for every crawler.",
 	Fix:         `Add <meta name="robots" content="nosnippet">, or the header X-Robots-Tag: nosnippet.`,
 	Source:      docRobotsMeta,
@@ -201,8 +201,11 @@ var indexOpen = &Rule{
 		if open := notAmong(s.NoindexFor); s.served() && open != nil {
 			return &pb.Candidate{Observed: "But " + text.List(open) + " may index it.", Fingerprint: "index", Basis: pb.Basis_BASIS_CONTENT}
 		}
-		if block := s.found(BlocksGooglebot, blocksBingbot); block != nil && s.isPage() {
-			return &pb.Candidate{Observed: "But no noindex can be read, since " + block.Observed, Snippet: block.Snippet, Line: block.Line, Fingerprint: "disallowed", Basis: pb.Basis_BASIS_URL}
+		for _, a := range s.Access {
+			if blocked := slices.DeleteFunc(notAmong(nil), func(engine string) bool { return !slices.Contains(a.Crawlers, engine) }); a.Certain && !a.Allowed && len(blocked) > 0 && s.isPage() {
+				observed := "But no noindex can be read, since robots.txt closes it to " + text.List(blocked) + "."
+				return &pb.Candidate{Observed: observed, Snippet: a.Rule, Line: a.Line, Fingerprint: "disallowed", Basis: pb.Basis_BASIS_URL}
+			}
 		}
 		return nil
 	}, intent.Noindex),

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/crawl"
@@ -40,7 +41,7 @@ var canonicalElsewhere = &Rule{
 	ID: "M2.canonical.other_template", Title: "The canonical link names a page of another kind",
 	Grade: fail(4), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byLinks, Needs: CanonicalTarget,
 	Explanation: "A canonical link asks search engines to index another URL in place of this one. This fires when that URL has another shape of path, and another title, H1 and text; " +
-		"or when an article names the home page. A print view or a further page of a list does not count.",
+		"or when an article names the home page. A print view or a further page of a list or an article does not count.",
 	Expected: "An article's canonical link is its own URL, or that of the same article.",
 	Fix:      "Have the template write the page's own URL.",
 	Source:   docCanonical,
@@ -48,13 +49,21 @@ var canonicalElsewhere = &Rule{
 		shape := func(u weburl.URL) string { return strings.TrimSuffix(u.WithPath(u.Path).Template(), "/") }
 		differs := s.Canonical.Status/100 == 2 && !s.Canonical.Alike && (s.IsArticle || !s.URL.LooksLikeListing())
 		isArticleAtHome := s.IsArticle && target.IsHome() && !s.URL.LooksLikeListing() && !strings.HasPrefix(s.URL.Path, "/index.")
-		if target.Host != s.URL.Host || shape(target) == shape(s.URL) || !differs && !isArticleAtHome {
+		if target.Host != s.URL.Host || shape(target) == shape(s.URL) || isFurtherPage(s.URL, target) || !differs && !isArticleAtHome {
 			return nil
 		}
 		c := observed("The canonical link names a page of the template %s.", strings.TrimPrefix(target.Template(), target.Host))
 		c.Fingerprint = "canonical " + strings.TrimPrefix(target.Template(), target.Host)
 		return c
 	}),
+}
+
+var pageNumber = regexp.MustCompile(`^(?:/|/page/|/page-?|-page-?)\d{1,2}/?$`)
+
+// isFurtherPage is careful of /news/12345, which is an article in /news/ and no page of it.
+func isFurtherPage(u, first weburl.URL) bool {
+	rest, under := strings.CutPrefix(u.Path, strings.TrimSuffix(first.Path, "/"))
+	return under && pageNumber.MatchString(rest) && (strings.Count(strings.Trim(first.Path, "/"), "/") > 0 || strings.Contains(first.Path, "-"))
 }
 
 var canonicalRedirects = &Rule{

@@ -104,7 +104,9 @@ var listedRedirect = &Rule{
 	Fix:         "List the URL at which the redirect ends. Look at the generator's scheme, host and final slash.",
 	Source:      docBuildSitemap,
 	onSettled: onListed(func(s *Settled) *pb.Candidate {
-		if s.Chain == nil {
+		if s.Forwards && s.Canonical.URL == "" {
+			return &pb.Candidate{Observed: "A meta refresh leads elsewhere at once.", Fingerprint: "refresh", Basis: pb.Basis_BASIS_CONTENT}
+		} else if s.Chain == nil {
 			return nil
 		}
 		return &pb.Candidate{Observed: "It redirects.", Snippet: strings.Join(s.Chain, " → ")}
@@ -134,7 +136,7 @@ var unlisted = &Rule{
 	Fix:      "Add its kind of page to the generator. If it should not be found, give it a noindex.",
 	Source:   docBuildSitemap,
 	onSettled: func(s *Settled) *pb.Candidate {
-		isIndexable := s.Read && s.HTML && s.Canonical.URL == "" && !slices.Contains(s.NoindexFor, access.Googlebot) && s.found(BlocksGooglebot, Noindex) == nil
+		isIndexable := s.Read && s.HTML && s.Status == http.StatusOK && !s.Forwards && s.Canonical.URL == "" && !slices.Contains(s.NoindexFor, access.Googlebot) && s.found(BlocksGooglebot, Noindex) == nil
 		switch {
 		case s.InSitemap || !s.SitemapsWhole || !isIndexable || s.Declared.GetIntent() == intent.Noindex:
 			return nil

@@ -67,10 +67,10 @@ func (known Previews) of(f *Fixing) string {
 	if _, done := known[key]; !done && len(known) < rewritesPerRun {
 		known[key] = text.Clip(f.rewrite(rule), longestPreview)
 	}
-	if known[key] != "" || f.Line == 0 || rule.onAccess == nil {
-		return known[key]
+	if preview, done := known[key]; done || f.Line == 0 || rule.onAccess == nil || f.Policy.File.Managed().Contain(int(f.Line)) {
+		return preview
 	}
-	// The line is one of very many, or the CDN's.
+	// The line is one of very many.
 	line, _, _ := strings.Cut(f.Snippet, "\n")
 	return fmt.Sprintf("--- robots.txt\n+++ robots.txt\n@@ -%d +%[1]d @@\n-%s\n+Disallow:\n", f.Line, line)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // These are the only rules for a URL that is declared private.
-var privateRules = []*Rule{privateLocked, PrivateServed, PrivateServedToAgent, privateNotLocked, privateAbsent, privateWithoutHeader, PrivateListed}
+var privateRules = []*Rule{privateLocked, PrivateServed, PrivateServedToAgent, privateNotLocked, privateAbsent, privateWithoutHeader, PrivateListed, privateUntried}
 
 func onPrivate(check func(*Settled) *pb.Candidate) func(*Settled) *pb.Candidate {
 	return declaredAs(check, intent.Private)
@@ -36,7 +36,8 @@ func (s *Settled) guards(fits func(*pb.Probe) bool) (agents []string, first *pb.
 	return agents, first
 }
 
-func wasServed(p *pb.Probe) bool {
+// WasServed reports whether an agent got a private URL.
+func WasServed(p *pb.Probe) bool {
 	return p.Outcome == pb.ProbeOutcome_PROBE_OUTCOME_DIFFERENT && p.Status/100 == 2
 }
 
@@ -94,13 +95,14 @@ var PrivateServed = &Rule{
 var PrivateServedToAgent = &Rule{
 	ID: "M14.boundary.private_served_to_agent", Title: "A private URL is served to an assistant's user agent",
 	Grade: fail(5), Confidence: finding.Established, Fixable: finding.Advisory, Method: byProbe, Needs: Declaration, EvenIfExcluded: true, HiddenBy: []*Rule{PrivateServed},
-	Explanation: "It is withheld from Crawlsight, and served when the request names an agent that fetches for a user. Anyone can send that name, and anyone can ask that assistant for the page.",
+	Explanation: "It is withheld from Crawlsight, and served when the request names an agent that fetches for a user, at once or after a redirect within the private area. Anyone can send that name, and anyone can ask that assistant for the page.",
 	Expected:    "A private URL answers 401 or 403, whatever the user agent.",
 	Fix:         "Take the exception for these user agents out of the login, the CDN or the firewall.",
 	Source:      docKeepPrivate,
 	onSettled: onPrivate(func(s *Settled) *pb.Candidate {
-		agents, first := s.guards(wasServed)
-		if agents == nil {
+		agents, first := s.guards(WasServed)
+		// Where everyone is sent on to another private URL, that one is judged for itself.
+		if agents == nil || s.Chain != nil && s.staysPrivate(s.Chain[1]) {
 			return nil
 		}
 		return &pb.Candidate{Observed: fmt.Sprintf("But it answered %s as %s.", crawl.StatusLine(int(first.Status)), text.List(agents)), Fingerprint: "agent"}
@@ -110,8 +112,8 @@ var PrivateServedToAgent = &Rule{
 var privateNotLocked = &Rule{
 	ID: "M14.boundary.private_not_locked", Title: "A private URL answers with neither 401 nor 403",
 	Grade: warn(2), Confidence: finding.Directional, Fixable: finding.Advisory, Method: byHeader, Needs: Declaration, EvenIfExcluded: true, Unless: []*Rule{PrivateServedToAgent},
-	Explanation: "It is not served, but redirects or gives another error. A crawler takes a redirect to a login for a move, and may index the login in its place. " +
-		"A redirect to another private URL does not count.",
+	Explanation: "It redirects, or gives another error. A crawler takes a redirect to a login for a move, and may index the login in its place. " +
+		"A redirect to another private URL does not count. If the evidence ends at the content itself, such as a download, declare that URL private too.",
 	Expected: "A private URL answers 401 or 403.",
 	Fix:      "Answer 401 or 403, with the login form as the body if you like.",
 	Source:   docKeepPrivate,
@@ -195,9 +197,38 @@ var PrivateListed = &Rule{
 	},
 }
 
-// ListsPrivate returns the candidate for a file that lists so many private URLs, of which some are given.
-func ListsPrivate(count int, some []string) *pb.Candidate {
-	c := observed("It lists %s that the run did not ask for.", text.Count(count, "private URL"))
-	c.Snippet = strings.Join(some[:min(len(some), problemsQuoted)], "\n")
+// SomeURLs counts URLs, and keeps the first few to quote.
+type SomeURLs struct {
+	Count int
+	first []string
+}
+
+// Add counts one more.
+func (s *SomeURLs) Add(address string) {
+	if s.Count++; s.Count <= problemsQuoted {
+		s.first = append(s.first, address)
+	}
+}
+
+// ListsPrivate returns the candidate for a file that lists private URLs.
+func ListsPrivate(some *SomeURLs) *pb.Candidate {
+	c := observed("It lists %s that the run did not ask for.", text.Count(some.Count, "private URL"))
+	c.Snippet = strings.Join(some.first, "\n")
 	return PrivateListed.stamp(c, pb.Basis_BASIS_UNSPECIFIED)
+}
+
+var privateUntried = &Rule{
+	ID: "M14.boundary.private_untried", Title: "Private URLs were found, and not asked for",
+	Grade: unmeasured, Confidence: finding.Established, Fixable: finding.Advisory, Method: byLinks, EvenIfExcluded: true, wholeSite: true,
+	Explanation: "Pages link to them, but the page budget was spent. Nothing says whether they are locked.",
+	Expected:    "Every private URL that the site links to is tried.",
+	Fix:         "Raise --max-pages, or declare the URLs one by one, which puts them first.",
+	Source:      docKeepPrivate,
+	onSettled: func(s *Settled) *pb.Candidate {
+		if s.Untried.Count == 0 {
+			return nil
+		}
+		observed := "The budget had no room for " + text.Count(s.Untried.Count, "private URL") + "."
+		return &pb.Candidate{Observed: observed, Snippet: strings.Join(s.Untried.first, "\n"), Unmeasured: true, SiteWide: true}
+	},
 }

@@ -55,7 +55,7 @@ var robotsMissing = &Rule{
 var robotsSyntax = &Rule{
 	ID: "M1.robots.syntax_error", Title: "robots.txt has lines that crawlers ignore or misread",
 	Grade: warn(3), Confidence: finding.Established, Fixable: finding.Auto, Method: byRobots,
-	Explanation: "Covers a byte order mark, UTF-16, a misspelt field, a missing colon, a rule above every User-agent line, a field that nobody defines, " +
+	Explanation: "Covers a byte order mark, UTF-16, a misspelt field, a missing colon, lines that have run together, a rule above every User-agent line, a field that nobody defines, " +
 		"a path that can never match, and a crawler's name that is read only in part. Google forgives some of these and other parsers do not. " +
 		"Verdicts follow Google's reading. Known extensions such as Content-Signal and License are no error.",
 	Expected: `A UTF-8 file in which every line is a comment or a known "field: value".`,

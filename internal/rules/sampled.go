@@ -39,7 +39,8 @@ func Render(u weburl.URL, page *pb.PageRendered, policy *access.Policy) *pb.Stag
 		rendered.Facts.Assets = slices.Concat(rendered.Facts.Assets, page.DataRequests)
 	}
 	sameLine := func(a, b *pb.Candidate) bool { return a.Rule == b.Rule && a.Line == b.Line }
-	result.Candidates = append(result.Candidates, newProblems(Access(u, rendered, policy), Access(u, page.Raw, policy), sameLine)...)
+	reach := Access(u, rendered, policy)
+	result.Candidates, result.BlockedAssets = append(result.Candidates, newProblems(reach, Access(u, page.Raw, policy), sameLine)...), reach.BlockedAssets
 	return result
 }
 

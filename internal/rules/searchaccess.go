@@ -158,7 +158,10 @@ func blockedBy(verdicts ...access.Verdict) *pb.Candidate {
 }
 
 func groupNote(v access.Verdict) string {
-	if v.Via == access.ViaOwn {
+	switch {
+	case v.Managed:
+		return ", which is managed at the CDN and changed in its dashboard,"
+	case v.Via == access.ViaOwn:
 		return ""
 	}
 	return " (under User-agent: " + v.Group + ")"

@@ -26,6 +26,8 @@ type Record struct {
 	InSitemap bool
 	FoundIn   string
 	IsArticle bool
+	// Forwards means that a meta refresh leads elsewhere at once.
+	Forwards  bool
 	Published time.Time
 	Canonical Canonical
 	// Guards holds what user-fetch agents were served, for a private URL.
@@ -64,15 +66,16 @@ type Settled struct {
 	Declared *pb.Declaration
 	// InLLMS is the llms.txt that links to it, for a private URL.
 	InLLMS string
-	// Unmatched is for the start URL alone, and lists the declarations that hold for no URL of the run.
+	// These two are for the start URL alone: the declarations that hold for no URL of the run, and the private links past its budget.
 	Unmatched []*pb.Declaration
+	Untried   SomeURLs
 }
 
 // Judge applies the rules that need the whole run.
 func (s *Settled) Judge() []*pb.Candidate {
 	isPrivate := s.Declared.GetIntent() == intent.Private
 	return run(s, pb.Basis_BASIS_REQUEST, func(r *Rule) func(*Settled) *pb.Candidate {
-		if s.Excluded && !r.EvenIfExcluded || isPrivate && r.Needs != Declaration && r != unmatchedDeclaration {
+		if s.Excluded && !r.EvenIfExcluded || isPrivate && r.Needs != Declaration && r != unmatchedDeclaration && r != privateUntried {
 			return nil
 		}
 		return r.onSettled

@@ -72,8 +72,9 @@ const (
 var lastmodIsClock = &Rule{
 	ID: "M17.sitemap.lastmod_generated", Title: "Every lastmod is the time at which the sitemap was made",
 	Grade: warn(2), Confidence: finding.Established, Fixable: finding.Advisory, Method: byXML,
-	Explanation: "Google stops using a lastmod that does not follow real changes. This fires when 3 or more entries, and nine in ten of the file, lie within a minute of each other and ten of the file's own time; " +
-		"when 10 or more have one and the same second; or when a site's main sitemap dates them all today. The thresholds are ours. An index is not judged, nor a news sitemap by its day.",
+	Explanation: "Google stops using a lastmod that does not follow real changes. This fires when 3 or more entries, and nine in ten of the file, lie within a minute of each other and of the request. " +
+		"It also fires when they lie within ten minutes of the file's own time, or have one and the same second, if the file lists the home page, or has 10 entries that are not on a full minute, as an edition would be; " +
+		"and when a file that lists the home page dates them all today. The thresholds are ours. An index is not judged, nor a news sitemap by its day.",
 	Expected: "lastmod is when each page last changed.",
 	Fix:      "Write each page's own date, or leave lastmod out.",
 	Source:   docBuildSitemap,
@@ -84,12 +85,14 @@ var lastmodIsClock = &Rule{
 		isNear := func(t time.Time) bool { return t.Sub(v.Latest).Abs() <= clockSlack }
 		hasTime := strings.Contains(v.Dated.First.Lastmod, ":") && !strings.Contains(v.Dated.First.Lastmod, "00:00:00")
 		isToday := v.Latest.Format(time.DateOnly) == v.At.UTC().Format(time.DateOnly)
+		// A few terms share the time of their latest post, and an edition is released at one.
+		noEdition := v.ListsHome || v.Dated.Count >= stampEntries && v.Latest.Second() != 0
 		switch count := text.Count(v.Dated.Count, "URL"); {
-		case isNear(v.At) || isNear(v.Generated):
+		case v.At.Sub(v.Latest).Abs() <= generatorTime, noEdition && hasTime && (isNear(v.At) || isNear(v.Generated)):
 			return quotingLastmod(v.Dated, "All its %s are dated at the time when the file was made.", count)
-		case hasTime && v.Dated.Count >= stampEntries && v.Latest.Equal(v.Earliest):
+		case noEdition && hasTime && v.Dated.Count >= stampEntries && v.Latest.Equal(v.Earliest):
 			return quotingLastmod(v.Dated, "All its %s are dated at the same second.", count)
-		case !hasTime && isToday && v.News == 0 && (v.ListsHome || v.Found.Depth == 1):
+		case !hasTime && isToday && v.News == 0 && v.ListsHome:
 			return quotingLastmod(v.Dated, "All its %s are dated today.", count)
 		}
 		return nil

@@ -66,6 +66,9 @@ func Eligibility(u weburl.URL, page *pb.PageFetched) *pb.StageResult {
 	served := newContent(page)
 	for _, names := range engines {
 		effect := served.effects[names[0]]
+		if names[0] == "Applebot" {
+			effect.MaxSnippet = nil // Apple does not document it
+		}
 		if effect.Noindex != nil {
 			result.NoindexFor = append(result.NoindexFor, names[0])
 		}

@@ -29,13 +29,24 @@ const (
 	longestURL = 2047
 )
 
-// A Page is an indexable, canonical one.
+// A Page is one URL of a run.
 type Page struct {
 	URL     string `ch:"url"`
 	Section string `ch:"part"`
 	// Modified is nil unless the page or its headers state it.
 	Modified *time.Time `ch:"modified"`
+	// LeftOut is a key of Reasons, or empty for a page that is indexable and canonical.
+	LeftOut string `ch:"left_out"`
 }
+
+// Reasons says in words why a URL is left out.
+var Reasons = map[string]string{
+	"kept_out": "disallowed, noindex or private", "redirect": "redirected", "unread": "not read", "error": "not answered with 200", "not_html": "not HTML",
+	"not_canonical": "naming another canonical", "duplicate": "a second address of a listed page", "unlistable": "on another origin, too long or with a session token",
+}
+
+// earliestDate is before any page. Reproducible builds date their files in 1970 or 1980.
+var earliestDate = time.Date(1990, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // A Draft describes the files, whether or not they are kept.
 type Draft struct {
@@ -44,6 +55,8 @@ type Draft struct {
 	URLs   int    `json:"urls"`
 	Dated  int    `json:"with_lastmod"`
 	Files  []File `json:"files"`
+	// LeftOut counts the run's other URLs, by the keys of Reasons.
+	LeftOut map[string]int `json:"left_out"`
 	// Index is that file before compression.
 	Index string   `json:"index"`
 	Notes []string `json:"notes"`
@@ -75,16 +88,20 @@ type Writer struct {
 
 // NewWriter returns a Writer that passes each finished file to keep, the index last.
 func NewWriter(run, origin string, now time.Time, keep func(name string, gzipped []byte) error) *Writer {
-	return &Writer{draft: &Draft{Run: run, Origin: origin}, now: now, keep: keep, parts: map[string]int{}}
+	return &Writer{draft: &Draft{Run: run, Origin: origin, LeftOut: map[string]int{}}, now: now, keep: keep, parts: map[string]int{}}
 }
 
 // Add lists a page, unless no sitemap may.
 func (w *Writer) Add(page Page) error {
 	if u, err := weburl.Parse(page.URL); err != nil || u.Origin() != w.draft.Origin || u.Len() > longestURL || u.SessionParameter() != "" {
+		page.LeftOut = cmp.Or(page.LeftOut, "unlistable")
+	}
+	if page.LeftOut != "" {
+		w.draft.LeftOut[page.LeftOut]++
 		return nil
 	}
 	var modified time.Time
-	if page.Modified != nil && !page.Modified.After(w.now) {
+	if page.Modified != nil && !page.Modified.After(w.now) && page.Modified.After(earliestDate) {
 		modified = *page.Modified
 	}
 	entry := entryOf("url", page.URL, modified)

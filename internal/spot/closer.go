@@ -66,7 +66,7 @@ func (c *Check) lookCloser(ctx context.Context, settings *pb.Settings, approach 
 		}
 		result := rules.Render(u, rendered.Page, policy)
 		c.Render, page.Candidates = renderOf(result), append(page.Candidates, result.Candidates...)
-		page.Render, page.Rendered, page.Assets = rendered.Page.Outcome, rendered.Page.Rendered, append(page.Assets, rendered.Page.Rendered.GetAssets()...)
+		page.Render, page.Rendered, page.Assets = rendered.Page.Outcome, rendered.Page.Rendered, append(page.Assets, result.BlockedAssets...)
 	}
 	if crawl.IsOn(settings.UaDiff) {
 		status("Asking as other crawlers, and waiting out any Retry-After")

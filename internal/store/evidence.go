@@ -15,7 +15,7 @@ import (
 const (
 	isPageStage  = `stage IN ('eligibility', 'guard', 'probe', 'render', 'robots')`
 	isListed     = `toBool(url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS in_sitemap, toBool(source IN ('start', 'list') OR in_sitemap) AS listed`
-	recordFields = "`signals.name`, `signals.value`, `signals.quote`, noindex_for, nosnippet_for, nosnippet_share, is_article, published, canonical_to, " +
+	recordFields = "`signals.name`, `signals.value`, `signals.quote`, noindex_for, nosnippet_for, nosnippet_share, is_article, forwards, published, canonical_to, " +
 		"platforms, reply_link, assets, if(source = 'sitemap', referrer, '') AS found_in"
 
 	candidateFields = "`candidates.rule`, `candidates.unmeasured`, `candidates.undocumented`, `candidates.fingerprint`, " +
@@ -54,10 +54,15 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (judge.Evi
 		return evidence, err
 	}
 	evidence.Unadmitted = func(visit func(sitemap, url string)) error {
-		return scan(ctx, r.conn, func(row *sitemapRow) error {
+		each := func(row *sitemapRow) error {
 			visit(row.Sitemap, row.URL)
 			return nil
-		}, `SELECT sitemap, url FROM sitemap_rows FINAL WHERE run_id = $1 AND `+notFetched+` ORDER BY run_id, url, sitemap`, r.key.RunID)
+		}
+		if err := scan(ctx, r.conn, each, `SELECT sitemap, url FROM sitemap_rows FINAL WHERE run_id = $1 AND `+notFetched+` ORDER BY run_id, url, sitemap`, r.key.RunID); err != nil {
+			return err
+		}
+		return scan(ctx, r.conn, each, `SELECT DISTINCT '' AS sitemap, url FROM skip_log
+			WHERE run_id = $1 AND reason = 'over_budget' AND source != 'sitemap' AND `+notFetched+` ORDER BY url`, r.key.RunID)
 	}
 	return evidence, r.addFiles(ctx, evidence.Files)
 }
@@ -127,7 +132,7 @@ func (row *evidenceRow) page(targets canonicals) *judge.Page {
 		Record: rules.Record{
 			Outcome: enum.Outcomes.Value(row.Outcome), Status: uint32(row.Status), HTML: row.IsHTML, Signals: row.signals(),
 			NoindexFor: row.NoindexFor, NosnippetFor: row.NosnippetFor, NosnippetShare: float64(row.NosnippetShare),
-			InSitemap: row.InSitemap, FoundIn: row.FoundIn, IsArticle: row.IsArticle, Canonical: targets.of(row),
+			InSitemap: row.InSitemap, FoundIn: row.FoundIn, IsArticle: row.IsArticle, Forwards: row.Forwards, Canonical: targets.of(row),
 		},
 	}
 	if row.Published != nil {

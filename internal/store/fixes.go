@@ -40,23 +40,29 @@ func (s *Store) UsualSitemap(ctx context.Context, runID string, site weburl.URL)
 	return judge.UsualSitemap(files, site), err
 }
 
-// IndexablePages streams, by section, the pages of a run that belong in a sitemap. A section of one page has no file of its own.
+// SitemapPages streams a run's URLs by section, each with why it belongs in no sitemap, if so. A section of one page has no file of its own.
 //
-// A URL with a query, or one that names a folder's index file, is a second address of some page unless it says otherwise or is listed already.
-func (s *Store) IndexablePages(ctx context.Context, runID string, each func(*sitemapfix.Page) error) error {
+// URLs that differ only in their query, a final slash or an index file are one page if they have one title and one H1.
+func (s *Store) SitemapPages(ctx context.Context, runID string, each func(*sitemapfix.Page) error) error {
 	var against []string
 	for _, rule := range rules.Unlistable {
 		against = append(against, rule.ID)
 	}
 	return scan(ctx, s.conn, each, `
-		SELECT url, modified, if(count() OVER (PARTITION BY section) > 1, toString(section), '/') AS part
+		SELECT url, modified, left_out, if(count() OVER (PARTITION BY section, left_out) > 1, toString(section), '/') AS part
 		FROM (
-			SELECT url, modified, canonical FROM stage_results FINAL
-			WHERE run_id = $1 AND stage = 'eligibility' AND is_html AND canonical_to = '' AND NOT has(noindex_for, 'Googlebot')
-		) AS page
-		JOIN (
-			SELECT url, section, wanted FROM verdicts FINAL WHERE run_id = $1 AND subject = 'page' AND NOT excluded AND NOT arrayExists(id -> id IN $2, `+"`findings.id`"+`)
-		) AS verdict USING url
-		WHERE wanted OR canonical != '' OR NOT match(url, $3)
-		ORDER BY part, url`, runID, against, `\?|/index\.\w+$`)
+			SELECT url, modified, section, if(why = '' AND row_number() OVER (PARTITION BY why, identity ORDER BY NOT wanted, length(url), url) > 1, 'duplicate', why) AS left_out
+			FROM (
+				SELECT url, modified, section, wanted, identity, multiIf(kept_out OR noindex, 'kept_out', fault) AS why
+				FROM (
+					SELECT url, modified, has(noindex_for, 'Googlebot') AS noindex, cityHash64(replaceRegexpOne(url, $3, ''), title, h1) AS identity,
+						multiIf(outcome = 'redirected' OR forwards, 'redirect', outcome != 'fetched', 'unread', status != 200, 'error', NOT is_html, 'not_html', canonical_to != '', 'not_canonical', '') AS fault
+					FROM stage_results FINAL WHERE run_id = $1 AND stage = 'eligibility'
+				) AS page
+				JOIN (
+					SELECT url, section, wanted, excluded OR arrayExists(id -> id IN $2, `+"`findings.id`"+`) AS kept_out FROM verdicts FINAL WHERE run_id = $1 AND subject = 'page'
+				) AS verdict USING url
+			)
+		)
+		ORDER BY part, url`, runID, against, `/?(index\.\w+)?(\?.*)?$`)
 }

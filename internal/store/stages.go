@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -132,6 +133,7 @@ type stageRow struct {
 	ContentSignal  []string   `ch:"content_signal"`
 	MayNeedScripts bool       `ch:"may_need_scripts"`
 	CanonicalTo    string     `ch:"canonical_to"`
+	Forwards       bool       `ch:"forwards"`
 	IsArticle      bool       `ch:"is_article"`
 	Paywalled      bool       `ch:"paywalled"`
 	Published      *time.Time `ch:"published"`
@@ -163,19 +165,19 @@ func (r RunRows) stageRow(result *pb.StageResult) stageRow {
 		row.CanonicalTo, row.Platforms, row.ReplyLink, row.signalColumns = crawl.Canonical(page), page.Platforms, page.ReplyLink, columnsOfSignals(usage.SignalsOf(page))
 		row.Published, row.Modified = storableTime(page.Facts.GetPublished()), storableTime(cmp.Or(page.Facts.GetModified(), page.Facts.GetPublished(), page.LastModified))
 	}
-	row.Assets = result.BlockedAssets
 	if facts := result.Page.GetFacts(); facts != nil {
 		row.setFacts(facts)
 	}
 	if result.Render != nil {
 		row.setRender(result.Render)
 	}
+	row.Assets = slices.Concat(row.Assets, slices.DeleteFunc(slices.Clone(result.BlockedAssets), func(asset string) bool { return slices.Contains(row.Assets, asset) }))
 	return row
 }
 
 func (row *stageRow) setFacts(facts *pb.PageFacts) {
 	row.IsHTML, row.Title, row.H1, row.Lead, row.Canonical = true, facts.Title, facts.H1, facts.Lead, facts.Canonical
-	row.IsArticle, row.Paywalled = facts.Article != nil, facts.Paywall.GetClosed()
+	row.Forwards, row.IsArticle, row.Paywalled = facts.Forwards, facts.Article != nil, facts.Paywall.GetClosed()
 	row.Words, row.TextHash, row.JSONLDTypes = facts.Words, facts.TextHash, facts.JsonLd.GetTypes()
 	row.NosnippetShare, row.MayNeedScripts = float32(facts.NosnippetGoogle.GetTextShare()), pagefacts.MayNeedScripts(facts)
 }

@@ -24,6 +24,8 @@ func ExplainYAML(content string, err error) error {
 			return fmt.Errorf("line %d has a no-break space where YAML needs a plain one", i+1)
 		case strings.Contains(message, "alphabetic") && (strings.Contains(line, ": *") || strings.Contains(line, "- *")):
 			return fmt.Errorf("line %d has a value that starts with *; put it in quotation marks", i+1)
+		case strings.Contains(message, "alphabetic") && strings.HasPrefix(line[len(indent):], "*"):
+			return fmt.Errorf("line %d has a key that starts with *; put it in quotation marks", i+1)
 		case strings.Contains(message, "cannot start any token") && strings.Contains(line, ": @"):
 			return fmt.Errorf("line %d has a value that starts with @; put it in quotation marks", i+1)
 		}

@@ -25,16 +25,39 @@ func (m *metadata) work(node map[string]any) {
 		return
 	}
 	m.access.read(node, isArticle)
+	if entity, nested := node["mainEntity"].(map[string]any); nested && !isArticle {
+		defer m.work(entity)
+	}
 	published := literal(node["datePublished"])
 	m.facts.Published, m.facts.Modified = cmp.Or(m.facts.Published, dateOf(published)), cmp.Or(m.facts.Modified, dateOf(literal(node["dateModified"])))
 	if !isArticle {
 		return
+	}
+	if address := pageOf(literal(node["url"])); address != "" {
+		m.hasTeasers = m.hasTeasers || m.articleURL != "" && m.articleURL != address
+		m.articleURL = address
 	}
 	// Plugins often write a node each, and search engines read them together.
 	a := cmp.Or(m.facts.Article, &pb.Article{})
 	m.facts.Article, a.News, a.Headline = a, a.News || is("NewsArticle"), cmp.Or(a.Headline, literal(node["headline"]))
 	if dated := dateOf(published) != nil; !a.Dated && (dated || a.DatePublished == "") {
 		a.DatePublished, a.Dated = published, dated
+	}
+}
+
+// pageOf reduces the ways of writing one article's URL to its last segment and query.
+func pageOf(address string) string {
+	address, _, _ = strings.Cut(address, "#")
+	address = strings.TrimSuffix(address, "/")
+	return address[strings.LastIndexByte(address, '/')+1:]
+}
+
+// closeWorks ends the reading. A page with the nodes of several articles is a list, and none of them is its own.
+func (m *metadata) closeWorks() {
+	if m.hasTeasers {
+		m.facts.Article = nil
+	} else {
+		m.facts.Paywall = m.access.report()
 	}
 }
 

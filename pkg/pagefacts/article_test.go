@@ -26,6 +26,22 @@ func TestPaywallMarkup(t *testing.T) {
 	}
 }
 
+func TestWhichArticleIsThePagesOwn(t *testing.T) {
+	article := func(url string, free bool) string {
+		return fmt.Sprintf(`{"@type": "NewsArticle", "url": %q, "isAccessibleForFree": %t}`, url, free)
+	}
+	for block, own := range map[string]bool{
+		`{"@type": "WebPage", "mainEntity": ` + article("/a", false) + `}`:                        true,
+		"[" + article("/a/", false) + "," + article("https://example.com/a#article", false) + "]": true,
+		"[" + article("/a", false) + "," + article("/b", true) + "]":                              false,
+	} {
+		facts := pagefacts.Extract([]byte(`<script type="application/ld+json">`+block+`</script>`), pagefacts.Options{}).Facts
+		if facts.Article.GetNews() != own || facts.Paywall.GetClosed() != own || facts.Paywall.GetProblem() != "" {
+			t.Errorf("%s: got %v and %v", block, facts.Article, facts.Paywall)
+		}
+	}
+}
+
 func TestArticleDates(t *testing.T) {
 	for written, dated := range map[string]bool{
 		`"2026-05-01"`: true, `"2026-05-01T08:00:00.123+0200"`: true, `"2026-05-01 08:00:00 +02:00"`: true, `[{"@value": "2026-05-01T08:00Z"}]`: true,

@@ -22,6 +22,8 @@ type metadata struct {
 
 	hasTitle, hasBase, hasCanonical bool
 	access                          accessMarkup
+	articleURL                      string
+	hasTeasers                      bool
 }
 
 func newMetadata(page *Page, maxLinks int) *metadata {
@@ -64,12 +66,13 @@ func (m *metadata) title(text []byte) {
 }
 
 // refreshTarget matches the URL in "5; url=/next".
-var refreshTarget = regexp.MustCompile(`(?i)^\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)`)
+var refreshTarget = regexp.MustCompile(`(?i)^\s*([\d.]*)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)`)
 
 func (m *metadata) meta(t *tag) {
 	if strings.EqualFold(string(t.httpEquiv), "refresh") {
 		if target := refreshTarget.FindSubmatch(t.content); target != nil {
-			m.link(target[1])
+			m.link(target[2])
+			m.facts.Forwards = m.facts.Forwards || len(bytes.Trim(target[1], "0.")) == 0 && !bytes.HasPrefix(target[2], []byte("#"))
 		}
 	}
 	name := keyword(t.metaName)

@@ -67,7 +67,7 @@ func Extract(body []byte, options Options) Page {
 	e.tree = tree{maxDepth: cmp.Or(options.MaxDepth, DefaultMaxDepth), closed: e.prose.leave}
 	e.run(source)
 	e.prose.report(&page)
-	page.Facts.Paywall = e.metadata.access.report()
+	e.metadata.closeWorks()
 	if MayNeedScripts(page.Facts) {
 		for _, data := range e.data {
 			page.Facts.DataWords += uint32(proseWords(data))

@@ -3,6 +3,7 @@ package robotstxt
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -30,6 +31,7 @@ const (
 	NotADirective ProblemKind = "not_a_directive"
 	DeadPattern   ProblemKind = "dead_pattern"
 	PartialAgent  ProblemKind = "partial_agent"
+	RunTogether   ProblemKind = "run_together"
 )
 
 // extensionFields are defined by a vendor, a draft or long use, so they are no mistake.
@@ -37,6 +39,9 @@ var extensionFields = []string{
 	"agentmap", "clean-param", "content-signal", "content-usage", "crawl-delay", "domain", "host", "license",
 	"noarchive", "nofollow", "noindex", "request-rate", "revisit-after", "schemamap", "visit-time",
 }
+
+// FurtherField matches a field that stands in another's value, as in a file that has lost its line breaks.
+var FurtherField = regexp.MustCompile(`(?i)[ \t]+((?:user-agent|disallow|allow|sitemap|crawl-delay):)`)
 
 // Fields returns the name of every field that is known.
 func Fields() []string {
@@ -80,6 +85,8 @@ func (p *parser) check(l line) {
 		p.report(NotADirective, l, `not a "field: value" line, so it is ignored`)
 	case unknown:
 		p.report(UnknownField, l, "no crawler defines this field, so it is ignored")
+	case strings.ContainsAny(l.value, " \t") && FurtherField.MatchString(l.value):
+		p.report(RunTogether, l, "several lines have run into one, so all but the first are lost")
 	case p.group == nil && (isRule || l.name == "crawl-delay"):
 		p.report(OutsideGroup, l, "no User-agent line stands above it, so it is ignored")
 	case isRule && l.value != "" && l.value[0] != '/' && l.value[0] != '*':

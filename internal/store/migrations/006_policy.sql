@@ -6,6 +6,7 @@
 ALTER TABLE stage_results
     ADD COLUMN IF NOT EXISTS canonical_to String CODEC(ZSTD(3)),
     ADD COLUMN IF NOT EXISTS is_article   Bool,
+    ADD COLUMN IF NOT EXISTS forwards     Bool,
     ADD COLUMN IF NOT EXISTS paywalled    Bool,
     ADD COLUMN IF NOT EXISTS published    Nullable(DateTime('UTC')) CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS modified     Nullable(DateTime('UTC')) CODEC(ZSTD(1)),
@@ -135,3 +136,5 @@ CREATE OR REPLACE VIEW alerts (
     error     String COMMENT 'Why the last attempt to deliver it failed'
 ) AS
 SELECT run_id, name, id, kind, title, raised_at, state, error FROM alert_log FINAL;
+
+ALTER TABLE renders COMMENT COLUMN assets 'The scripts, styles and fonts that it asked its own origin for, and any data that it needs and robots.txt closes';

@@ -71,6 +71,8 @@ type PageFacts struct {
 	// The RSL licences that link elements name, as written, and the first that a script element holds.
 	Licenses      []string `protobuf:"bytes,23,rep,name=licenses,proto3" json:"licenses,omitempty"`
 	InlineLicense string   `protobuf:"bytes,24,opt,name=inline_license,json=inlineLicense,proto3" json:"inline_license,omitempty"`
+	// A meta refresh leads elsewhere at once, which search engines take for a redirect.
+	Forwards      bool `protobuf:"varint,25,opt,name=forwards,proto3" json:"forwards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -271,6 +273,13 @@ func (x *PageFacts) GetInlineLicense() string {
 		return x.InlineLicense
 	}
 	return ""
+}
+
+func (x *PageFacts) GetForwards() bool {
+	if x != nil {
+		return x.Forwards
+	}
+	return false
 }
 
 // Article sums up the top-level JSON-LD nodes of the type Article or a subtype.
@@ -642,7 +651,7 @@ var File_crawlsight_v1_facts_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcf\a\n" +
+	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xeb\a\n" +
 	"\tPageFacts\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x0e\n" +
 	"\x02h1\x18\x02 \x01(\tR\x02h1\x12\x1c\n" +
@@ -670,7 +679,8 @@ const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\bmodified\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12?\n" +
 	"\x0ftdm_reservation\x18\x16 \x01(\v2\x16.crawlsight.v1.MetaTagR\x0etdmReservation\x12\x1a\n" +
 	"\blicenses\x18\x17 \x03(\tR\blicenses\x12%\n" +
-	"\x0einline_license\x18\x18 \x01(\tR\rinlineLicense\"v\n" +
+	"\x0einline_license\x18\x18 \x01(\tR\rinlineLicense\x12\x1a\n" +
+	"\bforwards\x18\x19 \x01(\bR\bforwards\"v\n" +
 	"\aArticle\x12\x12\n" +
 	"\x04news\x18\x01 \x01(\bR\x04news\x12\x1a\n" +
 	"\bheadline\x18\x02 \x01(\tR\bheadline\x12%\n" +
