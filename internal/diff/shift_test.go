@@ -47,7 +47,8 @@ func TestHowMuchIsLookedAtIsNeverAChange(t *testing.T) {
 			p := &profile.Profile{Seen: rapid.SliceOfDistinct(rapid.SampledFrom(everyLens), rapid.ID).Draw(t, "seen")}
 			p.Marks = slices.DeleteFunc(slices.Clone(truth), func(m profile.Mark) bool { return !p.Saw(m.Lens) })
 			if m := p.Mark(isExclusion); m != nil {
-				p.Excluded, p.Marks = true, []profile.Mark{*m}
+				exclusion := *m
+				p.Excluded, p.Marks = true, slices.DeleteFunc(p.Marks, func(o profile.Mark) bool { return o != exclusion && !evenIfExcluded(&o) })
 			}
 			return p
 		}

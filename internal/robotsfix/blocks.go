@@ -52,7 +52,7 @@ func (d *document) liftOne(crawlers []bots.Bot, path string) string {
 	theirsAlone := !slices.ContainsFunc(d.blockAt(rule.Line).Agents, func(a robotstxt.Agent) bool { return !isBlocked(a) })
 	general := d.general()
 	// A group without its "Disallow: /" would open what is closed to everyone, so it gets the general rules.
-	getsGeneral := rule.ClosesSite() && general.group().Check(path).Allowed && !(isMistake && d.Group().Default() == rule)
+	getsGeneral := rule.ClosesSite() && general.group().Check(path).Allowed && (!isMistake || d.Group().Default() != rule)
 	switch {
 	case getsGeneral:
 	case isMistake, theirsAlone && (!rule.ClosesSite() || crawlers[0].Is(bots.Search)):
