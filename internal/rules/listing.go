@@ -138,7 +138,7 @@ var unlisted = &Rule{
 	onSettled: func(s *Settled) *pb.Candidate {
 		isIndexable := s.Read && s.HTML && s.Status == http.StatusOK && !s.Forwards && s.Canonical.URL == "" && !slices.Contains(s.NoindexFor, access.Googlebot) && s.found(BlocksGooglebot, Noindex) == nil
 		switch {
-		case s.InSitemap || !s.SitemapsWhole || !isIndexable || s.Declared.GetIntent() == intent.Noindex:
+		case s.InSitemap || s.ListedAlike || !s.SitemapsWhole || !isIndexable || s.Declared.GetIntent() == intent.Noindex:
 			return nil
 		case s.URL.IsHome() || strings.HasPrefix(s.URL.Path, "/index.") || s.URL.LooksLikeListing() || s.URL.LooksLikeLogin() || s.Published.After(s.StartedAt.Add(-sitemapLag)):
 			return nil

@@ -25,7 +25,9 @@ type Record struct {
 	// InSitemap means that one lists it. FoundIn is that file, if the crawl came to it there first.
 	InSitemap bool
 	FoundIn   string
-	IsArticle bool
+	// ListedAlike means that one lists it with escapes, which may be spelt in another case.
+	ListedAlike bool
+	IsArticle   bool
 	// Forwards means that a meta refresh leads elsewhere at once.
 	Forwards  bool
 	Published time.Time

@@ -16,7 +16,8 @@ const (
 	isPageStage  = `stage IN ('eligibility', 'guard', 'probe', 'render', 'robots')`
 	isListed     = `toBool(url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS in_sitemap, toBool(source IN ('start', 'list') OR in_sitemap) AS listed`
 	recordFields = "`signals.name`, `signals.value`, `signals.quote`, noindex_for, nosnippet_for, nosnippet_share, is_article, forwards, published, canonical_to, " +
-		"platforms, reply_link, assets, if(source = 'sitemap', referrer, '') AS found_in"
+		"platforms, reply_link, assets, if(source = 'sitemap', referrer, '') AS found_in, " +
+		"toBool(cityHash64(decodeURLComponent(url)) IN (SELECT cityHash64(decodeURLComponent(url)) FROM sitemap_rows WHERE run_id = $1 AND position(url, '%') > 0)) AS listed_alike"
 
 	candidateFields = "`candidates.rule`, `candidates.unmeasured`, `candidates.undocumented`, `candidates.fingerprint`, " +
 		"`candidates.basis`, `candidates.site_wide`, `candidates.observed`, `candidates.snippet`, `candidates.line`, `candidates.agent`"
@@ -121,6 +122,7 @@ type evidenceRow struct {
 	RevealedBy   string `ch:"revealed_by"`
 	InSitemap    bool   `ch:"in_sitemap"`
 	FoundIn      string `ch:"found_in"`
+	ListedAlike  bool   `ch:"listed_alike"`
 	TargetServed bool   `ch:"target_served"`
 	TargetAlike  bool   `ch:"target_alike"`
 }
@@ -132,7 +134,7 @@ func (row *evidenceRow) page(targets canonicals) *judge.Page {
 		Record: rules.Record{
 			Outcome: enum.Outcomes.Value(row.Outcome), Status: uint32(row.Status), HTML: row.IsHTML, Signals: row.signals(),
 			NoindexFor: row.NoindexFor, NosnippetFor: row.NosnippetFor, NosnippetShare: float64(row.NosnippetShare),
-			InSitemap: row.InSitemap, FoundIn: row.FoundIn, IsArticle: row.IsArticle, Forwards: row.Forwards, Canonical: targets.of(row),
+			InSitemap: row.InSitemap, FoundIn: row.FoundIn, ListedAlike: row.ListedAlike, IsArticle: row.IsArticle, Forwards: row.Forwards, Canonical: targets.of(row),
 		},
 	}
 	if row.Published != nil {
