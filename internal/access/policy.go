@@ -57,6 +57,11 @@ type Policy struct {
 	signals map[*robotstxt.Group]signalLines
 }
 
+// Unanswered returns the snapshot of a robots.txt that gave no response.
+func Unanswered(origin, reason string) *pb.RobotsSnapshot {
+	return &pb.RobotsSnapshot{Origin: origin, State: pb.RobotsState_ROBOTS_STATE_NO_RESPONSE, Reason: reason}
+}
+
 // NewPolicy parses a snapshot for the given crawlers.
 func NewPolicy(snapshot *pb.RobotsSnapshot, crawlers []bots.Bot) *Policy {
 	file := robotstxt.Parse(snapshot.Body)

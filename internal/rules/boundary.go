@@ -162,14 +162,16 @@ var trainingOpen = &Rule{
 	}, intent.SearchOnly),
 }
 
-// notAmong returns the search engines that a list lacks.
-func notAmong(list []string) (others []string) {
+// splitEngines returns the search engines that a list has, and those that it lacks.
+func splitEngines(list []string) (listed, others []string) {
 	for _, names := range engines {
-		if !slices.Contains(list, names[0]) {
+		if slices.Contains(list, names[0]) {
+			listed = append(listed, names[0])
+		} else {
 			others = append(others, names[0])
 		}
 	}
-	return others
+	return listed, others
 }
 
 // wholeShare is how much of a page data-nosnippet must cover to stand for nosnippet.
@@ -183,7 +185,7 @@ var snippetOpen = &Rule{
 	Fix:         `Add <meta name="robots" content="nosnippet">, or the header X-Robots-Tag: nosnippet.`,
 	Source:      docRobotsMeta,
 	onSettled: declaredAs(func(s *Settled) *pb.Candidate {
-		if open := notAmong(s.NosnippetFor); s.served() && open != nil && s.NosnippetShare < wholeShare {
+		if _, open := splitEngines(s.NosnippetFor); s.served() && open != nil && s.NosnippetShare < wholeShare {
 			return &pb.Candidate{Observed: "But " + text.List(open) + " may quote it.", Fingerprint: "snippet", Basis: pb.Basis_BASIS_CONTENT}
 		}
 		return nil
@@ -198,11 +200,11 @@ var indexOpen = &Rule{
 	Fix:         `Add <meta name="robots" content="noindex">, or the header X-Robots-Tag: noindex, and lift any Disallow.`,
 	Source:      docBlockIndexing,
 	onSettled: declaredAs(func(s *Settled) *pb.Candidate {
-		if open := notAmong(s.NoindexFor); s.served() && open != nil {
+		if _, open := splitEngines(s.NoindexFor); s.served() && open != nil {
 			return &pb.Candidate{Observed: "But " + text.List(open) + " may index it.", Fingerprint: "index", Basis: pb.Basis_BASIS_CONTENT}
 		}
 		for _, a := range s.Access {
-			if blocked := slices.DeleteFunc(notAmong(nil), func(engine string) bool { return !slices.Contains(a.Crawlers, engine) }); a.Certain && !a.Allowed && len(blocked) > 0 && s.isPage() {
+			if blocked, _ := splitEngines(a.Crawlers); a.Certain && !a.Allowed && blocked != nil && s.isPage() {
 				observed := "But no noindex can be read, since robots.txt closes it to " + text.List(blocked) + "."
 				return &pb.Candidate{Observed: observed, Snippet: a.Rule, Line: a.Line, Fingerprint: "disallowed", Basis: pb.Basis_BASIS_URL}
 			}

@@ -43,8 +43,7 @@ func orUnread(policies crawl.Policies, settings *pb.Settings) crawl.Policies {
 	return func(ctx context.Context, u weburl.URL) (*access.Policy, error) {
 		policy, err := policies(ctx, u)
 		if failure, failed := errors.AsType[*fetch.Error](err); failed {
-			snapshot := &pb.RobotsSnapshot{Origin: u.Origin(), State: pb.RobotsState_ROBOTS_STATE_NO_RESPONSE, Reason: failure.Error()}
-			return access.NewPolicy(snapshot, access.Crawlers(settings)), nil
+			return access.NewPolicy(access.Unanswered(u.Origin(), failure.Error()), access.Crawlers(settings)), nil
 		}
 		return policy, err
 	}

@@ -81,7 +81,7 @@ func (s *service) readOrigin(ctx context.Context, found *pb.OriginDiscovered) er
 
 // giveUpOnOrigin still stores a snapshot, because fetchers are waiting for one.
 func (s *service) giveUpOnOrigin(ctx context.Context, found *pb.OriginDiscovered, reason string) error {
-	snapshot, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return unread(found.Origin, reason), nil })
+	snapshot, err := s.run.Robots(ctx, found.Origin, func() (*pb.RobotsSnapshot, error) { return access.Unanswered(found.Origin, reason), nil })
 	if origin, _ := weburl.Parse(found.Origin); err != nil || !s.crawler.HasHost(origin) {
 		return err
 	}
@@ -94,7 +94,7 @@ func (s *service) judgePage(ctx context.Context, page *pb.PageFetched) error {
 
 func (s *service) giveUpOnPage(ctx context.Context, page *pb.PageFetched, reason string) error {
 	return s.judgeBy(ctx, page, func(_ context.Context, u weburl.URL) (*access.Policy, error) {
-		return s.policy(unread(u.Origin(), reason)), nil
+		return s.policy(access.Unanswered(u.Origin(), reason)), nil
 	})
 }
 
@@ -112,8 +112,4 @@ func (s *service) judgeBy(ctx context.Context, page *pb.PageFetched, policies cr
 
 func (s *service) policy(snapshot *pb.RobotsSnapshot) *access.Policy {
 	return access.NewPolicy(snapshot, access.Crawlers(s.run.Settings))
-}
-
-func unread(origin, reason string) *pb.RobotsSnapshot {
-	return &pb.RobotsSnapshot{Origin: origin, State: pb.RobotsState_ROBOTS_STATE_NO_RESPONSE, Reason: reason}
 }
