@@ -3,6 +3,7 @@ package citability
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 )
@@ -11,15 +12,21 @@ import (
 type draft struct {
 	opening   string
 	sentences []sentence
-	headline  []word
+	allWords  []word // of which each sentence has a part
+	headline  string
 	heading   string // of its section
 	isFirst   bool   // in its section
 
 	words, longestParagraph, items int
 }
 
-func newDraft(page pagefacts.Page, blocks []pagefacts.Block) *draft {
-	d, room, start := &draft{}, maxPassageBytes, ""
+// drafts are used again, since their words take several times the room of the text.
+var drafts = sync.Pool{New: func() any { return new(draft) }}
+
+// read replaces all that the draft held.
+func (d *draft) read(page pagefacts.Page, blocks []pagefacts.Block) {
+	*d = draft{sentences: d.sentences[:0], allWords: d.allWords[:0]}
+	room, start := maxPassageBytes, ""
 	for _, b := range blocks {
 		d.words += b.Words
 		if b.Kind == pagefacts.Paragraph {
@@ -30,13 +37,25 @@ func newDraft(page pagefacts.Page, blocks []pagefacts.Block) *draft {
 		b.End = min(b.End, b.Start+room)
 		room -= b.End - b.Start
 		block := textOf(page, b)
-		d.sentences = appendSentences(d.sentences, block)
-		if len(start) <= openingBytes {
-			start += block + " "
+		d.addSentences(block)
+		if start == "" {
+			start = block
+		} else if len(start) <= openingBytes {
+			start += " " + block
 		}
 	}
 	d.opening = openingOf(strings.TrimSpace(start))
-	return d
+}
+
+func (d *draft) addSentences(block string) {
+	for block != "" {
+		var text string
+		text, block = cutSentence(block)
+		first := len(d.allWords)
+		if d.allWords = appendWords(d.allWords, text); len(d.allWords) > first {
+			d.sentences = append(d.sentences, sentence{text, d.allWords[first:]})
+		}
+	}
 }
 
 // hasSentence is false for a run of labels, such as a list of tags.
@@ -65,14 +84,18 @@ func (d *draft) opensWithStatement() bool {
 func (d *draft) startsDirectly() bool { return !d.sentences[0].opensWith(preambles) }
 
 func (d *draft) namesTopic() bool {
-	topics := map[string]bool{}
-	for _, w := range slices.Concat(d.headline, wordsOf(d.heading)) {
-		eachStem(w, func(stem string) { topics[stem] = true })
+	topics := make([]string, 0, fewWords)
+	for _, w := range appendWords(appendWords(make([]word, 0, fewWords), d.headline), d.heading) {
+		eachStem(w, func(stem string) { topics = append(topics, stem) })
 	}
+	slices.Sort(topics)
 	// Without a heading there is nothing to stray from, and another measure misses it.
 	shared := len(topics) == 0
 	for _, w := range d.sentences[0].words {
-		eachStem(w, func(stem string) { shared = shared || topics[stem] })
+		eachStem(w, func(stem string) {
+			_, found := slices.BinarySearch(topics, stem)
+			shared = shared || found
+		})
 	}
 	return shared
 }
@@ -104,7 +127,7 @@ func (d *draft) hasIdealLength() bool { return idealFrom <= d.words && d.words <
 func (d *draft) hasHeading() bool { return d.isFirst && d.heading != "" }
 
 func (d *draft) answersQuestion() bool {
-	return d.hasHeading() && (strings.Contains(d.heading, "?") || newSentence(d.heading).opensWith(questionOpeners))
+	return d.hasHeading() && (strings.Contains(d.heading, "?") || questionOpeners.begin(appendWords(make([]word, 0, fewWords), d.heading)))
 }
 
 func (d *draft) hasShortParagraphs() bool { return d.longestParagraph <= longParagraph }

@@ -39,7 +39,7 @@ var (
 
 // isHousekeeping reports whether a short paragraph is the publisher's and not the writer's: a byline, a credit or a plug.
 func isHousekeeping(paragraph string) bool {
-	s := newSentence(paragraph)
+	s := sentence{words: appendWords(make([]word, 0, fewWords), paragraph)}
 	isByline := s.at(0) == "by" && len(s.words) > 2 && len(s.words) < scrap && isName(s.words[1]) && s.words[2].isCapitalised()
 	return isByline || strings.Contains(paragraph, "©") || s.opensWith(housekeepingOpeners) || s.has(housekeeping)
 }

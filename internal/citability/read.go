@@ -37,13 +37,15 @@ func Read(page pagefacts.Page) (isStory bool, passages []*pb.Passage) {
 		return true, nil
 	}
 	// The title stands in for an H1 that is only the site's name or a dialog's.
-	headline, hashed := wordsOf(page.Facts.GetH1()+" "+page.Facts.GetTitle()), map[uint64]bool{}
+	headline, hashed := page.Facts.GetH1()+" "+page.Facts.GetTitle(), map[uint64]bool{}
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
 	for _, s := range sectionsOf(page, blocks) {
 		for i, run := range s.split() {
 			if len(passages) == maxPassages {
 				return true, passages
 			}
-			d := newDraft(page, run)
+			d.read(page, run)
 			d.headline, d.heading, d.isFirst = headline, s.heading, i == 0
 			if d.words >= scrap && d.hasSentence() {
 				passages = append(passages, d.passage(hashed))

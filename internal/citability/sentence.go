@@ -14,8 +14,6 @@ const hashMask = 1<<40 - 1
 type sentence struct {
 	text  string
 	words []word
-	// spaced is its words in lower case, each between spaces, so that a phrase can be looked for.
-	spaced string
 }
 
 // A word has no punctuation around it.
@@ -28,8 +26,10 @@ func (w word) isCapitalised() bool {
 
 func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-func wordsOf(text string) []word {
-	words := make([]word, 0, strings.Count(text, " ")+1)
+// fewWords is as many as are worth a place on the stack.
+const fewWords = 64
+
+func appendWords(words []word, text string) []word {
 	for text != "" {
 		// Most words have nothing to trim or lower.
 		end := 0
@@ -51,20 +51,14 @@ func wordsOf(text string) []word {
 	return words
 }
 
-func newSentence(text string) sentence {
-	s := sentence{text: text, words: wordsOf(text)}
-	var spaced strings.Builder
-	spaced.Grow(len(text) + 2)
-	spaced.WriteByte(' ')
+// hash is of the words in lower case, each between spaces.
+func (s sentence) hash() uint64 {
+	spaced := append(make([]byte, 0, 512), ' ')
 	for _, w := range s.words {
-		spaced.WriteString(w.lower)
-		spaced.WriteByte(' ')
+		spaced = append(append(spaced, w.lower...), ' ')
 	}
-	s.spaced = spaced.String()
-	return s
+	return xxh3.Hash(spaced) & hashMask
 }
-
-func (s sentence) hash() uint64 { return xxh3.HashString(s.spaced) & hashMask }
 
 // at returns a word in lower case, or nothing outside the sentence.
 func (s sentence) at(i int) string {
@@ -74,15 +68,13 @@ func (s sentence) at(i int) string {
 	return s.words[i].lower
 }
 
-func (s sentence) opensWith(list phrases) bool { return list.begin(s.spaced) }
+func (s sentence) opensWith(list phrases) bool { return list.begin(s.words) }
 
 func (s sentence) has(list phrases) bool {
-	rest := s.spaced
-	for _, w := range s.words {
-		if list.firstWords.has(w.lower) && list.begin(rest) {
+	for i := range s.words {
+		if list.begin(s.words[i:]) {
 			return true
 		}
-		rest = rest[1+len(w.lower):]
 	}
 	return false
 }
@@ -96,22 +88,19 @@ func lastMark(text string) string {
 	return text[max(len(text)-1, 0):]
 }
 
-// appendSentences divides a block, in which white space is collapsed.
-func appendSentences(sentences []sentence, block string) []sentence {
-	start, wordStart := 0, 0
-	for i := 0; i <= len(block); i++ {
-		if i < len(block) && block[i] != ' ' {
+// cutSentence returns the first sentence of a block, in which white space is collapsed, and the rest.
+func cutSentence(block string) (first, rest string) {
+	wordStart := 0
+	for i := range len(block) {
+		if block[i] != ' ' {
 			continue
 		}
-		if i == len(block) || endsSentence(block[wordStart:i], block[i+1:]) {
-			if s := newSentence(block[start:i]); len(s.words) > 0 {
-				sentences = append(sentences, s)
-			}
-			start = i + 1
+		if endsSentence(block[wordStart:i], block[i+1:]) {
+			return block[:i], block[i+1:]
 		}
 		wordStart = i + 1
 	}
-	return sentences
+	return block, ""
 }
 
 func endsSentence(last, rest string) bool {

@@ -97,6 +97,7 @@ func mayBeEnglish(lang string) bool {
 func readsAsEnglish(page pagefacts.Page, blocks []pagefacts.Block) bool {
 	words, common := 0, 0
 	isEnglish := func() bool { return words > 0 && 100*common >= commonPercent*words }
+	room := make([]word, 0, 2*fewWords)
 	for _, b := range blocks {
 		if words >= largeSample || words >= smallSample && isEnglish() {
 			break
@@ -105,7 +106,7 @@ func readsAsEnglish(page pagefacts.Page, blocks []pagefacts.Block) bool {
 			continue
 		}
 		words += b.Words
-		for _, w := range wordsOf(textOf(page, b)) {
+		for _, w := range appendWords(room, textOf(page, b)) {
 			if commonEnglish.has(w.lower) {
 				common++
 			}

@@ -1,6 +1,9 @@
 package citability
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A wordSet is asked about every word of an article and has hardly any of them, so it first looks at a word's shape.
 type wordSet struct {
@@ -25,24 +28,27 @@ func (s *wordSet) add(w string) { s.shapes[shapeOf(w)], s.words[w] = true, true 
 func (s *wordSet) has(w string) bool { return w != "" && s.shapes[shapeOf(w)] && s.words[w] }
 
 type phrases struct {
-	// spaced holds each as a sentence's spaced form would.
-	spaced     []string
+	all        [][]string
 	firstWords *wordSet
 }
 
 func phrasesOf(list string) phrases {
-	all := phrases{firstWords: setOf("")}
+	p := phrases{firstWords: setOf("")}
 	for phrase := range strings.SplitSeq(list, ",") {
-		all.spaced = append(all.spaced, " "+strings.TrimSpace(phrase)+" ")
-		all.firstWords.add(strings.Fields(phrase)[0])
+		words := strings.Fields(phrase)
+		p.all = append(p.all, words)
+		p.firstWords.add(words[0])
 	}
-	return all
+	return p
 }
 
-// begin reports whether spaced text starts with one of them.
-func (p phrases) begin(spaced string) bool {
-	for _, phrase := range p.spaced {
-		if strings.HasPrefix(spaced, phrase) {
+// begin reports whether some words start with one of them.
+func (p phrases) begin(words []word) bool {
+	if len(words) == 0 || !p.firstWords.has(words[0].lower) {
+		return false
+	}
+	for _, phrase := range p.all {
+		if len(phrase) <= len(words) && slices.EqualFunc(phrase, words[:len(phrase)], func(want string, w word) bool { return want == w.lower }) {
 			return true
 		}
 	}
