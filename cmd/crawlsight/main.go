@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
 	"github.com/crawlsight/crawlsight/internal/chdb"
 	"github.com/crawlsight/crawlsight/internal/display"
+	"github.com/crawlsight/crawlsight/internal/heap"
 )
 
 // Exit statuses. A finished command exits 0 whatever it found, unless it was given a gate.
@@ -28,7 +28,7 @@ func main() {
 }
 
 func run() (exitStatus int) {
-	defer runtime.KeepAlive(heapFloor())
+	heap.Pace()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
 
@@ -59,11 +59,3 @@ func run() (exitStatus int) {
 type badInput struct{ error }
 
 func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
-
-// heapFloor returns memory that is never touched, and so takes none. The collector counts it, and runs less often while the heap is small.
-func heapFloor() []byte {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
-	}
-	return make([]byte, 64<<20)
-}
