@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/metrics"
 	"github.com/crawlsight/crawlsight/internal/retry"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 const (
@@ -236,51 +234,4 @@ func (c *consumer[M]) attempt(ctx context.Context, batch []jetstream.Msg) (err e
 		return c.trySuspect(ctx, batch[0], messages[0])
 	}
 	return c.Handle(ctx, messages)
-}
-
-// urlOf is the log field for what a message is about.
-func urlOf(message proto.Message) zap.Field {
-	switch m := message.(type) {
-	case interface{ GetUrl() string }:
-		return zap.String("url", m.GetUrl())
-	case *pb.PageFetched:
-		return zap.String("url", m.Discovered.GetUrl())
-	case *pb.OriginDiscovered:
-		return zap.String("url", m.Origin)
-	}
-	return zap.Skip()
-}
-
-func deliveries(msg jetstream.Msg) uint64 {
-	metadata, err := msg.Metadata()
-	if err != nil {
-		return 1
-	}
-	return metadata.NumDelivered
-}
-
-// keepAlive tells the broker that the messages are still being worked on, until stop is called.
-func keepAlive(messages []jetstream.Msg) (stop func()) {
-	var mu sync.Mutex
-	var timer *time.Timer
-	stopped := false
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(ackWait/5, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if stopped {
-			return
-		}
-		for _, msg := range messages {
-			_ = msg.InProgress() // fails only for those already settled, or while the broker is away
-		}
-		timer.Reset(ackWait / 5)
-	})
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		stopped = true
-		timer.Stop()
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/crawlsight/crawlsight/internal/citability"
 	"github.com/crawlsight/crawlsight/internal/report"
@@ -67,30 +66,6 @@ func figure(value *int) string {
 		return "none"
 	}
 	return fmt.Sprint(*value)
-}
-
-func citabilityFact(c report.Citability) Fact {
-	fact := Fact{"Citability", "none", fmt.Sprintf("it holds for %s only", c.Languages)}
-	if c.Mean != nil {
-		fact.Value, fact.Details = fmt.Sprintf("%.1f", *c.Mean), fmt.Sprintf("the mean of %s; %s", text.Count(c.Articles, "article"), fact.Details)
-	}
-	if c.Unscored > 0 {
-		fact.Details += fmt.Sprintf(", and %s could not be scored", text.Count(c.Unscored, "article"))
-	}
-	return fact
-}
-
-func describeImpressions(i *rules.Impressions) string {
-	details := fmt.Sprintf("on %s, imported %s; ", text.Count(i.Pages, "page"), i.ImportedAt.Format(time.DateOnly))
-	if i.Blocked == 0 {
-		details += "none is known to be blocked now"
-	} else {
-		details += fmt.Sprintf("now blocked: %s that had %s", text.Count(i.Blocked, "page"), text.Number(i.BlockedImpressions))
-	}
-	if i.Unseen > 0 {
-		details += fmt.Sprintf("; the run has no answer for %s", text.Number(i.Unseen))
-	}
-	return details
 }
 
 // readiness prints the section. Causes are those of agent readiness, worst first.
@@ -173,54 +148,3 @@ func (s *Screen) everyCode(r *report.Readiness, causes []cause) {
 }
 
 var codeStyles = map[finding.Status]style{finding.Pass: green, finding.Warn: yellow, finding.Fail: red, finding.NeedsAPI: yellow, finding.ManualReview: cyan, finding.NotApplicable: dim}
-
-// Components writes those of an article's citability.
-func Components(c citability.Components) string {
-	originality := "originality not measured"
-	if c.Originality != nil {
-		originality = fmt.Sprintf("originality %.0f", *c.Originality)
-	}
-	return fmt.Sprintf("direct answer %.0f, stands alone %.0f, structure %.0f, figures %.0f, %s", c.DirectAnswer, c.StandsAlone, c.Structure, c.Figures, originality)
-}
-
-func (s *Screen) article(a *citability.Article) {
-	excerpt := func(e citability.Excerpt) span {
-		return plain("%.1f  “%s” (%s)", e.Score, e.Opening, text.Count(e.Words, "word"))
-	}
-	rows := [][]span{{{dim, "Citability"}, plain("%.1f  %s", a.Score, Components(a.Components))}, {{dim, "Best passage"}, excerpt(a.Best)}, {{dim, "Weakest"}, excerpt(a.Weakest)}}
-	if a.Passages == 1 {
-		rows = rows[:1]
-	}
-	for i, advice := range a.Advice {
-		rows = append(rows, []span{{dim, map[int]string{0: "Advice"}[i]}, plain("%s", advice)})
-	}
-	s.table("  ", rows)
-}
-
-// Impressions prints an import, held against a run.
-func (s *Screen) Impressions(i *rules.Impressions, run report.Run) {
-	s.line(span{bold, "Generative-AI impressions of " + run.Site}, span{dim, "  held against run " + run.ID})
-	s.hanging(plain("%s %s.", text.Count(i.Total, "impression"), describeImpressions(i)), plain("  "))
-	s.blockedPages(i, len(i.Worst))
-	if i.Unseen > 0 {
-		s.line()
-		s.hanging(span{dim, "`crawlsight audit --urls FILE` takes the same file, and fetches every page in it."})
-	}
-}
-
-func (s *Screen) blockedPages(i *rules.Impressions, most int) {
-	if i.Blocked == 0 {
-		return
-	}
-	s.line()
-	s.line(span{yellow, "  Had impressions, now blocked"})
-	shown := i.Worst[:min(len(i.Worst), most)]
-	var rows [][]span
-	for _, p := range shown {
-		rows = append(rows, []span{{bold, text.Number(p.Impressions)}, plain("%s", strings.Join(nonEmpty(strings.Join(nonEmpty(p.URL, p.RedirectsTo), " → "), p.Rule, text.Clip(p.Snippet, 80), p.Intended), " · "))})
-	}
-	s.table("    ", rows)
-	if i.Blocked > len(shown) {
-		s.line(span{dim, fmt.Sprintf("    and %s more", text.Number(i.Blocked-len(shown)))})
-	}
-}
