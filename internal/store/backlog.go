@@ -10,7 +10,7 @@ import (
 
 const urlsPerBatch = 1000
 
-const notFetched = `url NOT IN (SELECT url FROM stage_results WHERE run_id = $1 AND stage = 'eligibility')`
+const notFetched = `sipHash128(url) NOT IN (SELECT sipHash128(url) FROM stage_results WHERE run_id = $1 AND stage = 'eligibility')`
 
 // NewestSitemapEntries streams the newest of the sitemap entries that the run may fetch. Among equals
 // the order is that of a hash, so that a budget takes the same fair sample every night.

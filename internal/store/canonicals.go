@@ -8,9 +8,12 @@ import (
 )
 
 const (
-	naming = `SELECT url, canonical_to, title, h1, text_hash FROM stage_results FINAL WHERE run_id = $1 AND stage = 'eligibility' AND canonical_to != ''`
-	named  = `FROM stage_results FINAL WHERE run_id = $1 AND stage = 'eligibility' AND url IN (SELECT canonical_to FROM stage_results WHERE run_id = $1 AND canonical_to != '')`
-	wasOK  = ` AND outcome = 'fetched' AND status BETWEEN 200 AND 299`
+	naming = `FROM stage_results FINAL WHERE run_id = $1 AND stage = 'eligibility' AND canonical_to != ''`
+	named  = `FROM stage_results FINAL WHERE run_id = $1 AND stage = 'eligibility'
+		AND sipHash128(url) IN (SELECT sipHash128(canonical_to) FROM stage_results WHERE run_id = $1 AND canonical_to != '')`
+	wasOK = ` AND outcome = 'fetched' AND status BETWEEN 200 AND 299`
+	// likeness is what two pages are compared by. An empty title or H1 is 0.
+	likeness = `text_hash, if(title = '', 0, cityHash64(title)) AS title_hash, if(h1 = '', 0, cityHash64(h1)) AS h1_hash `
 )
 
 // canonicals is what came of the URLs that pages name as their canonical. Those that were served
@@ -38,9 +41,10 @@ func (c canonicals) fields() string {
 	if !c.anyServed {
 		return ""
 	}
-	return `, toBool(canonical_to IN (SELECT url ` + named + wasOK + `)) AS target_served, toBool(url IN (
-		SELECT page.url FROM (` + naming + `) AS page JOIN (SELECT url, title, h1, text_hash ` + named + wasOK + `) AS target ON page.canonical_to = target.url
-		WHERE page.text_hash = target.text_hash OR page.title != '' AND page.title = target.title OR page.h1 != '' AND page.h1 = target.h1)) AS target_alike`
+	return `, toBool(sipHash128(canonical_to) IN (SELECT sipHash128(url) ` + named + wasOK + `)) AS target_served, toBool(sipHash128(url) IN (
+		SELECT page.key FROM (SELECT sipHash128(url) AS key, sipHash128(canonical_to) AS target_key, ` + likeness + naming + `) AS page
+		JOIN (SELECT sipHash128(url) AS key, ` + likeness + named + wasOK + `) AS target ON page.target_key = target.key
+		WHERE page.text_hash = target.text_hash OR page.title_hash != 0 AND page.title_hash = target.title_hash OR page.h1_hash != 0 AND page.h1_hash = target.h1_hash)) AS target_alike`
 }
 
 func (c canonicals) of(row *evidenceRow) rules.Canonical {

@@ -14,7 +14,8 @@ import (
 
 const (
 	isPageStage = `stage IN ('eligibility', 'guard', 'probe', 'render', 'robots')`
-	isListed    = `toBool(url IN (SELECT url FROM sitemap_rows WHERE run_id = $1)) AS in_sitemap, toBool(source IN ('start', 'list') OR in_sitemap) AS listed`
+	// A set of all the URLs of a run is one of their hashes, which take a fraction of the memory.
+	isListed = `toBool(sipHash128(url) IN (SELECT sipHash128(url) FROM sitemap_rows WHERE run_id = $1)) AS in_sitemap, toBool(source IN ('start', 'list') OR in_sitemap) AS listed`
 )
 
 // A Count is how many URLs have a result from each page stage, and from any.
@@ -114,7 +115,7 @@ func (r RunRows) evidence(ctx context.Context, settings *pb.Settings, pageFields
 		evidence.Files = append(evidence.Files, &pb.StageResult{Url: row.URL, Stage: enum.Stages.Value(row.Stage), Candidates: row.candidates()})
 		return nil
 	}, `SELECT url, stage, `+candidateFields+` FROM stage_results FINAL
-		WHERE run_id = $1 AND stage IN ('robots_file', 'sitemap_file', 'site_file') ORDER BY url, stage`, r.key.RunID); err != nil {
+		PREWHERE stage IN ('robots_file', 'sitemap_file', 'site_file') WHERE run_id = $1 ORDER BY url, stage`, r.key.RunID); err != nil {
 		return evidence, err
 	}
 	err = scan(ctx, r.conn, func(row *evidenceRow) error {

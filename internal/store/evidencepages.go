@@ -78,9 +78,16 @@ func (row *evidenceRow) page(targets canonicals) *judge.Page {
 
 // pages joins each URL's rows, which the table's order puts side by side: eligibility first and robots last.
 // A URL that lacks one of those two is passed over. Before scoring, Count shows that there is none.
+//
+// It drops the rows of later fetches itself. FINAL takes four times as long, on arrays of LowCardinality.
 func (r RunRows) pages(ctx context.Context, fields string, targets canonicals, visit func(*judge.Page) error) error {
 	page := &judge.Page{}
+	var lastURL, lastStage string
 	return scan(ctx, r.conn, func(row *evidenceRow) error {
+		if row.URL == lastURL && row.Stage == lastStage {
+			return nil
+		}
+		lastURL, lastStage = row.URL, row.Stage
 		stage := enum.Stages.Value(row.Stage)
 		if stage == pb.Stage_STAGE_ELIGIBILITY {
 			page = row.page(targets)
@@ -104,5 +111,5 @@ func (r RunRows) pages(ctx context.Context, fields string, targets canonicals, v
 		return nil
 	}, `SELECT url, stage, template, outcome, status, is_html, `+packed("content_signal")+`, may_need_scripts, if(source = 'script', referrer, '') AS revealed_by,
 			`+isListed+`, `+fields+`
-		FROM stage_results FINAL WHERE run_id = $1 AND `+isPageStage+` ORDER BY run_id, url, stage`, r.key.RunID)
+		FROM stage_results WHERE run_id = $1 AND `+isPageStage+` ORDER BY run_id, url, stage, precedence DESC`, r.key.RunID)
 }

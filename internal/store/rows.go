@@ -63,7 +63,10 @@ func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error,
 func Streaming(ctx context.Context) context.Context {
 	const spillBytes = 128 << 20
 	return withSettings(ctx, clickhouse.Settings{
-		"max_threads": 1, "max_block_size": 2048, "max_bytes_before_external_group_by": spillBytes, "max_bytes_before_external_sort": spillBytes, "max_bytes_ratio_before_external_sort": 0,
+		"max_threads": 1, "max_block_size": 2048, "read_in_order_use_buffering": 0,
+		// To search the primary key for a set takes 2 KB for each of its URLs.
+		"use_index_for_in_with_subqueries_max_values": 10_000,
+		"max_bytes_before_external_group_by":          spillBytes, "max_bytes_before_external_sort": spillBytes, "max_bytes_ratio_before_external_sort": 0,
 	})
 }
 

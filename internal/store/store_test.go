@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,7 +51,7 @@ func fetch(title string, after time.Duration) []*pb.FindingsEmitted {
 	}
 }
 
-func TestViewsShowEachRowOnceAndTheEarliestFetch(t *testing.T) {
+func TestViewsAndTheJudgeGetEachRowOnceAndTheEarliestFetch(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, db *store.Store) {
 		settings, rows := testenv.Settings("https://example.com/"), db.Run("run", started)
 		// The refetches fall in the next month, and the messages arrive out of order and twice.
@@ -74,6 +75,17 @@ func TestViewsShowEachRowOnceAndTheEarliestFetch(t *testing.T) {
 		}
 		if count, err := rows.Count(t.Context()); err != nil || count != (store.Count{Eligibility: 1, Robots: 1, Distinct: 1}) {
 			t.Errorf("got %+v, %v", count, err)
+		}
+		evidence, err := rows.Evidence(t.Context(), settings)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var judged []string
+		if err := evidence.Pages(func(page *judge.Page) error {
+			judged = append(judged, page.Access[0].Rule)
+			return nil
+		}); err != nil || !slices.Equal(judged, []string{"first"}) {
+			t.Errorf("the judge was given the fetches %q, %v", judged, err)
 		}
 	})
 }
