@@ -1,7 +1,7 @@
 package bus
 
 import (
-	"fmt"
+	"encoding/hex"
 	"strings"
 	"time"
 
@@ -167,7 +167,10 @@ func (q Queue) config(run string, concurrency uint32) jetstream.ConsumerConfig {
 }
 
 // idOf is the subject token or key for any text.
-func idOf(text string) string { return fmt.Sprintf("%x", xxh3.HashString128(text).Bytes()) }
+func idOf(text string) string {
+	hash := xxh3.HashString128(text).Bytes()
+	return hex.EncodeToString(hash[:])
+}
 
 // hostToken spells a host in the characters that subjects and keys allow.
 func hostToken(host string) string {
@@ -177,5 +180,5 @@ func hostToken(host string) string {
 		}
 		return '_'
 	}, host)
-	return fmt.Sprintf("%.64s-%.8s", readable, idOf(host))
+	return readable[:min(len(readable), 64)] + "-" + idOf(host)[:8]
 }

@@ -163,6 +163,9 @@ func isRefusal(status int) bool {
 // retryAfter reads the header in either of its forms; zero means none.
 func retryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
+	if value == "" {
+		return 0
+	}
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
 	}

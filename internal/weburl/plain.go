@@ -39,11 +39,19 @@ func (u URL) resolvePlain(reference string) (URL, bool) {
 		return URL{}, false
 	}
 	folder := u.Path[:strings.LastIndexByte(u.Path, '/')+1]
-	for reference = strings.TrimPrefix(reference, "./"); strings.HasPrefix(reference, "../") && len(folder) > 1; {
-		reference, folder = reference[len("../"):], folder[:strings.LastIndexByte(folder[:len(folder)-1], '/')+1]
+	for reference = strings.TrimPrefix(reference, "./"); strings.HasPrefix(reference, "../"); reference = reference[len("../"):] {
+		if len(folder) > 1 { // the root is its own parent
+			folder = folder[:strings.LastIndexByte(folder[:len(folder)-1], '/')+1]
+		}
 	}
 	target := folder + reference
 	return u.withPlain(target), isPlainTarget(target)
+}
+
+// namesNoPage knows the other schemes that most pages link to.
+func namesNoPage(reference string) bool {
+	scheme, _, hasScheme := strings.Cut(reference, ":")
+	return hasScheme && (scheme == "mailto" || scheme == "tel" || scheme == "javascript")
 }
 
 func (u URL) withPlain(target string) URL {

@@ -16,7 +16,7 @@ func agrees(t rapid.TB, document, reference string) bool {
 		return false
 	}
 	got, isTaken := base.resolvePlain(reference)
-	if want, isValid := base.Base("").resolveInFull(reference); isTaken && (got != want || !isValid) {
+	if want, isValid := base.Base("").resolveInFull(reference); isTaken && (got != want || !isValid) || isValid && namesNoPage(reference) {
 		t.Fatalf("%q in %s gives %v, not %v", reference, base, got, want)
 	}
 	if absolute, isTaken := parsePlain(reference); isTaken && absolute != got {
@@ -26,7 +26,7 @@ func agrees(t rapid.TB, document, reference string) bool {
 }
 
 func TestAPlainURLIsReadAsTheParserReadsIt(t *testing.T) {
-	starts := []string{"", "", "/", "../", "./", "../../../", "//b.test", "http://B.test:80", "https://u:p@b.test", "https://0x7f.1", "http://", "https:", "https://é.test"}
+	starts := []string{"", "", "/", "../", "./", "../../../", "//b.test", "http://B.test:80", "https://u:p@b.test", "https://0x7f.1", "http://", "https:", "tel", "mailto:", "https://é.test"}
 	pieces := append(strings.Split(`aZ9-._~/!$&()*+,;=:?@#%'"\^|{} é`+"\t", ""), "/", "/", "/", "a", "a", "..", "../", "%2e", "%2E", "%41", "%c3", "%z1")
 	documents := []string{"https://a.test:8443/", "http://a.test/b/c.html?d/e", "http://a.test/b//c/", "http://a.test/c:/d"}
 	taken := 0

@@ -185,6 +185,9 @@ func (b Base) Resolve(reference string) (URL, bool) {
 			return u, true
 		}
 	}
+	if namesNoPage(reference) {
+		return URL{}, false
+	}
 	return b.resolveInFull(reference)
 }
 

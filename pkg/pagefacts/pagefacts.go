@@ -169,7 +169,8 @@ func (e *extractor) run() {
 }
 
 func (e *extractor) startTag() {
-	t := tag{name: e.names.get(e.tokens.Name()), Attributes: &e.tokens.Attributes, raw: e.tokens.Raw()}
+	var t tag // a literal would be built aside and copied, which shows in a profile
+	t.name, t.Attributes, t.raw = e.names.get(e.tokens.Name()), &e.tokens.Attributes, e.tokens.Raw()
 	if t.Has(attrRole) {
 		t.role = e.roles.get(t.Value(attrRole), firstRole)
 	}

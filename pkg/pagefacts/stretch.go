@@ -33,7 +33,8 @@ var ascii = func() (table [utf8.RuneSelf]struct{ written, space, alphanumeric ui
 // read takes valid UTF-8.
 func (s *stretch) read(text []byte) {
 	if len(text) == 1 && (text[0] == '\n' || text[0] == ' ') { // what stands between most tags
-		*s = stretch{spaceBefore: true, spaceAfter: true, buffer: s.buffer}
+		s.text, s.characters, s.weight = nil, 0, 0
+		s.spaceBefore, s.spaceAfter, s.endsCounted = true, true, false
 		return
 	}
 	s.buffer = slices.Grow(s.buffer[:0], len(text)+1)
