@@ -37,7 +37,9 @@ func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
 	u, s := newUser(t), newPublisher(t, pages)
 	u.limit = 10 * time.Minute
 	db := u.database()
-	watched := slices.Concat(u.natsCluster(1), u.replicas(1, "fetcher", "robots", "eligibility", "discovery", "scorer"))
+	watched := slices.Concat(u.natsCluster(1), u.replicas(1, "fetcher", "robots", "eligibility", "discovery"))
+	scorer := u.replicas(1, "scorer")[0]
+	watched = append(watched, scorer)
 	audit := u.start("audit", s.URL, "--no-workers", "--max-pages", "0")
 	testenv.Await(t, "the crawl to be under way", func() bool { return len(s.log("/")) > 2000 })
 	db.signal(syscall.SIGKILL)
@@ -60,7 +62,7 @@ func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
 			t.Errorf("%s grew from %d to %d MiB", d.name, before[i], after[i])
 		}
 	}
-	watched[4].await("/readyz", http.StatusServiceUnavailable).await("/healthz", http.StatusOK)
+	scorer.await("/readyz", http.StatusServiceUnavailable).await("/healthz", http.StatusOK)
 
 	db.start()
 	audit.output(t)

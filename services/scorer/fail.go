@@ -22,8 +22,15 @@ const mostFailures = 5
 // persist repeats an idempotent step while the database is away, and for a while if it is there and refuses.
 func (s *scorer) persist(ctx context.Context, step func() error) error {
 	var refusedSince time.Time
-	return retry.Logged(ctx, s.Patience, s.run.Log, "waiting for the database", func() error {
-		err := step()
+	isRepeat := false
+	return retry.Logged(ctx, s.Patience, s.run.Log, "waiting for the database", func() (err error) {
+		// A step may build thousands of rows before it finds the database still away.
+		if isRepeat {
+			err = s.Store.Check(ctx)
+		}
+		if isRepeat = true; err == nil {
+			err = step()
+		}
 		if err == nil || retry.IsOutage(err) || errors.Is(err, errMovedOn) {
 			return retry.Final(err)
 		}

@@ -3,8 +3,10 @@ package scorer
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/report"
+	"github.com/crawlsight/crawlsight/internal/retry"
 	"github.com/crawlsight/crawlsight/internal/testenv"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -30,5 +32,19 @@ func TestAScorerThatLagsLeavesTheReportOfAClosedRunAlone(t *testing.T) {
 	}
 	if got := testenv.SQL(t, db, "SELECT state, pages FROM runs"); got != "done\t1" {
 		t.Errorf("the run is stored as %q", got)
+	}
+}
+
+func TestAStepIsNotRepeatedUntilTheDatabaseAnswers(t *testing.T) {
+	b, gone := testenv.Bus(t, testenv.Broker(t)), testenv.Store(t, testenv.DSN(t, "http"))
+	gone.Close()
+	s := &scorer{Deps: Deps{Store: gone, Patience: 500 * time.Millisecond}, run: testenv.Run(t, b, testenv.Settings("https://example.com/"))}
+	steps := 0
+	err := s.persist(t.Context(), func() error {
+		steps++
+		return gone.Check(t.Context())
+	})
+	if steps != 1 || !retry.IsOutage(err) {
+		t.Errorf("the step was taken %d times, and ended in %v", steps, err)
 	}
 }
