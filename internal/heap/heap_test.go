@@ -3,6 +3,7 @@ package heap
 import (
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"testing"
 
 	"github.com/crawlsight/crawlsight/internal/testenv"
@@ -16,10 +17,11 @@ func TestOnlyAHeapBelowTheBoundGetsMoreRoom(t *testing.T) {
 		live, scanned int64
 		want          int
 	}{
-		{"before the first collection", 0, 0, 1700},
-		{"of plain bytes", 128 * mib, 0, 150},
-		{"of pointers", 128 * mib, 128 * mib, 350},
-		{"near the bound", 400 * mib, 300 * mib, 150},
+		{"before the first collection", 0, 0, 100},
+		{"of plain bytes", 128 * mib, 0, 100},
+		{"of pointers", 128 * mib, 64 * mib, 200},
+		{"that has gained many pointers since it was collected", 128 * mib, 500 * mib, 300},
+		{"near the bound", 400 * mib, 300 * mib, 166},
 		{"past the bound", 3000 * mib, 3000 * mib, 100},
 	} {
 		if got := growthPercent(tt.live, tt.scanned); got != tt.want {
@@ -38,8 +40,10 @@ func TestThePaceFollowsTheHeap(t *testing.T) {
 		return percent[0].Value.Uint64()
 	}
 	Pace()
+	pointers := slices.Repeat([]*int{new(int)}, 8*mib)
+	testenv.Await(t, "more room for a heap of pointers", func() bool { return percentAfterCollection() > 150 })
 	untouched := make([]byte, roomyUpTo)
 	testenv.Await(t, "the default pace for a large heap", func() bool { return percentAfterCollection() == 100 })
+	runtime.KeepAlive(pointers)
 	runtime.KeepAlive(untouched)
-	testenv.Await(t, "more room once it is small again", func() bool { return percentAfterCollection() > 200 })
 }

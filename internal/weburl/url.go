@@ -180,7 +180,7 @@ func (u URL) Base(href string) Base {
 // Resolve returns the http or https URL that a reference names, if it names one. Of a
 // reference past MaxBytes it returns a beginning, which is still TooLong.
 func (b Base) Resolve(reference string) (URL, bool) {
-	if b.url.Host != "" {
+	if b.url.Host != "" && len(reference) <= MaxBytes {
 		if u, isPlain := b.url.resolvePlain(reference); isPlain {
 			return u, true
 		}

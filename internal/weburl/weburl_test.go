@@ -109,6 +109,9 @@ func TestHugeReferencesAreCutShort(t *testing.T) {
 	if u, ok := base.Resolve(strings.Repeat("a/", 1<<20)); !ok || !u.TooLong() || !strings.HasPrefix(u.Path, "/a/") {
 		t.Errorf("got %.40s, %t", u, ok)
 	}
+	if u, ok := mustParse(t, "https://example.com/a/").Base("").Resolve(strings.Repeat("../", 1<<20) + "b"); ok && !u.TooLong() {
+		t.Errorf("a million steps up gave %s", u)
+	}
 	if _, ok := base.Resolve("//" + strings.Repeat("a@", 1<<20)); ok {
 		t.Error("a host of a million users was resolved")
 	}
