@@ -1,7 +1,7 @@
 -- The tables are Crawlsight's own; analysts use the views.
 --
 -- Messages are delivered at least once, so every table replaces rows by key and every
--- read uses FINAL. Partitions are months, not runs, to keep the number of parts small.
+-- read drops the others. Partitions are months, not runs, to keep the number of parts small.
 
 -- +goose NO TRANSACTION
 -- +goose Up
