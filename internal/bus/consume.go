@@ -38,6 +38,8 @@ type Handler[M proto.Message] struct {
 	GiveUp func(ctx context.Context, message M, reason string) error
 	// RequestsSite marks work that sends requests to the site. Once the run is stopped, its messages go to GiveUp.
 	RequestsSite bool
+	// Deadline, unless it is zero, is when the work is cancelled and the remaining messages go to GiveUp.
+	Deadline time.Time
 	// LongRunning work is cancelled and redelivered when the process drains, instead of being waited for.
 	LongRunning bool
 }
@@ -61,6 +63,8 @@ func Each[M proto.Message](handle func(context.Context, M) error) func(context.C
 func Consume[M proto.Message](ctx context.Context, run *Run, queue Queue, handler Handler[M]) error {
 	if reason := run.StopReason(); reason != "" && handler.RequestsSite {
 		handler.Handle = Each(func(ctx context.Context, m M) error { return handler.GiveUp(ctx, m, reason) })
+	} else if !handler.Deadline.IsZero() {
+		handler.Handle = withDeadline(handler)
 	}
 	c := &consumer[M]{
 		Handler:       handler,

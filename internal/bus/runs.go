@@ -26,9 +26,10 @@ type Run struct {
 	ID        string
 	StartedAt time.Time
 	Settings  *pb.Settings
-	// Stop is a snapshot from when this Run was loaded.
-	Stop pb.Stop
-	Log  *zap.Logger
+	// Stop and DefersLinks are snapshots from when this Run was loaded.
+	Stop        pb.Stop
+	DefersLinks bool
+	Log         *zap.Logger
 
 	bus    *Bus
 	hosts  sync.Map // by host, whether it has been given a queue
@@ -38,12 +39,13 @@ type Run struct {
 
 func (b *Bus) newRun(record *pb.Run) *Run {
 	return &Run{
-		ID:        record.Id,
-		StartedAt: record.StartedAt.AsTime(),
-		Settings:  record.Settings,
-		Stop:      record.Stop,
-		Log:       b.log.With(zap.String("run", record.Id)),
-		bus:       b,
+		ID:          record.Id,
+		StartedAt:   record.StartedAt.AsTime(),
+		Settings:    record.Settings,
+		Stop:        record.Stop,
+		DefersLinks: record.DefersLinks,
+		Log:         b.log.With(zap.String("run", record.Id)),
+		bus:         b,
 	}
 }
 
@@ -57,11 +59,6 @@ func (r *Run) StopReason() string {
 	default:
 		return ""
 	}
-}
-
-// Deadline returns the time at which a run is stopped, if its settings have a deadline.
-func Deadline(startedAt time.Time, settings *pb.Settings) (at time.Time, has bool) {
-	return startedAt.Add(settings.Deadline.AsDuration()), settings.Deadline != nil
 }
 
 // CreateRun records a run in the state SUBMITTING, unless it exists, and creates its streams with their
@@ -192,6 +189,15 @@ func (r *Run) Advance(ctx context.Context, to pb.RunState) error {
 		moves := record.State < to
 		record.State = to
 		return moves
+	})
+}
+
+// DeferLinks has the services record links and not admit them. It must be called before the crawl starts.
+func (r *Run) DeferLinks(ctx context.Context) error {
+	return r.change(ctx, func(record *pb.Run) bool {
+		changes := !record.DefersLinks && record.State < pb.RunState_RUN_STATE_CRAWLING
+		record.DefersLinks = true
+		return changes
 	})
 }
 

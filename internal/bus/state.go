@@ -68,6 +68,31 @@ func (r *Run) AwaitRobots(ctx context.Context, origin string) (*pb.RobotsSnapsho
 	return snapshot, nil
 }
 
+// SaveSitemapCopy gives the run what an earlier run knows of a sitemap.
+func (r *Run) SaveSitemapCopy(ctx context.Context, stored *pb.SitemapCopy) error {
+	bucket, err := r.openBucket(ctx)
+	if err != nil {
+		return err
+	}
+	return r.bus.updateKey(ctx, bucket, sitemapKey+idOf(stored.Url), func([]byte) ([]byte, error) {
+		return proto.Marshal(stored)
+	})
+}
+
+// SitemapCopy returns what SaveSitemapCopy was given for a URL, or nil.
+func (r *Run) SitemapCopy(ctx context.Context, url string) (*pb.SitemapCopy, error) {
+	bucket, err := r.openBucket(ctx)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := r.bus.get(ctx, bucket, sitemapKey+idOf(url))
+	if err != nil || encoded == nil {
+		return nil, err
+	}
+	stored := &pb.SitemapCopy{}
+	return stored, proto.Unmarshal(encoded, stored)
+}
+
 // CountVariants adds to the count of a URL's admitted variants, and returns the total.
 func (r *Run) CountVariants(ctx context.Context, url string, add int) (int, error) {
 	return r.count(ctx, variantsKey+idOf(url), add)

@@ -134,6 +134,7 @@ const (
 const (
 	hostKey     = "host."     // + host token: the host has a queue
 	robotsKey   = "robots."   // + id of the origin: a RobotsSnapshot
+	sitemapKey  = "sitemap."  // + id of the URL: the SitemapCopy from an earlier run
 	variantsKey = "variants." // + id of a path: how many of its query variants were admitted
 	probesKey   = "probes"    // the ProbeTallies
 	failuresKey = "failures"  // how often the scorers have failed at the run

@@ -3,7 +3,8 @@ package store
 import (
 	"context"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -20,48 +21,62 @@ const notFetched = `sipHash128(url) NOT IN (
 	SELECT sipHash128(url) FROM stage_results WHERE run_id = $1 AND stage = 'eligibility'
 )`
 
-// NewestSitemapEntries streams the sitemap entries that the run may fetch, newest first.
-// Ties are ordered by a hash, so that a page budget takes the same unbiased sample in every run.
-func (r RunRows) NewestSitemapEntries(ctx context.Context, limit uint64, each batchFunc) error {
-	return r.sitemapEntries(ctx, "true", limit, each)
-}
-
-// UnfetchedSitemapEntries is like NewestSitemapEntries, but leaves out the entries that the run has dealt with.
-func (r RunRows) UnfetchedSitemapEntries(ctx context.Context, limit uint64, each batchFunc) error {
-	const hostHasRoom = `url NOT IN (SELECT url FROM skip_log WHERE run_id = $1 AND reason = 'too_many_hosts')`
-	return r.sitemapEntries(ctx, notFetched+" AND "+hostHasRoom, limit, each)
-}
-
-func (r RunRows) sitemapEntries(ctx context.Context, condition string, limit uint64, each batchFunc) error {
-	query := `
-		SELECT url, toString(min(sitemap)) AS found_in, toUInt32(0) AS fewest_hops
-		FROM sitemap_rows
-		WHERE run_id = $1 AND skip = '' AND ` + condition + `
-		GROUP BY url
-		ORDER BY max(modified) DESC NULLS LAST, cityHash64(path(url), queryString(url)), url
-		LIMIT $2`
-	return r.backlog(ctx, &pb.UrlDiscovered{Source: pb.Source_SOURCE_SITEMAP}, each, query, r.key.RunID, limit)
+// DeferredLinks streams up to limit links that the run has recorded, and that the plan does not cover: those to
+// unknown URLs, and then those to URLs that were no page of their own at their last check. The site's menus come first,
+// whether they are known or not, and then the other links on the start page.
+func (r RunRows) DeferredLinks(ctx context.Context, settings *pb.Settings, limit uint64, each batchFunc) error {
+	navigation := []string{""} // IN needs at least one value
+	err := r.pages(ctx, "stage = 'eligibility' AND url = $2", func(page *aggregate.Page) error {
+		navigation = append(navigation, page.Navigation...)
+		return nil
+	}, settings.StartUrl)
+	if err != nil {
+		return err
+	}
+	const isLinked = `cityHash64(url) IN (SELECT cityHash64(url) FROM skip_log WHERE run_id = $1)`
+	const query = `
+		WITH url IN $3 AS in_menu,
+			cityHash64(url) NOT IN (
+				SELECT cityHash64(url) FROM url_rows WHERE site = $2 AND ` + isLinked + `
+				UNION ALL
+				SELECT cityHash64(url) FROM sitemap_rows WHERE run_id = $1 AND ` + isLinked + `
+			) AS is_unknown,
+			cityHash64(url) IN (
+				SELECT cityHash64(url)
+				FROM check_rows
+				WHERE site = $2 AND ` + isLinked + `
+				GROUP BY url
+				HAVING NOT argMax(lasting, (bitTest(parts, 0), checked_at))
+			) AS is_transient
+		SELECT url, argMin(referrer, (referrer != $4, referrer)) AS found_in, min(hops) AS fewest_hops,
+			toString(min(source)) AS found_by
+		FROM skip_log
+		WHERE run_id = $1 AND source != 'sitemap' AND ` + notFetched + ` AND (in_menu OR is_unknown OR is_transient)
+		GROUP BY url, in_menu, is_unknown
+		HAVING countIf(reason != 'over_budget') = 0
+		ORDER BY in_menu DESC, is_unknown DESC, found_in = $4 DESC, cityHash64(path(url), queryString(url)), url
+		LIMIT $5`
+	site := inventory.SiteID(settings)
+	return r.backlog(ctx, false, each, query, r.key.RunID, site, navigation, settings.StartUrl, limit)
 }
 
 // RedirectsOverBudget streams the redirect targets that the page budget has kept out.
 func (r RunRows) RedirectsOverBudget(ctx context.Context, each batchFunc) error {
 	const query = `
-		SELECT url, min(referrer) AS found_in, min(hops) AS fewest_hops
+		SELECT url, min(referrer) AS found_in, min(hops) AS fewest_hops, 'redirect' AS found_by
 		FROM skip_log
 		WHERE run_id = $1 AND reason = 'over_budget' AND source = 'redirect' AND ` + notFetched + `
 		GROUP BY url
 		ORDER BY url`
-	defaults := &pb.UrlDiscovered{Source: pb.Source_SOURCE_REDIRECT, PastBudget: true}
-	return r.backlog(ctx, defaults, each, query, r.key.RunID)
+	return r.backlog(ctx, true, each, query, r.key.RunID)
 }
 
-// backlog streams a query's URLs in batches. Each gets the Source and PastBudget of defaults.
-func (r RunRows) backlog(
-	ctx context.Context, defaults *pb.UrlDiscovered, each batchFunc, query string, args ...any,
-) error {
+// backlog streams a query's URLs in batches.
+func (r RunRows) backlog(ctx context.Context, pastBudget bool, each batchFunc, query string, args ...any) error {
 	type row struct {
 		URL      string `ch:"url"`
 		Referrer string `ch:"found_in"`
+		Source   string `ch:"found_by"`
 		Hops     uint32 `ch:"fewest_hops"`
 	}
 	var batch []*pb.UrlDiscovered
@@ -70,8 +85,8 @@ func (r RunRows) backlog(
 			Url:        found.URL,
 			Referrer:   found.Referrer,
 			Hops:       found.Hops,
-			Source:     defaults.Source,
-			PastBudget: defaults.PastBudget,
+			Source:     enum.Sources.Value(found.Source),
+			PastBudget: pastBudget,
 		})
 		if len(batch) < urlsPerBatch {
 			return nil
@@ -84,22 +99,4 @@ func (r RunRows) backlog(
 		return err
 	}
 	return each(batch)
-}
-
-// AddUnadmitted adds to a report's coverage the URLs that were found and not admitted.
-func (r RunRows) AddUnadmitted(ctx context.Context, coverage *report.Coverage) error {
-	type row struct {
-		Reason string `ch:"reason"`
-		URLs   uint64 `ch:"urls"`
-	}
-	const query = `SELECT reason, count() AS urls FROM skipped WHERE run_id = $1 GROUP BY reason`
-	return scan(ctx, r.conn, func(skipped *row) error {
-		if enum.SkipReasons.Value(skipped.Reason) == pb.SkipReason_SKIP_REASON_SITEMAP_BUDGET {
-			coverage.SitemapsSkipped = skipped.URLs
-			return nil
-		}
-		coverage.Skipped[skipped.Reason] = skipped.URLs
-		coverage.Found += skipped.URLs
-		return nil
-	}, query, r.key.RunID)
 }

@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
@@ -13,7 +16,7 @@ import (
 
 var isPageStage = "stage IN ('" + strings.Join(column(aggregate.PageStages, enum.Stages.Name), "', '") + "')"
 
-var isAboutPage = "(" + isPageStage + " OR stage = 'history')"
+var isAboutPage = "(" + isPageStage + " OR stage IN ('history', 'listed', 'listed_alike'))"
 
 // A Count says how many URLs have a result from each stage. Distinct counts the URLs with any page result.
 type Count struct {
@@ -45,9 +48,12 @@ func (r RunRows) NotReached(ctx context.Context) (count uint64, err error) {
 	return count, describe(err)
 }
 
-// Evidence loads what scoring needs. Its pages are streamed under ctx.
+// Evidence loads what scoring needs, apart from what UpdateInventory adds. Its pages are streamed under ctx.
 func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
-	evidence, err := r.SamplingInput(ctx, settings)
+	if err := r.AddWhatIsKnown(ctx, settings); err != nil {
+		return aggregate.Evidence{}, err
+	}
+	evidence, err := r.pagesAmong(ctx, settings, nil)
 	if err != nil {
 		return evidence, err
 	}
@@ -63,24 +69,100 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate
 	return evidence, err
 }
 
+// AddWhatIsKnown adds to the results of the run's pages whether a sitemap lists them, and their history.
+// It is idempotent. It reads all the site's sitemap entries, so that reading the pages need not.
+func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) error {
+	const (
+		pages  = ` FROM result_rows WHERE run_id = $1 AND stage = 'eligibility'`
+		isPage = `sipHash128(url) IN (SELECT sipHash128(url)` + pages + `)`
+		plain  = `cityHash64(decodeURLComponent(url))`
+	)
+	return exec(ctx, r.conn, `
+		INSERT INTO result_rows (run_id, url, stage, precedence, result)
+		SELECT $1, url, 'history', toUInt64(checked_at), history
+		FROM check_rows
+		WHERE site = $2 AND checked_at < $3 AND history != '' AND `+isPage+`
+		UNION ALL
+		SELECT $1, url, 'listed', 0, '' FROM sitemap_rows WHERE `+entriesOf("$1")+` AND `+isPage+`
+		UNION ALL
+		SELECT $1, url, 'listed_alike', 0, ''`+pages+` AND `+plain+` IN (
+			SELECT `+plain+`
+			FROM sitemap_rows
+			WHERE `+entriesOf("$1")+` AND position(url, '%') > 0 AND `+plain+` IN (SELECT `+plain+pages+`)
+		)`, r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
+}
+
+// maxPagesReadWhole is the largest run whose samples are picked from all its pages.
+const maxPagesReadWhole = 2000
+
 // SamplingInput loads the part of the Evidence that is needed to pick pages to render or probe.
-func (r RunRows) SamplingInput(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
-	evidence, err := r.filesAndPages(ctx, settings)
+// If only samples are to be picked from a large run, it has only the pages that they can come from.
+func (r RunRows) SamplingInput(
+	ctx context.Context, settings *pb.Settings, pages uint64, sampling pb.Sampling,
+) (aggregate.Evidence, error) {
+	if pages <= maxPagesReadWhole || sampling == pb.Sampling_SAMPLING_ALL {
+		return r.pagesAmong(ctx, settings, nil)
+	}
+	type row struct {
+		URLs  []string `ch:"urls"`
+		Pages uint64   `ch:"pages"`
+	}
+	candidates := map[string]int{}
+	err := scan(ctx, r.conn, func(cell *row) error {
+		for i, url := range cell.URLs {
+			candidates[url] = (int(cell.Pages) - 1 - i) / len(cell.URLs)
+		}
+		return nil
+	}, `
+		WITH sample_cell = 0 OR url IN (
+			SELECT url FROM result_rows WHERE run_id = $1 AND stage IN ('render', 'probe')
+		) AS is_needed
+		SELECT arrayMap(page -> page.2, groupArraySorted($2)((sample_rank, url))) AS urls, count() AS pages
+		FROM result_rows FINAL
+		WHERE run_id = $1 AND stage = 'eligibility'
+		GROUP BY if(is_needed, sample_rank + cityHash64(url), sample_cell)`, r.key.RunID, aggregate.CandidatesPerCell)
+	if err != nil {
+		return aggregate.Evidence{}, err
+	}
+	return r.pagesAmong(ctx, settings, candidates)
+}
+
+// pagesAmong returns evidence with only some pages, each with the number of others that it stands for.
+// Nil means all pages.
+func (r RunRows) pagesAmong(
+	ctx context.Context, settings *pb.Settings, standsFor map[string]int,
+) (aggregate.Evidence, error) {
+	evidence, err := r.filesAndSitemaps(ctx, settings)
 	if err != nil {
 		return evidence, err
 	}
-	err = r.conn.QueryRow(ctx, `
-		SELECT uniqExact(url), uniqExactIf(url, modified IS NOT NULL), ifNull(max(modified), toDateTime(0, 'UTC')),
-			toBool(ifNull((SELECT count() FROM skip_log WHERE run_id = $1 AND reason = 'sitemap_budget'), 0) > 0)
-		FROM sitemap_rows
-		WHERE run_id = $1 AND skip != 'other_host'`, r.key.RunID,
-	).Scan(&evidence.SitemapURLs, &evidence.SitemapsDated, &evidence.NewestLastmod, &evidence.SitemapsSkipped)
-	if err != nil {
+	stream := func(condition string) func(func(*aggregate.Page) error) error {
+		var args []any
+		if standsFor != nil {
+			condition += " AND cityHash64(url) IN (SELECT cityHash64(arrayJoin($2)))"
+			args = append(args, slices.Collect(maps.Keys(standsFor)))
+		}
+		return func(visit func(*aggregate.Page) error) error {
+			return r.pages(ctx, condition, func(page *aggregate.Page) error {
+				page.StandsFor = standsFor[page.URL]
+				return visit(page)
+			}, args...)
+		}
+	}
+	var redirects, pointers uint64
+	err = r.conn.QueryRow(ctx, `SELECT countIf(is_redirect), countIf(points_to != '') FROM result_rows WHERE run_id = $1`,
+		r.key.RunID).Scan(&redirects, &pointers)
+	evidence.Pages = stream(isAboutPage)
+	if redirects > 0 {
+		evidence.Redirects = stream(`stage IN ('eligibility', 'listed') AND sipHash128(url) IN (
+			SELECT sipHash128(url) FROM result_rows WHERE run_id = $1 AND is_redirect)`)
+	}
+	if err != nil || pointers == 0 {
 		return evidence, describe(err)
 	}
-	const isLinked = `stage = 'eligibility' AND (is_redirect OR sipHash128(url) IN (
-		SELECT sipHash128(points_to) FROM result_rows WHERE run_id = $1 AND points_to != ''))`
-	err = r.pages(ctx, isLinked, func(page *aggregate.Page) error {
+	targets := stream(`stage = 'eligibility' AND sipHash128(url) IN (
+		SELECT sipHash128(points_to) FROM result_rows WHERE run_id = $1 AND points_to != '')`)
+	err = targets(func(page *aggregate.Page) error {
 		evidence.Links.Add(page)
 		return nil
 	})
@@ -89,7 +171,7 @@ func (r RunRows) SamplingInput(ctx context.Context, settings *pb.Settings) (aggr
 
 // DiscoveryInput loads the part of the Evidence that is needed to choose the checks that follow the crawl.
 func (r RunRows) DiscoveryInput(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
-	evidence, err := r.filesAndPages(ctx, settings)
+	evidence, err := r.filesAndSitemaps(ctx, settings)
 	if err != nil {
 		return evidence, err
 	}
@@ -109,7 +191,7 @@ func (r RunRows) PaymentRequiredURLs(ctx context.Context) (urls []string, err er
 	return urls, describe(err)
 }
 
-func (r RunRows) filesAndPages(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
+func (r RunRows) filesAndSitemaps(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
 	evidence := aggregate.Evidence{
 		Settings:  settings,
 		StartedAt: r.key.RunDate,
@@ -128,50 +210,51 @@ func (r RunRows) filesAndPages(ctx context.Context, settings *pb.Settings) (aggr
 		}
 		return err
 	}, query, r.key.RunID)
-	return evidence, err
+	if err != nil {
+		return evidence, err
+	}
+	err = r.conn.QueryRow(ctx, `
+		SELECT
+			toBool(EXISTS (SELECT 1 FROM sitemap_rows WHERE `+entriesOf("$1")+` AND skip != 'other_host')),
+			toBool(EXISTS (SELECT 1 FROM skip_log WHERE run_id = $1 AND reason = 'sitemap_budget'))`, r.key.RunID,
+	).Scan(&evidence.HasSitemapURLs, &evidence.SitemapsSkipped)
+	return evidence, describe(err)
 }
 
-// sitemapMatch selects the fields of a rules.SitemapMatch. Its sets hold hashes, which take a fraction of the
-// memory that URLs would.
-const sitemapMatch = `
-	toBool(sipHash128(url) IN (SELECT sipHash128(url) FROM sitemap_rows WHERE run_id = $1)) AS in_sitemap,
-	toBool(cityHash64(decodeURLComponent(url)) IN (
-		SELECT cityHash64(decodeURLComponent(url)) FROM sitemap_rows WHERE run_id = $1 AND position(url, '%') > 0
-	)) AS listed_alike`
-
 // pages builds pages from the result rows that meet a condition, and streams them sorted by URL.
-func (r RunRows) pages(ctx context.Context, condition string, visit func(*aggregate.Page) error) error {
-	type row struct {
-		URL         string `ch:"url"`
-		Result      []byte `ch:"result"`
-		InSitemap   bool   `ch:"in_sitemap"`
-		ListedAlike bool   `ch:"listed_alike"`
-	}
+// The condition's arguments start at $2.
+func (r RunRows) pages(ctx context.Context, condition string, visit func(*aggregate.Page) error, args ...any) error {
 	var results []*pb.StageResult
 	var url string
 	var match rules.SitemapMatch
 	flush := func() error {
 		page := aggregate.NewPage(results, match)
-		results = results[:0]
+		results, match = results[:0], rules.SitemapMatch{}
 		if page == nil {
 			return nil
 		}
 		return visit(page)
 	}
-	query := `
-		SELECT url, result, ` + sitemapMatch + `
-		FROM result_rows FINAL
-		WHERE run_id = $1 AND ` + condition + `
-		ORDER BY run_id, url`
-	err := scan(ctx, r.conn, func(row *row) error {
-		result, err := decodeResult(row.Result)
-		if err == nil && row.URL != url {
-			err = flush()
+	query := `SELECT url, stage, result FROM result_rows FINAL WHERE run_id = $1 AND ` + condition + ` ORDER BY run_id, url`
+	err := scan(ctx, r.conn, func(row *resultRow) error {
+		if row.URL != url {
+			if err := flush(); err != nil {
+				return err
+			}
+			url = row.URL
 		}
-		url, results = row.URL, append(results, result)
-		match = rules.SitemapMatch{InSitemap: row.InSitemap, ListedAlike: row.ListedAlike}
-		return err
-	}, query, r.key.RunID)
+		switch row.Stage {
+		case "listed":
+			match.InSitemap = true
+		case "listed_alike":
+			match.ListedAlike = true
+		default:
+			result, err := decodeResult(row.Result)
+			results = append(results, result)
+			return err
+		}
+		return nil
+	}, query, append([]any{r.key.RunID}, args...)...)
 	if err != nil {
 		return err
 	}
@@ -186,7 +269,7 @@ func (r RunRows) unadmitted(ctx context.Context, visit func(sitemap, url string)
 	err := scan(ctx, r.conn, each, `
 		SELECT sitemap, url
 		FROM sitemap_rows FINAL
-		WHERE run_id = $1 AND `+notFetched+`
+		WHERE `+entriesOf("$1")+` AND `+notFetched+`
 		ORDER BY run_id, url, sitemap`, r.key.RunID)
 	if err != nil {
 		return err

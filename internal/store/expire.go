@@ -1,17 +1,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 )
 
-// runTables lists the tables that have rows of runs, in the order of deletion.
+// runTables lists the tables that have rows of runs and a partition for each month, in the order of deletion.
 var runTables = []string{
-	"stage_results", "verdicts", "sitemap_rows", "skip_log", "profiles", "robots_log", "file_log",
-	"passage_rows", "result_rows", "article_rows", "traffic_rows", "traffic_log", "alert_log",
+	"stage_results", "verdicts", "skip_log", "profiles", "robots_log", "file_log", "last_checks", "unfetched_rows",
+	"article_rows", "traffic_rows", "traffic_log", "alert_log", "unchanged_sitemaps",
 	// While a run is in this table, an interrupted deletion is resumed.
 	"run_log",
 	// While a run is in this table, it raises no alert again.
@@ -19,38 +22,122 @@ var runTables = []string{
 }
 
 // Expire deletes the hits and the runs from before a time, and returns the ids of the deleted runs.
-// It keeps the spared runs. It also keeps each site's latest scored run, so that a failing site is not forgotten.
+// It keeps the spared runs, and the inventories. It also keeps each site's latest scored run and latest crawl,
+// so that a failing site is not forgotten.
+//
+// Rows are first only marked as deleted. A month is rewritten once, when its last run has expired.
 func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (ids []string, err error) {
 	const query = `
-		SELECT run_id
+		SELECT run_id, started_at
 		FROM run_log FINAL
 		WHERE toUnixTimestamp64Milli(started_at) < $1
 			AND run_id NOT IN (
-				SELECT argMax(run_id, started_at)
+				SELECT arrayJoin([argMax(run_id, started_at), argMax(run_id, (selection != $2, started_at))])
 				FROM run_log FINAL
 				WHERE state = 'done'
-				GROUP BY start_url, if(swept, name, '')
+				GROUP BY start_url, inventory, if(swept, name, '')
 			)
 		ORDER BY run_id`
+	var months []int
 	err = scan(ctx, s.conn, func(row *runRow) error {
 		if !slices.Contains(spared, row.ID) {
-			ids = append(ids, row.ID)
+			ids, months = append(ids, row.ID), append(months, monthOf(row.StartedAt))
 		}
 		return nil
-	}, query, before.UnixMilli())
+	}, query, before.UnixMilli(), report.ListOnly)
 	if err != nil {
 		return nil, err
 	}
-	const idsPerQuery = 2000
 	ctx = withSettings(ctx, clickhouse.Settings{"mutations_sync": 1})
-	for chunk := range slices.Chunk(ids, idsPerQuery) {
-		for _, table := range runTables {
-			if err := s.conn.Exec(ctx, "ALTER TABLE "+table+" DELETE WHERE run_id IN $1", chunk); err != nil {
-				return nil, describe(err)
-			}
+	if len(ids) > 0 {
+		if err := s.deleteRuns(ctx, ids); err != nil {
+			return nil, err
+		}
+		if err := s.purgeMonths(ctx, distinct(months), before); err != nil {
+			return nil, err
 		}
 	}
 	return ids, s.expireHits(ctx, before)
+}
+
+func monthOf(t time.Time) int { return 100*t.UTC().Year() + int(t.UTC().Month()) }
+
+func (s *Store) deleteRuns(ctx context.Context, ids []string) error {
+	if err := s.deleteUnusedEntries(ctx, ids); err != nil {
+		return err
+	}
+	// Closing a run drops these, unless the database was away.
+	const unscored = `
+		SELECT DISTINCT toString(run_id) AS run_id
+		FROM (SELECT run_id FROM result_rows UNION ALL SELECT run_id FROM passage_rows)
+		WHERE run_id IN $1`
+	leftOver, err := collect[runRow](ctx, s.conn, unscored, ids)
+	for _, run := range leftOver {
+		err = cmp.Or(err, s.DropScoringInput(ctx, run.ID))
+	}
+	if err != nil {
+		return err
+	}
+	// A site's current status is of one of its latest runs, and so stays.
+	if err := exec(ctx, s.conn, "DELETE FROM status_rows WHERE run_id IN $1", ids); err != nil {
+		return err
+	}
+	for _, table := range runTables {
+		if err := exec(ctx, s.conn, "DELETE FROM "+table+" WHERE run_id IN $1", ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteUnusedEntries deletes the sitemap entries that some runs have stored or referred to,
+// unless another run or an inventory refers to them.
+func (s *Store) deleteUnusedEntries(ctx context.Context, ids []string) error {
+	var storedBy, used []string
+	err := s.conn.QueryRow(allowing(ctx, []any{ids}), `
+		WITH arrayConcat($1, (
+			SELECT groupUniqArray(stored_by)
+			FROM unchanged_sitemaps
+			WHERE run_id IN $1 AND stored_by NOT IN (SELECT run_id FROM run_log)
+		)) AS runs
+		SELECT runs, groupUniqArray(concat(stored_by, ' ', sitemap))
+		FROM (
+			SELECT stored_by, sitemap FROM unchanged_sitemaps WHERE run_id NOT IN $1
+			UNION ALL
+			SELECT stored_by, sitemap FROM sitemap_files FINAL WHERE NOT is_gone
+		)
+		WHERE has(runs, stored_by)`, ids).Scan(&storedBy, &used)
+	if err != nil {
+		return describe(err)
+	}
+	const statement = `DELETE FROM sitemap_rows WHERE run_id IN $1 AND concat(run_id, ' ', sitemap) NOT IN $2`
+	return exec(ctx, s.conn, statement, storedBy, append(used, ""))
+}
+
+// purgeMonths frees the disk of the rows that are marked as deleted, in the months that have no run left to expire.
+func (s *Store) purgeMonths(ctx context.Context, months []int, before time.Time) error {
+	var unexpired []uint32
+	err := s.conn.QueryRow(ctx, `
+		SELECT groupUniqArray(toYYYYMM(started_at)) FROM run_log WHERE toUnixTimestamp64Milli(started_at) >= $1`,
+		before.UnixMilli()).Scan(&unexpired)
+	if err != nil {
+		return describe(err)
+	}
+	for _, month := range months {
+		if slices.Contains(unexpired, uint32(month)) {
+			continue
+		}
+		for _, table := range runTables {
+			if err := exec(ctx, s.conn, "ALTER TABLE "+table+" APPLY DELETED MASK IN PARTITION $1", month); err != nil {
+				return err
+			}
+		}
+		// Entries outlive their month for as long as their sitemap does not change.
+		if err := exec(ctx, s.conn, "ALTER TABLE sitemap_rows APPLY DELETED MASK"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // expireHits deletes the logs from before a time. The loads go last, so that an interrupted deletion is resumed.

@@ -16,14 +16,18 @@ import (
 
 // This file reads the input of `crawlsight fix`.
 
-// URLs streams the URLs that a run admitted on one origin.
-func (s *Store) URLs(ctx context.Context, runID, origin string, each func(weburl.URL)) error {
-	const query = `SELECT url FROM verdicts FINAL WHERE run_id = $1 AND subject = 'page' AND startsWith(url, $2)`
-	return scan(ctx, s.conn, func(row *verdictRow) error {
+// KnownURLs streams the URLs of one origin that a run's site had by the end of that run.
+func (s *Store) KnownURLs(ctx context.Context, run report.Run, origin string, each func(weburl.URL)) error {
+	const query = `
+		SELECT DISTINCT url
+		FROM url_rows
+		WHERE site = $1 AND startsWith(url, $2) AND first_seen <= $3
+		ORDER BY site, url`
+	return scan(Streaming(ctx), s.conn, func(row *sourceRow) error {
 		u, err := weburl.Parse(row.URL)
 		each(u)
 		return err
-	}, query, runID, origin+"/")
+	}, query, run.Inventory, origin+"/", run.FinishedAt.UnixMilli())
 }
 
 // Assets returns up to limit files that a run's pages load and robots.txt may disallow, the most used first.
@@ -80,8 +84,10 @@ const indexingFacts = `(
 	) AS verdict USING url
 )`
 
+// slashIndexAndQuery matches what two URLs of one page may differ in.
+const slashIndexAndQuery = `/?(index\.\w+)?(\?.*)?$`
+
 func indexingArgs(runID string) []any {
-	const slashIndexAndQuery = `/?(index\.\w+)?(\?.*)?$`
 	unlistable := column(sitemaprules.Unlistable, func(r *rules.Rule) string { return r.ID })
 	return []any{runID, unlistable, slashIndexAndQuery}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -18,6 +19,8 @@ type Listing struct {
 	// SearchUnread and AIUnread are the shares of pages that each score lacks, in percent.
 	SearchUnread float64 `json:"search_unread"`
 	AIUnread     float64 `json:"ai_unread"`
+	// SiteScores is nil unless the report has the status of the whole site.
+	SiteScores *SiteScores `json:"site_scores,omitempty"`
 	// Failures and Warnings count the issues that are not intended.
 	Failures int `json:"failures"`
 	Warnings int `json:"warnings"`
@@ -25,9 +28,22 @@ type Listing struct {
 	Unread bool `json:"unread"`
 }
 
+// SiteScores are the two scores of a whole site after a run, with their unread shares.
+type SiteScores struct {
+	Search       *float64 `json:"search"`
+	AI           *float64 `json:"ai"`
+	SearchUnread float64  `json:"search_unread"`
+	AIUnread     float64  `json:"ai_unread"`
+}
+
+// OfSite returns the scores of the whole site, or else the run's own.
+func (l Listing) OfSite() SiteScores {
+	return *cmp.Or(l.SiteScores, &SiteScores{l.Search, l.AI, l.SearchUnread, l.AIUnread})
+}
+
 // listingQuery is to be followed by clauses that select and order runs.
 var listingQuery = fmt.Sprintf(`
-	SELECT `+runFields+`, "scores.value",
+	SELECT `+runFields+`, "scores.value", "site_scores.value", "site_scores.unread",
 		length(arrayDistinct(arrayFilter(
 			(c, s, i) -> s = 'fail' AND i = '', "causes.cause", "causes.status", "causes.intended"
 		))) AS failures,
@@ -59,6 +75,9 @@ func (s *Store) listings(ctx context.Context, clauses string, args ...any) ([]Li
 		if len(r.Values) == 2 {
 			listing.Search, listing.AI = r.Values[0], r.Values[1]
 			listing.SearchUnread, listing.AIUnread = r.UnreadShares[0], r.UnreadShares[1]
+		}
+		if len(r.SiteValues) == 2 {
+			listing.SiteScores = &SiteScores{r.SiteValues[0], r.SiteValues[1], r.SiteUnread[0], r.SiteUnread[1]}
 		}
 		listings = append(listings, listing)
 		return nil

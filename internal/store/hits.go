@@ -11,6 +11,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 )
 
+// finalHitBit is added to the precedence of a hit whose verdict is final. The rest is when it was loaded.
+const finalHitBit = 1 << 62
+
 // AddHits stores a site's hits. A hit replaces its stored copy, unless that would replace a final verdict with a
 // provisional verdict.
 func (s *Store) AddHits(ctx context.Context, site weburl.URL, hits []traffic.Hit) error {
@@ -30,7 +33,7 @@ func (s *Store) AddHits(ctx context.Context, site weburl.URL, hits []traffic.Hit
 	for _, h := range hits {
 		precedence := now
 		if !h.IsProvisional {
-			precedence |= 1 << 62
+			precedence |= finalHitBit
 		}
 		// The values are in the order of the table's columns.
 		err := batch.Append(

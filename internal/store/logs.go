@@ -4,30 +4,15 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/logjoin"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
-	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
-	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/pkg/bots"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // This file has the readers of a logjoin.Store.
-
-// RunSettings returns the settings that are needed to join logs with a run, or the defaults if it has none stored.
-func (s *Store) RunSettings(ctx context.Context, runID string) (*pb.Settings, error) {
-	settings := runconfig.Defaults()
-	robotspolicy.SetTable(settings, bots.Builtin())
-	const query = `SELECT terms FROM run_log FINAL WHERE run_id = $1 AND terms != ''`
-	return settings, scan(ctx, s.conn, func(row *runRow) error {
-		return proto.Unmarshal([]byte(row.LogSettings), settings)
-	}, query, runID)
-}
 
 // Logs returns the totals of a site's logs, its robots.txt history and a run's blocked probes.
 // It returns nil if the site has no logs.
@@ -192,7 +177,7 @@ type requestedRow struct {
 
 // requestedQuery matches URLs after decoding them, because crawlers and servers percent-encode them differently.
 // After periodArgs it takes the site's origin, the times to split at, the run, the refusal rules and the baseline run.
-const requestedQuery = `
+var requestedQuery = `
 	SELECT key, if(page_url = '', hit_url, page_url) AS url, toBool(page_url != '') AS audited,
 		is_new, wanted, excluded, answer, template, section, published, causes,
 		bot, class, product, verification, bad_signature, status, is_head, hits, lately, first, last
@@ -212,7 +197,9 @@ const requestedQuery = `
 			toBool(url NOT IN (
 				SELECT url FROM verdicts WHERE run_id = $9
 				UNION ALL
-				SELECT url FROM sitemap_rows WHERE run_id = $9
+				SELECT url
+				FROM sitemap_rows
+				WHERE ` + entriesOf("$9") + ` AND url IN (SELECT url FROM verdicts WHERE run_id = $7)
 			)) AS is_new,
 			arrayFilter((cause, id) -> id IN $8, "findings.cause", "findings.id") AS causes
 		FROM (SELECT * FROM verdicts FINAL WHERE run_id = $7 AND subject = 'page') AS judged

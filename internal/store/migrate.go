@@ -21,7 +21,7 @@ import (
 var migrations embed.FS
 
 // latestSchema is the number of the last migration.
-const latestSchema = 13
+const latestSchema = 15
 
 // versionTable lists the applied migrations. Its comment holds the digest of the applied views.
 const versionTable = "schema_versions"
@@ -63,13 +63,14 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 	options.Settings["async_insert"] = 0
 	db := clickhouse.OpenDB(options)
 	defer db.Close()
-	fillResultRows := &goose.GoFunc{
-		RunDB: func(ctx context.Context, _ *sql.DB) error { return s.fillResultRows(ctx) },
+	inGo := func(version int64, migrate func(context.Context) error) *goose.Migration {
+		up := &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error { return migrate(ctx) }}
+		return goose.NewGoMigration(version, up, nil)
 	}
 	provider, err := goose.NewProvider(goose.DialectClickHouse, db, files,
 		goose.WithTableName(versionTable),
 		goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(goose.NewGoMigration(12, fillResultRows, nil)),
+		goose.WithGoMigrations(inGo(12, s.fillResultRows), inGo(15, s.fillInventories)),
 	)
 	if err != nil {
 		return err

@@ -17,11 +17,15 @@ type Filter struct {
 	Search string
 }
 
+func (f Filter) classNumbers() []uint32 {
+	// IN needs at least one value, and no class has id 0.
+	return append(column(f.Classes, func(id pageclass.ID) uint32 { return uint32(id) }), 0)
+}
+
 // where returns a WHERE clause and its arguments. It leaves out empty conditions, so that their columns are not read.
 func (f Filter) where(conditions ...condition) (string, []any) {
-	classes := column(f.Classes, func(id pageclass.ID) uint32 { return uint32(id) })
 	clause := "WHERE run_id = $1 AND profile IN $2"
-	args := []any{f.RunID, append(classes, 0)} // IN needs at least one value, and no class has id 0
+	args := []any{f.RunID, f.classNumbers()}
 	conditions = append(conditions,
 		inSection(f.Section),
 		condition{"template = $%d", f.Template},

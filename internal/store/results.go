@@ -23,6 +23,9 @@ type resultRow struct {
 	PointsTo   string   `ch:"points_to"`
 	Licenses   []string `ch:"licenses"`
 	Result     []byte   `ch:"result"`
+	// SampleCell and SampleRank are from aggregate.SampleCell.
+	SampleCell uint64 `ch:"sample_cell"`
+	SampleRank uint64 `ch:"sample_rank"`
 }
 
 // precedenceOf is higher for an earlier result, so that a refetch never replaces the first fetch.
@@ -41,6 +44,7 @@ func newResultRow(runID string, result *pb.StageResult) (row resultRow, err erro
 		row.IsRedirect = page.Outcome == pb.Outcome_OUTCOME_REDIRECTED
 		row.PointsTo = aggregate.PointsTo(page)
 		row.Licenses = page.Licenses
+		row.SampleCell, row.SampleRank = aggregate.SampleCell(result)
 
 		// Passages are most of an article's bytes, and have a table of their own.
 		passages := page.Passages

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -36,14 +37,16 @@ const rowsPerInsert = 10_000
 
 // A rowBuffer inserts rows in batches. Its user calls flush after the last row.
 type rowBuffer[Row any] struct {
-	conn    driver.Conn
-	table   string
+	conn  driver.Conn
+	table string
+	// size is the number of rows in a batch, or 0 for rowsPerInsert.
+	size    int
 	pending []Row
 }
 
 func (b *rowBuffer[Row]) add(ctx context.Context, row Row) error {
 	b.pending = append(b.pending, row)
-	if len(b.pending) < rowsPerInsert {
+	if len(b.pending) < cmp.Or(b.size, rowsPerInsert) {
 		return nil
 	}
 	return b.flush(ctx)
@@ -68,14 +71,7 @@ func columnsOf[Row any]() string {
 
 // scan streams a query's rows, which are structs with ch tags. The struct is reused for the next row.
 func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error, query string, args ...any) error {
-	if isLong(args) {
-		ctx = withSettings(ctx, clickhouse.Settings{
-			"max_query_size":            1 << 30,
-			"max_ast_elements":          1 << 30,
-			"max_expanded_ast_elements": 1 << 30,
-		})
-	}
-	rows, err := conn.Query(ctx, query, args...)
+	rows, err := conn.Query(allowing(ctx, args), query, args...)
 	if err != nil {
 		return describe(err)
 	}
@@ -95,6 +91,11 @@ func scan[Row any](ctx context.Context, conn driver.Conn, each func(*Row) error,
 		}
 	}
 	return describe(rows.Err())
+}
+
+// exec runs a statement whose arguments may be long lists.
+func exec(ctx context.Context, conn driver.Conn, statement string, args ...any) error {
+	return describe(conn.Exec(allowing(ctx, args), statement, args...))
 }
 
 // collect returns all of a query's rows, or nil if there are none.
@@ -150,6 +151,20 @@ func scanTargets(row any, columns []driver.ColumnType) ([]any, error) {
 	return targets, nil
 }
 
-// isLong reports whether a query's lists could take it past the server's usual limit of 256 KiB.
+// allowing raises the server's usual limit of 256 KiB for a query whose lists could take it past that.
 // The limit is not raised for every query, because a read-only user may not raise it.
-func isLong(args []any) bool { return len(fmt.Sprint(args...)) > 32<<10 }
+func allowing(ctx context.Context, args []any) context.Context {
+	if len(fmt.Sprint(args...)) <= 32<<10 {
+		return ctx
+	}
+	return withSettings(ctx, clickhouse.Settings{
+		"max_query_size":            1 << 30,
+		"max_ast_elements":          1 << 30,
+		"max_expanded_ast_elements": 1 << 30,
+	})
+}
+
+// distinct returns some values sorted, without repeats.
+func distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}

@@ -10,7 +10,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/logjoin"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
@@ -20,12 +19,20 @@ import (
 // ErrNoRun means that no stored run matches.
 var ErrNoRun = errors.New("no such run")
 
+func ignoreNoRun(err error) error {
+	if errors.Is(err, ErrNoRun) {
+		return nil
+	}
+	return err
+}
+
 type runRow struct {
 	ID           string     `ch:"run_id"`
 	Revision     uint64     `ch:"revision"`
 	Name         string     `ch:"name"`
 	Swept        bool       `ch:"swept"`
 	Selection    string     `ch:"selection"`
+	Inventory    string     `ch:"inventory"`
 	Site         string     `ch:"site"`
 	StartURL     string     `ch:"start_url"`
 	NamedURL     string     `ch:"named_url"`
@@ -53,14 +60,16 @@ type runRow struct {
 	ScoreStates  []string   `ch:"scores.state"`
 	Coverages    []float64  `ch:"scores.coverage"`
 	UnreadShares []float64  `ch:"unread_shares"`
+	// SiteValues and SiteUnread are empty unless the report has a status.
+	SiteValues []*float64 `ch:"site_scores.value"`
+	SiteUnread []float64  `ch:"site_scores.unread"`
 
 	causeColumns
 	usageColumns
 	Report string `ch:"report"`
-	// LogSettings holds logjoin.NeededSettings, as protobuf.
-	LogSettings string `ch:"terms"`
-	Requester   string `ch:"requester"`
-	History     []byte `ch:"history"`
+	// Settings is from encodeSettings.
+	Settings string `ch:"terms"`
+	History  []byte `ch:"history"`
 }
 
 // finishedBit makes every revision of a finished run higher than any revision of an unfinished run.
@@ -85,6 +94,7 @@ func newRunRow(run report.Run, crawlers []*pb.Crawler) runRow {
 		Name:         run.Name,
 		Swept:        run.Swept,
 		Selection:    run.Selection,
+		Inventory:    run.Inventory,
 		Site:         run.Site,
 		StartURL:     run.StartURL,
 		NamedURL:     run.NamedURL,
@@ -116,7 +126,7 @@ func (row *runRow) setReport(r *report.Report, settings *pb.Settings) error {
 	if err != nil {
 		return err
 	}
-	logSettings, err := proto.Marshal(logjoin.NeededSettings(settings))
+	encodedSettings, err := encodeSettings(settings)
 	if err != nil {
 		return err
 	}
@@ -125,8 +135,7 @@ func (row *runRow) setReport(r *report.Report, settings *pb.Settings) error {
 		return err
 	}
 	row.Report = string(document)
-	row.Requester = requesterOf(settings)
-	row.LogSettings = string(logSettings)
+	row.Settings = string(encodedSettings)
 	row.usageColumns = columnsOfUsage(r.Usage.Rows)
 
 	// Agent readiness stays out of the counts and the history of a site's issues.
@@ -140,6 +149,11 @@ func (row *runRow) setReport(r *report.Report, settings *pb.Settings) error {
 	row.ScoreStates = column(scores, func(s score.Score) string { return s.State })
 	row.Coverages = column(scores, func(s score.Score) float64 { return s.Coverage })
 	row.UnreadShares = column(scores, func(s score.Score) float64 { return s.Unread })
+	if r.Status != nil {
+		site := r.Status.Scores
+		row.SiteValues = []*float64{site.Search.Value, site.AI.Value}
+		row.SiteUnread = []float64{site.Search.Unread, site.AI.Unread}
+	}
 	return nil
 }
 
@@ -155,7 +169,8 @@ func (s *Store) MarkCancelled(ctx context.Context, id string) error {
 
 // runFields lists the columns of a report.Run, and the unread shares.
 const runFields = `run_id, name, swept, selection, site, start_url, named_url, state, error, started_at, finished_at,
-	pages, not_reached, max_pages, truncated, past_deadline, environment, version, crawler_table, unread_shares`
+	pages, not_reached, max_pages, truncated, past_deadline, environment, version, crawler_table, unread_shares,
+	inventory`
 
 func (row *runRow) run() report.Run {
 	run := report.Run{
@@ -163,6 +178,7 @@ func (row *runRow) run() report.Run {
 		Name:         row.Name,
 		Swept:        row.Swept,
 		Selection:    row.Selection,
+		Inventory:    row.Inventory,
 		Site:         row.Site,
 		StartURL:     row.StartURL,
 		NamedURL:     row.NamedURL,

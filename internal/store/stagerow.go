@@ -99,10 +99,14 @@ func (row *stageRow) setResponse(page *pb.PageFetched) {
 	row.Directives = rules.QuotedDirectives(page)
 	row.CanonicalTo = crawlresult.Canonical(page)
 	row.Published = storableTime(page.Facts.GetPublished())
-	row.Modified = storableTime(cmp.Or(page.Facts.GetModified(), page.Facts.GetPublished(), page.LastModified))
+	row.Modified = modifiedOf(page)
 	if page.Facts != nil {
 		row.setFacts(page.Facts)
 	}
+}
+
+func modifiedOf(page *pb.PageFetched) *time.Time {
+	return storableTime(cmp.Or(page.Facts.GetModified(), page.Facts.GetPublished(), page.LastModified))
 }
 
 func (row *stageRow) setFacts(facts *pb.PageFacts) {

@@ -74,6 +74,9 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 	if err := insert(ctx, r.conn, "sitemap_rows", b.entries); err != nil {
 		return err
 	}
+	if err := insert(ctx, r.conn, "unchanged_sitemaps", b.unchanged); err != nil {
+		return err
+	}
 	if err := insert(ctx, r.conn, "robots_log", b.robots); err != nil {
 		return err
 	}
@@ -85,12 +88,13 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 
 // A batch is the rows of one Insert, by table.
 type batch struct {
-	stages   []stageRow
-	entries  []sitemapRow
-	skips    []skipRow
-	robots   []robotsRow
-	results  []resultRow
-	passages []passageRow
+	stages    []stageRow
+	entries   []sitemapRow
+	unchanged []unchangedRow
+	skips     []skipRow
+	robots    []robotsRow
+	results   []resultRow
+	passages  []passageRow
 }
 
 func (r RunRows) add(b *batch, result *pb.StageResult) error {
@@ -106,6 +110,9 @@ func (r RunRows) add(b *batch, result *pb.StageResult) error {
 		file := RobotsFile{result.Url, enum.RobotsStates.Name(robots.State), robots.Reason, string(robots.Body)}
 		b.robots = append(b.robots, robotsRow{r.key, file})
 	}
+	if storedBy := result.SitemapCopy.GetStoredBy(); storedBy != "" {
+		b.unchanged = append(b.unchanged, unchangedRow{r.key, result.Url, storedBy})
+	}
 	whole, err := newResultRow(r.key.RunID, result)
 	b.results = append(b.results, whole)
 	return err
@@ -117,6 +124,19 @@ type sitemapRow struct {
 	Sitemap  string     `ch:"sitemap"`
 	Modified *time.Time `ch:"modified"`
 	Skip     string     `ch:"skip"`
+}
+
+type unchangedRow struct {
+	runKey
+	Sitemap  string `ch:"sitemap"`
+	StoredBy string `ch:"stored_by"`
+}
+
+// entriesOf returns a condition on sitemap_rows that selects a run's entries, whichever run stored them.
+func entriesOf(runID string) string {
+	unchanged := " FROM unchanged_sitemaps WHERE run_id = " + runID + ")"
+	return `run_id IN (SELECT ` + runID + ` UNION ALL SELECT stored_by` + unchanged + `
+		AND (run_id = ` + runID + ` OR (run_id, sitemap) IN (SELECT stored_by, sitemap` + unchanged + `)`
 }
 
 // storableTime returns nil for a date outside DateTime's range, 1970 to 2106.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
@@ -29,7 +31,6 @@ type verdictRow struct {
 	Status      uint16   `ch:"answer"`
 	PageType    string   `ch:"page_type"`
 	ProseWords  uint32   `ch:"prose_words"`
-	History     []byte   `ch:"history"`
 	findingColumns
 }
 
@@ -43,9 +44,10 @@ type classRow struct {
 // A VerdictWriter stores page results in batches. It numbers page classes in order of first appearance,
 // which is the same on every attempt to score a run.
 type VerdictWriter struct {
-	run      runKey
-	verdicts rowBuffer[verdictRow]
-	classes  []classRow
+	run       runKey
+	verdicts  rowBuffer[verdictRow]
+	classes   []classRow
+	unfetched unfetchedGroups
 	// classIndex maps a class's key to its index in classes.
 	classIndex map[string]int
 	keyBuffer  []byte
@@ -57,6 +59,7 @@ func (r RunRows) Verdicts() *VerdictWriter {
 		run:        r.key,
 		verdicts:   rowBuffer[verdictRow]{conn: r.conn, table: "verdicts"},
 		classIndex: map[string]int{},
+		unfetched:  unfetchedGroups{},
 	}
 }
 
@@ -66,9 +69,10 @@ func (w *VerdictWriter) Add(ctx context.Context, result aggregate.PageResult) er
 	if err != nil {
 		return err
 	}
-	history, err := encodeHistory(result.History)
-	if err != nil {
-		return err
+	if result.Unfetched != nil {
+		w.classes[class-1].Pages += uint64(result.Unfetched.Count) - 1
+		w.unfetched.add(w.run, class, result.Unfetched)
+		return nil
 	}
 	var pageType string
 	if result.Kind == rules.PageSubject {
@@ -87,7 +91,6 @@ func (w *VerdictWriter) Add(ctx context.Context, result aggregate.PageResult) er
 		Template:       result.Place.Template,
 		PageType:       pageType,
 		ProseWords:     result.ProseWords,
-		History:        history,
 		Status:         uint16(result.Status),
 		findingColumns: columnsOfResults(result.Results),
 	})
@@ -113,6 +116,10 @@ func (w *VerdictWriter) countClass(class *pageclass.Class) (uint32, error) {
 // Finish stores the queued results and the page classes.
 func (w *VerdictWriter) Finish(ctx context.Context) error {
 	if err := w.verdicts.flush(ctx); err != nil {
+		return err
+	}
+	unfetched := column(slices.Collect(maps.Values(w.unfetched)), func(row *unfetchedRow) unfetchedRow { return *row })
+	if err := insert(ctx, w.verdicts.conn, "unfetched_rows", unfetched); err != nil {
 		return err
 	}
 	return insert(ctx, w.verdicts.conn, "profiles", w.classes)

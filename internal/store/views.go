@@ -6,13 +6,16 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
 )
 
-// Each file holds one CREATE OR REPLACE VIEW statement. A view reads only tables, so their order does not matter.
+// Each file holds one CREATE OR REPLACE VIEW statement. A view reads only tables and the sites view.
+// The line "-- include NAME" stands for a file with SQL that several views share.
 // Users' queries depend on the views: add columns, and never change or remove one.
 //
-//go:embed views/*.sql
+//go:embed views
 var viewFiles embed.FS
 
 // applyViews replaces every view, unless appliedDigest shows that the database has the current ones.
@@ -48,13 +51,24 @@ func viewStatements() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	const first = "views/sites.sql"
+	names = append([]string{first}, slices.DeleteFunc(names, func(name string) bool { return name == first })...)
 	var statements []string
 	for _, name := range names {
 		statement, err := viewFiles.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
+		if include := includeLine.FindSubmatch(statement); include != nil {
+			shared, err := viewFiles.ReadFile("views/" + string(include[1]))
+			if err != nil {
+				return nil, err
+			}
+			statement = includeLine.ReplaceAllLiteral(statement, shared)
+		}
 		statements = append(statements, string(statement))
 	}
 	return statements, nil
 }
+
+var includeLine = regexp.MustCompile(`(?m)^-- include (\S+)\n`)

@@ -34,6 +34,7 @@ func (c *console) register(api, pages huma.API) {
 	get(c, "/sites", "list-sites", "List sites with their latest scores and trend", sites, api)
 	get(c, "/{$}", "sites", "", sites, pages)
 	get(c, "/site", "get-site", "Get a site with its runs and latest alerts", site, api, pages)
+	get(c, "/status", "get-status", "Get a whole site as it is known now", c.Status, api)
 	get(c, "/alerts", "list-alerts", "List alerts, newest first", c.Alerts, api, pages)
 	get(c, "/runs/{run}", "get-run", "Get a run with its scores and issues", c.Overview, api)
 	get(c, "/runs/{run}", "run", "", c.runPage, pages)

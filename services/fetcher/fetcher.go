@@ -38,7 +38,7 @@ func Run(ctx context.Context, deps Deps) error {
 		s := &service{
 			run:      run,
 			crawler:  crawl.New(run.Settings, deps.Limiter),
-			frontier: frontier.New(run.Settings, run),
+			frontier: frontier.ForPages(run),
 			policies: frontier.Policies(run),
 		}
 		defer s.crawler.Close()
@@ -66,6 +66,7 @@ func (s *service) consume(ctx context.Context, workersPerHost int) error {
 				Handle:       bus.Each(s.fetch),
 				GiveUp:       s.giveUp,
 				RequestsSite: true,
+				Deadline:     s.run.CrawlDeadline(),
 			})
 		})
 	})
@@ -76,6 +77,7 @@ func (s *service) consume(ctx context.Context, workersPerHost int) error {
 				Handle:       bus.Each(s.retry),
 				GiveUp:       s.giveUpOnRetry,
 				RequestsSite: true,
+				Deadline:     s.run.CrawlDeadline(),
 				LongRunning:  true,
 			})
 		})

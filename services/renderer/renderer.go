@@ -40,13 +40,14 @@ func Run(ctx context.Context, deps Deps) error {
 		defer crawler.Close()
 		s := &service{
 			run:      run,
-			frontier: frontier.New(run.Settings, run),
+			frontier: frontier.ForPages(run),
 			renderer: render.New(run.Settings, crawler, frontier.Policies(run), deps.Browser),
 		}
 		return bus.Consume(ctx, run, bus.PagesToRender, bus.Handler[*pb.PagePicked]{
-			Workers: deps.Browser.Tabs(),
-			Handle:  bus.Each(s.render),
-			GiveUp:  s.giveUp,
+			Workers:  deps.Browser.Tabs(),
+			Handle:   bus.Each(s.render),
+			GiveUp:   s.giveUp,
+			Deadline: run.RenderDeadline(),
 		})
 	})
 }

@@ -19,11 +19,10 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const entriesPerPublish = 2000
-
 // A SitemapQueue takes what a SitemapReader finds. *bus.Run implements it.
 type SitemapQueue interface {
 	OfferSitemap(context.Context, *pb.SitemapDiscovered) (bus.Admission, error)
+	SitemapCopy(ctx context.Context, url string) (*pb.SitemapCopy, error)
 	PublishSitemapEntries(context.Context, []*pb.SitemapEntry) error
 	PublishSkipped(context.Context, []*pb.SkippedUrl) error
 	PublishResults(context.Context, ...*pb.StageResult) error
@@ -109,31 +108,35 @@ type indexEntry struct {
 	modified time.Time
 }
 
-// Read publishes a sitemap's pages, to be stored. The scorer admits them from the database,
-// because only it can tell which pages are the newest across all files.
+// Read publishes a sitemap's pages, to be stored, unless an earlier run has stored the same pages.
+// The scorer plans the crawl from the database.
 func (r SitemapReader) Read(ctx context.Context, found *pb.SitemapDiscovered) error {
-	var entries []*pb.SitemapEntry
+	earlier, err := r.earlierCopy(ctx, found.Url)
+	if err != nil {
+		return err
+	}
+	entries := newEntryWriter(r.Queue, earlier)
 	var children []indexEntry
-	visit, err := r.Crawler.Sitemap(ctx, found, r.Policies, func(u weburl.URL, entry sitemap.Entry) error {
-		switch {
-		case !entry.IsSitemap:
-			entries = append(entries, r.entry(found, u, entry.Modified))
-		case len(children) < sitemap.MaxEntries: // an index with more is a finding
+	add := func(u weburl.URL, entry sitemap.Entry) error {
+		if !entry.IsSitemap {
+			return entries.add(ctx, r.entry(found, u, entry.Modified))
+		}
+		if len(children) < sitemap.MaxEntries { // an index with more is a finding
 			children = append(children, indexEntry{u.String(), entry.Modified})
 		}
-		if len(entries) < entriesPerPublish {
-			return nil
-		}
-		full := entries
-		entries = nil
-		return r.Queue.PublishSitemapEntries(ctx, full)
-	})
+		return nil
+	}
+	visit, err := r.Crawler.Sitemap(ctx, found, unlessDue(earlier), r.Policies, add)
 	if err != nil {
 		return err
 	}
 	r.Log.Debug("read a sitemap",
 		zap.String("url", found.Url), zap.Int("status", visit.Status), zap.Int("entries", visit.Entries))
-	if err := r.Queue.PublishSitemapEntries(ctx, entries); err != nil {
+	if visit.Unchanged {
+		return r.Queue.PublishResults(ctx, unchangedResult(found, earlier))
+	}
+	result := r.result(visit)
+	if err := entries.finish(ctx, result.SitemapCopy); err != nil {
 		return err
 	}
 	if visit.Format == sitemap.Unknown && found.Depth == 1 {
@@ -144,7 +147,7 @@ func (r SitemapReader) Read(ctx context.Context, found *pb.SitemapDiscovered) er
 	if err != nil {
 		return err
 	}
-	return r.Queue.PublishResults(ctx, r.Rules.SitemapFile(visit))
+	return r.Queue.PublishResults(ctx, result)
 }
 
 func (r SitemapReader) entry(file *pb.SitemapDiscovered, u weburl.URL, modified time.Time) *pb.SitemapEntry {
@@ -186,5 +189,5 @@ func (r SitemapReader) lookElsewhere(ctx context.Context, failed *pb.SitemapDisc
 
 func (r SitemapReader) giveUp(ctx context.Context, found *pb.SitemapDiscovered, reason string) error {
 	unread := &crawlresult.SitemapVisit{Found: found, UnreadReason: reason}
-	return r.Queue.PublishResults(ctx, r.Rules.SitemapFile(unread))
+	return r.Queue.PublishResults(ctx, r.result(unread))
 }

@@ -34,26 +34,26 @@ func newAccessTable(crawlers []*pb.Crawler) *accessTable {
 	return t
 }
 
-func (t *accessTable) add(verdicts []*pb.Access) {
+func (t *accessTable) add(verdicts []*pb.Access, pages int) {
 	for _, v := range verdicts {
 		for _, token := range v.Crawlers {
 			switch row := t.byToken[token]; {
 			case row == nil:
 			case !v.Certain:
-				row.Uncertain++
+				row.Uncertain += pages
 			case v.Allowed:
-				row.Allowed++
+				row.Allowed += pages
 			default:
-				t.addBlocked(row, v)
+				t.addBlocked(row, v, pages)
 			}
 		}
 	}
 }
 
-func (t *accessTable) addBlocked(row *report.Access, verdict *pb.Access) {
-	row.Blocked++
+func (t *accessTable) addBlocked(row *report.Access, verdict *pb.Access, pages int) {
+	row.Blocked += pages
 	key := blockingLine{row.Bot, verdict.Rule, verdict.Line}
-	t.blocked[key]++
+	t.blocked[key] += pages
 	if t.blocked[key] > t.maxBlocked[row.Bot] {
 		t.maxBlocked[row.Bot] = t.blocked[key]
 		row.Line = verdict.Line

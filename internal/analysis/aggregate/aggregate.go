@@ -6,11 +6,11 @@
 package aggregate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
@@ -32,6 +32,10 @@ type PageResult struct {
 	Search, AI *float64
 	Results    []rules.Result
 	Class      pageclass.Class
+	// Check is nil for a file, and for a page that the inventory is to keep nothing of.
+	Check *PageCheck
+	// Unfetched is set if the result stands for known URLs that the run did not admit. Subject is the first of them.
+	Unfetched *inventory.Cell
 }
 
 // Site evaluates a run, and passes each PageResult to keep. The caller adds to the report what the evidence
@@ -47,74 +51,50 @@ func Site(
 	if err != nil {
 		return nil, err
 	}
-	pages := newPageClassifier(registry, evidence, start)
+	pages, err := newPageClassifier(registry, evidence, start)
+	if err != nil {
+		return nil, err
+	}
 	pages.site = site
 	if err := pages.readOverview(); err != nil {
 		return nil, err
 	}
-	counts, err := countIssues(ctx, pages)
+	judge := NewURLJudge(registry, evidence.Settings, evidence.Robots())
+	unfetched := unfetchedGroups(judge, evidence)
+	counts, err := countIssues(ctx, pages, unfetched)
 	if err != nil {
 		return nil, err
 	}
 	if err := site.finishCounting(); err != nil {
 		return nil, err
 	}
-
-	summary := newSummary(registry, evidence, start, counts)
-	scores := newScoring(registry, evidence.Settings, start)
-	limit := newCauseLimit(counts.affected, evidence.Files)
-	// The page is nil for a file.
-	record := func(result PageResult, page *classifiedPage) error {
-		limit.apply(&result)
-		if err := cmp.Or(ctx.Err(), summary.add(result, page)); err != nil {
-			return err
-		}
-		return keep(result)
+	e := &evaluation{
+		siteContext:  site,
+		ctx:          ctx,
+		keep:         keep,
+		counts:       counts,
+		summary:      newSummary(registry, evidence, start, counts),
+		scores:       newScoring(registry, evidence.Settings, start),
+		limit:        newCauseLimit(counts.affected, evidence.Files),
+		articles:     usualArticles{},
+		fetchedShare: fetchedShare(counts.pages, unfetched),
 	}
-	for _, file := range evidence.Files {
-		result, origin := site.evaluateFile(file, counts)
-		if result.Kind == rules.OtherSubject && len(result.Results) == 0 && result.Class.Seen == nil {
-			continue
-		}
-		scores.addFile(origin, result.Results)
-		if err := record(result, nil); err != nil {
+	e.checks = newCheckMaker(pages, counts, e.limit)
+	if e.readiness, err = newReadinessEvaluator(site); err != nil {
+		return nil, err
+	}
+	if err := e.addFiles(); err != nil {
+		return nil, err
+	}
+	if err := pages.each(e.addPage); err != nil {
+		return nil, err
+	}
+	for _, g := range unfetched {
+		if err := e.addUnfetched(judge, g); err != nil {
 			return nil, err
 		}
 	}
-	evaluator := newReadinessEvaluator(site)
-	articles := usualArticles{}
-	err = pages.each(func(page *classifiedPage) error {
-		findings := counts.findingsOf(page)
-		findings.own = evaluator.addPage(page, findings.own)
-		site.addPreviews(findings.own, rules.FixInput{URL: page.url, Signals: page.Signals(), Assets: page.Assets})
-		result := PageResult{
-			Subject:    rules.Subject{Kind: rules.PageSubject, Address: page.URL},
-			Place:      page.Place,
-			ProseWords: page.Facts.GetBody().GetProseWords(),
-			Status:     page.Status,
-			Results:    findings.own,
-			Class:      site.pageClass(page, findings.own),
-		}
-		search, ai := scores.addPage(page, findings)
-		result.Search, result.AI = valueOf(search), valueOf(ai)
-		result.History = nextHistory(page, findings.own, search, ai)
-		articles.add(page, result.History)
-		return record(result, page)
-	})
-	if err != nil {
-		return nil, err
-	}
-	readiness, err := evaluator.finish(func(result PageResult) error { return record(result, nil) })
-	if err != nil {
-		return nil, err
-	}
-	r := summary.report(scores.scores())
-	markIntendedCodes(readiness.Codes, r.Groups)
-	r.Readiness = readiness
-	r.Usage = site.facts.Usage
-	r.History = site.nextHistory(articles)
-	r.Platforms = append([]string{}, site.facts.Platforms...)
-	return r, nil
+	return e.report()
 }
 
 // validateSubject parses a subject's URL, and checks that this version knows the rules of its candidates.

@@ -42,20 +42,22 @@ func newCauseLimit(affected pageCounts[issue], files []*pb.StageResult) causeLim
 	return limit
 }
 
-// apply replaces each cause past the limit with rules.OtherCauses.
-func (l causeLimit) apply(page *PageResult) {
-	limited := func(rule, cause string) string {
-		if kept, hasTooMany := l[rule]; hasTooMany && !slices.Contains(kept, cause) {
-			return rules.OtherCauses
-		}
-		return cause
+// of returns a cause, or rules.OtherCauses if it is past the limit.
+func (l causeLimit) of(rule, cause string) string {
+	if kept, hasTooMany := l[rule]; hasTooMany && !slices.Contains(kept, cause) {
+		return rules.OtherCauses
 	}
+	return cause
+}
+
+// apply limits the causes of a page's findings.
+func (l causeLimit) apply(page *PageResult) {
 	for i, r := range page.Results {
-		page.Results[i].Cause = limited(r.Rule, r.Cause)
+		page.Results[i].Cause = l.of(r.Rule, r.Cause)
 	}
 	for _, refs := range [][]pageclass.FindingRef{page.Class.Findings, page.Class.Readiness} {
 		for i, ref := range refs {
-			refs[i].Cause = limited(ref.Rule, ref.Cause)
+			refs[i].Cause = l.of(ref.Rule, ref.Cause)
 		}
 	}
 }

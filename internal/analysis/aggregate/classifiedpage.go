@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
@@ -16,17 +17,15 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// pageKind is what a URL turned out to be.
-type pageKind int
-
+// What a URL can turn out to be.
 const (
-	htmlPage   pageKind = iota // HTML that was served
-	unreadPage                 // disallowed for Crawlsight, blocked, or without a response
-	otherFile                  // served, and not HTML
-	noPage                     // a redirect, an error, or a placeholder such as a soft 404
+	htmlPage   = inventory.HTMLPage
+	unreadPage = inventory.UnreadPage
+	otherFile  = inventory.OtherFile
+	noPage     = inventory.NoPage
 )
 
-func kindOf(p *Page) pageKind {
+func kindOf(p *Page) inventory.Response {
 	switch {
 	case p.IsHTML():
 		return htmlPage
@@ -45,7 +44,7 @@ type classifiedPage struct {
 	*Page
 	templates.Place
 	url    weburl.URL
-	kind   pageKind
+	kind   inventory.Response
 	isHome bool
 	// inNavigation means that the home page's menus link to the page, and it is not a login or the like.
 	inNavigation bool
@@ -74,6 +73,11 @@ type classifiedPage struct {
 
 func (p *classifiedPage) isPrivate() bool { return p.declared.GetIntent() == intent.Private }
 
+// isUnlinked reports whether the page was fetched only because the inventory knows it.
+func (p *classifiedPage) isUnlinked() bool {
+	return !p.wanted && p.Discovered.GetSource() == pb.Source_SOURCE_INVENTORY
+}
+
 // parts returns the page's template and its section of that template.
 func (p *classifiedPage) parts() []part {
 	return []part{{template: p.Template}, {p.Template, p.Section}}
@@ -84,7 +88,11 @@ func (p *classifiedPage) sourceOf(r rules.Result) *pb.Candidate {
 	if p == nil {
 		return nil
 	}
-	for _, c := range p.applicable {
+	return sourceAmong(p.applicable, r)
+}
+
+func sourceAmong(candidates []*pb.Candidate, r rules.Result) *pb.Candidate {
+	for _, c := range candidates {
 		if c.Rule == r.Rule && (c.Fingerprint == r.Cause || r.Cause == rules.OtherCauses) {
 			return c
 		}
@@ -178,6 +186,15 @@ func (p *classifiedPage) exclude(registry *rules.Registry, rule *rules.Rule, cau
 	for _, c := range p.Candidates {
 		if registry.Lookup(c.Rule).EvenIfExcluded {
 			p.applicable = append(p.applicable, c)
+		}
+	}
+}
+
+// addApplicable chooses among the stages' candidates, for a page that is not excluded.
+func (p *classifiedPage) addApplicable(registry *rules.Registry) {
+	for _, candidate := range p.Candidates {
+		if p.applies(registry, candidate) {
+			p.applicable = append(p.applicable, candidate)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -29,54 +28,20 @@ type pageClassifier struct {
 	// overview is nil until readOverview has been called.
 	overview   *overview
 	hasSitemap bool
-	// redirectedFrom maps each URL in the redirect chain of a listed URL to such a listed URL.
-	redirectedFrom map[string]string
-	// redirectsTo counts, for each page, the other listed paths whose redirects end there.
-	redirectsTo map[destination]int
+	listedRedirects
 }
 
-func newPageClassifier(registry *rules.Registry, evidence Evidence, start weburl.URL) *pageClassifier {
+func newPageClassifier(registry *rules.Registry, evidence Evidence, start weburl.URL) (*pageClassifier, error) {
 	// An unavailable sitemap counts too. Otherwise one night's outage would turn every tag page into a failure.
 	isUnreachable := func(file *pb.StageResult) bool { return has(file.Candidates, sitemaprules.SitemapUnreachable) }
 	c := &pageClassifier{
-		registry:       registry,
-		evidence:       evidence,
-		start:          start,
-		scope:          urlscope.New(evidence.Settings),
-		hasSitemap:     evidence.SitemapURLs > 0 || slices.ContainsFunc(evidence.Files, isUnreachable),
-		redirectedFrom: map[string]string{},
-		redirectsTo:    map[destination]int{},
+		registry:   registry,
+		evidence:   evidence,
+		start:      start,
+		scope:      urlscope.New(evidence.Settings),
+		hasSitemap: evidence.HasSitemapURLs || slices.ContainsFunc(evidence.Files, isUnreachable),
 	}
-	c.followListedRedirects()
-	return c
-}
-
-func (c *pageClassifier) followListedRedirects() {
-	type route struct {
-		fromPath string
-		to       destination
-	}
-	counted := map[route]bool{}
-	home := c.start.WithPath("/").String()
-	for from, redirect := range c.evidence.Links.redirects {
-		isListed := redirect.listed || from == home
-		if !isListed || c.isPrivate(from) {
-			continue
-		}
-		chain, loops := c.chain(from)
-		for _, hop := range chain[1:] {
-			// Taking the smallest URL keeps the result independent of the map's order.
-			c.redirectedFrom[hop] = min(from, cmp.Or(c.redirectedFrom[hop], from))
-		}
-		fromPath, end, changesPath := endOf(chain)
-		if !changesPath || loops || c.tooLong(chain) {
-			continue
-		}
-		if r := (route{fromPath, c.destinationOf(chain, end)}); !counted[r] {
-			counted[r] = true
-			c.redirectsTo[r.to]++
-		}
-	}
+	return c, c.followListedRedirects()
 }
 
 func (c *pageClassifier) isPrivate(url string) bool {
@@ -108,7 +73,7 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	page := &classifiedPage{Page: p, url: u, kind: kindOf(p), isHome: u.IsHome() && u.Host == c.start.Host}
 	page.wanted = p.Listed || page.isHome
 	if !page.wanted {
-		page.redirectedFrom = c.redirectedFrom[p.URL]
+		page.redirectedFrom = c.redirectedFrom(p)
 		page.wanted = page.redirectedFrom != ""
 	}
 	if c.overview != nil {
@@ -118,7 +83,7 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	if page.isPrivate() && !c.scope.IsPrivate(u) {
 		page.declared = nil
 	}
-	chain, loops := c.chain(p.URL)
+	chain, loops := c.chainOf(p)
 	switch rule, cause := c.exclusion(p, u); {
 	case page.isPrivate():
 		page.wanted = false
@@ -161,11 +126,7 @@ func isQueryVariant(p *Page, u weburl.URL) bool {
 // include chooses the candidates of a page that is not excluded.
 func (c *pageClassifier) include(page *classifiedPage, chain []string, loops bool) {
 	page.canSample = page.kind == htmlPage
-	for _, candidate := range page.Candidates {
-		if page.applies(c.registry, candidate) {
-			page.applicable = append(page.applicable, candidate)
-		}
-	}
+	page.addApplicable(c.registry)
 	page.applicable = append(page.applicable, renderrules.Prerendering(c.registry, page.Probes, page.Rendered)...)
 	if loops || c.tooLong(chain) {
 		page.applicable = append(page.applicable, fetchrules.EndlessRedirect(chain, loops))
@@ -194,8 +155,8 @@ func (c *pageClassifier) checkRedirectEnd(page *classifiedPage, chain []string) 
 	}
 	_, end, changesPath := endOf(chain)
 	to := c.destinationOf(chain, end)
-	if changesPath && c.redirectsTo[to] >= fetchrules.MinRedirectsToOnePage {
-		page.applicable = append(page.applicable, fetchrules.RedirectToOnePage(chain, to.url, c.redirectsTo[to]))
+	if changesPath && c.redirectsTo[to.hash()] >= fetchrules.MinRedirectsToOnePage {
+		page.applicable = append(page.applicable, fetchrules.RedirectToOnePage(chain, to.url, c.redirectsTo[to.hash()]))
 	}
 	if !c.scope.HasHost(end) {
 		page.applicable = append(page.applicable, fetchrules.RedirectOffSite(end))

@@ -72,7 +72,14 @@ func (c *Collector) Evidence(settings *pb.Settings, startedAt time.Time) Evidenc
 		}
 	}
 	evidence.Licenses = slices.Compact(slices.Sorted(slices.Values(evidence.Licenses)))
-	evidence.Pages = func(visit func(*Page) error) error {
+	evidence.Pages = streamOf(pages)
+	isNoRedirect := func(p *Page) bool { return p.Outcome != pb.Outcome_OUTCOME_REDIRECTED }
+	evidence.Redirects = streamOf(slices.DeleteFunc(slices.Clone(pages), isNoRedirect))
+	return evidence
+}
+
+func streamOf(pages []*Page) func(visit func(*Page) error) error {
+	return func(visit func(*Page) error) error {
 		for _, page := range pages {
 			if err := visit(page); err != nil {
 				return err
@@ -80,5 +87,4 @@ func (c *Collector) Evidence(settings *pb.Settings, startedAt time.Time) Evidenc
 		}
 		return nil
 	}
-	return evidence
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -18,9 +19,13 @@ type Evidence struct {
 	StartedAt time.Time
 	// Pages calls visit for each admitted URL, in the same order every time.
 	Pages func(visit func(*Page) error) error
+	// Redirects is like Pages, for only the URLs that redirect, sorted. It may be nil if none does.
+	Redirects func(visit func(*Page) error) error
 	// Files holds the results for robots.txt, sitemaps and other files.
 	Files []*pb.StageResult
 	Links Links
+	// HasSitemapURLs means that the run's sitemaps list a page of the site.
+	HasSitemapURLs bool
 	// SitemapURLs counts the distinct pages of the site that its sitemaps list.
 	SitemapURLs uint64
 	// SitemapsDated counts the listed pages that have a lastmod.
@@ -39,6 +44,12 @@ type Evidence struct {
 	// Unadmitted calls visit for each sitemap entry that the run did not admit. It also calls visit, with an empty
 	// sitemap, for each link that the page budget left out. It is nil unless the evidence covers a whole run.
 	Unadmitted func(visit func(sitemap, url string)) error
+
+	// Unfetched counts the known URLs in the run's scope that it did not admit. LastResults has their results.
+	Unfetched   []*inventory.Cell
+	LastResults inventory.Results
+	// SiteHasSitemap means that the inventory has listed URLs, whatever this run has read.
+	SiteHasSitemap bool
 }
 
 // AddFile adds a result that is not about a page.
@@ -51,6 +62,22 @@ func (e *Evidence) AddFile(result *pb.StageResult) {
 	default:
 		e.Files = append(e.Files, result)
 	}
+}
+
+func (e Evidence) eachRedirect(visit func(*Page) error) error {
+	if e.Redirects == nil {
+		return nil
+	}
+	return e.Redirects(visit)
+}
+
+// Robots returns the run's robots.txt files.
+func (e Evidence) Robots() []*pb.RobotsSnapshot { return inventory.RobotsAmong(e.Files) }
+
+// isRecheck reports whether a page was picked for its earlier failure, from more URLs than the run has fetched.
+// Such pages would make their failures look more common than they are.
+func (e Evidence) isRecheck(page *classifiedPage) bool {
+	return len(e.Unfetched) > 0 && page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE
 }
 
 // coversSite reports whether the evidence is from a crawl of the site, and not from a list of URLs or one page.

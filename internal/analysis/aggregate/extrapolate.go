@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/renderrules"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -125,6 +126,7 @@ func (c *issueCounts) inherited(page *classifiedPage) (candidates []*pb.Candidat
 type pageFindings struct {
 	// own is reported and scored. inherited is only scored.
 	own, inherited []rules.Result
+	inheritedFrom  []*pb.Candidate
 	// renderKnown means that rendering was measured, on the page itself or on similar pages.
 	renderKnown bool
 }
@@ -137,7 +139,7 @@ func (c *issueCounts) findingsOf(page *classifiedPage) pageFindings {
 			if isSuppressed(c.registry, candidate, all) {
 				continue
 			}
-			if r := c.grade(candidate, page); r.Scope != finding.Page || !c.registry.Lookup(r.Rule).OnlyIfWidespread {
+			if r := c.grade(candidate, page); c.isReported(r, page) {
 				results = append(results, r)
 			}
 		}
@@ -147,10 +149,18 @@ func (c *issueCounts) findingsOf(page *classifiedPage) pageFindings {
 	}
 	renderMeasured := renderInherited || page.wasRendered()
 	return pageFindings{
-		own:         grade(page.applicable),
-		inherited:   grade(inherited),
-		renderKnown: renderMeasured && !has(all, renderrules.RenderIncomplete, renderrules.Prerendered),
+		own:           grade(page.applicable),
+		inherited:     grade(inherited),
+		inheritedFrom: inherited,
+		renderKnown:   renderMeasured && !has(all, renderrules.RenderIncomplete, renderrules.Prerendered),
 	}
+}
+
+func (c *issueCounts) isReported(r rules.Result, page *classifiedPage) bool {
+	rule := c.registry.Lookup(r.Rule)
+	// A page that has been taken down, with every link to it, is not a broken link.
+	isRemoved := page.isUnlinked() && r.Grade == rule.LinkedOnly && rule != fetchrules.ServerError
+	return !isRemoved && (r.Scope != finding.Page || !rule.OnlyIfWidespread)
 }
 
 func (c *issueCounts) grade(candidate *pb.Candidate, page *classifiedPage) rules.Result {
@@ -168,7 +178,7 @@ func (c *issueCounts) grade(candidate *pb.Candidate, page *classifiedPage) rules
 // isOutage reports whether a URL that only links lead to is part of an outage, and not just a broken link.
 // It is if a whole section of real pages has gone at once, or nearly all articles have.
 func (c *issueCounts) isOutage(candidate *pb.Candidate, page *classifiedPage, scope finding.Scope) bool {
-	if scope == finding.Page || !isDeadEnd(c.registry, candidate.Rule) {
+	if scope == finding.Page || !IsDeadEnd(c.registry, candidate.Rule) {
 		return false
 	}
 	filled, _ := c.partFilledBy(candidate, page)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/renderrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -22,6 +23,9 @@ type checkKind struct {
 	agent string
 }
 
+// everyURL stands for the rules that need no request, which judge the known URLs and not only the admitted ones.
+var everyURL = checkKind{basis: pb.Basis_BASIS_URL, agent: "*"}
+
 func issueOf(c *pb.Candidate) issue {
 	return issue{c.Rule, c.Fingerprint, c.Unmeasured, checkKind{c.Basis, c.Agent}}
 }
@@ -35,15 +39,17 @@ type partCounts struct {
 type pageCounts[K comparable] map[K]partCounts
 
 // add counts a page in some of its parts. It counts toward the total with its template.
-func (p pageCounts[K]) add(key K, parts ...part) {
+func (p pageCounts[K]) add(key K, parts ...part) { p.addMany(key, 1, parts) }
+
+func (p pageCounts[K]) addMany(key K, pages int, parts []part) {
 	counts := p[key]
 	if counts.byPart == nil {
 		counts.byPart = map[part]int{}
 	}
 	for _, part := range parts {
-		counts.byPart[part]++
+		counts.byPart[part] += pages
 		if part.section == "" {
-			counts.pages++
+			counts.pages += pages
 		}
 	}
 	p[key] = counts
@@ -62,6 +68,8 @@ func countAgents(counts pageCounts[checkKind], page *classifiedPage, parts ...pa
 type issueCounts struct {
 	registry *rules.Registry
 	settings *pb.Settings
+	// pages counts the admitted URLs.
+	pages int
 	// affected counts the pages that have each issue, out of the judged pages.
 	// Where a check is sampled, both count only each part's own sample.
 	affected pageCounts[issue]
@@ -86,15 +94,15 @@ type issueCounts struct {
 	extents map[issue]extent
 }
 
-func countIssues(ctx context.Context, pages *pageClassifier) (*issueCounts, error) {
-	c := &issueCounts{
-		registry:      pages.registry,
-		settings:      pages.evidence.Settings,
+func newIssueCounts(registry *rules.Registry, settings *pb.Settings) *issueCounts {
+	return &issueCounts{
+		registry:      registry,
+		settings:      settings,
 		affected:      pageCounts[issue]{},
 		judged:        pageCounts[checkKind]{},
 		checked:       pageCounts[checkKind]{},
 		among:         pageCounts[*rules.Rule]{},
-		selective:     slices.DeleteFunc(pages.registry.All(), func(r *rules.Rule) bool { return r.Among == nil }),
+		selective:     slices.DeleteFunc(registry.All(), func(r *rules.Rule) bool { return r.Among == nil }),
 		strata:        strata{},
 		extrapolation: extrapolation{renders: map[renderGroup]*sampleConsensus{}},
 		siteWide:      map[issue]bool{},
@@ -102,8 +110,20 @@ func countIssues(ctx context.Context, pages *pageClassifier) (*issueCounts, erro
 		origins:       map[string]bool{},
 		extents:       map[issue]extent{},
 	}
+}
+
+func countIssues(ctx context.Context, pages *pageClassifier, unfetched []*urlGroup) (*issueCounts, error) {
+	c := newIssueCounts(pages.registry, pages.evidence.Settings)
+	for _, g := range unfetched {
+		c.addKnown(g.page, g.Count)
+	}
 	err := pages.each(func(page *classifiedPage) error {
-		c.add(page)
+		c.pages++
+		c.addKnown(page, 1)
+		if !pages.evidence.isRecheck(page) {
+			c.addFetched(page)
+		}
+		c.addToSamples(page)
 		pages.site.count(page)
 		return ctx.Err()
 	})
@@ -123,15 +143,37 @@ func countIssues(ctx context.Context, pages *pageClassifier) (*issueCounts, erro
 func (c *issueCounts) judgedFor(key issue) partCounts {
 	if rule := c.registry.Lookup(key.rule); rule.Among != nil {
 		return c.among[rule]
+	} else if rule == robotsrules.RobotsExcluded || key.check.basis == pb.Basis_BASIS_URL && NeedsNoRequest(rule) {
+		return c.judged[everyURL]
 	}
 	return c.judged[key.check]
 }
 
-func (c *issueCounts) add(page *classifiedPage) {
-	parts := page.parts()
-	if page.Section != "/" {
-		parts = append(parts, part{section: page.Section})
+// scopeParts returns the parts that a page counts in: its template's, and its section with all its templates.
+func scopeParts(page *classifiedPage) []part {
+	if page.Section == "/" {
+		return page.parts()
 	}
+	return append(page.parts(), part{section: page.Section})
+}
+
+// addKnown counts what needs no request, for some URLs that are like a page.
+func (c *issueCounts) addKnown(page *classifiedPage, urls int) {
+	parts := scopeParts(page)
+	if page.judgedOn(pb.Basis_BASIS_URL) {
+		c.judged.addMany(everyURL, urls, parts)
+		c.origins[page.url.Origin()] = true
+	}
+	for _, candidate := range page.applicable {
+		if needsNoRequest(c.registry, candidate) {
+			c.affected.addMany(issueOf(candidate), urls, parts)
+		}
+	}
+}
+
+// addFetched counts what a page's response shows.
+func (c *issueCounts) addFetched(page *classifiedPage) {
+	parts := scopeParts(page)
 	for _, rule := range c.selective {
 		if page.crawled.Read && page.IsHTML() && rule.Among(page.crawled) {
 			c.among.add(rule, parts...)
@@ -143,18 +185,21 @@ func (c *issueCounts) add(page *classifiedPage) {
 		}
 	}
 	for _, candidate := range page.applicable {
-		if !isSampled(candidate.Basis) {
+		if !isSampled(candidate.Basis) && !needsNoRequest(c.registry, candidate) {
 			c.affected.add(c.scopeKey(candidate), parts...)
-		} else if candidate.SiteWide {
+		}
+	}
+}
+
+func (c *issueCounts) addToSamples(page *classifiedPage) {
+	for _, candidate := range page.applicable {
+		if isSampled(candidate.Basis) && candidate.SiteWide {
 			c.siteWide[issueOf(candidate)] = true
 			c.extrapolation.addProbed(candidate)
 		}
 	}
 	if page.canSample {
 		c.addToPopulation(page)
-	}
-	if page.judgedOn(pb.Basis_BASIS_URL) {
-		c.origins[page.url.Origin()] = true
 	}
 	if len(page.ContentSignal) > 0 {
 		c.sawSignalHeader = true

@@ -9,23 +9,20 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// Links holds what the rules for one page need to know about others: every redirect, and the response of each
-// URL that a redirect or a canonical link points to. The zero value is empty and ready for use.
+// Links holds the response of each URL that a redirect or a canonical link points to.
+// The zero value is empty and ready for use.
 type Links struct {
-	redirects map[string]redirect
 	// targets can have an entry for every page, so both its keys and its values are hashes.
 	targets map[xxh3.Uint128]target
-}
-
-type redirect struct {
-	to     string
-	status uint32
-	listed bool
+	// redirects holds where those targets lead that redirect themselves.
+	redirects map[string]string
 }
 
 type target struct {
-	status  uint32
-	content contentHashes
+	// status is 0 unless the site answered with a page, an error or a redirect.
+	status   uint32
+	referrer uint64
+	content  contentHashes
 }
 
 // contentHashes is what two pages are compared by. An empty title or H1 is 0.
@@ -69,20 +66,24 @@ func PointsTo(page *pb.PageFetched) string {
 	return crawlresult.Canonical(page)
 }
 
-// Add records a page. It must be called for every redirect, and for every page that another PointsTo.
+// Add records a page. It must be called for every page that another PointsTo.
 func (l *Links) Add(p *Page) {
-	if l.redirects == nil {
-		l.redirects = map[string]redirect{}
-		l.targets = map[xxh3.Uint128]target{}
+	if l.targets == nil {
+		l.targets, l.redirects = map[xxh3.Uint128]target{}, map[string]string{}
 	}
+	t := target{referrer: xxh3.HashString(p.Discovered.GetReferrer())}
 	switch p.Outcome {
 	case pb.Outcome_OUTCOME_REDIRECTED:
-		l.redirects[p.URL] = redirect{to: p.RedirectTo, status: p.Status, listed: p.Listed}
+		t.status, l.redirects[p.URL] = p.Status, p.RedirectTo
 	case pb.Outcome_OUTCOME_FETCHED:
-		l.targets[xxh3.HashString128(p.URL)] = target{status: p.Status, content: hashContent(p.Facts)}
+		t.status, t.content = p.Status, hashContent(p.Facts)
 	default:
 	}
+	l.targets[xxh3.HashString128(p.URL)] = t
 }
+
+// redirectFrom returns where a target redirects to, or "".
+func (l *Links) redirectFrom(url string) string { return l.redirects[url] }
 
 // canonicalOf returns the other URL that a page names as its canonical, with that URL's response if it is known.
 func (l *Links) canonicalOf(p *Page) rules.Canonical {
@@ -90,20 +91,16 @@ func (l *Links) canonicalOf(p *Page) rules.Canonical {
 	if canonical.URL == "" {
 		return canonical
 	}
-	if r, found := l.redirects[canonical.URL]; found {
-		canonical.Status = r.status
-		canonical.RedirectTo = r.to
-	} else if t, found := l.targets[xxh3.HashString128(canonical.URL)]; found {
-		canonical.Status = t.status
-		canonical.Alike = t.status/100 == 2 && hashContent(p.Facts).isAlike(t.content)
-	}
+	t := l.targets[xxh3.HashString128(canonical.URL)]
+	canonical.Status, canonical.RedirectTo = t.status, l.redirectFrom(canonical.URL)
+	canonical.Alike = t.status/100 == 2 && hashContent(p.Facts).isAlike(t.content)
 	return canonical
 }
 
 // contentAt returns the content of a redirect's target. It returns false if that URL was not fetched, or was blocked.
 func (l *Links) contentAt(url string) (contentHashes, bool) {
-	t, found := l.targets[xxh3.HashString128(url)]
-	if !found || httpstatus.IsDenial(int(t.status)) {
+	t := l.targets[xxh3.HashString128(url)]
+	if t.status == 0 || l.redirectFrom(url) != "" || httpstatus.IsDenial(int(t.status)) {
 		return contentHashes{}, false
 	}
 	return t.content, true

@@ -39,22 +39,35 @@ func (c *pageClassifier) readOverview() error {
 		}
 		p.Canonical = c.evidence.Links.canonicalOf(p)
 		p.Usual = usualFor(p, u, c.evidence.History)
-		learner.Add(u, hintsOf(p))
+		learner.AddMany(u, hintsOf(p), p.weight())
 		o.peers.add(p, u)
 		sample.offer(rankedPage(u, p), overviewSample)
 		for _, link := range p.Navigation {
-			chain, _ := c.chain(link)
-			for _, hop := range chain {
-				o.navigation[hop] = true
-			}
+			o.navigation[link] = true
 		}
 		return nil
 	})
+	if err == nil && len(o.navigation) > 0 {
+		err = c.followNavigation(o.navigation)
+	}
 	o.model = learner.Model()
 	o.peers.finish()
 	o.readSample(sample)
 	c.overview = o
 	return err
+}
+
+// followNavigation adds the targets of the menus' links that redirect.
+func (c *pageClassifier) followNavigation(navigation map[string]bool) error {
+	return c.evidence.eachRedirect(func(p *Page) error {
+		if navigation[p.URL] {
+			chain, _ := c.chainOf(p)
+			for _, hop := range chain {
+				navigation[hop] = true
+			}
+		}
+		return nil
+	})
 }
 
 func (o *overview) readSample(sample bottomK[*Page]) {
@@ -68,11 +81,11 @@ func (o *overview) readSample(sample bottomK[*Page]) {
 		if !entry.page.IsHTML() {
 			continue
 		}
-		pages++
+		pages += entry.page.weight()
 		if place.Kind == templates.Article {
-			articles++
+			articles += entry.page.weight()
 			if has(entry.page.Candidates, pagerules.Noindex) {
-				hidden++
+				hidden += entry.page.weight()
 			}
 		}
 	}

@@ -32,6 +32,9 @@ type Page struct {
 	Render   pb.RenderOutcome
 	Rendered *pb.PageFacts
 	Probes   []*pb.Probe
+	// StandsFor counts the similar pages that are left out. It is 0 unless only candidates for the samples are read.
+	StandsFor int
+
 	// newWords counts the words of content that only rendering shows.
 	newWords uint32
 	// rendersEmpty means that a render loaded all that the page asked for, and found no text.
@@ -64,11 +67,9 @@ func NewPage(results []*pb.StageResult, match rules.SitemapMatch) *Page {
 
 func fetchedPage(eligibility *pb.StageResult, match rules.SitemapMatch) *Page {
 	fetched := eligibility.Page
-	source := fetched.Discovered.GetSource()
-	return &Page{
+	page := &Page{
 		URL:            eligibility.Url,
 		Pattern:        eligibility.Template,
-		Listed:         match.InSitemap || source == pb.Source_SOURCE_START || source == pb.Source_SOURCE_LIST,
 		mayNeedScripts: fetched.Facts != nil && pagefacts.MayNeedScripts(fetched.Facts),
 		StoredPage: rules.StoredPage{
 			PageFetched:  fetched,
@@ -78,7 +79,18 @@ func fetchedPage(eligibility *pb.StageResult, match rules.SitemapMatch) *Page {
 			SitemapMatch: match,
 		},
 	}
+	// The plan takes a URL from its sitemap's last good copy, if the file cannot be read now.
+	page.Listed = match.InSitemap || page.isNamedByOperator() || fetched.Discovered.GetSource() == pb.Source_SOURCE_SITEMAP
+	return page
 }
+
+func (p *Page) isNamedByOperator() bool {
+	source := p.Discovered.GetSource()
+	return source == pb.Source_SOURCE_START || source == pb.Source_SOURCE_LIST
+}
+
+// weight is how many pages this one stands for.
+func (p *Page) weight() int { return 1 + p.StandsFor }
 
 func (p *Page) add(result *pb.StageResult) {
 	p.Candidates = append(p.Candidates, result.Candidates...)

@@ -49,10 +49,11 @@ func refOf(r rules.Result) pageclass.FindingRef {
 	return pageclass.FindingRef{Rule: r.Rule, Cause: r.Cause, Grade: r.Grade, Scope: r.Scope, Intended: r.Intended != ""}
 }
 
+func isScoredPass(r rules.Result) bool { return r.Status == finding.Pass && r.Severity > 1 }
+
 // auditRef returns false for a result that a class does not list: a scored pass, or a result about agent readiness.
 func auditRef(registry *rules.Registry, r rules.Result) (pageclass.FindingRef, bool) {
-	isScoredPass := r.Status == finding.Pass && r.Severity > 1
-	if isScoredPass || registry.IsReadiness(r.Rule) {
+	if isScoredPass(r) || registry.IsReadiness(r.Rule) {
 		return pageclass.FindingRef{}, false
 	}
 	ref := refOf(r)
@@ -119,19 +120,10 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 		Excluded:   page.excluded,
 		Counted:    page.judgedOn(pb.Basis_BASIS_URL),
 		Readiness:  readinessRefs(s.registry, results),
+		Access:     verdictsOf(page.Access),
 	}
 	if page.kind == htmlPage && !page.isPrivate() {
 		class.Traits = slices.Concat(page.crawled.Traits(), page.crawled.DirectiveTraits())
-	}
-	for _, a := range page.Access {
-		class.Access = append(class.Access, pageclass.Verdict{
-			Crawlers: a.Crawlers,
-			Allowed:  a.Allowed,
-			Certain:  a.Certain,
-			Via:      a.Via,
-			Line:     a.Line,
-			Rule:     a.Rule,
-		})
 	}
 	robotsKnown := class.Verdict(robotspolicy.Googlebot).Certain
 	class.Seen = append(completedChecks(*page, robotsKnown), s.needsMet(page, results)...)
@@ -158,6 +150,20 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 		class.Findings = append(class.Findings, ref)
 	}
 	return class
+}
+
+func verdictsOf(access []*pb.Access) (verdicts []pageclass.Verdict) {
+	for _, a := range access {
+		verdicts = append(verdicts, pageclass.Verdict{
+			Crawlers: a.Crawlers,
+			Allowed:  a.Allowed,
+			Certain:  a.Certain,
+			Via:      a.Via,
+			Line:     a.Line,
+			Rule:     a.Rule,
+		})
+	}
+	return verdicts
 }
 
 // evidenceOf returns the candidate that shows a result, which for an excluded page is what excludes it.

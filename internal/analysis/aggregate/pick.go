@@ -5,7 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -32,6 +36,30 @@ const (
 	ForProbing
 )
 
+// CandidatesPerCell is how many pages of one SampleCell that are not picked yet Pick needs to see.
+const CandidatesPerCell = 16
+
+// SampleCell returns a hash that is equal for pages that are alike to Pick, and the page's rank for sampling.
+// A sample has the lowest ranks, so a large run is sampled from the first few of each cell.
+// The cell is 0 for a page that Pick must always see.
+func SampleCell(eligibility *pb.StageResult) (cell, rank uint64) {
+	p := fetchedPage(eligibility, rules.SitemapMatch{})
+	u, err := weburl.Parse(p.URL)
+	if err != nil || u.IsHome() || p.Discovered.GetSource() == pb.Source_SOURCE_START || p.revealedBy() != "" {
+		return 0, 0
+	}
+	hints := templates.HintsOf(p.Facts)
+	for _, flag := range []bool{p.IsHTML(), p.mayNeedScripts, has(p.Candidates, pagerules.Noindex)} {
+		if cell <<= 1; flag {
+			cell++
+		}
+	}
+	for _, field := range []string{p.Pattern, u.Section(""), string(hints.Kind), hints.Section} {
+		cell = xxh3.HashStringSeed(field, cell)
+	}
+	return cell, rankedPage(u, p).rank
+}
+
 // Pick calls pick for each URL that should be rendered or probed, and has not been yet.
 // It uses only the evidence, so any replica can call it again whenever the evidence has grown.
 func Pick(registry *rules.Registry, evidence Evidence, purpose Purpose, pick func(url string) error) error {
@@ -51,7 +79,10 @@ func Pick(registry *rules.Registry, evidence Evidence, purpose Purpose, pick fun
 		}
 		return pick(entry.url)
 	}
-	pages := newPageClassifier(registry, evidence, start)
+	pages, err := newPageClassifier(registry, evidence, start)
+	if err != nil {
+		return err
+	}
 	if purpose != ForLinks {
 		if err := pages.readOverview(); err != nil {
 			return err
@@ -134,9 +165,9 @@ func (j jsLinksByPattern) addDiscovery(page *classifiedPage) {
 
 func (j jsLinksByPattern) add(page *classifiedPage) {
 	stats := j.of(page.Pattern)
-	stats.pages++
+	stats.pages += page.weight()
 	if page.mayNeedScripts {
-		stats.shells++
+		stats.shells += page.weight()
 	}
 	switch {
 	case page.pickedFor(pb.Basis_BASIS_RENDER):

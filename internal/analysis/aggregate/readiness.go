@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -24,14 +25,23 @@ type readinessEvaluator struct {
 	impressions *gsc.Join
 }
 
-func newReadinessEvaluator(site *siteContext) *readinessEvaluator {
+func newReadinessEvaluator(site *siteContext) (*readinessEvaluator, error) {
 	evidence := site.evidence
 	e := &readinessEvaluator{siteContext: site, pages: georules.NewPageTally(evidence.Settings, evidence.Survey)}
-	if evidence.Impressions != nil {
-		redirectTarget := func(from string) string { return evidence.Links.redirects[from].to }
-		e.impressions = gsc.NewJoin(*evidence.Impressions, redirectTarget)
+	if evidence.Impressions == nil {
+		return e, nil
 	}
-	return e
+	redirects := map[string]string{}
+	err := evidence.eachRedirect(func(p *Page) error {
+		if _, isShown := evidence.Impressions.Pages[p.URL]; isShown {
+			redirects[p.URL] = p.RedirectTo
+		}
+		return nil
+	})
+	e.impressions = gsc.NewJoin(*evidence.Impressions, func(from string) string {
+		return cmp.Or(redirects[from], evidence.Links.redirectFrom(from))
+	})
+	return e, err
 }
 
 // addPage returns the page's results, with one more if the page had impressions and is now blocked.

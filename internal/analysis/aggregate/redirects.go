@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // endOf returns the path at which a redirect chain starts, the URL at which it ends, and whether their paths differ.
@@ -44,18 +47,79 @@ func (c *pageClassifier) destinationOf(chain []string, end weburl.URL) destinati
 	return destination{url: end, title: content.title, text: content.text}
 }
 
-// chain follows a URL's redirects until they end, loop or pass the limit. The chain starts with the URL itself.
-func (c *pageClassifier) chain(from string) (chain []string, loops bool) {
-	chain = []string{from}
-	for !c.tooLong(chain) && !loops {
-		redirect, found := c.evidence.Links.redirects[chain[len(chain)-1]]
-		if !found {
-			break
-		}
-		loops = slices.Contains(chain, redirect.to)
-		chain = append(chain, redirect.to)
+func (d destination) hash() uint64 { return xxh3.HashStringSeed(d.url.String(), d.title^d.text<<1) }
+
+// chainOf follows a page's redirects until they end, loop or pass the limit. The chain starts with the page itself.
+func (c *pageClassifier) chainOf(p *Page) (chain []string, loops bool) {
+	chain = []string{p.URL}
+	var next string
+	if p.Outcome == pb.Outcome_OUTCOME_REDIRECTED {
+		next = p.RedirectTo
+	}
+	for next != "" && !c.tooLong(chain) && !loops {
+		loops = slices.Contains(chain, next)
+		chain = append(chain, next)
+		next = c.evidence.Links.redirectFrom(next)
 	}
 	return chain, loops
+}
+
+// listedRedirects is where the redirects of listed URLs lead. A site can have one for every page, so it holds hashes.
+type listedRedirects struct {
+	// sources maps each URL in the chain of a listed URL to the first such listed URL.
+	// That is "" if it is the URL's own referrer, as it nearly always is.
+	sources map[xxh3.Uint128]string
+	// redirectsTo counts, by the hash of each destination, the other listed paths whose redirects end there.
+	redirectsTo map[uint64]int
+}
+
+func (c *pageClassifier) followListedRedirects() error {
+	c.listedRedirects = listedRedirects{map[xxh3.Uint128]string{}, map[uint64]int{}}
+	counted := map[uint64]struct{}{}
+	home := c.start.WithPath("/").String()
+	return c.evidence.eachRedirect(func(p *Page) error {
+		if !p.Listed && p.URL != home || c.isPrivate(p.URL) {
+			return nil
+		}
+		chain, loops := c.chainOf(p)
+		for _, hop := range chain[1:] {
+			c.addSource(xxh3.HashString128(hop), p.URL)
+		}
+		fromPath, end, changesPath := endOf(chain)
+		if !changesPath || loops || c.tooLong(chain) {
+			return nil
+		}
+		to := c.destinationOf(chain, end).hash()
+		route := xxh3.HashStringSeed(fromPath, to)
+		if _, isCounted := counted[route]; !isCounted {
+			counted[route] = struct{}{}
+			c.redirectsTo[to]++
+		}
+		return nil
+	})
+}
+
+func (c *pageClassifier) addSource(hop xxh3.Uint128, from string) {
+	target, wasAdmitted := c.evidence.Links.targets[hop]
+	if _, hasSource := c.sources[hop]; hasSource || !wasAdmitted {
+		return
+	}
+	if target.referrer == xxh3.HashString(from) {
+		from = ""
+	}
+	c.sources[hop] = from
+}
+
+// redirectedFrom returns a listed URL whose redirects lead to a page, or "".
+func (l listedRedirects) redirectedFrom(p *Page) string {
+	if len(l.sources) == 0 {
+		return ""
+	}
+	from, found := l.sources[xxh3.HashString128(p.URL)]
+	if found && from == "" {
+		return p.Discovered.GetReferrer()
+	}
+	return from
 }
 
 func (c *pageClassifier) tooLong(chain []string) bool {

@@ -77,7 +77,7 @@ func (s strata) add(page *classifiedPage) {
 		if s[p] == nil {
 			s[p] = &stratum{}
 		}
-		s[p].pages++
+		s[p].pages += page.weight()
 		s[p].sample.offer(entry, samplePages)
 	}
 }

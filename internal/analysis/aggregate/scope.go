@@ -222,7 +222,10 @@ func (c *issueCounts) fillsPart(key issue, p part) bool {
 	switch {
 	case isExclusion(key.rule):
 		// Excluded pages are not among the judged pages. A few withdrawn articles do not make a template.
-		return Fills(affected, affected+c.judged[checkKind{basis: pb.Basis_BASIS_URL}].byPart[p])
+		if key.rule == pagerules.IndexExcluded.ID {
+			judged = c.judged[checkKind{basis: pb.Basis_BASIS_URL}].byPart[p]
+		}
+		return Fills(affected, affected+judged)
 	case c.usesSample(key.check):
 		return c.fillsSample(key, p) && affected*c.strata[p].pages >= TemplateMinPages*judged
 	}

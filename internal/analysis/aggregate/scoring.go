@@ -1,16 +1,12 @@
 package aggregate
 
 import (
-	"net/http"
 	"slices"
-	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/renderrules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -23,19 +19,6 @@ const (
 	keyWeight   = 2 // the start URL, and the first page of each template
 	otherWeight = 1
 )
-
-// deadEndRules lists the rules whose finding means that a URL serves nothing.
-var deadEndRules = []*rules.Rule{
-	fetchrules.NotFound,
-	fetchrules.NoContent,
-	fetchrules.ServerError,
-	fetchrules.RedirectLoop,
-	fetchrules.RedirectsToOnePage,
-}
-
-func isDeadEnd(registry *rules.Registry, id string) bool {
-	return isAnyOf(id, deadEndRules...) || registry.IsPlaceholder(id)
-}
 
 // scoring decides which findings count for each page, and adds the pages to the site's scores.
 type scoring struct {
@@ -66,26 +49,15 @@ func newScoring(registry *rules.Registry, settings *pb.Settings, start weburl.UR
 	}
 }
 
-// scoredFindings leaves out intended results, and results about agent readiness.
-func (s *scoring) scoredFindings(results []rules.Result) (findings []score.Finding) {
-	for _, r := range results {
-		if r.Intended == "" && !s.registry.IsReadiness(r.Rule) {
-			findings = append(findings, score.Finding{
-				Rule:       r.Rule,
-				Axis:       s.registry.Lookup(r.Rule).Axis(),
-				Status:     r.Status,
-				Severity:   r.Severity,
-				Confidence: r.Confidence,
-			})
-		}
-	}
-	return findings
-}
-
+// addFile leaves out intended results, and results about agent readiness. Private URLs are in neither score.
 func (s *scoring) addFile(origin string, results []rules.Result) {
-	for _, f := range s.scoredFindings(results) {
-		// Private URLs are in neither score.
-		if f.Rule != boundaryrules.PrivateListed.ID && !slices.Contains(s.fileFindings[origin], f) {
+	for _, r := range results {
+		rule := s.registry.Lookup(r.Rule)
+		if r.Intended != "" || rule.Readiness || rule == boundaryrules.PrivateListed {
+			continue
+		}
+		f := score.Finding{Rule: r.Rule, Axis: rule.Axis(), Status: r.Status, Severity: r.Severity, Confidence: r.Confidence}
+		if !slices.Contains(s.fileFindings[origin], f) {
 			s.fileFindings[origin] = append(s.fileFindings[origin], f)
 		}
 	}
@@ -98,45 +70,67 @@ func valueOf(s *pb.PageScore) *float64 {
 	return &s.Value
 }
 
-// addPage returns the page's scores, which are nil if it is not scored.
-func (s *scoring) addPage(page *classifiedPage, findings pageFindings) (search, ai *pb.PageScore) {
-	own := s.ownFindings(findings)
-	deadEnd := s.deadEndOf(page, findings.own)
-	unread := !page.excluded && deadEnd == nil && isUnread(page, findings.own)
-	hasScore := !page.excluded && (page.kind != noPage || deadEnd != nil)
-	ofFiles := slices.Concat(s.fileFindings[""], s.fileFindings[page.url.Origin()])
-	if page.kind != htmlPage {
-		// A page that was not read earns no credit. It is scored only if it is known to fail.
-		own = slices.DeleteFunc(own, func(f score.Finding) bool { return f.Status != finding.Fail })
-		ofFiles = slices.DeleteFunc(ofFiles, func(f score.Finding) bool { return !f.Fatal() })
-	}
-	all := slices.Concat(own, ofFiles)
-	before := page.History
-	if isIntendedOrPrivate(page, findings.own) {
-		before = nil
-	}
-	role := score.Role{URL: page.URL, IsHome: page.isHome || page.url == s.home, IsArticle: page.Kind.IsStory()}
-	if hasScore || before.GetSearch() != nil {
-		role.Weight = s.weight(page)
-	}
+// A scoredPage is a page as the scores see it.
+type scoredPage struct {
+	*classifiedPage
+	verdict inventory.Verdict
+	// lastSearch and lastAI are its earlier scores, which it may not rise above by being broken or hidden.
+	lastSearch, lastAI *pb.PageScore
+}
 
+// addPage returns the page's scores, which are nil if it is not scored.
+func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count score.Count) (search, ai *pb.PageScore) {
+	scored := scoredPage{classifiedPage: page, verdict: verdictOf(s.registry, page, findings)}
+	if !isIntendedOrPrivate(page, findings.own) {
+		scored.lastSearch, scored.lastAI = page.History.GetSearch(), page.History.GetAi()
+	}
+	return s.add(scored, count)
+}
+
+func (s *scoring) add(page scoredPage, count score.Count) (search, ai *pb.PageScore) {
+	v := page.verdict
+	hasScore := !v.Excluded && (v.Response != noPage || v.DeadEnd != "")
+	role := score.Role{URL: page.URL, IsHome: page.isHome || page.url == s.home, IsArticle: page.Kind.IsStory()}
+	if hasScore || page.lastSearch != nil {
+		role.Weight = s.weight(page, count)
+	}
+	findings := s.countedFindings(v, page.url.Origin())
 	addOn := func(axis score.Axis, site *score.Site, last *pb.PageScore) *pb.PageScore {
 		var result score.Page
-		if deadEnd != nil {
-			result = score.Dead(deadEnd.Rule, deadEnd.Scope != finding.Page)
+		if v.DeadEnd != "" {
+			result = score.Dead(v.DeadEnd, v.IsOutage)
 		} else if hasScore {
-			result = axis.Page(all, s.environment)
+			result = axis.Page(findings, s.environment)
 		}
-		site.Add(role, result, score.Page{Scored: last != nil, Value: last.GetValue(), Caps: last.GetCaps()})
+		site.Add(role, result, score.Page{Scored: last != nil, Value: last.GetValue(), Caps: last.GetCaps()}, count)
 		if result.Scored {
 			return &pb.PageScore{Value: result.Value, Caps: result.Caps}
 		}
-		if unread {
-			site.AddUnread()
+		if v.Unread {
+			site.AddUnread(count)
 		}
 		return nil
 	}
-	return addOn(score.Search, s.search, before.GetSearch()), addOn(score.AI, s.ai, before.GetAi())
+	return addOn(score.Search, s.search, page.lastSearch), addOn(score.AI, s.ai, page.lastAI)
+}
+
+// countedFindings returns a page's own findings and its files'. A page that was not read earns no credit:
+// it is scored only if it is known to fail.
+func (s *scoring) countedFindings(v inventory.Verdict, origin string) (counted []score.Finding) {
+	isRead := v.Response == htmlPage
+	for _, f := range v.Findings {
+		if f.Intended == "" && (isRead || f.Status == finding.Fail) {
+			counted = append(counted, score.Finding{
+				Rule: f.Rule, Axis: f.Axis, Status: f.Status, Severity: f.Severity, Confidence: f.Confidence,
+			})
+		}
+	}
+	for _, f := range slices.Concat(s.fileFindings[""], s.fileFindings[origin]) {
+		if isRead || f.Fatal() {
+			counted = append(counted, f)
+		}
+	}
+	return counted
 }
 
 // isIntendedOrPrivate reports whether the owner has said that a page is to be out of the scores.
@@ -144,59 +138,20 @@ func isIntendedOrPrivate(page *classifiedPage, results []rules.Result) bool {
 	return page.isPrivate() || slices.ContainsFunc(results, func(r rules.Result) bool { return r.Intended != "" })
 }
 
-// ownFindings adds a pass for each score that rendering is known not to harm.
-func (s *scoring) ownFindings(findings pageFindings) []score.Finding {
-	own := s.scoredFindings(slices.Concat(findings.own, findings.inherited))
-	for _, axis := range findings.rendersWellOn(s.registry) {
-		pass := renderrules.RenderOK
-		own = append(own, score.Finding{
-			Rule:       pass.ID,
-			Axis:       axis,
-			Status:     pass.Status,
-			Severity:   pass.Severity,
-			Confidence: pass.Confidence,
-		})
-	}
-	return own
-}
-
-// deadEndOf returns the result that says that a URL which should serve a page does not, or nil.
-func (s *scoring) deadEndOf(page *classifiedPage, results []rules.Result) *rules.Result {
-	for i, r := range results {
-		if !isDeadEnd(s.registry, r.Rule) || !r.Status.IsProblem() || r.Intended != "" {
-			continue
-		}
-		asBrokenLink := s.registry.Lookup(r.Rule).LinkedOnly
-		if page.wanted || asBrokenLink.Status != "" && r.Grade != asBrokenLink {
-			return &results[i]
-		}
-	}
-	return nil
-}
-
-// isUnread reports whether Crawlsight was not served a page that may exist, and the owner has not said that
-// this is intended.
-func isUnread(page *classifiedPage, results []rules.Result) bool {
-	isIntended := slices.ContainsFunc(results, func(r rules.Result) bool {
-		preventsReading := strings.HasPrefix(r.Rule, "M1.fetch.") || strings.HasPrefix(r.Rule, "M1.content.") ||
-			r.Rule == robotsrules.BlocksGooglebot.ID
-		return preventsReading && r.Intended != ""
-	})
-	return !isIntended && (page.kind == unreadPage || page.Status >= http.StatusInternalServerError)
-}
-
-func (s *scoring) weight(page *classifiedPage) float64 {
+// weight returns the mean weight of some pages, of which only the first can be a key page.
+func (s *scoring) weight(page scoredPage, count score.Count) float64 {
+	first := float64(keyWeight)
 	switch {
 	case page.isHome:
-		return homeWeight
+		first = homeWeight
 	case page.url == s.start:
-		return keyWeight
-	case page.kind == otherFile && page.History.GetWords() == 0 || s.seenTemplates[page.Template]:
-		return otherWeight
+	case page.verdict.Response == otherFile && page.History.GetWords() == 0 || s.seenTemplates[page.Template]:
+		first = otherWeight
+	default:
+		// A template's first page keeps its weight when it breaks. Giving it to a healthy page would raise the score.
+		s.seenTemplates[page.Template] = true
 	}
-	// A template's first page keeps its weight when it breaks. Giving it to a healthy page would raise the score.
-	s.seenTemplates[page.Template] = true
-	return keyWeight
+	return otherWeight + (first-otherWeight)/max(1, count.Share)
 }
 
 func (s *scoring) scores() report.Scores {

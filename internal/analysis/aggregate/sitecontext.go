@@ -213,6 +213,10 @@ func (s *siteContext) finishCounting() error {
 		return nil
 	}
 	settings := s.evidence.Settings
+	for _, cell := range s.evidence.Unfetched {
+		u, _ := weburl.Parse(cell.URLs[0]) // it was written from a weburl.URL
+		s.matched[intent.Policy(settings.Policy).Of(u)] = true
+	}
 	for _, d := range settings.Policy {
 		if !s.matched[d] {
 			s.unmatched = append(s.unmatched, d)

@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/contentrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -82,10 +86,38 @@ func (c *articleCounts) usual() *pb.PageHistory {
 	return usual
 }
 
+// rotationProgress is what a run has done to cover its site.
+type rotationProgress struct {
+	hasRotation bool
+	firstChecks uint64
+	// navigation holds the links in the home page's menus.
+	navigation []string
+}
+
+func (r *rotationProgress) add(page *classifiedPage, check *PageCheck) {
+	if page.isHome && page.kind == htmlPage || len(r.navigation) == 0 {
+		r.navigation = page.Navigation
+	}
+	if check == nil || check.Parts == 0 {
+		return
+	}
+	r.hasRotation = r.hasRotation || check.Parts&inventory.Sampled != 0
+	if page.History == nil {
+		r.firstChecks++
+	}
+}
+
 // nextHistory returns what the site's next run is to know about it.
 // What this run could not judge, or found broken, stays as it was.
-func (s *siteContext) nextHistory(articles usualArticles) *pb.SiteHistory {
-	next := &pb.SiteHistory{SitemapPages: s.facts.Listing.ExpectedPages, UsualArticles: map[string]*pb.PageHistory{}}
+func (s *siteContext) nextHistory(articles usualArticles, progress rotationProgress) *pb.SiteHistory {
+	next := cmp.Or(proto.CloneOf(s.evidence.History), &pb.SiteHistory{})
+	next.UsualArticles = map[string]*pb.PageHistory{}
+	if len(progress.navigation) > 0 && !s.evidence.Settings.ListOnly {
+		next.Navigation = progress.navigation
+	}
+	if progress.hasRotation {
+		next.RotatedAt, next.FirstChecks = timestamppb.New(s.evidence.StartedAt), progress.firstChecks
+	}
 	if s.facts.AllSitemapsRead && !s.facts.Listing.HasShrunk() {
 		next.SitemapPages = s.facts.Listing.Pages
 	}

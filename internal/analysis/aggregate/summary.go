@@ -69,10 +69,17 @@ func newSummary(registry *rules.Registry, evidence Evidence, start weburl.URL, c
 // add counts a result. The page is nil for a file.
 func (s *summary) add(result PageResult, page *classifiedPage) (err error) {
 	isSitemap := result.Kind == rules.SitemapSubject && len(result.Results) > 0
-	if page != nil {
+	pages, urls := 1, []string{result.Address}
+	switch {
+	case result.Unfetched != nil:
+		pages, urls = result.Unfetched.Count, result.Unfetched.URLs
+	case page != nil:
 		s.countPage(page, result.Search != nil || result.AI != nil)
-	} else if isSitemap && result.Results[0].Rule != sitemaprules.SitemapUnreachable.ID {
+	case isSitemap && result.Results[0].Rule != sitemaprules.SitemapUnreachable.ID:
 		s.coverage.Sitemaps++
+	}
+	if page != nil && page.judgedOn(pb.Basis_BASIS_URL) {
+		s.access.add(page.Access, pages)
 	}
 	for _, r := range result.Results {
 		key := groupKey{
@@ -96,9 +103,10 @@ func (s *summary) add(result PageResult, page *classifiedPage) (err error) {
 			}
 			s.groups[key] = g
 		}
-		g.Pages++
-		if g.Pages <= URLsPerGroup {
-			g.URLs = append(g.URLs, result.Address)
+		g.Pages += pages
+		g.URLs = append(g.URLs, urls[:min(len(urls), URLsPerGroup-len(g.URLs))]...)
+		if result.Unfetched != nil {
+			g.Unfetched += pages
 		}
 		if filled != (part{}) {
 			g.addPart(part{page.Template, filled.section})
@@ -170,12 +178,18 @@ func (s *summary) countPage(page *classifiedPage, scored bool) {
 		s.coverage.Unread++
 	case page.kind == htmlPage && !scored:
 		s.coverage.Undecided++
+	case page.isUnlinked():
 	case !page.wanted && (page.kind != noPage || !scored) && slices.ContainsFunc(page.applicable, isBroken):
 		s.coverage.BrokenLinks++
 	}
-	if page.judgedOn(pb.Basis_BASIS_URL) {
-		s.access.add(page.Access)
+}
+
+func ruleIDs(registry *rules.Registry) (ids []string) {
+	for _, rule := range registry.All() {
+		ids = append(ids, rule.ID)
 	}
+	slices.Sort(ids)
+	return ids
 }
 
 func (s *summary) report(scores report.Scores) *report.Report {
@@ -185,11 +199,6 @@ func (s *summary) report(scores report.Scores) *report.Report {
 		groups = append(groups, g.Group)
 	}
 	slices.SortFunc(groups, CompareGroups)
-	var ids []string
-	for _, rule := range s.registry.All() {
-		ids = append(ids, rule.ID)
-	}
-	slices.Sort(ids)
 	return &report.Report{
 		Scores:    scores,
 		Coverage:  s.coverage,
@@ -197,7 +206,7 @@ func (s *summary) report(scores report.Scores) *report.Report {
 		Rendering: s.samples.render,
 		Probing:   s.samples.probe,
 		Groups:    groups,
-		Rules:     ids,
+		Rules:     ruleIDs(s.registry),
 
 		RulesRevision: rules.Revision,
 	}

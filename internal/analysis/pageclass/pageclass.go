@@ -21,6 +21,8 @@ type Class struct {
 	Origin  string            `json:"origin,omitempty"`
 	// Outcome has the same values as in the pages view.
 	Outcome string `json:"outcome,omitempty"`
+	// Unfetched means that the run knew the URLs and did not admit them. They have no outcome, and no verdict rows.
+	Unfetched bool `json:"unfetched,omitempty"`
 	// Listed means that the page is the start URL, or is in the operator's list or a sitemap.
 	Listed bool `json:"listed,omitempty"`
 	// Start means that the page is the start URL or the home page.
@@ -127,7 +129,7 @@ func (c *Class) AppendKey(key []byte) []byte {
 		}
 	}
 	flag := strconv.FormatBool
-	add(string(c.Subject), c.Origin, c.Outcome)
+	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Unfetched))
 	add(flag(c.Listed), flag(c.Start), flag(c.Wanted), flag(c.Excluded), flag(c.Counted), flag(c.Navigation))
 	for _, trait := range c.Traits {
 		add(string(trait))

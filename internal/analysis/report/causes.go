@@ -41,6 +41,7 @@ func (r *Report) Causes() []Cause {
 		if at, known := index[k]; known {
 			c := &causes[at]
 			c.Pages += g.Pages
+			c.Unfetched += g.Unfetched
 			c.Parts = append(c.Parts, g)
 			c.Template, c.Sections = "", nil
 		} else {

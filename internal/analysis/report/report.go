@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
@@ -23,7 +24,9 @@ import (
 
 // A Report is everything that `audit` prints.
 type Report struct {
-	Run       Run               `json:"run"`
+	Run Run `json:"run"`
+	// Status is the whole site as it was known after the run. It is nil for a run by a version without an inventory.
+	Status    *Status           `json:"status,omitempty"`
 	Scores    Scores            `json:"scores"`
 	Coverage  Coverage          `json:"coverage"`
 	Access    []Access          `json:"access"`
@@ -46,6 +49,14 @@ type Report struct {
 	History *pb.SiteHistory `json:"-"`
 	// RulesRevision is the rules.Revision that the run was scored with.
 	RulesRevision int `json:"rules_revision,omitempty"`
+}
+
+// SiteScores returns the scores of the whole site, or the run's own if it has no Status.
+func (r *Report) SiteScores() Scores {
+	if r.Status == nil {
+		return r.Scores
+	}
+	return r.Status.Scores
 }
 
 // MissedPages reports whether a failure kept the run from reading most pages, or from knowing which pages are listed.
@@ -74,6 +85,8 @@ type Run struct {
 	// Name is the same for all of a site's runs. Swept means that the run and its name come from a sites file.
 	Name  string `json:"name"`
 	Swept bool   `json:"swept"`
+	// Inventory is the same for all the runs that share what they know of a site.
+	Inventory string `json:"inventory,omitempty"`
 	// NamedURL is the URL that was given, and StartURL is where it redirects to. Site is the origin of StartURL.
 	Site     string `json:"site"`
 	StartURL string `json:"start_url"`
@@ -111,6 +124,7 @@ func NewRun(id string, startedAt time.Time, settings *pb.Settings, state State) 
 		MaxPages:     settings.GetLimits().GetPages(),
 		Name:         cmp.Or(settings.SiteName, named.SiteName()),
 		Swept:        settings.SiteName != "",
+		Inventory:    inventory.SiteID(settings),
 		Selection:    selection(settings),
 		Site:         start.Origin(),
 		StartURL:     settings.StartUrl,
@@ -229,6 +243,8 @@ type Group struct {
 	// Pages counts the subjects that have the finding: pages, or else files.
 	Pages   int               `json:"pages"`
 	Subject rules.SubjectKind `json:"subject"`
+	// Unfetched counts those of Pages that the run did not admit. robots.txt is applied to every known URL.
+	Unfetched int `json:"unfetched,omitempty"`
 	// Sample is set when the rule was applied to only some of the pages of the template, or else of the site.
 	Sample *Sample `json:"sample,omitempty"`
 	// URLs holds the first few subjects.

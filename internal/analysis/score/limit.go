@@ -49,32 +49,32 @@ type limitedMean struct {
 	mean guardedMean
 	// These name the rules that cap a page, or by which a page serves nothing.
 	onHome                   string
-	anywhere, onArticles     map[string]int
-	articles, brokenArticles int
+	anywhere, onArticles     map[string]float64
+	articles, brokenArticles float64
 }
 
 func newLimitedMean() limitedMean {
-	return limitedMean{anywhere: map[string]int{}, onArticles: map[string]int{}}
+	return limitedMean{anywhere: map[string]float64{}, onArticles: map[string]float64{}}
 }
 
-func (m *limitedMean) add(role Role, page Page) {
+func (m *limitedMean) add(role Role, page Page, count Count) {
 	if !page.Scored {
 		return
 	}
-	m.mean.add(page.Value, role.Weight, page.onlyWarned)
+	m.mean.add(page.Value, role.Weight*count.Share, page.onlyWarned)
 	if role.IsHome {
 		m.onHome = cmp.Or(m.onHome, page.deadEnd, cmp.Or(page.Caps...))
 	}
 	if role.IsArticle {
-		m.articles++
+		m.articles += count.Share
 	}
 	rule := cmp.Or(page.deadEnd, cmp.Or(page.Caps...))
 	if rule != "" && role.IsArticle {
-		m.brokenArticles++
-		m.onArticles[rule]++
+		m.brokenArticles += count.Share
+		m.onArticles[rule] += count.Share
 	}
 	if page.Caps != nil || page.isOutage { // every large site lists a few pages that are gone
-		m.anywhere[rule]++
+		m.anywhere[rule] += float64(max(1, count.Pages))
 	}
 }
 
@@ -99,6 +99,7 @@ func (m *limitedMean) value() Limit {
 	}
 }
 
-func commonest(pages map[string]int) string {
-	return slices.MaxFunc(slices.Sorted(maps.Keys(pages)), func(a, b string) int { return pages[a] - pages[b] })
+func commonest(pages map[string]float64) string {
+	byPages := func(a, b string) int { return cmp.Compare(pages[a], pages[b]) }
+	return slices.MaxFunc(slices.Sorted(maps.Keys(pages)), byPages)
 }

@@ -62,11 +62,12 @@ type LowPage struct {
 type Site struct {
 	axis Axis
 	// In held, a page that has left the score or been capped counts for no more than in the last run.
-	value, held      limitedMean
-	raw              guardedMean
-	categories       map[string]mean
-	pages, uncapped  int
-	unread           int
+	value, held     limitedMean
+	raw             guardedMean
+	categories      map[string]mean
+	pages, uncapped int
+	// scored and unread are sums of shares.
+	scored, unread   float64
 	caps, suppressed map[string]int
 	lowest           []LowPage
 }
@@ -91,20 +92,32 @@ type Role struct {
 	IsHome, IsArticle bool
 }
 
-// Add counts a page, if it is scored. Last is its score in the site's last run, if it was indexable then.
-func (s *Site) Add(role Role, page, last Page) {
+// A Count says how many pages have one score.
+type Count struct {
+	// Pages is how many are known to have it. Share is how many pages it stands for in the mean,
+	// which differs if they are a sample, or are not part of the sample.
+	Pages int
+	Share float64
+}
+
+// One is the Count of a page that stands for itself.
+var One = Count{1, 1}
+
+// Add counts pages, if they are scored. Last is their score in the site's last run, if they were indexable then.
+func (s *Site) Add(role Role, page, last Page, count Count) {
 	if last.Scored && (!page.Scored || page.Caps != nil && last.Value < page.Value) {
 		last.Caps = slices.Concat(last.Caps, page.Caps)
-		s.held.add(role, last)
+		s.held.add(role, last, count)
 	} else {
-		s.held.add(role, page)
+		s.held.add(role, page, count)
 	}
 	if !page.Scored {
 		return
 	}
-	weight := role.Weight
-	s.pages++
-	s.value.add(role, page)
+	weight := role.Weight * count.Share
+	s.pages += count.Pages
+	s.scored += count.Share
+	s.value.add(role, page, count)
 	s.raw.add(page.Raw, weight, page.onlyWarned)
 	categories := page.categories
 	if page.deadEnd != "" { // its crawler gets nothing, which is what the first category is about
@@ -115,14 +128,17 @@ func (s *Site) Add(role Role, page, last Page) {
 		m.add(value, weight)
 		s.categories[name] = m
 	}
+	if count.Pages == 0 {
+		return
+	}
 	if page.Caps == nil && page.deadEnd == "" {
 		s.uncapped++
 	}
 	for _, rule := range page.Caps {
-		s.caps[rule]++
+		s.caps[rule] += count.Pages
 	}
 	for _, rule := range page.SuppressedCaps {
-		s.suppressed[rule]++
+		s.suppressed[rule] += count.Pages
 	}
 	if page.Value < 100 {
 		s.lowest = append(s.lowest, LowPage{role.URL, page.Value})
@@ -131,8 +147,8 @@ func (s *Site) Add(role Role, page, last Page) {
 	}
 }
 
-// AddUnread counts a page that would have been scored, had it been read.
-func (s *Site) AddUnread() { s.unread++ }
+// AddUnread counts pages that would have been scored, had they been read.
+func (s *Site) AddUnread(count Count) { s.unread += count.Share }
 
 // Score returns the result for the pages added.
 func (s *Site) Score() Score {
@@ -147,7 +163,7 @@ func (s *Site) Score() Score {
 		Lowest:         s.lowest,
 	}
 	// Rounding up keeps one page in a million from reading as none.
-	score.Unread = math.Ceil(float64(1000*s.unread)/float64(max(1, s.unread+s.pages))) / 10
+	score.Unread = math.Ceil(1000*s.unread/max(1, s.unread+s.scored)) / 10
 	var coverage mean
 	for _, c := range s.axis.categories {
 		value := optional(s.categories[c.name].value())

@@ -134,14 +134,23 @@ type Learner struct {
 func NewLearner(siteHost string) *Learner { return &Learner{siteHost: siteHost} }
 
 // Add counts a page. Call it once for each URL.
-func (l *Learner) Add(u weburl.URL, hints Hints) {
+func (l *Learner) Add(u weburl.URL, hints Hints) { l.AddMany(u, hints, 1) }
+
+// AddMany counts a page that stands for some pages like it.
+func (l *Learner) AddMany(u weburl.URL, hints Hints, pages int) {
 	var a address
 	a.read(u)
 	g := a.guess()
 	k := keysOf(&a, g)
+	for range pages {
+		l.add(u, &a, g, &k, hints)
+	}
+}
+
+func (l *Learner) add(u weburl.URL, a *address, g guess, k *keys, hints Hints) {
 	item := itemKind(g, hints.Kind)
 
-	l.countHost(&a, g, k.host, item, hints.Kind)
+	l.countHost(a, g, k.host, item, hints.Kind)
 	for depth := range min(a.depth, maxFolderDepth+1) {
 		folder := l.folders[depth].get(k.path[depth])
 		folder.items += count(item != "")

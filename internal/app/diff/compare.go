@@ -3,7 +3,6 @@ package diff
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
@@ -22,16 +21,21 @@ type Comparison struct {
 	Diff
 	db            *store.Store
 	before, after *runSide
-	shared        sharedParts
-	tally         tally
+	runs          store.RunPair
+	// lastChecks is nil unless the runs share an inventory, and the later has URLs that the earlier did not fetch.
+	lastChecks *lastChecks
+	shared     sharedParts
+	tally      tally
 }
 
 // Compare compares two scored runs.
 func Compare(ctx context.Context, db *store.Store, before, after *report.Report) (c *Comparison, err error) {
-	c = &Comparison{db: db, shared: sharedParts{}, tally: tally{}, Diff: Diff{
+	was, is := ComparableScores(before, after)
+	runs := store.RunPair{Before: before.Run, After: after.Run, SharesInventory: sharesInventory(before, after)}
+	c = &Comparison{db: db, runs: runs, shared: sharedParts{}, tally: tally{}, Diff: Diff{
 		Before:     before.Run,
 		After:      after.Run,
-		Scores:     ScoresOf(before.Scores, after.Scores),
+		Scores:     ScoresOf(was, is),
 		Notes:      notesOn(before, after),
 		Changes:    []Change{},
 		Uncompared: []Change{},
@@ -68,8 +72,8 @@ func Compare(ctx context.Context, db *store.Store, before, after *report.Report)
 	}
 	// Without a change, scores differ only because other pages were measured.
 	if len(c.Changes) > 0 && !slices.ContainsFunc(c.Uncompared, c.isFromUpgrade) {
-		c.addScore("search", "Search access", before.Scores.Search, after.Scores.Search)
-		c.addScore("ai", "AI visibility", before.Scores.AI, after.Scores.AI)
+		c.addScore("search", "Search access", was.Search, is.Search)
+		c.addScore("ai", "AI visibility", was.AI, is.AI)
 	}
 	return c, nil
 }
@@ -99,47 +103,91 @@ func (c *Comparison) classPair(pair store.Pair) (classPair, error) {
 	if was != nil {
 		p.was = &was.Class
 	}
+	if c.lastChecks != nil && c.needsLastCheck(pair) {
+		if last := c.lastChecks.classOf(pair, p.is); last != nil {
+			p.was, p.isFromLastCheck = last, true
+		}
+	}
+	// Which URLs another site's run knew and did not fetch is not recorded.
+	p.Skipped = p.Skipped || p.is.Unfetched && !c.runs.SharesInventory
 	return p, nil
+}
+
+// needsLastCheck reports whether some pages were known to the earlier run, and it did not request them.
+func (c *Comparison) needsLastCheck(pair store.Pair) bool {
+	was := c.before.classes[pair.Before]
+	return c.runs.SharesInventory && pair.Known && (was == nil || was.Outcome == "not_reached")
+}
+
+// loadPairs returns the later run's pages and files, and the known URLs that it did not admit.
+func (c *Comparison) loadPairs(ctx context.Context) ([]store.Pair, error) {
+	pairs, err := c.db.Pairs(ctx, c.runs)
+	if err != nil {
+		return nil, err
+	}
+	if ids := c.after.classes.Where(func(class *pageclass.Class) bool { return class.Unfetched }); len(ids) > 0 {
+		unfetched, err := c.db.Unfetched(ctx, store.Filter{RunID: c.After.ID, Classes: ids})
+		if err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, unfetched...)
+	}
+	if slices.ContainsFunc(pairs, c.needsLastCheck) {
+		c.lastChecks, err = loadLastChecks(ctx, c.db, c.before.Report, c.after.Report, pairs)
+	}
+	return pairs, err
 }
 
 // countPages fills in the tally and the overlap.
 func (c *Comparison) countPages(ctx context.Context) error {
 	// Classifying a change needs the totals of its template, so all pairs are read first.
+	stored, err := c.loadPairs(ctx)
+	if err != nil {
+		return err
+	}
 	var pairs []classPair
 	matched := map[pageclass.ID]int{}
-	err := c.db.Pairs(ctx, c.Before, c.After, func(pair store.Pair) error {
+	for _, pair := range stored {
 		p, err := c.classPair(pair)
 		if err != nil {
 			return err
 		}
-		if p.was != nil {
+		if p.was != nil && !p.isFromLastCheck {
 			c.addSharedPages(p)
 		}
 		pairs = append(pairs, p)
 		matched[pair.Before] += pair.Pages
-		return nil
-	})
-	if err != nil {
-		return err
 	}
 	for _, p := range pairs {
-		c.Pages.add(p.was != nil && p.was.Saw(pageclass.Request), p.is.Saw(pageclass.Request), p.Pages)
+		wasMeasured := p.was != nil && p.was.Saw(pageclass.Request)
+		c.Pages.add(wasMeasured && !p.isFromLastCheck, p.is.Saw(pageclass.Request), p.Pages)
+		if wasMeasured && p.isFromLastCheck {
+			c.Pages.CheckedEarlier += p.Pages
+		}
 		for _, change := range p.changes() {
 			c.tally.add(change, p.Pair)
 		}
 	}
 
-	// The later run did not admit the earlier run's remaining pages.
+	c.countUnmatched(matched)
+	return nil
+}
+
+// countUnmatched counts the earlier run's pages that the later run did not admit.
+func (c *Comparison) countUnmatched(matched map[pageclass.ID]int) {
+	// What needs no request has then been compared on every known URL.
+	coversKnownURLs := c.runs.SharesInventory && c.After.Selection == c.Before.Selection &&
+		c.After.Selection != report.ListOnly && (c.After.Truncated || c.Before.Truncated)
 	for id, class := range c.before.classes {
 		unmatched := class.Pages - matched[id]
 		c.Pages.add(class.Saw(pageclass.Request), false, unmatched)
 		for i := range class.Findings {
-			if ref := &class.Findings[i]; unmatched > 0 && isFault(ref) {
+			ref := &class.Findings[i]
+			if unmatched > 0 && isFault(ref) && (ref.Check != pageclass.Robots || !coversKnownURLs) {
 				c.tally.add(pageChange{kind: OnlyBefore, ref: ref, subject: class.Subject}, store.Pair{Pages: unmatched})
 			}
 		}
 	}
-	return nil
 }
 
 func (c *Comparison) addSharedPages(p classPair) {
@@ -209,59 +257,5 @@ func (c *Comparison) addScore(id, name string, before, after score.Score) {
 		Title: fmt.Sprintf("%s %s from %s to %s", name, verb, from, to),
 		Pages: after.Pages,
 		Score: &values,
-	})
-}
-
-// Change returns the change or the uncompared finding that has a key, or nil.
-func (c *Comparison) Change(key string) *Change {
-	all := slices.Concat(c.Changes, c.Uncompared)
-	if at := slices.IndexFunc(all, func(change Change) bool { return change.Key == key }); at >= 0 {
-		return &all[at]
-	}
-	return nil
-}
-
-// EachPage streams the pages of some changes, sorted by URL. It omits pages that the later run did not admit.
-func (c *Comparison) EachPage(
-	ctx context.Context, changes []Change, span store.URLRange, each func(url string, change *Change) error,
-) error {
-	byKey := map[string]*Change{}
-	classPairs := map[[2]pageclass.ID]bool{}
-	for i, change := range changes {
-		if entry := c.tally[change.Key]; entry != nil {
-			byKey[change.Key] = &changes[i]
-			maps.Copy(classPairs, entry.classPairs)
-		}
-	}
-
-	// Pages that agree in these fields have the same changes.
-	type cacheKey struct {
-		before, after     pageclass.ID
-		passed, collapsed bool
-		template, section string
-	}
-	cache := map[cacheKey][]*Change{}
-	wanted := slices.Collect(maps.Keys(classPairs))
-	return c.db.PairedPages(ctx, c.Before, c.After, wanted, span, func(pair store.Pair) error {
-		key := cacheKey{pair.Before, pair.After, pair.Skipped, pair.Collapsed, pair.Template, pair.Section}
-		ofPage, isCached := cache[key]
-		if !isCached {
-			p, err := c.classPair(pair)
-			if err != nil {
-				return err
-			}
-			for _, onPage := range p.changes() {
-				if change := byKey[onPage.key()]; change != nil {
-					ofPage = append(ofPage, change)
-				}
-			}
-			cache[key] = ofPage
-		}
-		for _, change := range ofPage {
-			if err := each(pair.URLs[0], change); err != nil {
-				return err
-			}
-		}
-		return nil
 	})
 }

@@ -70,7 +70,7 @@ func (p classPair) contentDifferences() (changes []ContentChange) {
 
 // contentChanges returns the differences that fill the pages' template or section, and that no finding reports.
 func (p classPair) contentChanges() (changes []pageChange) {
-	if !p.canCompareContent() {
+	if !p.canCompareContent() || p.isFromLastCheck {
 		return nil
 	}
 	for _, change := range p.contentDifferences() {

@@ -1,5 +1,6 @@
-// Package diff says what changed between two runs. It compares only what both runs measured.
-// A finding that one run could not have detected is listed separately, and is neither new nor fixed.
+// Package diff says what changed between two runs. It compares only what was measured both times:
+// a page that the earlier run did not fetch is compared with its own last check.
+// A finding that could not have been detected at one of those times is listed separately, and is neither new nor fixed.
 package diff
 
 import (
@@ -62,6 +63,8 @@ type Overlap struct {
 	Both       int `json:"both"`
 	OnlyBefore int `json:"only_before"`
 	OnlyAfter  int `json:"only_after"`
+	// CheckedEarlier counts those of OnlyAfter that are compared with their own last check, by an older run.
+	CheckedEarlier int `json:"checked_earlier"`
 }
 
 // A Kind is what happened.

@@ -64,7 +64,26 @@ func (c *Comparison) addHistory(ctx context.Context, changes []Change) error {
 			change.Finding.FirstSeen = c.After.StartedAt
 		}
 	}
+	// A URL that a run did not fetch has no stored findings, so the report's example stands in.
+	for run, changes := range needExample {
+		side := c.after
+		if run == c.Before {
+			side = c.before
+		}
+		for _, change := range changes {
+			change.Finding.Example = side.unfetchedExample(change)
+		}
+	}
 	return c.lookUpFindings(ctx, needExample, func(change *Change, f *finding.Finding) { change.Finding.Example = f })
+}
+
+func (s *runSide) unfetchedExample(change *Change) *finding.Finding {
+	for _, g := range s.Groups {
+		if g.Unfetched > 0 && change.isAbout(g.Example) {
+			return &g.Example
+		}
+	}
+	return nil
 }
 
 // lookUpFindings calls found for each change whose finding its run has on one of the change's first pages.

@@ -99,8 +99,10 @@ type classPair struct {
 	before, after *runSide
 	shared        sharedParts
 	store.Pair
-	// was is nil if the earlier run did not admit the pages.
+	// was is nil if nothing is known of the pages from before the later run.
 	was, is *pageclass.Class
+	// isFromLastCheck means that the earlier run did not request the pages, and was is from lastChecks.
+	isFromLastCheck bool
 }
 
 // changes returns what changed on each of the pages.
@@ -223,13 +225,19 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 	earlier := faultOfSameRule(p.was, ref)
 	if earlier == nil {
 		cameWithTable := isClassRule && !blocksMore
-		if cameWithTable || !p.before.couldDetect(p.was, p.is, ref, p.after) {
+		switch {
+		case cameWithTable || !p.before.couldDetect(p.was, p.is, ref, p.after):
 			return OnlyAfter
+		case p.isFromLastCheck && ref.Check != pageclass.Robots && p.before.isWidespread(ref, p.Pair):
+			return noChange // the earlier run has reported it for these pages' template
 		}
 		return New
 	}
 
-	isWorse := statusRank[ref.Status] > statusRank[earlier.Status] && !p.isRegraded()
+	// Runs that have other pages can disagree on how far an issue reaches, and so on its grade.
+	isOtherSample := (p.before.Run.Truncated || p.after.Run.Truncated) && p.is.Wanted == p.was.Wanted &&
+		ref.Scope != earlier.Scope
+	isWorse := statusRank[ref.Status] > statusRank[earlier.Status] && !p.isRegraded() && !isOtherSample
 	switch {
 	case blocksMore, isWorse && p.before.coversSitemapURLs(p.after):
 		return New

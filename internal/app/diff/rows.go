@@ -39,7 +39,7 @@ var chapterTitles = map[Kind]string{
 	Fixed:      "Fixed",
 	Gained:     "Crawlers that gained access",
 	Included:   "No longer kept out of search",
-	OnlyAfter:  "Only the later run measured these",
+	OnlyAfter:  "First seen, on pages that were not checked for it before",
 	OnlyBefore: "Not measured again",
 }
 
@@ -184,6 +184,9 @@ func (o Overlap) Sentence() string {
 	}
 	if o.OnlyAfter > 0 {
 		sentences += " Only the later run measured another " + text.Number(o.OnlyAfter) + "."
+	}
+	if o.CheckedEarlier > 0 {
+		sentences += " Of those, " + text.Number(o.CheckedEarlier) + " are compared with their own last check."
 	}
 	return sentences
 }

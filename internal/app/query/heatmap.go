@@ -99,9 +99,17 @@ func (r Reader) HeatMap(ctx context.Context, query HeatMapQuery) (*HeatMap, erro
 		return nil, err
 	}
 	counted := run.classes.Where(func(p *pageclass.Class) bool { return p.Counted })
-	counts, err := r.Store.ClassCounts(ctx, store.Filter{RunID: run.Run.ID, Classes: counted})
+	filter := store.Filter{RunID: run.Run.ID, Classes: counted}
+	counts, err := r.Store.ClassCounts(ctx, filter)
 	if err != nil {
 		return nil, err
+	}
+	unfetched, err := r.unfetched(ctx, run, filter)
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range unfetched {
+		counts = append(counts, store.ClassCount{Section: group.Section, Class: group.After, Pages: group.Pages})
 	}
 	m := &HeatMap{Run: run.Run, Sections: []Section{}, Crawlers: []Crawler{}, Probing: run.Probing}
 	m.chooseSections(run, counts, query)

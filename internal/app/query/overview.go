@@ -30,6 +30,9 @@ type Overview struct {
 	// Previous is the run before, and Since holds the scores of both runs.
 	Previous *report.Run `json:"previous,omitempty"`
 	Since    diff.Scores `json:"since"`
+	// Status is the whole site as it was known after the run. SiteSince holds its scores after both runs.
+	Status    *report.Status `json:"status,omitempty"`
+	SiteSince diff.Scores    `json:"site_since"`
 	// Counts has the number of issues of each kind, whatever the query.
 	Counts map[string]int `json:"counts"`
 	Causes []Cause        `json:"causes"`
@@ -81,12 +84,14 @@ func (r Reader) WholeOverview(ctx context.Context, stored *report.Report) (*Over
 	o.Report = stored
 	o.Scores = &stored.Scores
 	o.Coverage = &stored.Coverage
+	o.Status = stored.Status
 	o.Since = diff.ScoresOf(report.Scores{}, stored.Scores)
 	if previous, err := r.Previous(ctx, stored.Run); err != nil {
 		return nil, err
 	} else if previous != nil {
 		o.Previous = &previous.Run
 		o.Since = diff.ScoresOf(previous.Scores, stored.Scores)
+		o.SiteSince = diff.ScoresOf(previous.SiteScores(), stored.SiteScores())
 	}
 	var err error
 	o.Causes, err = r.causes(ctx, stored)

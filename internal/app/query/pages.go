@@ -47,6 +47,8 @@ type Pages struct {
 	Lines    []Deciding `json:"lines,omitempty"`
 	Next     string     `json:"next,omitempty"`
 	Previous string     `json:"previous,omitempty"`
+	// Unfetched is not part of the list, nor of Total.
+	Unfetched *Unfetched `json:"unfetched,omitempty"`
 
 	// These are the choices for the dashboard's filters.
 	Sections []string        `json:"-"`
@@ -135,6 +137,10 @@ func isShown(p *pageclass.Class, show string) bool {
 
 func (q PagesQuery) matches(p *pageclass.Class, crawlers []report.Access) bool {
 	isOnOrigin := q.Origin == "" || p.Origin == q.Origin
+	// Of the URLs that the run did not fetch, only the crawlers' access is known.
+	if p.Unfetched && q.Access == "" && q.Line == 0 {
+		return false
+	}
 	if p.Subject != rules.PageSubject || !isOnOrigin || !isShown(p, q.Show) {
 		return false
 	}
@@ -189,6 +195,10 @@ func (r Reader) list(
 			return err
 		}
 		return r.addRows(ctx, &list, run, list.setCursors(lines, n), crawler)
+	})
+	group.Go(func() (err error) {
+		list.Unfetched, err = r.listUnfetched(ctx, run, filter)
+		return err
 	})
 	err := group.Wait()
 	return list, err

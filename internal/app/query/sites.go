@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,7 +24,7 @@ type Site struct {
 	// Configured means that the site is in the sites file. NextRun is set if it has a schedule there.
 	Configured bool      `json:"configured"`
 	NextRun    time.Time `json:"next_run,omitzero"`
-	// Latest is the site's last run, and Scored is its last run that has a report.
+	// Latest is the site's last run, and Scored is its last crawl that has a report.
 	Latest *store.Listing `json:"latest,omitempty"`
 	Scored *store.Listing `json:"scored,omitempty"`
 	// Scores holds the last two points of Trend.
@@ -35,7 +36,7 @@ type Site struct {
 	lastSwept string
 }
 
-// A Point is one run's scores.
+// A Point is the site's scores after one run.
 type Point struct {
 	Run          string    `json:"run"`
 	At           time.Time `json:"at"`
@@ -60,16 +61,20 @@ func (s *Site) setRuns(runs []store.Listing) {
 		if run.State != report.Done || isSwept && !run.Swept {
 			continue
 		}
-		s.Trend = append(s.Trend, Point{run.ID, run.StartedAt, run.Search, run.AI, run.SearchUnread, run.AIUnread})
+		site := run.OfSite()
+		s.Trend = append(s.Trend, Point{run.ID, run.StartedAt, site.Search, site.AI, site.SearchUnread, site.AIUnread})
 		search, ai := &s.Scores.Search, &s.Scores.AI
+		// A check of a few URLs does not have the site's problems.
+		if s.Scored == nil || s.Scored.Selection == report.ListOnly && run.Selection != report.ListOnly {
+			s.Scored = &run
+		}
 		switch len(s.Trend) {
 		case 1:
-			s.Scored = &run
-			search.After, search.UnreadAfter = run.Search, run.SearchUnread
-			ai.After, ai.UnreadAfter = run.AI, run.AIUnread
+			search.After, search.UnreadAfter = site.Search, site.SearchUnread
+			ai.After, ai.UnreadAfter = site.AI, site.AIUnread
 		case 2:
-			search.Before, search.UnreadBefore = run.Search, run.SearchUnread
-			ai.Before, ai.UnreadBefore = run.AI, run.AIUnread
+			search.Before, search.UnreadBefore = site.Search, site.SearchUnread
+			ai.Before, ai.UnreadBefore = site.AI, site.AIUnread
 		}
 	}
 	slices.Reverse(s.Trend)
@@ -139,6 +144,9 @@ type History struct {
 	Site   Site            `json:"site"`
 	Runs   []store.Listing `json:"runs"`
 	Alerts []Alert         `json:"alerts"`
+	// Status is nil until the site has a scored run. Statuses holds its status after each of its last runs, oldest first.
+	Status   *report.Status   `json:"status,omitempty"`
+	Statuses []*report.Status `json:"-"`
 	Paging
 }
 
@@ -161,6 +169,13 @@ func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Si
 		return nil, err
 	}
 	h.Site = one[0]
+	if h.Site.Scored != nil {
+		if h.Statuses, err = r.statuses(ctx, query.Name, trendRuns); err == nil {
+			h.Status = h.Statuses[len(h.Statuses)-1]
+		} else if !errors.Is(err, store.ErrNoStatus) {
+			return nil, err
+		}
+	}
 	alerts, err := r.Alerts(ctx, AlertsQuery{Site: query.Name})
 	if err != nil {
 		return nil, err

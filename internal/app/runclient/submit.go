@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
@@ -23,7 +25,10 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const seedBatchSize = 1000
+const (
+	seedBatchSize       = 1000
+	maxSitemapCopyBytes = 256 << 10
+)
 
 // A Client reaches the broker and the database.
 type Client struct {
@@ -70,6 +75,9 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 			return nil, err
 		}
 	}
+	if err := c.addSitemapCopies(ctx, run); err != nil {
+		return nil, err
+	}
 	start := urlscope.New(run.Settings).Start()
 	if err := run.OfferOrigin(ctx, start.Origin()); err != nil {
 		return nil, err
@@ -84,6 +92,25 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 		return nil, err
 	}
 	return run, run.Advance(ctx, pb.RunState_RUN_STATE_SEEDING)
+}
+
+// addSitemapCopies tells the robots service, which has no database, which sitemaps it need not read again.
+func (c Client) addSitemapCopies(ctx context.Context, run *bus.Run) error {
+	if run.Settings.ListOnly {
+		return nil
+	}
+	var files inventory.Sitemaps
+	err := c.withRetry(ctx, func() (err error) {
+		files, err = c.Store.Sitemaps(ctx, inventory.SiteID(run.Settings))
+		return err
+	})
+	for _, file := range files {
+		// A file that is too large for a message is read again.
+		if err == nil && file.ReadWholeAt != nil && proto.Size(file) < maxSitemapCopyBytes {
+			err = run.SaveSitemapCopy(ctx, file)
+		}
+	}
+	return err
 }
 
 // NewID returns an id for a run that starts at a time. Ids sort by that time, to the second.

@@ -28,6 +28,7 @@ type Link struct {
 	Referrer   string
 	Hops       uint32
 	PastBudget bool
+	PlannedFor pb.PlanReason
 }
 
 func (l Link) offer() bus.Offer {
@@ -37,6 +38,7 @@ func (l Link) offer() bus.Offer {
 		Referrer:   l.Referrer,
 		Hops:       l.Hops,
 		PastBudget: l.PastBudget,
+		PlannedFor: l.PlannedFor,
 	}}
 }
 
@@ -65,6 +67,7 @@ type Frontier struct {
 	// seen keeps the links that every page repeats away from the broker. A URL is added only once the broker has recorded
 	// it as admitted or skipped, so evicting it costs only time.
 	seen *seenCache
+	// full means that the budget has no room for links.
 	full atomic.Bool
 
 	variantsMu sync.Mutex
@@ -81,6 +84,13 @@ func New(settings *pb.Settings, queue Queue) *Frontier {
 		seen:     newSeenCache(maxSeenURLs),
 		variants: variants,
 	}
+}
+
+// ForPages returns the Frontier for the links that a run's pages have.
+func ForPages(run *bus.Run) *Frontier {
+	f := New(run.Settings, run)
+	f.full.Store(run.DefersLinks)
+	return f
 }
 
 // A decision is a link with the reason for skipping it, or urlscope.Admissible.

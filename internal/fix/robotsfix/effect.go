@@ -38,20 +38,25 @@ func NewEffect(run, served, file string, crawlers []bots.Bot) *Effect {
 	return e
 }
 
-// Add counts one URL.
-func (e *Effect) Add(u weburl.URL) {
-	e.URLs++
+// Patterns returns the patterns by which either file tells URLs apart.
+func (e *Effect) Patterns() []string {
+	return append(append(e.before.Patterns(), e.after.Patterns()...), "/robots.txt$")
+}
+
+// Add counts some URLs that have the verdicts of u.
+func (e *Effect) Add(u weburl.URL, urls int) {
+	e.URLs += urls
 	before := e.before.Verdicts(u)
 	for i, is := range e.after.Verdicts(u) {
 		tally := &e.Crawlers[i]
 		was := before[i]
 		if is.Allowed {
-			tally.Allowed++
+			tally.Allowed += urls
 		}
 		if is.Allowed && !was.Allowed {
-			tally.Gained++
+			tally.Gained += urls
 		} else if was.Allowed && !is.Allowed {
-			tally.Lost++
+			tally.Lost += urls
 		}
 	}
 }

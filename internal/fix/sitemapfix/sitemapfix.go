@@ -37,6 +37,8 @@ type Page struct {
 	Modified *time.Time `ch:"modified"`
 	// LeftOut is a key of Reasons, or empty for a page that is indexable and canonical.
 	LeftOut string `ch:"left_out"`
+	// Unchecked means that the page was never fetched, and is taken from the site's own sitemaps.
+	Unchecked bool `ch:"unchecked"`
 }
 
 // Reasons explains each reason for leaving a URL out.
@@ -60,7 +62,9 @@ type Draft struct {
 	Origin string `json:"origin"`
 	URLs   int    `json:"urls"`
 	Dated  int    `json:"with_lastmod"`
-	Files  []File `json:"files"`
+	// Unchecked counts those of URLs that were never fetched.
+	Unchecked int    `json:"unchecked"`
+	Files     []File `json:"files"`
 	// LeftOut counts the run's other URLs, by the keys of Reasons.
 	LeftOut map[string]int `json:"left_out"`
 	// Index is the index file before compression.
@@ -128,6 +132,9 @@ func (w *Writer) Add(page Page) error {
 	w.body.WriteString(entry)
 	w.file.URLs++
 	w.draft.URLs++
+	if page.Unchecked {
+		w.draft.Unchecked++
+	}
 	if !modified.IsZero() {
 		w.draft.Dated++
 	}

@@ -19,10 +19,11 @@ import (
 var errDisallowed = errors.New("the request is not allowed")
 
 // Sitemap streams a sitemap file, calling each for every entry that is a valid URL. If the
-// transfer is retried, each sees the first entries twice.
+// transfer is retried, each sees the first entries twice. If earlier is not nil, the request is conditional.
 func (c *Crawler) Sitemap(
 	ctx context.Context,
 	found *pb.SitemapDiscovered,
+	earlier *pb.SitemapCopy,
 	policies Policies,
 	each func(weburl.URL, sitemap.Entry) error,
 ) (*crawlresult.SitemapVisit, error) {
@@ -46,6 +47,7 @@ func (c *Crawler) Sitemap(
 		return err
 	}
 
+	isConditional := false
 	resp, err := follow(file, int(c.settings.Limits.Redirects), func(hop weburl.URL) (*httpclient.Response, error) {
 		policy, err := policies(ctx, hop)
 		if err != nil {
@@ -59,6 +61,8 @@ func (c *Crawler) Sitemap(
 		req := c.request(hop, policy)
 		req.RetryFor = c.settings.RetryFor.AsDuration()
 		req.Header.Set("Accept", "application/xml,text/xml,*/*;q=0.8")
+		// What robots.txt says of the file is part of its result, and may have changed.
+		isConditional = visit.Googlebot.Allowed && setValidators(req.Header, earlier)
 		return c.client.Stream(ctx, req, read)
 	})
 	switch {
@@ -75,9 +79,24 @@ func (c *Crawler) Sitemap(
 		visit.UnreadReason = "it returned " + httpstatus.Line(resp.Status) + " to Crawlsight"
 	default:
 		visit.Status = resp.Status
+		visit.Unchanged = isConditional && resp.Status == http.StatusNotModified
+		visit.ETag, visit.LastModified = resp.Header.Get("ETag"), resp.Header.Get("Last-Modified")
 		visit.Generated, _ = http.ParseTime(resp.Header.Get("Last-Modified")) // zero if it has none
 	}
 	return visit, eachErr
+}
+
+// setValidators prefers the ETag, since a file may change twice within the second of its Last-Modified.
+func setValidators(header http.Header, earlier *pb.SitemapCopy) bool {
+	switch {
+	case earlier.GetEtag() != "":
+		header.Set("If-None-Match", earlier.Etag)
+	case earlier.GetLastModified() != "":
+		header.Set("If-Modified-Since", earlier.LastModified)
+	default:
+		return false
+	}
+	return true
 }
 
 func (c *Crawler) noteEntry(visit *crawlresult.SitemapVisit, entry sitemap.Entry) (weburl.URL, bool) {

@@ -103,6 +103,9 @@ func Load(
 // If the site has no run, the report covers the logs alone.
 func (r *Result) Join(ctx context.Context, db *store.Store) (*report.Report, error) {
 	site, _ := weburl.Parse(r.Site) // it was written from a weburl.URL
+	if err := db.RefreshHosts(ctx, site.Host); err != nil {
+		return nil, err
+	}
 	runs, err := db.RunsToJoin(ctx, site)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,10 @@ type SitemapVisit struct {
 	SitemapStats
 	// Generated is the file's Last-Modified, if it has one.
 	Generated time.Time
+	// ETag and LastModified are those headers, for a later conditional request.
+	ETag, LastModified string
+	// Unchanged means that a conditional request was answered with 304, so nothing else is known.
+	Unchanged bool
 	// Hosted means that the file itself is on the audited site.
 	Hosted bool
 	// TooDeep marks an index whose children lie past the limit on depth.

@@ -91,8 +91,11 @@ func NewPolicy(snapshot *pb.RobotsSnapshot, crawlers []bots.Bot) *Policy {
 func (p *Policy) URL() string { return p.Snapshot.Origin + "/robots.txt" }
 
 // Known reports whether Crawlsight saw what real crawlers see: the file, or that there is no file.
-func (p *Policy) Known() bool {
-	return p.Snapshot.State == pb.RobotsState_ROBOTS_STATE_READ || p.Snapshot.State == pb.RobotsState_ROBOTS_STATE_MISSING
+func (p *Policy) Known() bool { return IsKnown(p.Snapshot) }
+
+// IsKnown is Policy.Known for a file that has not been parsed.
+func IsKnown(snapshot *pb.RobotsSnapshot) bool {
+	return snapshot.State == pb.RobotsState_ROBOTS_STATE_READ || snapshot.State == pb.RobotsState_ROBOTS_STATE_MISSING
 }
 
 // NamesSitemap reports whether a Sitemap line has an absolute URL, as it must.

@@ -52,3 +52,14 @@ func (p *Policy) SignalRefusal(token, key, path string) (Refusal, bool) {
 	}
 	return Refusal{Directive: applicable.lines[i], EveryPath: len(applicable.signals[i].Path) <= len("/")}, true
 }
+
+// Patterns returns every pattern by which the file tells one path from another.
+func (p *Policy) Patterns() []string {
+	patterns := p.File.Patterns()
+	for _, lines := range p.signals {
+		for _, signal := range lines.signals {
+			patterns = append(patterns, signal.Path)
+		}
+	}
+	return patterns
+}

@@ -11,6 +11,9 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
+// PreviousRun is the baseline that stands for the site's previous run.
+const PreviousRun = "previous"
+
 // Defaults returns the settings of a run with no flags and no configuration file. They lack
 // the crawler table, which robotspolicy.SetTable adds.
 func Defaults() *pb.Settings {

@@ -128,6 +128,9 @@ func IsLink(source pb.Source) bool {
 	return source == pb.Source_SOURCE_LINK || source == pb.Source_SOURCE_SCRIPT
 }
 
+// Covers reports whether u is on the site, and the filters let it in.
+func (s Scope) Covers(u weburl.URL) bool { return s.HasHost(u) && (u == s.start || s.passesFilters(u)) }
+
 func (s Scope) passesFilters(u weburl.URL) bool {
 	return !s.Excludes(u) && (len(s.settings.Include) == 0 || matchesAny(s.settings.Include, u))
 }

@@ -39,6 +39,7 @@ func (Changes) isBlock()       {}
 func (CrawlerAccess) isBlock() {}
 func (Checklist) isBlock()     {}
 func (Articles) isBlock()      {}
+func (SiteIssues) isBlock()    {}
 
 // A Paragraph is running text.
 type Paragraph struct {
@@ -113,6 +114,20 @@ const (
 	Notes
 	Traffic
 )
+
+// SiteIssues lists the problems of a whole site, worst first.
+type SiteIssues struct {
+	Items []SiteIssue
+	// SummaryRows is how many of Items a summary needs. Omitted counts further issues that were not kept.
+	SummaryRows, Omitted int
+}
+
+// A SiteIssue is one problem with its measured and estimated counts. Where and Example may hold a site's text.
+type SiteIssue struct {
+	rules.Grade
+	Title, Count, Where, Example string
+	RuleIDs                      []string
+}
 
 // Changes lists the rows of a diff that belong under one heading.
 type Changes []Change

@@ -28,7 +28,8 @@ func Report(r *report.Report, maxTemplateRows int) Document {
 		Title:    words(Plain("Audit of"), Quote(run.StartURL)),
 		Subtitle: words(Plain("Run"), Quote(run.ID), details),
 		Sections: slices.Concat(
-			[]Section{scores(r), coverage(r)},
+			head(r),
+			[]Section{coverage(r)},
 			crawlerAccess(r.Access),
 			probing(r.Probing),
 			UsagePolicy(r.Usage),
@@ -39,11 +40,25 @@ func Report(r *report.Report, maxTemplateRows int) Document {
 	}
 }
 
-func scores(r *report.Report) Section {
-	section := untitled(Table{
+// head returns the scores, after the status of the whole site if the run covers only a part of it.
+func head(r *report.Report) []Section {
+	if r.Status == nil || r.Status.IsFromOneRun() {
+		return []Section{scores(r)}
+	}
+	own := scores(r)
+	own.Title, own.Note = "This run", "scored on its own "+text.Count(r.Run.Reached(), "URL")
+	return append(wholeSite(r.Status), own)
+}
+
+func scoreTable(scores report.Scores) Table {
+	return Table{
 		Columns: []string{"Score", "Value", "Notes"},
-		Rows:    [][]Text{scoreRow(searchScoreName, r.Scores.Search), scoreRow(aiScoreName, r.Scores.AI)},
-	})
+		Rows:    [][]Text{scoreRow(searchScoreName, scores.Search), scoreRow(aiScoreName, scores.AI)},
+	}
+}
+
+func scores(r *report.Report) Section {
+	section := untitled(scoreTable(r.Scores))
 	if mayBeStaging(r) {
 		section.add(paragraph(Muted, "This host looks like a test site. "+
 			"If so, --environment staging keeps its noindex or robots.txt from capping the scores."))
@@ -96,12 +111,7 @@ func scoreNote(s score.Score) string {
 }
 
 func coverage(r *report.Report) Section {
-	table := Table{Columns: []string{"URLs", "Count", "Of which"}}
-	digits := len(text.Number(r.Coverage.Found))
-	for _, row := range wording.Coverage(r) {
-		table.add(Plain(row.Name).In(Muted), plainf("%*s", digits, text.Number(row.Count)), Plain(row.Details))
-	}
-	section := Section{Title: "Coverage", Blocks: []Block{table}}
+	section := Section{Title: "Coverage", Blocks: []Block{countTable(wording.Coverage(r))}}
 	for _, caveat := range wording.Caveats(r) {
 		section.add(paragraph(Warning, caveat))
 	}

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -52,6 +53,8 @@ func (m *markdown) section(section document.Section) {
 				m.findingSummary(f)
 				m.evidence(f)
 			}
+		case document.SiteIssues:
+			m.siteIssues(block)
 		case document.Changes:
 			for _, change := range block {
 				m.change(change)
@@ -145,6 +148,16 @@ func (m *markdown) change(c document.Change) {
 	if lines != nil {
 		m.codeBlock("diff", lines)
 	}
+}
+
+func (m *markdown) siteIssues(list document.SiteIssues) {
+	var rows [][]string
+	for _, issue := range list.Items {
+		grade := fmt.Sprint(issue.Status, " ", issue.Severity)
+		where := cmp.Or(issue.Where, issue.Example)
+		rows = append(rows, []string{grade, prose(issue.Title), prose(issue.Count), code(where), code(issue.RuleIDs[0])})
+	}
+	m.grid([]string{"Grade", "Problem", "Count", "Where", "Rule"}, rows)
 }
 
 func (m *markdown) crawlerAccess(crawlers document.CrawlerAccess) {

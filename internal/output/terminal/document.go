@@ -58,6 +58,13 @@ func (s *Screen) Report(r *report.Report, all bool) {
 	s.hanging(span{dim, "Next: `crawlsight explain ID` for a rule, `crawlsight report --format jsonl` for every page."})
 }
 
+// SiteStatus prints a site as it is known now. Unless all is set, it keeps to a screen or two.
+func (s *Screen) SiteStatus(status *report.Status, all bool) {
+	s.document(document.Status(status), verbosityOf(all))
+	s.line()
+	s.hanging(span{dim, "Next: `crawlsight report` for evidence and fixes, the view site_findings for every URL."})
+}
+
 // Diff prints what changed between two runs. Unless all is set, it keeps to a screen or two.
 func (s *Screen) Diff(d *diff.Diff, all bool) { s.document(document.Diff(d), verbosityOf(all)) }
 
@@ -118,6 +125,8 @@ func (s *Screen) block(block document.Block, v verbosity) {
 		s.documentTable(block, v)
 	case document.Findings:
 		s.findings(block, v)
+	case document.SiteIssues:
+		s.siteIssues(block, v)
 	case document.Changes:
 		s.diffChanges(block, v)
 	case document.CrawlerAccess:

@@ -80,6 +80,17 @@ func (s *Screen) trafficFindings(findings []document.Finding, v verbosity) {
 	s.more(len(brief)-shown, "--all shows every one")
 }
 
+func (s *Screen) siteIssues(list document.SiteIssues, v verbosity) {
+	shown := v.limit(len(list.Items), list.SummaryRows)
+	for _, issue := range list.Items[:shown] {
+		s.hanging(span{bold, issue.Title}, statusLabel(issue.Status, issue.Severity))
+		s.hanging(span{normal, issue.Count}, field(""))
+		s.hanging(span{dim, wording.Join(" · ", issue.Where, strings.Join(issue.RuleIDs, ", "))}, field(""))
+		s.line(field("at"), span{normal, issue.Example})
+	}
+	s.more(len(list.Items)-shown+list.Omitted, "`crawlsight status --all` shows every one")
+}
+
 // label returns the margin to the left of a finding's title.
 func label(st style, word string) span { return span{st, "  " + word}.padded(labelWidth) }
 

@@ -85,6 +85,11 @@ var functions = template.FuncMap{
 	"history":   wording.FirstSeen,
 	"chapters":  diff.Chapters,
 
+	"inventory":    wording.Inventory,
+	"siteIssues":   wording.SiteIssues,
+	"issueChart":   newIssueChart,
+	"coverageGrid": newCoverageGrid,
+
 	"readinessCaveat": func() string { return wording.ReadinessCaveat },
 	"readinessFacts":  wording.ReadinessFacts,
 	"components":      wording.CitabilityComponents,

@@ -106,7 +106,8 @@ func Caveats(r *report.Report) (caveats []string) {
 		caveats = append(caveats, "Truncated: the run was stopped at its deadline, "+
 			"and is scored on the pages crawled by then.")
 	} else if r.Coverage.Skipped[report.OverBudget] > 0 {
-		caveats = append(caveats, "Truncated: this covers only part of the site. --max-pages 0 audits all of it.")
+		caveats = append(caveats, "Truncated: this run fetched only part of the site. "+
+			"Later runs fetch the rest in turn, and --max-pages 0 fetches all of it at once.")
 	}
 	if skipped := r.Coverage.SitemapsSkipped; skipped > 0 {
 		caveats = append(caveats, "Truncated: "+text.Count(skipped, "sitemap")+" not read. "+

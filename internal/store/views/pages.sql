@@ -5,7 +5,7 @@ CREATE OR REPLACE VIEW pages (
     outcome         String COMMENT 'fetched, redirected, disallowed, walled (a bot challenge or WAF block), failed or not_reached',
     reason          String COMMENT 'Why the URL was not fetched',
     template        String COMMENT 'The page template, such as example.com/{article}. Until the run is scored, the same as url_pattern',
-    source          String COMMENT 'How the URL was first found: start, list, sitemap, link, redirect, policy (declared private) or script (a link that only rendering shows)',
+    source          String COMMENT 'How the URL was first found: start, list, sitemap, link, redirect, policy (declared private), inventory (known from an earlier run) or script (a link that only rendering shows)',
     referrer        String COMMENT 'The page or sitemap in which the URL was first found',
     wanted          Bool COMMENT 'Intended for indexing: the start URL, the home page, a listed URL, or the redirect target of one of those. False until the run is scored',
     excluded        Bool COMMENT 'Found only through links and kept out of search on purpose, or declared private',

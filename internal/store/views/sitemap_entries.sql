@@ -5,5 +5,6 @@ CREATE OR REPLACE VIEW sitemap_entries (
     lastmod Nullable(DateTime('UTC')) COMMENT 'NULL if absent or unreadable',
     on_site Bool COMMENT 'The URL is on the audited site'
 ) AS
+-- include entries.inc
 SELECT run_id, sitemap, url, modified AS lastmod, toBool(skip != 'other_host') AS on_site
-FROM sitemap_rows FINAL
+FROM entries

@@ -4,6 +4,7 @@ CREATE OR REPLACE VIEW skipped (
     reason   String COMMENT 'over_budget, filtered, not_a_page, other_host, too_many_hosts, too_many_redirects, sitemap_budget, or a crawler trap: too_long, repeats, query_variants or session_variants',
     referrer String COMMENT 'A page or sitemap in which the URL was found'
 ) AS
+-- include entries.inc
 SELECT
     run_id, url,
     argMin(why, (why = 'over_budget', why)) AS reason,
@@ -13,7 +14,7 @@ FROM (
     FROM skip_log
     UNION ALL
     SELECT run_id, url, if(skip = '', 'over_budget', toString(skip)) AS why, toString(sitemap) AS found_in
-    FROM sitemap_rows
+    FROM entries
 ) AS s
 LEFT ANTI JOIN (
     SELECT run_id, url

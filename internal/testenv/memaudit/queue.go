@@ -61,6 +61,8 @@ func (q *queue) OfferSitemap(_ context.Context, found *pb.SitemapDiscovered) (bu
 	return bus.Stored, nil
 }
 
+func (q *queue) SitemapCopy(context.Context, string) (*pb.SitemapCopy, error) { return nil, nil }
+
 func (q *queue) PublishSkipped(_ context.Context, skipped []*pb.SkippedUrl) error {
 	q.skipped = append(q.skipped, skipped...)
 	return nil
@@ -116,6 +118,7 @@ func (q *queue) addSitemapTotals(evidence *aggregate.Evidence) {
 			}
 		}
 	}
+	evidence.HasSitemapURLs = len(listed) > 0
 	evidence.SitemapURLs, evidence.SitemapsDated = uint64(len(listed)), uint64(len(dated))
 }
 

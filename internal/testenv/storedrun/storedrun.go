@@ -3,6 +3,7 @@
 package storedrun
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
+	"github.com/crawlsight/crawlsight/internal/base/enum"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/testenv/memaudit"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -47,7 +49,6 @@ func audit(t testing.TB, db *store.Store, settings *pb.Settings, withPages bool)
 
 	admitted := admittedURLs(result.Emitted)
 	emitted := forComparisons(result.Emitted, admitted)
-	hasUnadmitted := len(emitted.SitemapEntries)+len(emitted.Skipped) > 0
 	if withPages {
 		emitted = result.Emitted
 	}
@@ -60,9 +61,7 @@ func audit(t testing.TB, db *store.Store, settings *pb.Settings, withPages bool)
 	must(verdicts.Finish(ctx))
 
 	coverage := &result.Report.Coverage
-	if hasUnadmitted {
-		must(rows.AddUnadmitted(ctx, coverage))
-	}
+	addUnadmitted(coverage, emitted, admitted)
 	leftOut := coverage.Skipped[report.OverBudget] + coverage.Skipped[report.TooManyHosts] + coverage.SitemapsSkipped
 	run.Truncated = leftOut > 0
 	run.Pages = uint64(len(admitted))
@@ -89,6 +88,26 @@ func historyIn(t testing.TB, db *store.Store) memaudit.History {
 	}
 	history, _ := histories.LoadOrStore(key{t, db}, memaudit.History{})
 	return history.(memaudit.History)
+}
+
+// addUnadmitted counts as the inventory does, which these runs do without.
+func addUnadmitted(coverage *report.Coverage, emitted *pb.FindingsEmitted, admitted map[string]bool) {
+	reasons := map[string]string{}
+	add := func(url string, reason pb.SkipReason) {
+		if !admitted[url] && cmp.Or(reasons[url], report.OverBudget) == report.OverBudget {
+			reasons[url] = cmp.Or(enum.SkipReasons.Name(reason), report.OverBudget)
+		}
+	}
+	for _, entry := range emitted.SitemapEntries {
+		add(entry.Url, entry.Skip)
+	}
+	for _, skipped := range emitted.Skipped {
+		add(skipped.Discovered.GetUrl(), skipped.Reason)
+	}
+	for _, reason := range reasons {
+		coverage.Skipped[reason]++
+		coverage.Found++
+	}
 }
 
 func admittedURLs(emitted *pb.FindingsEmitted) map[string]bool {

@@ -23,6 +23,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// PlanReason is why the plan has a URL, where that matters for counting. Other URLs have none.
+type PlanReason int32
+
+const (
+	PlanReason_PLAN_REASON_UNSPECIFIED PlanReason = 0
+	// It is the URL's turn. Only these URLs are a random sample of the site.
+	PlanReason_PLAN_REASON_ROTATION PlanReason = 1
+	// It failed at its last check, so it says nothing about how common that failure is.
+	PlanReason_PLAN_REASON_FAILURE PlanReason = 2
+)
+
+// Enum value maps for PlanReason.
+var (
+	PlanReason_name = map[int32]string{
+		0: "PLAN_REASON_UNSPECIFIED",
+		1: "PLAN_REASON_ROTATION",
+		2: "PLAN_REASON_FAILURE",
+	}
+	PlanReason_value = map[string]int32{
+		"PLAN_REASON_UNSPECIFIED": 0,
+		"PLAN_REASON_ROTATION":    1,
+		"PLAN_REASON_FAILURE":     2,
+	}
+)
+
+func (x PlanReason) Enum() *PlanReason {
+	p := new(PlanReason)
+	*p = x
+	return p
+}
+
+func (x PlanReason) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PlanReason) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_crawl_proto_enumTypes[0].Descriptor()
+}
+
+func (PlanReason) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_crawl_proto_enumTypes[0]
+}
+
+func (x PlanReason) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PlanReason.Descriptor instead.
+func (PlanReason) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{0}
+}
+
 // Source is how a URL was found.
 type Source int32
 
@@ -37,29 +89,41 @@ const (
 	Source_SOURCE_SCRIPT Source = 6
 	// The owner's policy declares the URL private.
 	Source_SOURCE_POLICY Source = 7
+	// The inventory knows the URL. No sitemap lists it, and no page is known to link to it now.
+	Source_SOURCE_INVENTORY Source = 8
+	// A verified crawler was served the URL, according to the access logs. Only the inventory has this source.
+	Source_SOURCE_LOG Source = 9
+	// A Search Console export has the URL. Only the inventory has this source.
+	Source_SOURCE_SEARCH_CONSOLE Source = 10
 )
 
 // Enum value maps for Source.
 var (
 	Source_name = map[int32]string{
-		0: "SOURCE_UNSPECIFIED",
-		1: "SOURCE_START",
-		2: "SOURCE_LIST",
-		3: "SOURCE_SITEMAP",
-		4: "SOURCE_LINK",
-		5: "SOURCE_REDIRECT",
-		6: "SOURCE_SCRIPT",
-		7: "SOURCE_POLICY",
+		0:  "SOURCE_UNSPECIFIED",
+		1:  "SOURCE_START",
+		2:  "SOURCE_LIST",
+		3:  "SOURCE_SITEMAP",
+		4:  "SOURCE_LINK",
+		5:  "SOURCE_REDIRECT",
+		6:  "SOURCE_SCRIPT",
+		7:  "SOURCE_POLICY",
+		8:  "SOURCE_INVENTORY",
+		9:  "SOURCE_LOG",
+		10: "SOURCE_SEARCH_CONSOLE",
 	}
 	Source_value = map[string]int32{
-		"SOURCE_UNSPECIFIED": 0,
-		"SOURCE_START":       1,
-		"SOURCE_LIST":        2,
-		"SOURCE_SITEMAP":     3,
-		"SOURCE_LINK":        4,
-		"SOURCE_REDIRECT":    5,
-		"SOURCE_SCRIPT":      6,
-		"SOURCE_POLICY":      7,
+		"SOURCE_UNSPECIFIED":    0,
+		"SOURCE_START":          1,
+		"SOURCE_LIST":           2,
+		"SOURCE_SITEMAP":        3,
+		"SOURCE_LINK":           4,
+		"SOURCE_REDIRECT":       5,
+		"SOURCE_SCRIPT":         6,
+		"SOURCE_POLICY":         7,
+		"SOURCE_INVENTORY":      8,
+		"SOURCE_LOG":            9,
+		"SOURCE_SEARCH_CONSOLE": 10,
 	}
 )
 
@@ -74,11 +138,11 @@ func (x Source) String() string {
 }
 
 func (Source) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[0].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[1].Descriptor()
 }
 
 func (Source) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[0]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[1]
 }
 
 func (x Source) Number() protoreflect.EnumNumber {
@@ -87,7 +151,7 @@ func (x Source) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Source.Descriptor instead.
 func (Source) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{0}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{1}
 }
 
 // SkipReason is why a URL was not admitted.
@@ -156,11 +220,11 @@ func (x SkipReason) String() string {
 }
 
 func (SkipReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[1].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[2].Descriptor()
 }
 
 func (SkipReason) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[1]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[2]
 }
 
 func (x SkipReason) Number() protoreflect.EnumNumber {
@@ -169,7 +233,7 @@ func (x SkipReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use SkipReason.Descriptor instead.
 func (SkipReason) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{1}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{2}
 }
 
 // BackoffCause is the host's behaviour that triggered a backoff.
@@ -210,11 +274,11 @@ func (x BackoffCause) String() string {
 }
 
 func (BackoffCause) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[2].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[3].Descriptor()
 }
 
 func (BackoffCause) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[2]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[3]
 }
 
 func (x BackoffCause) Number() protoreflect.EnumNumber {
@@ -223,7 +287,7 @@ func (x BackoffCause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use BackoffCause.Descriptor instead.
 func (BackoffCause) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
 }
 
 // WallKind is the type of bot challenge or WAF block.
@@ -271,11 +335,11 @@ func (x WallKind) String() string {
 }
 
 func (WallKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[3].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[4].Descriptor()
 }
 
 func (WallKind) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[3]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[4]
 }
 
 func (x WallKind) Number() protoreflect.EnumNumber {
@@ -284,7 +348,7 @@ func (x WallKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WallKind.Descriptor instead.
 func (WallKind) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
 }
 
 // Outcome is the final result for an admitted URL. Each URL has exactly one.
@@ -338,11 +402,11 @@ func (x Outcome) String() string {
 }
 
 func (Outcome) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[4].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[5].Descriptor()
 }
 
 func (Outcome) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[4]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[5]
 }
 
 func (x Outcome) Number() protoreflect.EnumNumber {
@@ -351,7 +415,7 @@ func (x Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Outcome.Descriptor instead.
 func (Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
 }
 
 // RobotsState is the result of requesting robots.txt.
@@ -401,11 +465,11 @@ func (x RobotsState) String() string {
 }
 
 func (RobotsState) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[5].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[6].Descriptor()
 }
 
 func (RobotsState) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[5]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[6]
 }
 
 func (x RobotsState) Number() protoreflect.EnumNumber {
@@ -414,7 +478,7 @@ func (x RobotsState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RobotsState.Descriptor instead.
 func (RobotsState) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{6}
 }
 
 // Check is the purpose of a request that is made after the crawl.
@@ -470,11 +534,11 @@ func (x Check) String() string {
 }
 
 func (Check) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[6].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[7].Descriptor()
 }
 
 func (Check) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[6]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[7]
 }
 
 func (x Check) Number() protoreflect.EnumNumber {
@@ -483,7 +547,7 @@ func (x Check) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Check.Descriptor instead.
 func (Check) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{7}
 }
 
 // FileState is whether a file was read.
@@ -525,11 +589,11 @@ func (x FileState) String() string {
 }
 
 func (FileState) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_crawl_proto_enumTypes[7].Descriptor()
+	return file_crawlsight_v1_crawl_proto_enumTypes[8].Descriptor()
 }
 
 func (FileState) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_crawl_proto_enumTypes[7]
+	return &file_crawlsight_v1_crawl_proto_enumTypes[8]
 }
 
 func (x FileState) Number() protoreflect.EnumNumber {
@@ -538,7 +602,7 @@ func (x FileState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use FileState.Descriptor instead.
 func (FileState) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_crawl_proto_rawDescGZIP(), []int{8}
 }
 
 // UrlDiscovered is published on url.discovered.<run>.<host>.<id>. A URL is admitted to the crawl
@@ -554,7 +618,8 @@ type UrlDiscovered struct {
 	// Redirects followed in a row to get here.
 	Hops uint32 `protobuf:"varint,4,opt,name=hops,proto3" json:"hops,omitempty"`
 	// Admitted after the budget was spent, so its links are not followed.
-	PastBudget    bool `protobuf:"varint,5,opt,name=past_budget,json=pastBudget,proto3" json:"past_budget,omitempty"`
+	PastBudget    bool       `protobuf:"varint,5,opt,name=past_budget,json=pastBudget,proto3" json:"past_budget,omitempty"`
+	PlannedFor    PlanReason `protobuf:"varint,6,opt,name=planned_for,json=plannedFor,proto3,enum=crawlsight.v1.PlanReason" json:"planned_for,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -622,6 +687,13 @@ func (x *UrlDiscovered) GetPastBudget() bool {
 		return x.PastBudget
 	}
 	return false
+}
+
+func (x *UrlDiscovered) GetPlannedFor() PlanReason {
+	if x != nil {
+		return x.PlannedFor
+	}
+	return PlanReason_PLAN_REASON_UNSPECIFIED
 }
 
 // SkippedUrl is a URL that was found and not admitted.
@@ -1650,14 +1722,16 @@ var File_crawlsight_v1_crawl_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
-	"\x19crawlsight/v1/crawl.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/facts.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x01\n" +
+	"\x19crawlsight/v1/crawl.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/facts.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x01\n" +
 	"\rUrlDiscovered\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12-\n" +
 	"\x06source\x18\x02 \x01(\x0e2\x15.crawlsight.v1.SourceR\x06source\x12\x1a\n" +
 	"\breferrer\x18\x03 \x01(\tR\breferrer\x12\x12\n" +
 	"\x04hops\x18\x04 \x01(\rR\x04hops\x12\x1f\n" +
 	"\vpast_budget\x18\x05 \x01(\bR\n" +
-	"pastBudget\"}\n" +
+	"pastBudget\x12:\n" +
+	"\vplanned_for\x18\x06 \x01(\x0e2\x19.crawlsight.v1.PlanReasonR\n" +
+	"plannedFor\"}\n" +
 	"\n" +
 	"SkippedUrl\x12<\n" +
 	"\n" +
@@ -1755,7 +1829,12 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x05facts\x18\b \x01(\v2\x18.crawlsight.v1.PageFactsR\x05facts\"v\n" +
 	"\rFetchDeferred\x124\n" +
 	"\afailure\x18\x01 \x01(\v2\x1a.crawlsight.v1.PageFetchedR\afailure\x12/\n" +
-	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay*\xa3\x01\n" +
+	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay*\\\n" +
+	"\n" +
+	"PlanReason\x12\x1b\n" +
+	"\x17PLAN_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14PLAN_REASON_ROTATION\x10\x01\x12\x17\n" +
+	"\x13PLAN_REASON_FAILURE\x10\x02*\xe4\x01\n" +
 	"\x06Source\x12\x16\n" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSOURCE_START\x10\x01\x12\x0f\n" +
@@ -1764,7 +1843,12 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\vSOURCE_LINK\x10\x04\x12\x13\n" +
 	"\x0fSOURCE_REDIRECT\x10\x05\x12\x11\n" +
 	"\rSOURCE_SCRIPT\x10\x06\x12\x11\n" +
-	"\rSOURCE_POLICY\x10\a*\xf1\x02\n" +
+	"\rSOURCE_POLICY\x10\a\x12\x14\n" +
+	"\x10SOURCE_INVENTORY\x10\b\x12\x0e\n" +
+	"\n" +
+	"SOURCE_LOG\x10\t\x12\x19\n" +
+	"\x15SOURCE_SEARCH_CONSOLE\x10\n" +
+	"*\xf1\x02\n" +
 	"\n" +
 	"SkipReason\x12\x1b\n" +
 	"\x17SKIP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -1835,66 +1919,68 @@ func file_crawlsight_v1_crawl_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_crawl_proto_rawDescData
 }
 
-var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
+var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
 var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_crawlsight_v1_crawl_proto_goTypes = []any{
-	(Source)(0),                   // 0: crawlsight.v1.Source
-	(SkipReason)(0),               // 1: crawlsight.v1.SkipReason
-	(BackoffCause)(0),             // 2: crawlsight.v1.BackoffCause
-	(WallKind)(0),                 // 3: crawlsight.v1.WallKind
-	(Outcome)(0),                  // 4: crawlsight.v1.Outcome
-	(RobotsState)(0),              // 5: crawlsight.v1.RobotsState
-	(Check)(0),                    // 6: crawlsight.v1.Check
-	(FileState)(0),                // 7: crawlsight.v1.FileState
-	(*UrlDiscovered)(nil),         // 8: crawlsight.v1.UrlDiscovered
-	(*SkippedUrl)(nil),            // 9: crawlsight.v1.SkippedUrl
-	(*PageFetched)(nil),           // 10: crawlsight.v1.PageFetched
-	(*TrackedLink)(nil),           // 11: crawlsight.v1.TrackedLink
-	(*Backoff)(nil),               // 12: crawlsight.v1.Backoff
-	(*Wall)(nil),                  // 13: crawlsight.v1.Wall
-	(*PastLimit)(nil),             // 14: crawlsight.v1.PastLimit
-	(*OriginDiscovered)(nil),      // 15: crawlsight.v1.OriginDiscovered
-	(*RobotsSnapshot)(nil),        // 16: crawlsight.v1.RobotsSnapshot
-	(*SitemapDiscovered)(nil),     // 17: crawlsight.v1.SitemapDiscovered
-	(*CheckRequested)(nil),        // 18: crawlsight.v1.CheckRequested
-	(*SiteFile)(nil),              // 19: crawlsight.v1.SiteFile
-	(*FetchDeferred)(nil),         // 20: crawlsight.v1.FetchDeferred
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
-	(*PageFacts)(nil),             // 23: crawlsight.v1.PageFacts
-	(*Passage)(nil),               // 24: crawlsight.v1.Passage
+	(PlanReason)(0),               // 0: crawlsight.v1.PlanReason
+	(Source)(0),                   // 1: crawlsight.v1.Source
+	(SkipReason)(0),               // 2: crawlsight.v1.SkipReason
+	(BackoffCause)(0),             // 3: crawlsight.v1.BackoffCause
+	(WallKind)(0),                 // 4: crawlsight.v1.WallKind
+	(Outcome)(0),                  // 5: crawlsight.v1.Outcome
+	(RobotsState)(0),              // 6: crawlsight.v1.RobotsState
+	(Check)(0),                    // 7: crawlsight.v1.Check
+	(FileState)(0),                // 8: crawlsight.v1.FileState
+	(*UrlDiscovered)(nil),         // 9: crawlsight.v1.UrlDiscovered
+	(*SkippedUrl)(nil),            // 10: crawlsight.v1.SkippedUrl
+	(*PageFetched)(nil),           // 11: crawlsight.v1.PageFetched
+	(*TrackedLink)(nil),           // 12: crawlsight.v1.TrackedLink
+	(*Backoff)(nil),               // 13: crawlsight.v1.Backoff
+	(*Wall)(nil),                  // 14: crawlsight.v1.Wall
+	(*PastLimit)(nil),             // 15: crawlsight.v1.PastLimit
+	(*OriginDiscovered)(nil),      // 16: crawlsight.v1.OriginDiscovered
+	(*RobotsSnapshot)(nil),        // 17: crawlsight.v1.RobotsSnapshot
+	(*SitemapDiscovered)(nil),     // 18: crawlsight.v1.SitemapDiscovered
+	(*CheckRequested)(nil),        // 19: crawlsight.v1.CheckRequested
+	(*SiteFile)(nil),              // 20: crawlsight.v1.SiteFile
+	(*FetchDeferred)(nil),         // 21: crawlsight.v1.FetchDeferred
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
+	(*PageFacts)(nil),             // 24: crawlsight.v1.PageFacts
+	(*Passage)(nil),               // 25: crawlsight.v1.Passage
 }
 var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
-	0,  // 0: crawlsight.v1.UrlDiscovered.source:type_name -> crawlsight.v1.Source
-	8,  // 1: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
-	1,  // 2: crawlsight.v1.SkippedUrl.reason:type_name -> crawlsight.v1.SkipReason
-	8,  // 3: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
-	4,  // 4: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
-	21, // 5: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
-	22, // 6: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
-	23, // 7: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
-	9,  // 8: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
-	13, // 9: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
-	14, // 10: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
-	12, // 11: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
-	21, // 12: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
-	24, // 13: crawlsight.v1.PageFetched.passages:type_name -> crawlsight.v1.Passage
-	11, // 14: crawlsight.v1.PageFetched.tracked_link:type_name -> crawlsight.v1.TrackedLink
-	2,  // 15: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
-	22, // 16: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
-	3,  // 17: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
-	5,  // 18: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
-	6,  // 19: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
-	6,  // 20: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
-	7,  // 21: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
-	23, // 22: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
-	10, // 23: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
-	22, // 24: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	1,  // 0: crawlsight.v1.UrlDiscovered.source:type_name -> crawlsight.v1.Source
+	0,  // 1: crawlsight.v1.UrlDiscovered.planned_for:type_name -> crawlsight.v1.PlanReason
+	9,  // 2: crawlsight.v1.SkippedUrl.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	2,  // 3: crawlsight.v1.SkippedUrl.reason:type_name -> crawlsight.v1.SkipReason
+	9,  // 4: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
+	5,  // 5: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
+	22, // 6: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
+	23, // 7: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
+	24, // 8: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
+	10, // 9: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
+	14, // 10: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
+	15, // 11: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
+	13, // 12: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
+	22, // 13: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
+	25, // 14: crawlsight.v1.PageFetched.passages:type_name -> crawlsight.v1.Passage
+	12, // 15: crawlsight.v1.PageFetched.tracked_link:type_name -> crawlsight.v1.TrackedLink
+	3,  // 16: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
+	23, // 17: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
+	4,  // 18: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
+	6,  // 19: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
+	7,  // 20: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
+	7,  // 21: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
+	8,  // 22: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
+	24, // 23: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
+	11, // 24: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
+	23, // 25: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }
@@ -1908,7 +1994,7 @@ func file_crawlsight_v1_crawl_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_crawl_proto_rawDesc), len(file_crawlsight_v1_crawl_proto_rawDesc)),
-			NumEnums:      8,
+			NumEnums:      9,
 			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -22,6 +22,62 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// SitemapState is what a run learned of a sitemap's entries.
+type SitemapState int32
+
+const (
+	SitemapState_SITEMAP_STATE_UNSPECIFIED SitemapState = 0
+	// All of them are known.
+	SitemapState_SITEMAP_STATE_READ SitemapState = 1
+	// Some or all could not be read, so the earlier entries still count as listed.
+	SitemapState_SITEMAP_STATE_UNKNOWN SitemapState = 2
+	// There is no such file, or nothing names it any more.
+	SitemapState_SITEMAP_STATE_GONE SitemapState = 3
+)
+
+// Enum value maps for SitemapState.
+var (
+	SitemapState_name = map[int32]string{
+		0: "SITEMAP_STATE_UNSPECIFIED",
+		1: "SITEMAP_STATE_READ",
+		2: "SITEMAP_STATE_UNKNOWN",
+		3: "SITEMAP_STATE_GONE",
+	}
+	SitemapState_value = map[string]int32{
+		"SITEMAP_STATE_UNSPECIFIED": 0,
+		"SITEMAP_STATE_READ":        1,
+		"SITEMAP_STATE_UNKNOWN":     2,
+		"SITEMAP_STATE_GONE":        3,
+	}
+)
+
+func (x SitemapState) Enum() *SitemapState {
+	p := new(SitemapState)
+	*p = x
+	return p
+}
+
+func (x SitemapState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SitemapState) Descriptor() protoreflect.EnumDescriptor {
+	return file_crawlsight_v1_findings_proto_enumTypes[0].Descriptor()
+}
+
+func (SitemapState) Type() protoreflect.EnumType {
+	return &file_crawlsight_v1_findings_proto_enumTypes[0]
+}
+
+func (x SitemapState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SitemapState.Descriptor instead.
+func (SitemapState) EnumDescriptor() ([]byte, []int) {
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{0}
+}
+
 // Stage is the check that produced a StageResult.
 type Stage int32
 
@@ -94,11 +150,11 @@ func (x Stage) String() string {
 }
 
 func (Stage) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_findings_proto_enumTypes[0].Descriptor()
+	return file_crawlsight_v1_findings_proto_enumTypes[1].Descriptor()
 }
 
 func (Stage) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_findings_proto_enumTypes[0]
+	return &file_crawlsight_v1_findings_proto_enumTypes[1]
 }
 
 func (x Stage) Number() protoreflect.EnumNumber {
@@ -107,7 +163,7 @@ func (x Stage) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Stage.Descriptor instead.
 func (Stage) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{0}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{1}
 }
 
 // Basis is the evidence that a candidate was judged on.
@@ -159,11 +215,11 @@ func (x Basis) String() string {
 }
 
 func (Basis) Descriptor() protoreflect.EnumDescriptor {
-	return file_crawlsight_v1_findings_proto_enumTypes[1].Descriptor()
+	return file_crawlsight_v1_findings_proto_enumTypes[2].Descriptor()
 }
 
 func (Basis) Type() protoreflect.EnumType {
-	return &file_crawlsight_v1_findings_proto_enumTypes[1]
+	return &file_crawlsight_v1_findings_proto_enumTypes[2]
 }
 
 func (x Basis) Number() protoreflect.EnumNumber {
@@ -172,7 +228,7 @@ func (x Basis) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Basis.Descriptor instead.
 func (Basis) EnumDescriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{1}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{2}
 }
 
 // FindingsEmitted is published on findings.emitted.<run>. Storing a message twice changes nothing.
@@ -269,8 +325,10 @@ type StageResult struct {
 	Sitemap *SitemapCounts `protobuf:"bytes,16,opt,name=sitemap,proto3" json:"sitemap,omitempty"`
 	// Set by STAGE_HISTORY.
 	History *PageHistory `protobuf:"bytes,17,opt,name=history,proto3" json:"history,omitempty"`
-	// Set by STAGE_SITE_HISTORY.
-	SiteHistory   *SiteHistory `protobuf:"bytes,18,opt,name=site_history,json=siteHistory,proto3" json:"site_history,omitempty"`
+	// Only in what a run stores for the site's next run.
+	SiteHistory *SiteHistory `protobuf:"bytes,18,opt,name=site_history,json=siteHistory,proto3" json:"site_history,omitempty"`
+	// Set by STAGE_SITEMAP_FILE.
+	SitemapCopy   *SitemapCopy `protobuf:"bytes,19,opt,name=sitemap_copy,json=sitemapCopy,proto3" json:"sitemap_copy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +489,159 @@ func (x *StageResult) GetSiteHistory() *SiteHistory {
 	return nil
 }
 
+func (x *StageResult) GetSitemapCopy() *SitemapCopy {
+	if x != nil {
+		return x.SitemapCopy
+	}
+	return nil
+}
+
+// SitemapCopy says which stored entries stand for a sitemap, and how to tell that the file has not changed.
+type SitemapCopy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// The index that lists the file. Empty if robots.txt names it, or it is at a usual path.
+	Index string `protobuf:"bytes,2,opt,name=index,proto3" json:"index,omitempty"`
+	// The origin whose robots.txt or usual paths led here.
+	Origin string       `protobuf:"bytes,3,opt,name=origin,proto3" json:"origin,omitempty"`
+	State  SitemapState `protobuf:"varint,4,opt,name=state,proto3,enum=crawlsight.v1.SitemapState" json:"state,omitempty"`
+	// The run that stored the entries, and when that run started. Both are unset for the run that is storing them.
+	StoredBy string                 `protobuf:"bytes,5,opt,name=stored_by,json=storedBy,proto3" json:"stored_by,omitempty"`
+	StoredAt *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=stored_at,json=storedAt,proto3" json:"stored_at,omitempty"`
+	// The rest is set only if a later run may use this result in place of reading the file.
+	ReadWholeAt  *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=read_whole_at,json=readWholeAt,proto3" json:"read_whole_at,omitempty"`
+	Etag         string                 `protobuf:"bytes,8,opt,name=etag,proto3" json:"etag,omitempty"`
+	LastModified string                 `protobuf:"bytes,9,opt,name=last_modified,json=lastModified,proto3" json:"last_modified,omitempty"`
+	// Hashes of the entries, and of the version and the settings that they were read with.
+	EntriesHash   uint64         `protobuf:"fixed64,10,opt,name=entries_hash,json=entriesHash,proto3" json:"entries_hash,omitempty"`
+	SettingsHash  uint64         `protobuf:"fixed64,11,opt,name=settings_hash,json=settingsHash,proto3" json:"settings_hash,omitempty"`
+	Counts        *SitemapCounts `protobuf:"bytes,12,opt,name=counts,proto3" json:"counts,omitempty"`
+	Candidates    []*Candidate   `protobuf:"bytes,13,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SitemapCopy) Reset() {
+	*x = SitemapCopy{}
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SitemapCopy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SitemapCopy) ProtoMessage() {}
+
+func (x *SitemapCopy) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SitemapCopy.ProtoReflect.Descriptor instead.
+func (*SitemapCopy) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SitemapCopy) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *SitemapCopy) GetIndex() string {
+	if x != nil {
+		return x.Index
+	}
+	return ""
+}
+
+func (x *SitemapCopy) GetOrigin() string {
+	if x != nil {
+		return x.Origin
+	}
+	return ""
+}
+
+func (x *SitemapCopy) GetState() SitemapState {
+	if x != nil {
+		return x.State
+	}
+	return SitemapState_SITEMAP_STATE_UNSPECIFIED
+}
+
+func (x *SitemapCopy) GetStoredBy() string {
+	if x != nil {
+		return x.StoredBy
+	}
+	return ""
+}
+
+func (x *SitemapCopy) GetStoredAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StoredAt
+	}
+	return nil
+}
+
+func (x *SitemapCopy) GetReadWholeAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ReadWholeAt
+	}
+	return nil
+}
+
+func (x *SitemapCopy) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *SitemapCopy) GetLastModified() string {
+	if x != nil {
+		return x.LastModified
+	}
+	return ""
+}
+
+func (x *SitemapCopy) GetEntriesHash() uint64 {
+	if x != nil {
+		return x.EntriesHash
+	}
+	return 0
+}
+
+func (x *SitemapCopy) GetSettingsHash() uint64 {
+	if x != nil {
+		return x.SettingsHash
+	}
+	return 0
+}
+
+func (x *SitemapCopy) GetCounts() *SitemapCounts {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *SitemapCopy) GetCandidates() []*Candidate {
+	if x != nil {
+		return x.Candidates
+	}
+	return nil
+}
+
 // SitemapCounts sums up the entries of one sitemap.
 type SitemapCounts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -444,7 +655,7 @@ type SitemapCounts struct {
 
 func (x *SitemapCounts) Reset() {
 	*x = SitemapCounts{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -456,7 +667,7 @@ func (x *SitemapCounts) String() string {
 func (*SitemapCounts) ProtoMessage() {}
 
 func (x *SitemapCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -469,7 +680,7 @@ func (x *SitemapCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SitemapCounts.ProtoReflect.Descriptor instead.
 func (*SitemapCounts) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *SitemapCounts) GetPages() uint32 {
@@ -515,7 +726,7 @@ type PageHistory struct {
 
 func (x *PageHistory) Reset() {
 	*x = PageHistory{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -527,7 +738,7 @@ func (x *PageHistory) String() string {
 func (*PageHistory) ProtoMessage() {}
 
 func (x *PageHistory) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -540,7 +751,7 @@ func (x *PageHistory) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageHistory.ProtoReflect.Descriptor instead.
 func (*PageHistory) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *PageHistory) GetKind() string {
@@ -627,13 +838,24 @@ type SiteHistory struct {
 	SitemapPages uint64 `protobuf:"varint,1,opt,name=sitemap_pages,json=sitemapPages,proto3" json:"sitemap_pages,omitempty"`
 	// What nearly all articles of a section or a folder have. It stands in for the history of a new article.
 	UsualArticles map[string]*PageHistory `protobuf:"bytes,2,rep,name=usual_articles,json=usualArticles,proto3" json:"usual_articles,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The URL patterns that the inventory's pattern keys tell apart, each with the last time that it was in use.
+	Patterns map[string]*timestamppb.Timestamp `protobuf:"bytes,3,rep,name=patterns,proto3" json:"patterns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The URLs that the home page's menus link to.
+	Navigation []string `protobuf:"bytes,4,rep,name=navigation,proto3" json:"navigation,omitempty"`
+	// Some run has included the site's subdomains.
+	HasSubdomains bool `protobuf:"varint,5,opt,name=has_subdomains,json=hasSubdomains,proto3" json:"has_subdomains,omitempty"`
+	// Pages per second in the last run, if its deadline cut it short.
+	Pace float64 `protobuf:"fixed64,6,opt,name=pace,proto3" json:"pace,omitempty"`
+	// When the last run with a rotation started, and how many URLs it checked for the first time.
+	RotatedAt     *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=rotated_at,json=rotatedAt,proto3" json:"rotated_at,omitempty"`
+	FirstChecks   uint64                 `protobuf:"varint,8,opt,name=first_checks,json=firstChecks,proto3" json:"first_checks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SiteHistory) Reset() {
 	*x = SiteHistory{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -645,7 +867,7 @@ func (x *SiteHistory) String() string {
 func (*SiteHistory) ProtoMessage() {}
 
 func (x *SiteHistory) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -658,7 +880,7 @@ func (x *SiteHistory) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SiteHistory.ProtoReflect.Descriptor instead.
 func (*SiteHistory) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SiteHistory) GetSitemapPages() uint64 {
@@ -675,6 +897,48 @@ func (x *SiteHistory) GetUsualArticles() map[string]*PageHistory {
 	return nil
 }
 
+func (x *SiteHistory) GetPatterns() map[string]*timestamppb.Timestamp {
+	if x != nil {
+		return x.Patterns
+	}
+	return nil
+}
+
+func (x *SiteHistory) GetNavigation() []string {
+	if x != nil {
+		return x.Navigation
+	}
+	return nil
+}
+
+func (x *SiteHistory) GetHasSubdomains() bool {
+	if x != nil {
+		return x.HasSubdomains
+	}
+	return false
+}
+
+func (x *SiteHistory) GetPace() float64 {
+	if x != nil {
+		return x.Pace
+	}
+	return 0
+}
+
+func (x *SiteHistory) GetRotatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RotatedAt
+	}
+	return nil
+}
+
+func (x *SiteHistory) GetFirstChecks() uint64 {
+	if x != nil {
+		return x.FirstChecks
+	}
+	return 0
+}
+
 // PageScore is one of a page's two scores.
 type PageScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -687,7 +951,7 @@ type PageScore struct {
 
 func (x *PageScore) Reset() {
 	*x = PageScore{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -699,7 +963,7 @@ func (x *PageScore) String() string {
 func (*PageScore) ProtoMessage() {}
 
 func (x *PageScore) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -712,7 +976,7 @@ func (x *PageScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageScore.ProtoReflect.Descriptor instead.
 func (*PageScore) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PageScore) GetValue() float64 {
@@ -759,7 +1023,7 @@ type Candidate struct {
 
 func (x *Candidate) Reset() {
 	*x = Candidate{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -771,7 +1035,7 @@ func (x *Candidate) String() string {
 func (*Candidate) ProtoMessage() {}
 
 func (x *Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -784,7 +1048,7 @@ func (x *Candidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Candidate.ProtoReflect.Descriptor instead.
 func (*Candidate) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Candidate) GetRule() string {
@@ -882,7 +1146,7 @@ type Access struct {
 
 func (x *Access) Reset() {
 	*x = Access{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -894,7 +1158,7 @@ func (x *Access) String() string {
 func (*Access) ProtoMessage() {}
 
 func (x *Access) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -907,7 +1171,7 @@ func (x *Access) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Access.ProtoReflect.Descriptor instead.
 func (*Access) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Access) GetCrawlers() []string {
@@ -967,7 +1231,7 @@ type SitemapEntry struct {
 
 func (x *SitemapEntry) Reset() {
 	*x = SitemapEntry{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -979,7 +1243,7 @@ func (x *SitemapEntry) String() string {
 func (*SitemapEntry) ProtoMessage() {}
 
 func (x *SitemapEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -992,7 +1256,7 @@ func (x *SitemapEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SitemapEntry.ProtoReflect.Descriptor instead.
 func (*SitemapEntry) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{8}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SitemapEntry) GetSitemap() string {
@@ -1031,7 +1295,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x0fFindingsEmitted\x124\n" +
 	"\aresults\x18\x01 \x03(\v2\x1a.crawlsight.v1.StageResultR\aresults\x12D\n" +
 	"\x0fsitemap_entries\x18\x02 \x03(\v2\x1b.crawlsight.v1.SitemapEntryR\x0esitemapEntries\x123\n" +
-	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\xcd\x06\n" +
+	"\askipped\x18\x03 \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\"\x8c\a\n" +
 	"\vStageResult\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12*\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x14.crawlsight.v1.StageR\x05stage\x12;\n" +
@@ -1055,7 +1319,25 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x06survey\x18\x0f \x01(\v2\x15.crawlsight.v1.SurveyR\x06survey\x126\n" +
 	"\asitemap\x18\x10 \x01(\v2\x1c.crawlsight.v1.SitemapCountsR\asitemap\x124\n" +
 	"\ahistory\x18\x11 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\ahistory\x12=\n" +
-	"\fsite_history\x18\x12 \x01(\v2\x1a.crawlsight.v1.SiteHistoryR\vsiteHistory\"b\n" +
+	"\fsite_history\x18\x12 \x01(\v2\x1a.crawlsight.v1.SiteHistoryR\vsiteHistory\x12=\n" +
+	"\fsitemap_copy\x18\x13 \x01(\v2\x1a.crawlsight.v1.SitemapCopyR\vsitemapCopy\"\x87\x04\n" +
+	"\vSitemapCopy\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n" +
+	"\x05index\x18\x02 \x01(\tR\x05index\x12\x16\n" +
+	"\x06origin\x18\x03 \x01(\tR\x06origin\x121\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x1b.crawlsight.v1.SitemapStateR\x05state\x12\x1b\n" +
+	"\tstored_by\x18\x05 \x01(\tR\bstoredBy\x127\n" +
+	"\tstored_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\bstoredAt\x12>\n" +
+	"\rread_whole_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vreadWholeAt\x12\x12\n" +
+	"\x04etag\x18\b \x01(\tR\x04etag\x12#\n" +
+	"\rlast_modified\x18\t \x01(\tR\flastModified\x12!\n" +
+	"\fentries_hash\x18\n" +
+	" \x01(\x06R\ventriesHash\x12#\n" +
+	"\rsettings_hash\x18\v \x01(\x06R\fsettingsHash\x124\n" +
+	"\x06counts\x18\f \x01(\v2\x1c.crawlsight.v1.SitemapCountsR\x06counts\x128\n" +
+	"\n" +
+	"candidates\x18\r \x03(\v2\x18.crawlsight.v1.CandidateR\n" +
+	"candidates\"b\n" +
 	"\rSitemapCounts\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12;\n" +
 	"\vnewest_news\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -1073,13 +1355,25 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"proseWords\x12)\n" +
 	"\x10placeholder_rule\x18\n" +
 	" \x01(\tR\x0fplaceholderRule\x12)\n" +
-	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\"\xe6\x01\n" +
+	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\"\xbe\x04\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
-	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x1a\\\n" +
+	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
+	"\bpatterns\x18\x03 \x03(\v2(.crawlsight.v1.SiteHistory.PatternsEntryR\bpatterns\x12\x1e\n" +
+	"\n" +
+	"navigation\x18\x04 \x03(\tR\n" +
+	"navigation\x12%\n" +
+	"\x0ehas_subdomains\x18\x05 \x01(\bR\rhasSubdomains\x12\x12\n" +
+	"\x04pace\x18\x06 \x01(\x01R\x04pace\x129\n" +
+	"\n" +
+	"rotated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\trotatedAt\x12!\n" +
+	"\ffirst_checks\x18\b \x01(\x04R\vfirstChecks\x1a\\\n" +
 	"\x12UsualArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
-	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\"5\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\x1aW\n" +
+	"\rPatternsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"5\n" +
 	"\tPageScore\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x12\n" +
 	"\x04caps\x18\x02 \x03(\tR\x04caps\"\xc6\x02\n" +
@@ -1109,7 +1403,12 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\asitemap\x18\x01 \x01(\tR\asitemap\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x126\n" +
 	"\bmodified\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12-\n" +
-	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*\xfc\x01\n" +
+	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*x\n" +
+	"\fSitemapState\x12\x1d\n" +
+	"\x19SITEMAP_STATE_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12SITEMAP_STATE_READ\x10\x01\x12\x19\n" +
+	"\x15SITEMAP_STATE_UNKNOWN\x10\x02\x12\x16\n" +
+	"\x12SITEMAP_STATE_GONE\x10\x03*\xfc\x01\n" +
 	"\x05Stage\x12\x15\n" +
 	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11STAGE_ELIGIBILITY\x10\x01\x12\x10\n" +
@@ -1144,61 +1443,73 @@ func file_crawlsight_v1_findings_proto_rawDescGZIP() []byte {
 	return file_crawlsight_v1_findings_proto_rawDescData
 }
 
-var file_crawlsight_v1_findings_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_crawlsight_v1_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_crawlsight_v1_findings_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_crawlsight_v1_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_crawlsight_v1_findings_proto_goTypes = []any{
-	(Stage)(0),                    // 0: crawlsight.v1.Stage
-	(Basis)(0),                    // 1: crawlsight.v1.Basis
-	(*FindingsEmitted)(nil),       // 2: crawlsight.v1.FindingsEmitted
-	(*StageResult)(nil),           // 3: crawlsight.v1.StageResult
-	(*SitemapCounts)(nil),         // 4: crawlsight.v1.SitemapCounts
-	(*PageHistory)(nil),           // 5: crawlsight.v1.PageHistory
-	(*SiteHistory)(nil),           // 6: crawlsight.v1.SiteHistory
-	(*PageScore)(nil),             // 7: crawlsight.v1.PageScore
-	(*Candidate)(nil),             // 8: crawlsight.v1.Candidate
-	(*Access)(nil),                // 9: crawlsight.v1.Access
-	(*SitemapEntry)(nil),          // 10: crawlsight.v1.SitemapEntry
-	nil,                           // 11: crawlsight.v1.SiteHistory.UsualArticlesEntry
-	(*SkippedUrl)(nil),            // 12: crawlsight.v1.SkippedUrl
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*PageFetched)(nil),           // 14: crawlsight.v1.PageFetched
-	(*PageRendered)(nil),          // 15: crawlsight.v1.PageRendered
-	(*Probe)(nil),                 // 16: crawlsight.v1.Probe
-	(*RobotsSnapshot)(nil),        // 17: crawlsight.v1.RobotsSnapshot
-	(*SiteFile)(nil),              // 18: crawlsight.v1.SiteFile
-	(*Survey)(nil),                // 19: crawlsight.v1.Survey
-	(SkipReason)(0),               // 20: crawlsight.v1.SkipReason
+	(SitemapState)(0),             // 0: crawlsight.v1.SitemapState
+	(Stage)(0),                    // 1: crawlsight.v1.Stage
+	(Basis)(0),                    // 2: crawlsight.v1.Basis
+	(*FindingsEmitted)(nil),       // 3: crawlsight.v1.FindingsEmitted
+	(*StageResult)(nil),           // 4: crawlsight.v1.StageResult
+	(*SitemapCopy)(nil),           // 5: crawlsight.v1.SitemapCopy
+	(*SitemapCounts)(nil),         // 6: crawlsight.v1.SitemapCounts
+	(*PageHistory)(nil),           // 7: crawlsight.v1.PageHistory
+	(*SiteHistory)(nil),           // 8: crawlsight.v1.SiteHistory
+	(*PageScore)(nil),             // 9: crawlsight.v1.PageScore
+	(*Candidate)(nil),             // 10: crawlsight.v1.Candidate
+	(*Access)(nil),                // 11: crawlsight.v1.Access
+	(*SitemapEntry)(nil),          // 12: crawlsight.v1.SitemapEntry
+	nil,                           // 13: crawlsight.v1.SiteHistory.UsualArticlesEntry
+	nil,                           // 14: crawlsight.v1.SiteHistory.PatternsEntry
+	(*SkippedUrl)(nil),            // 15: crawlsight.v1.SkippedUrl
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*PageFetched)(nil),           // 17: crawlsight.v1.PageFetched
+	(*PageRendered)(nil),          // 18: crawlsight.v1.PageRendered
+	(*Probe)(nil),                 // 19: crawlsight.v1.Probe
+	(*RobotsSnapshot)(nil),        // 20: crawlsight.v1.RobotsSnapshot
+	(*SiteFile)(nil),              // 21: crawlsight.v1.SiteFile
+	(*Survey)(nil),                // 22: crawlsight.v1.Survey
+	(SkipReason)(0),               // 23: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
-	3,  // 0: crawlsight.v1.FindingsEmitted.results:type_name -> crawlsight.v1.StageResult
-	10, // 1: crawlsight.v1.FindingsEmitted.sitemap_entries:type_name -> crawlsight.v1.SitemapEntry
-	12, // 2: crawlsight.v1.FindingsEmitted.skipped:type_name -> crawlsight.v1.SkippedUrl
-	0,  // 3: crawlsight.v1.StageResult.stage:type_name -> crawlsight.v1.Stage
-	13, // 4: crawlsight.v1.StageResult.observed_at:type_name -> google.protobuf.Timestamp
-	8,  // 5: crawlsight.v1.StageResult.candidates:type_name -> crawlsight.v1.Candidate
-	14, // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
-	9,  // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
-	15, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
-	16, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
-	17, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
-	18, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
-	19, // 12: crawlsight.v1.StageResult.survey:type_name -> crawlsight.v1.Survey
-	4,  // 13: crawlsight.v1.StageResult.sitemap:type_name -> crawlsight.v1.SitemapCounts
-	5,  // 14: crawlsight.v1.StageResult.history:type_name -> crawlsight.v1.PageHistory
-	6,  // 15: crawlsight.v1.StageResult.site_history:type_name -> crawlsight.v1.SiteHistory
-	13, // 16: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
-	7,  // 17: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
-	7,  // 18: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
-	11, // 19: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
-	1,  // 20: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	13, // 21: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	20, // 22: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	5,  // 23: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	4,  // 0: crawlsight.v1.FindingsEmitted.results:type_name -> crawlsight.v1.StageResult
+	12, // 1: crawlsight.v1.FindingsEmitted.sitemap_entries:type_name -> crawlsight.v1.SitemapEntry
+	15, // 2: crawlsight.v1.FindingsEmitted.skipped:type_name -> crawlsight.v1.SkippedUrl
+	1,  // 3: crawlsight.v1.StageResult.stage:type_name -> crawlsight.v1.Stage
+	16, // 4: crawlsight.v1.StageResult.observed_at:type_name -> google.protobuf.Timestamp
+	10, // 5: crawlsight.v1.StageResult.candidates:type_name -> crawlsight.v1.Candidate
+	17, // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
+	11, // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
+	18, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
+	19, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
+	20, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
+	21, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
+	22, // 12: crawlsight.v1.StageResult.survey:type_name -> crawlsight.v1.Survey
+	6,  // 13: crawlsight.v1.StageResult.sitemap:type_name -> crawlsight.v1.SitemapCounts
+	7,  // 14: crawlsight.v1.StageResult.history:type_name -> crawlsight.v1.PageHistory
+	8,  // 15: crawlsight.v1.StageResult.site_history:type_name -> crawlsight.v1.SiteHistory
+	5,  // 16: crawlsight.v1.StageResult.sitemap_copy:type_name -> crawlsight.v1.SitemapCopy
+	0,  // 17: crawlsight.v1.SitemapCopy.state:type_name -> crawlsight.v1.SitemapState
+	16, // 18: crawlsight.v1.SitemapCopy.stored_at:type_name -> google.protobuf.Timestamp
+	16, // 19: crawlsight.v1.SitemapCopy.read_whole_at:type_name -> google.protobuf.Timestamp
+	6,  // 20: crawlsight.v1.SitemapCopy.counts:type_name -> crawlsight.v1.SitemapCounts
+	10, // 21: crawlsight.v1.SitemapCopy.candidates:type_name -> crawlsight.v1.Candidate
+	16, // 22: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
+	9,  // 23: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
+	9,  // 24: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
+	13, // 25: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
+	14, // 26: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
+	16, // 27: crawlsight.v1.SiteHistory.rotated_at:type_name -> google.protobuf.Timestamp
+	2,  // 28: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	16, // 29: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	23, // 30: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	7,  // 31: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
+	16, // 32: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }
@@ -1214,8 +1525,8 @@ func file_crawlsight_v1_findings_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_findings_proto_rawDesc), len(file_crawlsight_v1_findings_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   10,
+			NumEnums:      3,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

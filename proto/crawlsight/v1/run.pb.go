@@ -211,7 +211,10 @@ type Run struct {
 	StartedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
 	Settings  *Settings              `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Set once, before scoring. No more requests are sent to the site after that.
-	Stop          Stop `protobuf:"varint,5,opt,name=stop,proto3,enum=crawlsight.v1.Stop" json:"stop,omitempty"`
+	Stop Stop `protobuf:"varint,5,opt,name=stop,proto3,enum=crawlsight.v1.Stop" json:"stop,omitempty"`
+	// Set while seeding, if the site has more URLs than the run can fetch. Links are then recorded and not admitted.
+	// The scorer admits those that lead to unknown URLs, since only it has the inventory.
+	DefersLinks   bool `protobuf:"varint,6,opt,name=defers_links,json=defersLinks,proto3" json:"defers_links,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -279,6 +282,13 @@ func (x *Run) GetStop() Stop {
 		return x.Stop
 	}
 	return Stop_STOP_UNSPECIFIED
+}
+
+func (x *Run) GetDefersLinks() bool {
+	if x != nil {
+		return x.DefersLinks
+	}
+	return false
 }
 
 // RunSubmitted is published on run.submitted.<run>, once. The scorer that holds the message coordinates the run.
@@ -510,7 +520,9 @@ type Settings struct {
 	// Secret, like headers: the name=value pairs that name=REDACTED stands for in the run's URLs.
 	UrlSecrets []string `protobuf:"bytes,31,rep,name=url_secrets,json=urlSecrets,proto3" json:"url_secrets,omitempty"`
 	// How long a request with a transient failure is retried; unset means only the first three attempts.
-	RetryFor      *durationpb.Duration `protobuf:"bytes,32,opt,name=retry_for,json=retryFor,proto3" json:"retry_for,omitempty"`
+	RetryFor *durationpb.Duration `protobuf:"bytes,32,opt,name=retry_for,json=retryFor,proto3" json:"retry_for,omitempty"`
+	// The id of the run whose pages are planned first, or "previous".
+	Baseline      string `protobuf:"bytes,33,opt,name=baseline,proto3" json:"baseline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -767,6 +779,13 @@ func (x *Settings) GetRetryFor() *durationpb.Duration {
 		return x.RetryFor
 	}
 	return nil
+}
+
+func (x *Settings) GetBaseline() string {
+	if x != nil {
+		return x.Baseline
+	}
+	return ""
 }
 
 // Signing is a run's identity under Web Bot Auth.
@@ -1580,14 +1599,15 @@ var File_crawlsight_v1_run_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x01\n" +
+	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x80\x02\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x17.crawlsight.v1.RunStateR\x05state\x129\n" +
 	"\n" +
 	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x123\n" +
 	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\x12'\n" +
-	"\x04stop\x18\x05 \x01(\x0e2\x13.crawlsight.v1.StopR\x04stop\"\x0e\n" +
+	"\x04stop\x18\x05 \x01(\x0e2\x13.crawlsight.v1.StopR\x04stop\x12!\n" +
+	"\fdefers_links\x18\x06 \x01(\bR\vdefersLinks\"\x0e\n" +
 	"\fRunSubmitted\"\xd8\x01\n" +
 	"\bSiteTurn\x12,\n" +
 	"\x03due\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x12\x10\n" +
@@ -1600,7 +1620,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x05Lease\x12\x16\n" +
 	"\x06holder\x18\x01 \x01(\tR\x06holder\x129\n" +
 	"\n" +
-	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xa3\n" +
+	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xbf\n" +
 	"\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
@@ -1638,7 +1658,8 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x13credentials_on_post\x18\x1e \x01(\bR\x11credentialsOnPost\x12\x1f\n" +
 	"\vurl_secrets\x18\x1f \x03(\tR\n" +
 	"urlSecrets\x126\n" +
-	"\tretry_for\x18  \x01(\v2\x19.google.protobuf.DurationR\bretryFor\"I\n" +
+	"\tretry_for\x18  \x01(\v2\x19.google.protobuf.DurationR\bretryFor\x12\x1a\n" +
+	"\bbaseline\x18! \x01(\tR\bbaseline\"I\n" +
 	"\aSigning\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x16\n" +

@@ -51,7 +51,7 @@ func SampleSite(
 	ignoreEntry := func(weburl.URL, sitemap.Entry) error { return nil }
 	for _, path := range crawlresult.UsualSitemapPaths {
 		address := page.WithPath(path).String()
-		visit, err := crawler.Sitemap(ctx, &pb.SitemapDiscovered{Url: address, Depth: 1}, policies, ignoreEntry)
+		visit, err := crawler.Sitemap(ctx, &pb.SitemapDiscovered{Url: address, Depth: 1}, nil, policies, ignoreEntry)
 		if err != nil {
 			return sample, err
 		}

@@ -92,7 +92,7 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	settings.ListOnly = list != nil
+	settings.ListOnly, settings.Baseline = list != nil, au.printer.gate.baseline
 	err = cmp.Or(au.backend.validate(), au.browser.validate(), au.printer.check(), au.printer.gate.validate())
 	if err != nil {
 		return err

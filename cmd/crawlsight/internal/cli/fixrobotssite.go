@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/cmd/crawlsight/internal/check"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/fix/robotsfix"
@@ -23,7 +25,7 @@ type siteFacts struct {
 	robotsfix.Site
 	// These are set only with --against. served is the robots.txt that the run received.
 	db     *store.Store
-	run    string
+	run    report.Run
 	served store.RobotsFile
 }
 
@@ -65,18 +67,18 @@ func (f *siteFacts) addFromRun(
 		return err
 	}
 	f.db = db
-	f.run = r.Run.ID
+	f.run = r.Run
 	f.Origin = snapshot.Origin
 	if f.Origin == robotspolicy.AnyOrigin {
 		f.Origin = r.Run.Site
 	}
-	files, err := db.RobotsFiles(ctx, f.run)
+	files, err := db.RobotsFiles(ctx, f.run.ID)
 	if err != nil {
 		return err
 	}
 	at := slices.IndexFunc(files, func(file store.RobotsFile) bool { return file.URL == f.Origin+"/robots.txt" })
 	if at < 0 {
-		return badInputf("--against: run %s audited %s, and has no data on %s", f.run, r.Run.Site, f.Origin)
+		return badInputf("--against: run %s audited %s, and has no data on %s", f.run.ID, r.Run.Site, f.Origin)
 	}
 	f.served = files[at]
 	f.Shopify = f.Shopify || slices.Contains(r.Platforms, cms.Shopify)
@@ -88,18 +90,18 @@ func (f *siteFacts) addFromRun(
 			f.addPaths(&f.Pages, g.URLs)
 		}
 	}
-	assets, err := db.Assets(ctx, f.run, maxAssetsFromRun)
+	assets, err := db.Assets(ctx, f.run.ID, maxAssetsFromRun)
 	if err != nil {
 		return err
 	}
 	f.addPaths(&f.Assets, assets)
 	origin, _ := weburl.Parse(f.Origin) // it was written from a weburl.URL
-	found, err := db.UsualSitemap(ctx, f.run, origin)
+	found, err := db.UsualSitemap(ctx, f.run.ID, origin)
 	f.Sitemap = cmp.Or(f.Sitemap, found)
 	return err
 }
 
-// effectOf counts the URLs that each crawler gains and loses. It returns nil if there is no run.
+// effectOf counts the known URLs that each crawler gains and loses. It returns nil if there is no run.
 // It compares with the robots.txt that the run received, because the given file may have unpublished edits.
 func (f *siteFacts) effectOf(ctx context.Context, fix *robotsfix.Fix) (*robotsfix.Effect, error) {
 	if f.db == nil {
@@ -113,6 +115,17 @@ func (f *siteFacts) effectOf(ctx context.Context, fix *robotsfix.Fix) (*robotsfi
 		fix.Notes = append(fix.Notes, "The run received a robots.txt that differs from the given file. "+
 			"The effect is counted from the run's copy, including any lines that a CDN adds.")
 	}
-	effect := robotsfix.NewEffect(f.run, served, fix.After, f.Crawlers)
-	return effect, f.db.URLs(ctx, f.run, f.Origin, effect.Add)
+	effect := robotsfix.NewEffect(f.run.ID, served, fix.After, f.Crawlers)
+	// URLs that match the same patterns of both files have the same verdicts, so one of them is judged for all.
+	patterns := inventory.NewPatterns(effect.Patterns())
+	examples, counts := map[uint64]weburl.URL{}, map[uint64]int{}
+	err := f.db.KnownURLs(ctx, f.run, f.Origin, func(u weburl.URL) {
+		key := patterns.Key(u)
+		examples[key] = u
+		counts[key]++
+	})
+	for key, u := range examples {
+		effect.Add(u, counts[key])
+	}
+	return effect, err
 }

@@ -20,7 +20,8 @@ func (a *app) fixSitemapCommand() *cobra.Command {
 		Use:   "sitemap [RUN | SITE]",
 		Short: "Draft a sitemap from a run's indexable, canonical pages",
 		Long: `Draft a gzipped sitemap index, with one sitemap for each section of the site. The default is the
-latest run. A page gets a lastmod only if its markup or its Last-Modified header has a date.`,
+latest run. If that run covered only a part of its site, the draft has all the site's known URLs.
+A checked page gets a lastmod only if its markup or its Last-Modified header has a date.`,
 		Example: `  crawlsight fix sitemap
   crawlsight fix sitemap example.com --write --out public/`,
 		Args:              arguments(0, 1),
@@ -56,14 +57,26 @@ func draftSitemap(
 ) (*sitemapfix.Draft, error) {
 	writer := sitemapfix.NewWriter(r.Run.ID, r.Run.Site, r.Run.FinishedAt, keep)
 	add := func(p *sitemapfix.Page) error { return writer.Add(*p) }
-	if err := db.SitemapPages(ctx, r.Run.ID, add); err != nil {
+	site, err := db.Site(ctx, r.Run.ID, "")
+	fromInventory := err == nil && site.RunID == r.Run.ID && !r.Run.IsWhole()
+	switch {
+	case fromInventory:
+		err = db.SiteSitemapPages(ctx, site, add)
+	case err == nil || errors.Is(err, store.ErrNoStatus):
+		err = db.SitemapPages(ctx, r.Run.ID, add)
+	}
+	if err != nil {
 		return nil, err
 	}
 	draft, err := writer.Finish()
 	if err != nil {
 		return nil, err
 	}
-	if !r.Run.IsWhole() {
+	if fromInventory {
+		draft.Notes = append(draft.Notes, "The run covered only a part of the site, so this sitemap has every known URL. "+
+			"It keeps "+text.Count(draft.Unchecked, "URL")+" of the site's own sitemaps that no run has checked yet, "+
+			"and lacks any page that no run has found.")
+	} else if !r.Run.IsWhole() {
 		draft.Notes = append(draft.Notes, "The run did not cover the whole of one host, so neither does this sitemap. "+
 			"Before you publish it, audit with --max-pages 0 and no other flag that selects URLs.")
 	}

@@ -14,11 +14,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
-
-// previousRun is the value of --baseline that stands for the site's previous run.
-const previousRun = "previous"
 
 // gateError lists the reasons why a CI gate failed.
 type gateError []string
@@ -62,7 +60,8 @@ func (a *app) newGateFlags(cmd *cobra.Command) *gateFlags {
 	cmd.Flags().Var(&g.minScore, "min-score", "exit with status 1 if a score is below this, such as 80 or search=90,ai=70")
 	g.addMaxUnread(cmd)
 	cmd.Flags().StringVar(&g.baseline, "baseline", "",
-		"apply --fail-on only to what is new since this `run`; \""+previousRun+"\" is the site's previous run")
+		"apply --fail-on only to what is new since this `run`, whose pages are fetched first; "+
+			`"`+runconfig.PreviousRun+`" is the site's previous run`)
 	return g
 }
 
@@ -87,11 +86,11 @@ func (g *gateFlags) validate() error {
 // runID is the run that the gate applies to, or "" if that run has not started.
 func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store, runID string) error {
 	switch g.baseline {
-	case "", previousRun:
+	case "", runconfig.PreviousRun:
 		return nil
 	case runID:
 		return badInputf("--baseline is the run that is being checked, so nothing could be new; "+
-			"name an earlier run, or %q", previousRun)
+			"name an earlier run, or %q", runconfig.PreviousRun)
 	}
 	if _, err := (query.Reader{Store: db}).Scored(ctx, g.baseline); isWrongRun(err) {
 		return badInputf("--baseline: %w", err)
@@ -107,7 +106,7 @@ func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Repo
 		return g.reasonsSince(ctx, db, r, nil)
 	}
 	q := query.ChangesQuery{OfRun: query.OfRun{Run: r.Run.ID}, From: g.baseline}
-	if g.baseline == previousRun {
+	if g.baseline == runconfig.PreviousRun {
 		q.From = ""
 	}
 	c, err := query.Reader{Store: db}.Compare(ctx, q)

@@ -72,6 +72,9 @@ the rules M14.gsc_ai.*. A new import for the same host replaces the previous one
 		if result.Hosts, err = db.ImportImpressions(ctx, gsc.Export{ImportedAt: time.Now(), Pages: pages}); err != nil {
 			return err
 		}
+		if err := db.RefreshHosts(ctx, result.Hosts...); err != nil {
+			return err
+		}
 		latest, err := latestReport(ctx, db, result.Hosts[0])
 		if err != nil {
 			return err

@@ -107,7 +107,7 @@ Exit status:
 	addGroup("Operate",
 		a.sweepCommand(), a.serveCommand(), a.serviceCommand(), a.cancelCommand(),
 		a.keyCommand(), a.dbCommand(), a.migrateCommand())
-	addGroup("Results", a.reportCommand(), a.diffCommand(), a.runsCommand(), a.queryCommand())
+	addGroup("Results", a.statusCommand(), a.reportCommand(), a.diffCommand(), a.runsCommand(), a.queryCommand())
 	addGroup("Reference", a.rulesCommand(), a.explainCommand(), a.botsCommand(), a.versionCommand())
 	return root
 }

@@ -90,6 +90,9 @@ func (s *sweepRunner) run(cmd *cobra.Command) error {
 	if err := s.gate.checkBaseline(ctx, deps.store, ""); err != nil {
 		return err
 	}
+	for _, site := range sites {
+		site.Settings.Baseline = s.gate.baseline
+	}
 	isRendered := func(site sweep.Site) bool { return runconfig.IsOn(site.Settings.Render) }
 	s.browser.warnIfMissing(s.app, !s.noWorkers && slices.ContainsFunc(sites, isRendered))
 	deps.browser = s.browser.open()

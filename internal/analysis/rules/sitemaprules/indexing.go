@@ -56,6 +56,15 @@ func indexingOf(page *rules.CrawledPage) Indexing {
 	}
 }
 
+// ObstacleOf is Indexing.Obstacle for a page with the findings that it has after the crawl.
+func ObstacleOf(page *rules.CrawledPage, findings []*pb.Candidate) string {
+	indexing := indexingOf(page)
+	indexing.Unlistable = indexing.Unlistable || slices.ContainsFunc(findings, func(c *pb.Candidate) bool {
+		return slices.ContainsFunc(Unlistable, func(r *rules.Rule) bool { return r.ID == c.Rule })
+	})
+	return indexing.Obstacle()
+}
+
 // IsIndexable reports whether a page was read, and belongs in a sitemap.
 func IsIndexable(page *rules.CrawledPage) bool {
 	return page.Read && indexingOf(page).Obstacle() == ""

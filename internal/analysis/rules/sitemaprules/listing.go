@@ -19,7 +19,7 @@ import (
 
 // ListingRules compare the sitemaps with the crawl.
 var ListingRules = []*rules.Rule{
-	listedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, unlisted,
+	ListedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, unlisted,
 }
 
 // Unlistable lists the rules whose finding keeps a page out of the sitemap that `crawlsight fix sitemap` writes.
@@ -54,7 +54,8 @@ func sameIssueAs(causes ...*rules.Rule) func(*rules.CrawledPage) *pb.Candidate {
 	})
 }
 
-var listedDisallowed = &rules.Rule{
+// ListedDisallowed needs no request, so it is applied to every listed URL.
+var ListedDisallowed = &rules.Rule{
 	ID:             "M17.sitemap.listed_disallowed",
 	Title:          "A sitemap lists a URL that robots.txt disallows",
 	Grade:          rules.Warn(3),

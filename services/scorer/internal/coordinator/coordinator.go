@@ -44,7 +44,10 @@ type coordinator struct {
 	scorer Scorer
 	drain  *bus.DrainCheck
 	// state is the state whose step is being taken.
-	state pb.RunState
+	state   pb.RunState
+	planned planState
+	// pagesWithHistory is how many pages the run had when their history was last added.
+	pagesWithHistory uint64
 }
 
 // Run coordinates the run whenever this replica holds its lease, and enforces its deadline, until ctx is done.
@@ -91,22 +94,31 @@ func (c *coordinator) requireCurrent(ctx context.Context) error {
 	return c.run.RequireNotPast(ctx, c.state)
 }
 
-// seed loads what earlier runs know of the pages, waits until the sitemaps have been read,
-// and admits their newest entries.
+// seed waits until the sitemaps have been read, and admits the plan.
 func (c *coordinator) seed(ctx context.Context) error {
-	if err := c.run.WithRetry(ctx, func() error { return c.run.Rows.CopyHistory(ctx, c.run.Settings) }); err != nil {
+	if err := c.awaitDrained(ctx); err != nil || c.run.StopReason() != "" || c.run.Settings.ListOnly {
 		return err
 	}
-	if err := c.awaitDrained(ctx); err != nil || c.run.StopReason() != "" {
-		return err
-	}
-	return c.run.WithRetry(ctx, func() error { return c.admitNewestSitemapEntries(ctx) })
+	return c.run.WithRetry(ctx, func() error { return c.admitPlan(ctx) })
 }
 
-// crawl gives the rest of the budget to the sitemaps once the links have run out, including links written by scripts.
-// The render sample comes last, because it changes for as long as pages are found.
+// crawl gives the rest of the budget to known URLs once the links have had their turn, including links written by
+// scripts. The render sample comes last, because it changes for as long as pages are found.
 func (c *coordinator) crawl(ctx context.Context) error {
-	return c.untilNoNewWork(ctx, c.sample(aggregate.ForLinks), c.admitRestOfSitemaps, c.sample(aggregate.ForRendering))
+	run, err := c.run.Reload(ctx)
+	if errors.Is(err, bus.ErrNoRun) {
+		return activerun.ErrMovedOn
+	} else if err != nil {
+		return err
+	}
+	sources := []workSource{c.sample(aggregate.ForLinks)}
+	switch {
+	case run.DefersLinks:
+		sources = append(sources, c.admitLinkShare, c.admitRest, c.admitOtherLinks)
+	case !run.Settings.ListOnly:
+		sources = append(sources, c.admitRest)
+	}
+	return c.untilNoNewWork(ctx, append(sources, c.sample(aggregate.ForRendering))...)
 }
 
 func (c *coordinator) finishRedirects(ctx context.Context) error {

@@ -12,33 +12,15 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// sitemapPercent is the share of the page budget that sitemaps get before links have had their turn.
-const sitemapPercent = 80
-
-// unlimited stands in for a page budget of 0, which means no limit.
-const unlimited = 1 << 48
-
 // A workSource gives a drained run more work, from what is stored. It is idempotent.
 type workSource func(context.Context) error
-
-func (c *coordinator) pageBudget() uint64 { return cmp.Or(c.run.Settings.Limits.Pages, unlimited) }
-
-func (c *coordinator) admitNewestSitemapEntries(ctx context.Context) error {
-	return c.run.Rows.NewestSitemapEntries(ctx, c.pageBudget()*sitemapPercent/100, c.admitter(ctx))
-}
-
-func (c *coordinator) admitRestOfSitemaps(ctx context.Context) error {
-	urls, err := c.run.URLs(ctx)
-	if err != nil {
-		return err
-	}
-	left := c.pageBudget() - min(c.pageBudget(), urls.Admitted)
-	return c.run.Rows.UnfetchedSitemapEntries(ctx, left, c.admitter(ctx))
-}
 
 // admitRedirectTargets admits the targets that the budget had no room for. Otherwise a budget that was spent on
 // redirects would leave no page to judge. The targets' own links are not followed.
 func (c *coordinator) admitRedirectTargets(ctx context.Context) error {
+	if c.isOutOfTime() {
+		return nil
+	}
 	admit := c.admitter(ctx)
 	return c.run.Rows.RedirectsOverBudget(ctx, func(targets []*pb.UrlDiscovered) error {
 		if err := c.run.LiftBudget(ctx); err != nil {
@@ -68,6 +50,7 @@ func (c *coordinator) admitter(ctx context.Context) func([]*pb.UrlDiscovered) er
 				Referrer:   found.Referrer,
 				Hops:       found.Hops,
 				PastBudget: found.PastBudget,
+				PlannedFor: found.PlannedFor,
 			})
 		}
 		_, err := urls.Admit(ctx, links)
@@ -87,7 +70,10 @@ func (c *coordinator) sample(purpose aggregate.Purpose) workSource {
 	}
 	followLinks := c.state == pb.RunState_RUN_STATE_CRAWLING && !settings.ListOnly
 	return func(ctx context.Context) error {
-		evidence, err := c.run.Rows.SamplingInput(ctx, settings)
+		if purpose != aggregate.ForProbing && hasPassed(c.run.RenderDeadline()) {
+			return nil
+		}
+		evidence, err := c.samplingInput(ctx, purpose, sampling)
 		if err == nil {
 			err = aggregate.Pick(c.run.Rules, evidence, purpose, func(url string) error {
 				if err := c.requireCurrent(ctx); err != nil {
@@ -98,6 +84,23 @@ func (c *coordinator) sample(purpose aggregate.Purpose) workSource {
 		}
 		return unlessBadEvidence(err)
 	}
+}
+
+func (c *coordinator) samplingInput(
+	ctx context.Context, purpose aggregate.Purpose, sampling pb.Sampling,
+) (aggregate.Evidence, error) {
+	urls, err := c.run.URLs(ctx)
+	// Only the templates' samples depend on what earlier runs know, and that changes only with new pages.
+	if err == nil && purpose != aggregate.ForLinks && urls.Admitted != c.pagesWithHistory {
+		err = c.run.Rows.AddWhatIsKnown(ctx, c.run.Settings)
+	}
+	if err != nil {
+		return aggregate.Evidence{}, err
+	}
+	if purpose != aggregate.ForLinks {
+		c.pagesWithHistory = urls.Admitted
+	}
+	return c.run.Rows.SamplingInput(ctx, c.run.Settings, urls.Admitted, sampling)
 }
 
 // requestChecks requests the site's other files and its private URLs. Their results lead to no further work.

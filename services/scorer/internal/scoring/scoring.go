@@ -2,9 +2,12 @@
 package scoring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -36,7 +39,10 @@ func Score(ctx context.Context, run *activerun.Run) error {
 				return err
 			}
 			result.Run.Pages = expected.Distinct
-			return run.Finish(ctx, result)
+			if err := run.Finish(ctx, result); err != nil || result.Run.State != report.Done {
+				return err
+			}
+			return run.Store.RefreshIfOverlapped(ctx, result.Run)
 		})
 	})
 	if errors.Is(err, bus.ErrNoAttemptsLeft) {
@@ -61,9 +67,12 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 
 	coverage := result.Coverage
 	leftOut := coverage.Skipped[report.OverBudget] + coverage.Skipped[report.TooManyHosts] + coverage.SitemapsSkipped
-	summary.PastDeadline = stop == pb.Stop_STOP_DEADLINE
+	isPartial := leftOut > 0 || result.Run.Truncated
 	summary.NotReached = coverage.Outcomes[enum.Outcomes.Name(pb.Outcome_OUTCOME_NOT_REACHED)]
-	summary.Truncated = summary.PastDeadline || leftOut > 0
+	isCutShort := summary.NotReached > 0 || isPartial && expected.Distinct < cmp.Or(summary.MaxPages, math.MaxUint64)
+	isOutOfTime := !run.CrawlDeadline().IsZero() && time.Now().After(run.CrawlDeadline())
+	summary.PastDeadline = stop == pb.Stop_STOP_DEADLINE || isOutOfTime && isCutShort
+	summary.Truncated = summary.PastDeadline || isPartial
 	if summary.PastDeadline && summary.NotReached == expected.Distinct {
 		summary.State, summary.Error = report.Failed, "its deadline passed before any page was fetched"
 	}
@@ -71,7 +80,21 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 	if result.Backoffs, err = run.Rows.Backoffs(ctx); err != nil || summary.State != report.Done {
 		return result, err
 	}
+	if !run.Settings.ListOnly {
+		result.History.Pace = paceOf(run, expected.Distinct-summary.NotReached, summary.PastDeadline && isCutShort)
+	}
+	if err := run.Store.SaveStatus(ctx, result, run.Settings); err != nil {
+		return nil, err
+	}
 	return result, joinLogs(ctx, run, result)
+}
+
+// paceOf returns the pages per second of a run whose deadline has cut its crawl short, and otherwise 0.
+func paceOf(run *activerun.Run, pages uint64, isCutShort bool) float64 {
+	if !isCutShort {
+		return 0
+	}
+	return float64(pages) / run.CrawlDeadline().Sub(run.StartedAt).Seconds()
 }
 
 // cancelledReport keeps the time at which the run was cancelled, and completes its counts.
@@ -87,7 +110,7 @@ func cancelledReport(ctx context.Context, run *activerun.Run) (*report.Report, e
 	return &report.Report{Run: summary}, err
 }
 
-// judge stores the result for every page and file, and returns a report that lacks only its run.
+// judge stores the result for every page and file, and returns a report that lacks its run and its status.
 func judge(ctx context.Context, run *activerun.Run, expected store.Count) (*report.Report, error) {
 	stored, err := run.Rows.Count(ctx)
 	if err != nil {
@@ -100,19 +123,28 @@ func judge(ctx context.Context, run *activerun.Run, expected store.Count) (*repo
 	if err != nil {
 		return nil, err
 	}
-	verdicts := run.Rows.Verdicts()
-	addVerdict := func(r aggregate.PageResult) error { return verdicts.Add(ctx, r) }
-	result, err := aggregate.Site(ctx, run.Rules, evidence, addVerdict)
+	past, err := run.Rows.Past(ctx, run.Settings)
 	if err != nil {
 		return nil, err
 	}
-	if err := verdicts.Finish(ctx); err != nil {
+	update, err := run.Rows.UpdateInventory(ctx, &evidence, past)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, checks := run.Rows.Verdicts(), run.Rows.Checks(run.Settings)
+	result, err := aggregate.Site(ctx, run.Rules, evidence, func(r aggregate.PageResult) error {
+		return cmp.Or(verdicts.Add(ctx, r), checks.Add(ctx, r))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(verdicts.Finish(ctx), checks.Flush(ctx)); err != nil {
 		return nil, err
 	}
 	if result.Readiness.Citability, err = aggregate.AssessArticles(ctx, run.Rows); err != nil {
 		return nil, err
 	}
-	return result, run.Rows.AddUnadmitted(ctx, &result.Coverage)
+	return result, update.Complete(ctx, result)
 }
 
 // requireComplete refuses a run that has lost results, since scoring the rest could be a false pass.

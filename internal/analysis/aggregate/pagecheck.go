@@ -1,0 +1,177 @@
+package aggregate
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A PageCheck is what the inventory keeps of a page.
+type PageCheck struct {
+	// Parts, Lasting and Failing are as in an inventory.Check.
+	Parts            inventory.Parts
+	Lasting, Failing bool
+	Result           inventory.Result
+	// LeftOut is why the page does not belong in a sitemap, whatever robots.txt says. It is empty if it does.
+	LeftOut  string
+	Response *pb.PageFetched
+}
+
+// RulesHash is equal for runs that applied the same rules.
+func RulesHash(revision int, sortedIDs []string) uint64 {
+	return xxh3.HashString(fmt.Sprint(revision, sortedIDs))
+}
+
+// WithoutRobots returns a page's class without what robots.txt says, which may change before the page's next check.
+func WithoutRobots(registry *rules.Registry, class pageclass.Class) pageclass.Class {
+	class.Access, class.Readiness = nil, nil
+	class.Findings = slices.DeleteFunc(slices.Clone(class.Findings), func(ref pageclass.FindingRef) bool {
+		rule := registry.Lookup(ref.Rule)
+		return rule == nil || ref.Check == pageclass.Robots && NeedsNoRequest(rule)
+	})
+	if class.Excluded && len(class.Findings) == 0 { // robots.txt hid whatever else the page has
+		return pageclass.Class{Subject: class.Subject}
+	}
+	return class
+}
+
+// A checkMaker works out PageChecks.
+type checkMaker struct {
+	// pages classifies as the site's whole inventory would, even in a run that has read no sitemap.
+	pages     pageClassifier
+	counts    *issueCounts
+	limit     causeLimit
+	rulesHash uint64
+	// isSample means that the run's rotation is a fair sample of the site.
+	isSample bool
+}
+
+func newCheckMaker(pages *pageClassifier, counts *issueCounts, limit causeLimit) *checkMaker {
+	settings := pages.evidence.Settings
+	m := &checkMaker{
+		pages:     *pages,
+		counts:    counts,
+		limit:     limit,
+		rulesHash: RulesHash(rules.Revision, ruleIDs(pages.registry)),
+		isSample:  settings.SiteName != "" || len(settings.Include) == 0,
+	}
+	if pages.evidence.SiteHasSitemap && settings.ListOnly {
+		site, run := *pages.site, *pages.site.facts.Run
+		run.AllSitemapsRead = true
+		site.facts.Run = &run
+		m.pages.site = &site
+	}
+	m.pages.hasSitemap = pages.hasSitemap || pages.evidence.SiteHasSitemap
+	return m
+}
+
+// checkOf returns nil for a page whose outcome says nothing about it, and costs it no turn.
+func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result PageResult) (*PageCheck, error) {
+	isNamed := page.Discovered.GetSource() == pb.Source_SOURCE_LIST
+	if page.Outcome == pb.Outcome_OUTCOME_NOT_REACHED || page.Outcome == pb.Outcome_OUTCOME_DISALLOWED && !isNamed {
+		return nil, nil
+	}
+	listed, err := m.asIf(page, true)
+	if err != nil {
+		return nil, err
+	}
+	unlisted, err := m.asIf(page, false)
+	if err != nil {
+		return nil, err
+	}
+	check := &PageCheck{
+		Response: page.PageFetched,
+		LeftOut:  sitemaprules.ObstacleOf(unlisted.crawled, unlisted.applicable),
+		Result: inventory.Result{
+			IfListed:   m.verdictOf(listed),
+			IfUnlisted: m.verdictOf(unlisted),
+			Class:      WithoutRobots(m.pages.registry, result.Class),
+			Rules:      m.rulesHash,
+		},
+	}
+	check.Failing = check.Result.Verdict(page.Listed).IsFailing()
+	check.Lasting = isLasting(unlisted, check.Result.IfUnlisted)
+	if listed.kind != unreadPage || check.Failing {
+		check.Parts, check.Result.Measured = m.partsOf(page, findings)
+	}
+	if !isIntendedOrPrivate(page, findings.own) {
+		check.Result.HeldSearch = heldScore(page.History.GetSearch(), result.History.Search)
+		check.Result.HeldAI = heldScore(page.History.GetAi(), result.History.Ai)
+	}
+	return check, nil
+}
+
+// asIf classifies a page as if robots.txt allowed it, and as if a sitemap listed it or none did.
+func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage, error) {
+	p := *page.Page
+	p.Candidates = slices.DeleteFunc(slices.Clone(p.Candidates), func(c *pb.Candidate) bool {
+		return needsNoRequest(m.pages.registry, c)
+	})
+	p.InSitemap = inSitemap
+	p.Listed = inSitemap || p.isNamedByOperator()
+	return m.pages.classify(&p)
+}
+
+func (m *checkMaker) verdictOf(page *classifiedPage) inventory.Verdict {
+	v := verdictOf(m.pages.registry, page, m.counts.findingsOf(page))
+	for i, f := range v.Findings {
+		if f.Cause != "" {
+			v.Findings[i].Cause = m.limit.of(f.Rule, f.Cause)
+		}
+	}
+	return v
+}
+
+// partsOf returns the parts of a page's result that this run replaces, and those that it measured on the page itself.
+// A render or a probe of similar pages replaces the page's own older one, which may never be repeated.
+func (m *checkMaker) partsOf(page *classifiedPage, findings pageFindings) (replaced, measured inventory.Parts) {
+	measured = inventory.Fetch
+	if page.wasRendered() {
+		measured |= inventory.Render
+	}
+	if page.checkedFor(pb.Basis_BASIS_PROBE) {
+		measured |= inventory.Probe
+	}
+	replaced = measured
+	if findings.renderKnown {
+		replaced |= inventory.Render
+	}
+	probed := m.counts.checked[checkKind{basis: pb.Basis_BASIS_PROBE}]
+	if page.kind == htmlPage && probed.byPart[part{template: page.Template}] > 0 {
+		replaced |= inventory.Probe
+	}
+	if m.isSample && page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_ROTATION {
+		replaced |= inventory.Sampled
+	}
+	return replaced, measured
+}
+
+// isLasting reports whether a URL is a page of its own, or was one before a fault that may pass.
+func isLasting(page *classifiedPage, v inventory.Verdict) bool {
+	switch {
+	case inventory.MayBeVariant(page.url, page.Kind), page.isPrivate():
+		return false
+	case page.kind == htmlPage, page.kind == otherFile:
+		return page.Canonical.URL == ""
+	}
+	isTemporary := page.Status/100 == 3 && !httpstatus.IsPermanentRedirect(int(page.Status))
+	isOutage := page.Status >= http.StatusInternalServerError || page.placeholder != nil && v.IsOutage
+	return page.History.GetWords() > 0 && (isTemporary || isOutage)
+}
+
+// heldScore returns a page's last score if it is no longer indexable.
+func heldScore(last, now *pb.PageScore) *inventory.HeldScore {
+	if last == nil || now != nil {
+		return nil
+	}
+	return &inventory.HeldScore{Value: last.Value, Caps: last.Caps}
+}

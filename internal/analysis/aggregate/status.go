@@ -1,0 +1,239 @@
+package aggregate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// maxCoverageSections is how many sections a status lists.
+const maxCoverageSections = 24
+
+// StatusInput is all that a site's status is worked out from.
+type StatusInput struct {
+	// Settings and Report are those of the last run that set out to cover the site.
+	// The report has the findings of the site's files.
+	Settings *pb.Settings
+	Report   *report.Report
+	// Robots holds each origin's robots.txt, as it was last read.
+	Robots  []*pb.RobotsSnapshot
+	Census  *inventory.Census
+	Results inventory.Results
+	// FirstChecks is how many URLs the last rotation checked for the first time.
+	FirstChecks int
+}
+
+// A CellStatus is what holds now for the URLs of a cell.
+type CellStatus struct {
+	*inventory.Cell
+	Access   []*pb.Access
+	Findings []inventory.Finding
+}
+
+// Status sums up a site's inventory. The caller adds the status's name, variant, run and time.
+// A sweep's entry covers only the URLs that its filters let in.
+func Status(registry *rules.Registry, in StatusInput) (*report.Status, []CellStatus) {
+	site := newKnownSite(registry, in)
+	status := &report.Status{
+		URL:         in.Settings.StartUrl,
+		OldestCheck: in.Census.OldestCheck,
+		Scores:      site.scores(),
+		Coverage:    site.coverage(),
+	}
+	status.Groups, status.OmittedGroups = site.siteGroups()
+	for _, limit := range inventory.AgeLimits {
+		status.Ages = append(status.Ages, report.Age{Days: int(limit / (24 * time.Hour))})
+	}
+	status.Ages = append(status.Ages, report.Age{})
+	var cells []CellStatus
+	for _, g := range site.groups {
+		g.countIn(status)
+		cells = append(cells, CellStatus{g.Cell, g.page.Access, site.issuesOf(g)})
+	}
+	if perNight := max(1, in.FirstChecks); status.Waiting == 0 || in.FirstChecks > 0 {
+		status.NightsLeft = new((status.Waiting + perNight - 1) / perNight)
+	}
+	return status, cells
+}
+
+// A knownSite is a site's cells, judged by today's robots.txt and sitemaps.
+type knownSite struct {
+	StatusInput
+	registry *rules.Registry
+	start    weburl.URL
+	cells    []*inventory.Cell
+	groups   []*knownGroup
+	byCell   map[*inventory.Cell]*knownGroup
+	outdated map[*inventory.Cell]bool
+}
+
+// A knownGroup is a cell with its verdict.
+type knownGroup struct {
+	*urlGroup
+	// unread is the verdict of its URLs without any stored result. verdict has that result too.
+	unread, verdict inventory.Verdict
+	// results is what needs no request.
+	results []rules.Result
+}
+
+func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
+	judge := NewURLJudge(registry, in.Settings, in.Robots)
+	s := &knownSite{StatusInput: in, registry: registry, start: judge.scope.Start(), byCell: map[*inventory.Cell]*knownGroup{}}
+	counts := newIssueCounts(registry, in.Settings)
+	for _, cell := range in.Census.Cells {
+		g := &knownGroup{urlGroup: judge.groupOf(cell, in.Results)}
+		if in.Settings.SiteName == "" || judge.scope.Covers(g.page.url) {
+			counts.addKnown(g.page, g.Count)
+			s.cells, s.groups, s.byCell[cell] = append(s.cells, cell), append(s.groups, g), g
+		}
+	}
+	for _, g := range s.groups {
+		findings := counts.findingsOf(g.page)
+		g.results = findings.own
+		g.unread = verdictOf(registry, g.page, findings)
+		g.verdict = g.unread
+		if g.hasResult {
+			g.verdict = s.combine(g.stored, g)
+		}
+	}
+	s.outdated = inventory.Outdated(s.cells, func(c *inventory.Cell) (issues []siteIssue) {
+		for _, f := range s.byCell[c].stored.Findings {
+			if f.Part == inventory.Fetch && f.IsReported() {
+				issues = append(issues, siteIssueOf(f))
+			}
+		}
+		return issues
+	})
+	return s
+}
+
+// combine adds what needs no request on a group's URLs to a stored verdict, which may be that of similar URLs.
+func (s *knownSite) combine(stored inventory.Verdict, g *knownGroup) inventory.Verdict {
+	switch {
+	case g.page.excludedBy != nil:
+		return g.unread
+	case stored.Excluded:
+		return stored
+	}
+	all := slices.Concat(stored.Findings, g.unread.Findings)
+	stored.Excluded = g.page.excluded
+	stored.Findings = slices.DeleteFunc(slices.Clone(all), func(f inventory.Finding) bool {
+		rule := s.registry.Lookup(f.Rule)
+		return rule == nil || slices.ContainsFunc(all, func(other inventory.Finding) bool {
+			// Within one part, the run has already chosen between them.
+			return (other.Part == 0) != (f.Part == 0) && isAnyOf(other.Rule, rule.Unless...)
+		})
+	})
+	return stored
+}
+
+// issuesOf returns the findings of a group that a status reports.
+func (s *knownSite) issuesOf(g *knownGroup) []inventory.Finding {
+	return slices.DeleteFunc(slices.Clone(g.verdict.Findings), func(f inventory.Finding) bool {
+		// That a pass could not be confirmed is no issue. Another finding says why.
+		rule := s.registry.Lookup(f.Rule)
+		return rule == nil || !f.IsReported() || rule.Status == finding.Pass
+	})
+}
+
+// isWaiting reports whether the group's URLs have yet to have their turn.
+func (g *knownGroup) isWaiting() bool { return !g.hasResult && !g.disallowed }
+
+func (g *knownGroup) countIn(status *report.Status) {
+	status.Known += g.Count
+	if g.Listed {
+		status.Listed += g.Count
+	}
+	if g.InRun {
+		status.CheckedInRun += g.Count
+	}
+	switch {
+	case g.Checked:
+		status.Checked += g.Count
+		status.Ages[g.Age].URLs += g.Count
+	case g.disallowed:
+		status.Disallowed += g.Count
+	case g.hasResult:
+		status.Unread += g.Count
+	default:
+		status.Waiting += g.Count
+	}
+}
+
+// useOf says what a cell is to the estimates about one part of the results.
+func (s *knownSite) useOf(part inventory.Parts) func(*inventory.Cell) inventory.Use {
+	return func(c *inventory.Cell) inventory.Use {
+		g := s.byCell[c]
+		switch {
+		case g.page.excludedBy != nil || !c.Checked && !g.isWaiting():
+			return inventory.Ignored
+		case !c.Checked:
+			return inventory.Unchecked
+		case part != inventory.Fetch:
+			return s.useForSampledCheck(g, part)
+		case s.outdated[c] && !c.Recent:
+			return inventory.Unchecked
+		case c.RecentSample || c.Sampled && !s.outdated[c]:
+			return inventory.InSample
+		}
+		return inventory.Measured
+	}
+}
+
+// useForSampledCheck takes every rendered or probed page for a sample, since those are picked by a hash.
+func (s *knownSite) useForSampledCheck(g *knownGroup, part inventory.Parts) inventory.Use {
+	result := s.Results[g.Render]
+	if part == inventory.Probe {
+		result = s.Results[g.Probe]
+	}
+	switch {
+	case g.stored.Response != htmlPage || g.stored.Excluded:
+		return inventory.Measured
+	case result != nil && result.Measured&part != 0:
+		return inventory.InSample
+	}
+	return inventory.Unchecked
+}
+
+func (s *knownSite) coverage() []report.CoverageCell {
+	sizes := map[string]int{}
+	for _, g := range s.groups {
+		sizes[g.Section] += g.Count
+	}
+	largestFirst := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
+		return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b))
+	})
+	listed := append(largestFirst[:min(len(largestFirst), maxCoverageSections)], report.OtherSections)
+	type key struct{ section, year int }
+	counts := map[key]report.CoverageCell{}
+	for _, g := range s.groups {
+		k := key{slices.Index(listed, g.Section), int(g.Year)}
+		if k.section < 0 {
+			k.section = len(listed) - 1
+		}
+		cell := counts[k]
+		cell.Section, cell.Year = listed[k.section], k.year
+		cell.Known += g.Count
+		if g.Checked {
+			cell.Checked += g.Count
+		} else if g.disallowed {
+			cell.Disallowed += g.Count
+		}
+		counts[k] = cell
+	}
+	cells := []report.CoverageCell{}
+	for _, k := range slices.SortedFunc(maps.Keys(counts), func(a, b key) int {
+		return cmp.Or(a.section-b.section, a.year-b.year)
+	}) {
+		cells = append(cells, counts[k])
+	}
+	return cells
+}

@@ -1,0 +1,193 @@
+package aggregate
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// maxSiteGroups bounds a status. Each run adds at most MaxCausesPerRule issues of a rule, but they may add up.
+const maxSiteGroups = 300
+
+// A siteIssue identifies a SiteGroup.
+type siteIssue struct {
+	rule, cause, intended string
+	status                finding.Status
+}
+
+func siteIssueOf(f inventory.Finding) siteIssue {
+	return siteIssue{f.Rule, f.Cause, f.Intended, f.Status}
+}
+
+// A siteGroup is a status's group while its cells are counted.
+type siteGroup struct {
+	report.SiteGroup
+	part  inventory.Parts
+	cells []*inventory.Cell
+}
+
+// siteGroups returns the site's issues, worst first, and how many more there are.
+func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
+	groups = []report.SiteGroup{}
+	estimators := map[inventory.Parts]*estimator{}
+	for _, g := range s.pageGroups() {
+		g.Estimate = report.Estimate{Value: g.Pages, Low: g.Pages, High: g.Pages}
+		if g.part != 0 {
+			if estimators[g.part] == nil {
+				estimators[g.part] = s.newEstimator(g.part)
+			}
+			g.Estimate = estimators[g.part].estimate(g.cells)
+		}
+		if g.part == 0 || g.part == inventory.Fetch {
+			g.Years = filledBy(s, g, func(c *inventory.Cell) int { return int(c.Year) })
+			g.Sections = filledBy(s, g, func(c *inventory.Cell) string { return c.Section })
+		}
+		groups = append(groups, g.SiteGroup)
+	}
+	for _, cause := range (&report.Report{Groups: s.fileGroups()}).Causes() {
+		if cause.Status != finding.Pass {
+			groups = append(groups, fileSiteGroup(cause))
+		}
+	}
+	slices.SortFunc(groups, compareSiteGroups)
+	kept := min(len(groups), maxSiteGroups)
+	return groups[:kept], len(groups) - kept
+}
+
+func (s *knownSite) pageGroups() map[siteIssue]*siteGroup {
+	groups := map[siteIssue]*siteGroup{}
+	for _, known := range s.groups {
+		for _, f := range s.issuesOf(known) {
+			g := groups[siteIssueOf(f)]
+			if g == nil {
+				g = newSiteGroup(s.registry.Lookup(f.Rule), f, known)
+				groups[siteIssueOf(f)] = g
+			}
+			g.add(f, known)
+		}
+	}
+	return groups
+}
+
+func newSiteGroup(rule *rules.Rule, f inventory.Finding, first *knownGroup) *siteGroup {
+	g := &siteGroup{part: f.Part, SiteGroup: report.SiteGroup{
+		ID: f.Rule, Cause: f.Cause, Title: rule.Title, Status: f.Status, Intended: f.Intended, Subject: rules.PageSubject,
+	}}
+	for _, r := range first.results {
+		if r.Rule == f.Rule && r.Cause == f.Cause {
+			g.Rule = r.Snippet
+		}
+	}
+	// What kept a page from being read cannot be estimated from the pages that were.
+	if !first.Checked {
+		g.part = 0
+	}
+	return g
+}
+
+func (g *siteGroup) add(f inventory.Finding, known *knownGroup) {
+	g.Severity = max(g.Severity, f.Severity)
+	if len(g.cells) > 0 && g.cells[len(g.cells)-1] == known.Cell { // two parts have the finding
+		return
+	}
+	g.cells = append(g.cells, known.Cell)
+	g.Pages += known.Count
+	g.URLs = slices.Sorted(slices.Values(slices.Concat(g.URLs, known.URLs)))
+	g.URLs = g.URLs[:min(len(g.URLs), URLsPerGroup)]
+}
+
+func fileSiteGroup(cause report.Cause) report.SiteGroup {
+	return report.SiteGroup{
+		ID:       cause.ID,
+		Cause:    cause.Example.Cause,
+		Title:    cause.Example.Title,
+		Status:   cause.Status,
+		Severity: cause.Severity,
+		Intended: cause.Example.Intended,
+		Subject:  cause.Subject,
+		Pages:    cause.Pages,
+		URLs:     cause.URLs,
+		Estimate: report.Estimate{Value: cause.Pages, Low: cause.Pages, High: cause.Pages},
+	}
+}
+
+func compareSiteGroups(a, b report.SiteGroup) int {
+	rank := func(g report.SiteGroup) int {
+		return statusRank(finding.Finding{ID: g.ID, Status: g.Status, Intended: g.Intended})
+	}
+	return cmp.Or(
+		rank(a)-rank(b),
+		b.Severity-a.Severity,
+		b.Estimate.Value-a.Estimate.Value,
+		ruleIndex[a.ID]-ruleIndex[b.ID],
+		cmp.Compare(a.Cause, b.Cause),
+		cmp.Compare(a.Intended, b.Intended),
+	)
+}
+
+// An estimator estimates the issues of one part of the results.
+type estimator struct {
+	inventory.Extrapolation
+	useOf   func(*inventory.Cell) inventory.Use
+	weights map[*inventory.Cell]float64
+}
+
+func (s *knownSite) newEstimator(part inventory.Parts) *estimator {
+	e := &estimator{useOf: s.useOf(part)}
+	e.Extrapolation = inventory.Extrapolate(s.cells, e.useOf)
+	e.weights = e.Weights()
+	return e
+}
+
+// estimate takes the cells that have an issue.
+func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
+	var measured int
+	var unchecked float64
+	for _, c := range cells {
+		if e.useOf(c) != inventory.Unchecked {
+			measured += c.Count
+		}
+		unchecked += e.weights[c]
+	}
+	low, high := e.Interval(unchecked)
+	const rounding = 1e-6
+	return report.Estimate{
+		Value: measured + int(math.Round(unchecked)),
+		Low:   measured + int(low+rounding),
+		High:  measured + int(math.Ceil(high-rounding)),
+	}
+}
+
+// filledBy returns the years or the sections that an issue fills, if it is on few other pages and leaves some alone.
+func filledBy[Name cmp.Ordered](s *knownSite, g *siteGroup, nameOf func(*inventory.Cell) Name) (filled []Name) {
+	affected, judged, templates := map[Name]int{}, map[Name]int{}, map[string]bool{}
+	for _, c := range g.cells {
+		affected[nameOf(c)] += c.Count
+		templates[c.Template] = true
+	}
+	for _, known := range s.groups {
+		isJudged := g.part == 0 || known.Checked
+		if isJudged && templates[known.Template] {
+			judged[nameOf(known.Cell)] += known.Count
+		}
+	}
+	var none Name
+	pages, others := 0, 0
+	for _, name := range slices.Sorted(maps.Keys(judged)) {
+		if name != none && Fills(affected[name], judged[name]) {
+			filled, pages = append(filled, name), pages+affected[name]
+		} else {
+			others += judged[name] - affected[name]
+		}
+	}
+	if !Fills(pages, g.Pages) || others < TemplateMinPages {
+		return nil
+	}
+	return filled
+}

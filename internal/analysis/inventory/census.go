@@ -1,0 +1,111 @@
+package inventory
+
+import (
+	"time"
+)
+
+// URLsPerCell is how many example URLs a Cell has.
+const URLsPerCell = 3
+
+// AgeLimits divides checks by their age. There is one more group, for older checks.
+var AgeLimits = []time.Duration{day, 7 * day, 30 * day, 90 * day}
+
+// A CellKey is all that a site's status needs to know about a URL.
+type CellKey struct {
+	Key uint64
+	Stratum
+	Listed, IsNew bool
+	// Fetch, Render and Probe are the latest results of each part. Fetch may be that of a failed attempt.
+	Fetch, Render, Probe ResultID
+	// Checked means that the site has answered for the URL. Age is then an index into AgeLimits.
+	Checked bool
+	Age     uint8
+	// InRun means that it did so in the run that the census is for.
+	InRun bool
+	// Sampled means that the URL has ever been fetched in its turn.
+	Sampled bool
+	// Recent means that it was checked in or since the last rotation. RecentSample means that it was in that rotation.
+	Recent, RecentSample bool
+}
+
+// A Cell is the URLs that have one CellKey.
+type Cell struct {
+	CellKey
+	Count int
+	// URLs holds the first few.
+	URLs []string
+}
+
+// A Census counts a site's URLs into cells. Ten million URLs have a few thousand.
+type Census struct {
+	// Cells is in the order of their first URLs.
+	Cells []*Cell
+	// OldestCheck is zero if no URL has been checked.
+	OldestCheck time.Time
+
+	runID          string
+	now, rotatedAt int64
+	byKey          map[CellKey]*Cell
+	last           *Cell
+}
+
+// NewCensus takes the site's latest run, and the start of its last run that had a rotation.
+func NewCensus(runID string, now, rotatedAt time.Time) *Census {
+	return &Census{runID: runID, now: now.UnixMilli(), rotatedAt: rotatedAt.UnixMilli(), byKey: map[CellKey]*Cell{}}
+}
+
+// Add counts a URL.
+func (c *Census) Add(e *Entry) {
+	key := CellKey{
+		Key:     e.Key,
+		Stratum: e.Stratum,
+		Listed:  e.Listed,
+		IsNew:   e.IsNew,
+		Fetch:   e.Result(),
+		Render:  e.Render.Result,
+		Probe:   e.Probe.Result,
+	}
+	if e.IsChecked() {
+		c.addCheck(&key, e)
+	}
+	// Neighbours in the order of URLs are often in one cell.
+	if c.last == nil || c.last.CellKey != key {
+		if c.last = c.byKey[key]; c.last == nil {
+			c.last = &Cell{CellKey: key}
+			c.byKey[key] = c.last
+			c.Cells = append(c.Cells, c.last)
+		}
+	}
+	c.last.Count++
+	if c.last.Count <= URLsPerCell {
+		c.last.URLs = append(c.last.URLs, e.URL)
+	}
+}
+
+func (c *Census) addCheck(key *CellKey, e *Entry) {
+	key.Checked, key.Sampled, key.InRun = true, e.Sampled, e.Fetch.RunID == c.runID
+	key.Recent = e.Fetch.At >= c.rotatedAt
+	key.RecentSample = key.Recent && e.Fetch.Parts&Sampled != 0
+	for _, limit := range AgeLimits {
+		if c.now-e.Fetch.At > limit.Milliseconds() {
+			key.Age++
+		}
+	}
+	if c.OldestCheck.IsZero() || e.Fetch.At < c.OldestCheck.UnixMilli() {
+		c.OldestCheck = time.UnixMilli(e.Fetch.At).UTC()
+	}
+}
+
+// ResultIDs returns the distinct results that the cells have.
+func (c *Census) ResultIDs() (ids []ResultID) {
+	seen := map[ResultID]bool{0: true}
+	for _, cell := range c.Cells {
+		for _, id := range []ResultID{cell.Fetch, cell.Render, cell.Probe} {
+			if !seen[id] {
+				seen[id] = true
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}

@@ -1,0 +1,62 @@
+package inventory
+
+import (
+	"cmp"
+
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// An Entry is what is known of one URL, including what the current run has found.
+type Entry struct {
+	URL string
+	// Source is the sitemap that lists the URL, or else where it was found. Its Modified is the latest of any sitemap.
+	Source
+	// Known is false for a link that is not worth remembering, such as an image or a crawl trap.
+	Known bool
+	// Listed means that a sitemap listed the URL when that file was last read. ListedNow means that this run read it.
+	Listed, ListedNow bool
+	// IsNew means that this run is the first to know the URL.
+	IsNew    bool
+	Admitted bool
+	// Skip is why this run has found the URL and not admitted it, if that is so.
+	Skip pb.SkipReason
+	// InScope means that the run's filters let the URL in. Disallowed means that robots.txt keeps Crawlsight out.
+	InScope, Disallowed bool
+	// Transient means that the URL is unlisted, and is not a page of its own. It is fetched only if a link leads to it.
+	Transient bool
+	// Expired means that the URL is transient, and that nothing leads to it any more.
+	Expired bool
+
+	// These are the latest checks of each part. Attempt is the latest check, even if it could not read the page.
+	Fetch, Render, Probe, Attempt Check
+	// Before is the last fetch that this run's own is compared with.
+	Before Check
+	// Sampled means that the URL has ever been fetched in its turn.
+	Sampled bool
+
+	// Changed holds the sources that are to be stored. Stale counts the stored ones that no longer list the URL.
+	Changed []Source
+	Stale   int
+}
+
+// IsChecked reports whether the site has ever answered for the URL.
+func (e *Entry) IsChecked() bool { return e.Fetch.At != 0 }
+
+// Result returns the result of the last fetch or, if none has succeeded, of the last attempt.
+func (e *Entry) Result() ResultID { return cmp.Or(e.Fetch.Result, e.Attempt.Result) }
+
+func (e *Entry) addCheck(check Check, run Run) {
+	keepLatest := func(latest *Check, applies bool) {
+		if applies && check.At > latest.At {
+			*latest = check
+		}
+	}
+	keepLatest(&e.Attempt, true)
+	keepLatest(&e.Fetch, check.Parts&Fetch != 0)
+	keepLatest(&e.Render, check.Parts&Render != 0)
+	keepLatest(&e.Probe, check.Parts&Probe != 0)
+	e.Sampled = e.Sampled || check.Parts&Sampled != 0
+	// A sweep compares with its own checks, or a manual audit would hide a regression from its alerts.
+	isOwn := run.Settings.SiteName == "" || check.Sweep == run.Settings.SiteName
+	keepLatest(&e.Before, isOwn && check.Parts&Fetch != 0 && check.At < run.StartedAt.UnixMilli())
+}

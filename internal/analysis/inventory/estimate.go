@@ -1,0 +1,207 @@
+package inventory
+
+import (
+	"math"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+)
+
+// The quantiles of the normal distribution for two-sided intervals of 95% and 99%.
+const (
+	z95 = 1.96
+	z99 = 2.576
+)
+
+// A Use is what a cell is to an estimate.
+type Use int
+
+// The uses.
+const (
+	// Ignored cells are outside the estimate.
+	Ignored Use = iota
+	// Unchecked cells take their results from a sample.
+	Unchecked
+	// Measured cells stand for themselves, and InSample cells also for the unchecked cells like them.
+	Measured
+	InSample
+)
+
+// A SampleGroup is some unchecked cells, with the sample that stands for them.
+type SampleGroup struct {
+	Sample, Unchecked []*Cell
+	// SampleSize and UncheckedSize count their URLs.
+	SampleSize, UncheckedSize int
+}
+
+// An Extrapolation applies a stratified sample to the unchecked URLs.
+type Extrapolation struct {
+	Groups []*SampleGroup
+	// Unsampled holds the unchecked cells of the templates that have no sample at all.
+	Unsampled []*Cell
+}
+
+// A groupKey is a stratum, or a wider group that stands in for a stratum without a sample.
+type groupKey struct {
+	level             int
+	template, section string
+	year              uint16
+	listed            bool
+}
+
+// groupKeysOf returns the groups that a cell is in, the narrowest first.
+func groupKeysOf(c *Cell) []groupKey {
+	parent := templates.Parent(c.Template)
+	return []groupKey{
+		{0, c.Template, c.Section, c.Year, c.Listed},
+		{1, parent, "", c.Year, c.Listed},
+		{2, parent, c.Section, 0, c.Listed},
+		{3, parent, "", 0, c.Listed},
+	}
+}
+
+// Extrapolate gives each unchecked cell the sample of the narrowest group that has one.
+func Extrapolate(cells []*Cell, useOf func(*Cell) Use) (x Extrapolation) {
+	groups := map[groupKey]*SampleGroup{}
+	var unchecked []*Cell
+	for _, c := range cells {
+		switch useOf(c) {
+		case Unchecked:
+			unchecked = append(unchecked, c)
+		case InSample:
+			for _, key := range groupKeysOf(c) {
+				if groups[key] == nil {
+					groups[key] = &SampleGroup{}
+				}
+				groups[key].Sample = append(groups[key].Sample, c)
+				groups[key].SampleSize += c.Count
+			}
+		case Ignored, Measured:
+		}
+	}
+	for _, c := range unchecked {
+		x.place(c, groups)
+	}
+	return x
+}
+
+func (x *Extrapolation) place(c *Cell, groups map[groupKey]*SampleGroup) {
+	for _, key := range groupKeysOf(c) {
+		if g := groups[key]; g != nil {
+			if g.Unchecked == nil {
+				x.Groups = append(x.Groups, g)
+			}
+			g.Unchecked = append(g.Unchecked, c)
+			g.UncheckedSize += c.Count
+			return
+		}
+	}
+	x.Unsampled = append(x.Unsampled, c)
+}
+
+// Weights returns how many unchecked URLs each cell of the sample stands for.
+func (x Extrapolation) Weights() map[*Cell]float64 {
+	weights := map[*Cell]float64{}
+	for _, g := range x.Groups {
+		for _, c := range g.Sample {
+			weights[c] += float64(c.Count) * float64(g.UncheckedSize) / float64(g.SampleSize)
+		}
+	}
+	return weights
+}
+
+// Interval returns a 95% interval for the number of unchecked URLs that have something.
+// Estimate is the sum of the Weights of the cells that have it.
+//
+// It is Wilson's interval at Kish's effective sample size. That claims no gain from the strata, so it still holds
+// when a few sampled URLs of each stratum happen to agree. Any of the unsampled URLs may have it.
+func (x Extrapolation) Interval(estimate float64) (low, high float64) {
+	var unchecked, squaredWeights float64
+	for _, g := range x.Groups {
+		size := float64(g.UncheckedSize)
+		unchecked += size
+		// The last term is the chance in the unchecked URLs themselves, which counts when few are left.
+		squaredWeights += size*size/float64(g.SampleSize) + size
+	}
+	if unchecked > 0 {
+		low, high = wilson(min(1, estimate/unchecked), unchecked*unchecked/squaredWeights, z95)
+	}
+	low, high = low*unchecked, high*unchecked
+	for _, c := range x.Unsampled {
+		high += float64(c.Count)
+	}
+	return low, high
+}
+
+func wilson(share, n, z float64) (low, high float64) {
+	centre := share + z*z/(2*n)
+	margin := z * math.Sqrt(share*(1-share)/n+z*z/(4*n*n))
+	return max(0, (centre-margin)/(1+z*z/n)), min(1, (centre+margin)/(1+z*z/n))
+}
+
+// Outdated returns the cells in every template or section in which the last rotation contradicts the older checks.
+// After a release or a fix, those checks would otherwise speak for the site until each has had its turn again.
+func Outdated[Issue comparable](cells []*Cell, issuesOf func(*Cell) []Issue) map[*Cell]bool {
+	type comparison struct{ recent, older, olderSample tally[Issue] }
+	parts := map[groupKey]*comparison{}
+	partsOf := func(c *Cell) []groupKey { return groupKeysOf(c)[2:] }
+	for _, c := range cells {
+		for _, key := range partsOf(c) {
+			if parts[key] == nil {
+				parts[key] = &comparison{}
+			}
+			switch p := parts[key]; {
+			case c.RecentSample:
+				p.recent.add(c, issuesOf(c))
+			case c.Checked && !c.Recent && c.Sampled:
+				p.olderSample.add(c, issuesOf(c))
+			case c.Checked && !c.Recent:
+				p.older.add(c, issuesOf(c))
+			}
+		}
+	}
+	hasChanged := map[groupKey]bool{}
+	for key, p := range parts {
+		if p.olderSample.urls > 0 {
+			p.older = p.olderSample
+		}
+		hasChanged[key] = p.recent.exceeds(p.older) || p.older.exceeds(p.recent)
+	}
+	outdated := map[*Cell]bool{}
+	for _, c := range cells {
+		if keys := partsOf(c); hasChanged[keys[0]] || hasChanged[keys[1]] {
+			outdated[c] = true
+		}
+	}
+	return outdated
+}
+
+// A tally counts URLs, and those that have each issue.
+type tally[Issue comparable] struct {
+	urls    int
+	byIssue map[Issue]int
+}
+
+func (t *tally[Issue]) add(c *Cell, issues []Issue) {
+	if t.byIssue == nil {
+		t.byIssue = map[Issue]int{}
+	}
+	t.urls += c.Count
+	for _, issue := range issues {
+		t.byIssue[issue] += c.Count
+	}
+}
+
+// exceeds reports whether some issue is more common than in another tally, beyond what chance explains.
+func (t tally[Issue]) exceeds(other tally[Issue]) bool {
+	if other.urls == 0 {
+		return false
+	}
+	for issue, urls := range t.byIssue {
+		low, _ := wilson(float64(urls)/float64(t.urls), float64(t.urls), z99)
+		_, high := wilson(float64(other.byIssue[issue])/float64(other.urls), float64(other.urls), z99)
+		if low > high {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,103 @@
+package inventory
+
+import (
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A Record is all the rows about one URL. Its times are Unix milliseconds, and 0 if there is none.
+type Record struct {
+	URL       string
+	Sources   []Source
+	Checks    []Check
+	Sightings []Sighting
+}
+
+// A Source is where a URL is known from. A URL has one for each sitemap that has listed it, and at most one other.
+type Source struct {
+	// Sitemap is empty for the other source, which FoundBy and Referrer describe.
+	Sitemap  string
+	FoundBy  pb.Source
+	Referrer string
+	// SeenAt is the start of the last run that stored this source. FirstSeen is when the URL became known.
+	SeenAt, FirstSeen, Modified int64
+	// Key is from Patterns.Key.
+	Key uint64
+	Stratum
+}
+
+// A Stratum is a group of URLs that are sampled together. It is set once, and does not depend on the URL's own page.
+type Stratum struct {
+	templates.Place
+	// Year is 0 if neither the URL nor its lastmod has one.
+	Year uint16
+}
+
+// Parts is a set of the parts of a page's result. A run replaces only the parts that it has measured.
+type Parts uint8
+
+// The parts. Their values are stored.
+const (
+	Fetch Parts = 1 << iota
+	Render
+	Probe
+	// Sampled is not a measurement. It marks a URL that was fetched in its turn, and so belongs to a random sample.
+	Sampled
+)
+
+// A Check is what one run found for a URL.
+type Check struct {
+	// Parts is empty if the page could not be read.
+	Parts Parts
+	// Sweep is the name of the run's entry in a sites file, if it has one.
+	Sweep  string
+	RunID  string
+	At     int64
+	Result ResultID
+	// Lasting means that the URL is a page of its own, and worth checking even if nothing leads to it.
+	Lasting bool
+	Failing bool
+}
+
+// A Sighting is a URL that the current run has come across.
+type Sighting struct {
+	Source pb.Source
+	// Referrer is the sitemap or the page that has the URL.
+	Referrer string
+	Modified int64
+	Skip     pb.SkipReason
+	// IsEntry means that a sitemap lists it. Admitted means that the run has a result for it.
+	IsEntry, Admitted bool
+}
+
+// MayBeVariant reports whether a URL may be one of endless variants of a page, such as a filter or a session.
+func MayBeVariant(u weburl.URL, kind templates.Kind) bool {
+	hasParameters := u.Query != "" || u.SessionParameter() != ""
+	return hasParameters && !kind.IsStory() && kind != templates.Product
+}
+
+// yearIn returns the first number in a path that reads as a year, or as a date that starts with one. Otherwise 0.
+func yearIn(path string, latest int) uint16 {
+	const earliest = 1850
+	for i := 0; i < len(path); i++ {
+		start := i
+		for i < len(path) && '0' <= path[i] && path[i] <= '9' {
+			i++
+		}
+		// A year in a headline, as in /world-cup-2018-final, is not when the page was published.
+		isSegment := start > 0 && path[start-1] == '/' && (i == len(path) || path[i] == '/')
+		isDate := i-start == 4 && i+6 <= len(path) && path[i] == '-' && path[i+3] == '-' && path[i+1] <= '1'
+		if digits := i - start; !isDate && (!isSegment || digits != 4 && digits != 8) {
+			continue
+		}
+		year := 0
+		for _, digit := range path[start : start+4] {
+			year = 10*year + int(digit-'0')
+		}
+		if year >= earliest && year <= latest {
+			return uint16(year)
+		}
+	}
+	return 0
+}

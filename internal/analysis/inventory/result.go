@@ -1,0 +1,146 @@
+package inventory
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// A ResultID is a hash of a Result.
+type ResultID uint64
+
+// A Result is what a check found, without anything that is specific to one page. It is stored as JSON,
+// so fields may only be added.
+//
+// It leaves out what robots.txt says, and has a verdict for either state of the sitemaps. So it stays true
+// when those change.
+type Result struct {
+	IfListed   Verdict `json:"if_listed"`
+	IfUnlisted Verdict `json:"if_unlisted"`
+	// Class is the page as the check saw it, for diffs. Rules is equal for checks that applied the same rules.
+	Class pageclass.Class `json:"class"`
+	Rules uint64          `json:"rules"`
+	// Measured holds the parts that were measured on the page itself, and not inferred from others.
+	Measured Parts `json:"measured,omitempty"`
+	// HeldSearch and HeldAI are the page's scores before it was broken or hidden, if that has just happened.
+	HeldSearch *HeldScore `json:"held_search,omitempty"`
+	HeldAI     *HeldScore `json:"held_ai,omitempty"`
+}
+
+// ID hashes the result. It runs for every page, and JSON would be too slow.
+func (r *Result) ID(buffer []byte) (ResultID, []byte) {
+	key := r.IfUnlisted.appendKey(r.IfListed.appendKey(r.Class.AppendKey(buffer[:0])))
+	key = append(binary.LittleEndian.AppendUint64(key, r.Rules), byte(r.Measured))
+	if r.HeldSearch != nil || r.HeldAI != nil {
+		key = fmt.Append(key, r.HeldSearch, r.HeldAI)
+	}
+	return ResultID(xxh3.Hash(key)), key
+}
+
+func (v *Verdict) appendKey(key []byte) []byte {
+	add := func(fields ...string) {
+		for _, field := range fields {
+			key = append(append(key, field...), 0)
+		}
+	}
+	flag := strconv.FormatBool
+	add("\n", string(v.Response), flag(v.Wanted), flag(v.Excluded), flag(v.Unread), v.DeadEnd, flag(v.IsOutage))
+	for _, f := range v.Findings {
+		add(f.Rule, f.Cause, string(f.Status), string(f.Axis), string(f.Confidence), f.Intended, flag(f.Inferred))
+		key = append(key, byte(f.Severity), byte(f.Part))
+	}
+	return key
+}
+
+// A HeldScore is an earlier score, with the rules that capped it.
+type HeldScore struct {
+	Value float64  `json:"value"`
+	Caps  []string `json:"caps,omitempty"`
+}
+
+// Verdict returns the verdict for a URL that a sitemap lists, or that none does.
+func (r *Result) Verdict(listed bool) Verdict {
+	if listed {
+		return r.IfListed
+	}
+	return r.IfUnlisted
+}
+
+// A Verdict is all that a page's scores depend on, apart from robots.txt and the site's other files.
+type Verdict struct {
+	Response Response  `json:"response"`
+	Findings []Finding `json:"findings,omitempty"`
+	Wanted   bool      `json:"wanted,omitempty"`
+	Excluded bool      `json:"excluded,omitempty"`
+	// Unread means that a page may exist and was not served, and that the owner has not said that this is intended.
+	Unread bool `json:"unread,omitempty"`
+	// DeadEnd is the rule by which a URL that should serve a page does not. IsOutage means that its neighbours do not.
+	DeadEnd  string `json:"dead_end,omitempty"`
+	IsOutage bool   `json:"is_outage,omitempty"`
+}
+
+// A Response is what a URL turned out to be.
+type Response string
+
+// The kinds of response.
+const (
+	HTMLPage   Response = "html"
+	UnreadPage Response = "unread" // disallowed for Crawlsight, blocked, or without a response
+	OtherFile  Response = "file"   // served, and not HTML
+	NoPage     Response = "none"   // a redirect, an error, or a placeholder such as a soft 404
+)
+
+// A Finding is a finding without its evidence.
+type Finding struct {
+	Rule  string `json:"rule"`
+	Cause string `json:"cause,omitempty"`
+	rules.Grade
+	Axis       finding.Axis       `json:"axis"`
+	Confidence finding.Confidence `json:"confidence"`
+	Intended   string             `json:"intended,omitempty"`
+	// Part is the part of the result that it belongs to. It is 0 for a finding that needs no request.
+	Part Parts `json:"part,omitempty"`
+	// Inferred means that it was found on similar pages. It counts in the scores, and is not reported.
+	Inferred bool `json:"inferred,omitempty"`
+}
+
+// IsReported is false for a pass, and for a finding that is only inferred.
+func (f Finding) IsReported() bool { return !f.Inferred && f.Status != finding.Pass }
+
+// IsFailing reports whether the page has a failure that the owner has not accepted.
+func (v Verdict) IsFailing() bool {
+	return slices.ContainsFunc(v.Findings, func(f Finding) bool {
+		return f.Status == finding.Fail && f.Intended == "" && !f.Inferred
+	})
+}
+
+// Results holds Results by their ids.
+type Results map[ResultID]*Result
+
+// Verdict puts together the latest result of each part. It returns false for URLs that have no result.
+func (rs Results) Verdict(key CellKey) (Verdict, bool) {
+	fetched := rs[key.Fetch]
+	if fetched == nil {
+		return Verdict{}, false
+	}
+	v := fetched.Verdict(key.Listed)
+	ofPart := func(result *Result, part Parts) []Finding {
+		if result == nil || part != Fetch && v.Response != HTMLPage {
+			return nil
+		}
+		findings := slices.Clone(result.Verdict(key.Listed).Findings)
+		return slices.DeleteFunc(findings, func(f Finding) bool { return f.Part != part })
+	}
+	// An excluded page has only the finding that says so, whichever part that came from.
+	if !v.Excluded {
+		v.Findings = slices.Concat(ofPart(fetched, Fetch), ofPart(rs[key.Render], Render), ofPart(rs[key.Probe], Probe))
+	}
+	return v, true
+}

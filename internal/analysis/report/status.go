@@ -1,0 +1,97 @@
+package report
+
+import (
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// A Status is a whole site as its inventory knows it. It is everything that `status` prints.
+type Status struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+	// Variant names the environment and the client, unless the site is audited anonymously in production.
+	Variant string `json:"variant,omitempty"`
+	// Run is the site's latest scored run. At is when the status was worked out.
+	Run string    `json:"run"`
+	At  time.Time `json:"at"`
+
+	// Known counts the URLs, and Listed those that a sitemap lists.
+	Known  int `json:"known"`
+	Listed int `json:"listed"`
+	// Checked counts the URLs for which the site has ever answered, and CheckedInRun those for which it did in Run.
+	Checked      int `json:"checked"`
+	CheckedInRun int `json:"checked_in_run"`
+	// Waiting, Disallowed and Unread divide the other URLs. They have not had their turn, or robots.txt keeps
+	// Crawlsight out, or every request was blocked or got no response.
+	Waiting    int `json:"waiting"`
+	Disallowed int `json:"disallowed"`
+	Unread     int `json:"unread"`
+	// Ages divides the checked URLs by the age of their last check.
+	Ages        []Age     `json:"ages"`
+	OldestCheck time.Time `json:"oldest_check,omitzero"`
+	// NightsLeft is how many more runs like the last it takes until no URL is waiting. It is nil if that is not known.
+	NightsLeft *int `json:"nights_left"`
+
+	// Scores takes each URL's last result, and estimates the rest.
+	Scores Scores `json:"scores"`
+	// Groups lists the issues, worst first. OmittedGroups counts any that are left out.
+	Groups        []SiteGroup `json:"groups"`
+	OmittedGroups int         `json:"omitted_groups,omitempty"`
+	// Coverage divides the URLs by section and year.
+	Coverage []CoverageCell `json:"coverage"`
+}
+
+// IsFromOneRun reports whether the latest run has dealt with every known URL, so that it alone describes the site.
+func (s *Status) IsFromOneRun() bool { return s.Waiting == 0 && s.CheckedInRun == s.Checked }
+
+// An Age counts the URLs that were last checked within a number of days, and not within the one before.
+type Age struct {
+	// Days is 0 for the last entry, which has all older checks.
+	Days int `json:"days"`
+	URLs int `json:"urls"`
+}
+
+// A SiteGroup is one issue across the whole site.
+type SiteGroup struct {
+	ID       string            `json:"id"`
+	Cause    string            `json:"cause"`
+	Title    string            `json:"title"`
+	Status   finding.Status    `json:"status"`
+	Severity int               `json:"severity"`
+	Intended string            `json:"intended,omitempty"`
+	Subject  rules.SubjectKind `json:"subject"`
+	// Pages counts the pages or files that had the issue when they were last checked. URLs holds a few.
+	Pages int      `json:"pages"`
+	URLs  []string `json:"urls"`
+	// Estimate is for the whole site, as it is now.
+	Estimate Estimate `json:"estimate"`
+	// Rule is the line of robots.txt that causes the issue, if one does.
+	Rule string `json:"rule,omitempty"`
+	// Years and Sections are set if the issue is on most pages of these, and on few others.
+	Years    []int    `json:"years,omitempty"`
+	Sections []string `json:"sections,omitempty"`
+}
+
+// An Estimate is a count with its 95% interval. All three are equal if nothing had to be estimated.
+type Estimate struct {
+	Value int `json:"value"`
+	Low   int `json:"low"`
+	High  int `json:"high"`
+}
+
+// IsExact reports whether the count is known.
+func (e Estimate) IsExact() bool { return e.Low == e.High }
+
+// OtherSections stands for the sections that are too small to be listed.
+const OtherSections = "other"
+
+// A CoverageCell counts the URLs of one section and one year. Year is 0 for URLs without a date.
+type CoverageCell struct {
+	Section    string `json:"section"`
+	Year       int    `json:"year"`
+	Known      int    `json:"known"`
+	Checked    int    `json:"checked"`
+	Disallowed int    `json:"disallowed"`
+}

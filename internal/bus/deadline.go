@@ -1,0 +1,66 @@
+package bus
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/crawlsight/crawlsight/internal/model/runconfig"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A fifth of a run's time, up to maxReserve, is kept from the crawl for renders and probes.
+const (
+	reserveDivisor = 5
+	maxReserve     = 20 * time.Minute
+)
+
+const outOfTime = "the run's deadline left no time for it"
+
+// Deadline returns the time at which a run is stopped, if its settings have a deadline.
+func Deadline(startedAt time.Time, settings *pb.Settings) (at time.Time, has bool) {
+	return startedAt.Add(settings.Deadline.AsDuration()), settings.Deadline != nil
+}
+
+// CrawlDeadline returns the time after which no page is fetched, or zero if the run has no deadline.
+func (r *Run) CrawlDeadline() time.Time {
+	if runconfig.IsOn(r.Settings.Render) || runconfig.IsOn(r.Settings.UaDiff) {
+		return r.beforeDeadline(r.reserve())
+	}
+	return r.beforeDeadline(0)
+}
+
+// RenderDeadline returns the time after which no page is rendered, or zero if the run has no deadline.
+func (r *Run) RenderDeadline() time.Time {
+	if runconfig.IsOn(r.Settings.UaDiff) {
+		return r.beforeDeadline(r.reserve() / 2)
+	}
+	return r.beforeDeadline(0)
+}
+
+func (r *Run) reserve() time.Duration {
+	return min(r.Settings.Deadline.AsDuration()/reserveDivisor, maxReserve)
+}
+
+func (r *Run) beforeDeadline(by time.Duration) time.Time {
+	deadline, has := Deadline(r.StartedAt, r.Settings)
+	if !has {
+		return time.Time{}
+	}
+	return deadline.Add(-by)
+}
+
+// withDeadline returns a Handle that gives up on each message that is not done by the handler's Deadline.
+func withDeadline[M proto.Message](handler Handler[M]) func(context.Context, []M) error {
+	return Each(func(ctx context.Context, m M) error {
+		limited, cancel := context.WithDeadline(ctx, handler.Deadline)
+		defer cancel()
+		if limited.Err() == nil {
+			if err := handler.Handle(limited, []M{m}); err == nil || time.Now().Before(handler.Deadline) {
+				return err
+			}
+		}
+		return handler.GiveUp(ctx, m, outOfTime)
+	})
+}

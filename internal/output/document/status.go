@@ -1,0 +1,79 @@
+package document
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/output/wording"
+)
+
+// A summary lists this many of a site's issues.
+const (
+	issuesInStatus = 20
+	issuesInReport = 5
+)
+
+// Status builds the document of a site as it is known now.
+func Status(s *report.Status) Document {
+	issues := Section{Title: "Problems", Note: estimateNote, Blocks: siteIssues(s, issuesInStatus)}
+	return Document{
+		Title:    words(Plain("Status of"), Quote(s.Name)),
+		Subtitle: words(Quote(s.URL), plainf("· as of %s UTC", s.At.Format(time.DateTime))),
+		Sections: []Section{untitled(scoreTable(s.Scores)), {Title: "Coverage", Blocks: []Block{inventory(s)}}, issues},
+	}
+}
+
+const estimateNote = "measured at each URL's last check, and estimated for the whole site with a 95% interval"
+
+// wholeSite returns the head of the report of a run that covers only a part of its site.
+func wholeSite(s *report.Status) []Section {
+	return []Section{
+		{Title: "Whole site", Note: "every known URL, as of this run", Blocks: []Block{scoreTable(s.Scores)}},
+		untitled(inventory(s)),
+		untitled(siteIssues(s, issuesInReport)...),
+	}
+}
+
+func inventory(s *report.Status) Table { return countTable(wording.Inventory(s)) }
+
+func siteIssues(s *report.Status, inSummary int) []Block {
+	issues := wording.SiteIssues(s)
+	if len(issues) == 0 {
+		return []Block{paragraph(Good, "No problems in what has been checked.")}
+	}
+	table := SiteIssues{SummaryRows: inSummary, Omitted: s.OmittedGroups}
+	for _, issue := range issues {
+		table.Items = append(table.Items, SiteIssue{
+			Grade:   rules.Grade{Status: issue.Status, Severity: issue.Severity},
+			Title:   issue.Title,
+			Count:   siteCount(issue),
+			Where:   issue.Where(),
+			Example: firstOf(issue.URLs, issue.Pages),
+			RuleIDs: issue.IDs,
+		})
+	}
+	return []Block{table}
+}
+
+func siteCount(issue wording.SiteIssue) string {
+	if issue.Estimate.IsExact() && issue.Estimate.Value == issue.Pages {
+		return issue.Measured() + ", exactly"
+	}
+	return fmt.Sprintf("%s measured; %s on the whole site", issue.Measured(), issue.OnSite())
+}
+
+// countTable aligns the counts of some rows.
+func countTable(rows []wording.CoverageRow) Table {
+	table := Table{Columns: []string{"URLs", "Count", "Of which"}}
+	digits := 0
+	for _, row := range rows {
+		digits = max(digits, len(text.Number(row.Count)))
+	}
+	for _, row := range rows {
+		table.add(Plain(row.Name).In(Muted), plainf("%*s", digits, text.Number(row.Count)), Plain(row.Details))
+	}
+	return table
+}

@@ -1,0 +1,141 @@
+package wording
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/text"
+)
+
+// Inventory says how many URLs a site has, how many of them have been checked, and when the rest will be.
+func Inventory(s *report.Status) []CoverageRow {
+	rows := []CoverageRow{
+		{"Known", uint64(s.Known), CountIfAny(s.Listed, "of them in sitemaps")},
+		{"Checked", uint64(s.Checked), Join("; ", Percent(s.Checked, s.Known), checkAges(s))},
+		{"In last run", uint64(s.CheckedInRun), "checked in run " + s.Run},
+	}
+	if s.Waiting > 0 {
+		rows = append(rows, CoverageRow{"Waiting", uint64(s.Waiting), nightsLeft(s)})
+	}
+	if s.Disallowed > 0 {
+		rows = append(rows, CoverageRow{"Disallowed", uint64(s.Disallowed), "robots.txt keeps Crawlsight from checking them"})
+	}
+	if s.Unread > 0 {
+		rows = append(rows, CoverageRow{"Unread", uint64(s.Unread), "blocked or without a response at every attempt"})
+	}
+	return rows
+}
+
+// Percent formats a share. It rounds down, so that 100% means all.
+func Percent(part, whole int) string {
+	switch share := 100 * float64(part) / float64(max(1, whole)); {
+	case part > 0 && share < 0.1:
+		return "under 0.1%"
+	case share < 10:
+		return fmt.Sprintf("%g%%", math.Floor(10*share)/10)
+	default:
+		return fmt.Sprintf("%d%%", int(share))
+	}
+}
+
+func checkAges(s *report.Status) string {
+	var ages []string
+	lastLimit := 0
+	for _, age := range s.Ages {
+		phrase := fmt.Sprintf("%d to %d days old", lastLimit, age.Days)
+		if lastLimit == 0 {
+			phrase = "under a day old"
+		} else if age.Days == 0 {
+			phrase = "older, back to " + s.OldestCheck.Format(time.DateOnly)
+		}
+		if age.URLs == s.Checked && s.Checked > 0 && age.Days > 0 {
+			return "all " + phrase
+		}
+		ages, lastLimit = append(ages, CountIfAny(age.URLs, phrase)), age.Days
+	}
+	return Join(", ", ages...)
+}
+
+func nightsLeft(s *report.Status) string {
+	if s.NightsLeft == nil {
+		return "never checked; the last run checked no new URL in its turn"
+	}
+	return "never checked; about " + text.Count(*s.NightsLeft, "more night") + " at this rate"
+}
+
+// A SiteIssue is the groups of a status that one change would fix.
+type SiteIssue struct {
+	report.SiteGroup
+	// IDs holds the rule of each group.
+	IDs []string
+}
+
+// SiteIssues returns a status's failures and warnings that are not intended, worst first.
+func SiteIssues(s *report.Status) (issues []SiteIssue) {
+	for _, g := range s.Groups {
+		if !g.Status.IsProblem() || g.Intended != "" {
+			continue
+		}
+		at := slices.IndexFunc(issues, func(issue SiteIssue) bool {
+			return issue.Cause == g.Cause && issue.Pages == g.Pages && slices.Equal(issue.URLs, g.URLs)
+		})
+		if at < 0 {
+			issues = append(issues, SiteIssue{g, []string{g.ID}})
+		} else {
+			issues[at].IDs = append(issues[at].IDs, g.ID)
+		}
+	}
+	return issues
+}
+
+// Measured returns the number of pages or files that had the issue at their last check.
+func (i SiteIssue) Measured() string {
+	if i.Subject == rules.PageSubject {
+		return text.Count(i.Pages, "page")
+	}
+	return text.Count(i.Pages, "file")
+}
+
+// OnSite returns the estimate for the whole site with its interval, or says that the count is exact.
+func (i SiteIssue) OnSite() string {
+	e := i.Estimate
+	switch {
+	case e.IsExact() && e.Value == i.Pages:
+		return "exact"
+	case e.Value == e.Low && e.Value == i.Pages:
+		return "up to " + text.Number(roundTo3(e.High, math.Ceil))
+	}
+	return fmt.Sprintf("about %s (%s to %s)", text.Number(roundTo3(e.Value, math.Round)),
+		text.Number(roundTo3(e.Low, math.Floor)), text.Number(roundTo3(e.High, math.Ceil)))
+}
+
+// roundTo3 keeps three digits, since an estimate has no more.
+func roundTo3(n int, round func(float64) float64) int {
+	unit := math.Pow10(max(0, len(strconv.Itoa(n))-3))
+	return int(round(float64(n)/unit) * unit)
+}
+
+// Where names the line of robots.txt that causes the issue, and the sections and years that it fills.
+// It may hold a site's text.
+func (i SiteIssue) Where() string {
+	const named = 3
+	var years []string
+	for _, year := range i.Years {
+		years = append(years, strconv.Itoa(year))
+	}
+	var sections, fromYears string
+	if len(i.Sections) > 0 {
+		sections = "in " + text.ListUpTo(i.Sections, named)
+	}
+	if len(years) > 0 {
+		fromYears = "from " + text.ListUpTo(years, named)
+	}
+	rule, _, _ := strings.Cut(i.Rule, "\n")
+	return Join(" · ", rule, Join(" ", sections, fromYears))
+}

@@ -1,0 +1,185 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/base/enum"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// This file has the rows of the inventory's tables, and reads the small ones.
+
+type sourceRow struct {
+	URL       string `ch:"url"`
+	Sitemap   string `ch:"sitemap"`
+	FoundBy   string `ch:"found_by"`
+	Referrer  string `ch:"referrer"`
+	SeenAt    int64  `ch:"seen_at"`
+	FirstSeen int64  `ch:"first_seen"`
+	Modified  int64  `ch:"modified"`
+	Key       uint64 `ch:"pattern_key"`
+	Kind      string `ch:"kind"`
+	Template  string `ch:"template"`
+	Section   string `ch:"section"`
+	Year      uint16 `ch:"year"`
+}
+
+func (row sourceRow) url() string { return row.URL }
+
+func (row *sourceRow) source() inventory.Source {
+	source := inventory.Source{
+		Sitemap:   row.Sitemap,
+		Referrer:  row.Referrer,
+		SeenAt:    row.SeenAt,
+		FirstSeen: row.FirstSeen,
+		Modified:  row.Modified,
+		Key:       row.Key,
+		Stratum: inventory.Stratum{
+			Place: templates.Place{Kind: templates.Kind(row.Kind), Template: row.Template, Section: row.Section},
+			Year:  row.Year,
+		},
+	}
+	if row.Sitemap == "" {
+		source.FoundBy = enum.Sources.Value(row.FoundBy)
+	}
+	return source
+}
+
+type siteSourceRow struct {
+	Site string `ch:"site"`
+	sourceRow
+}
+
+func newSourceRow(site, url string, s inventory.Source) siteSourceRow {
+	row := siteSourceRow{site, sourceRow{
+		URL:       url,
+		Sitemap:   s.Sitemap,
+		Referrer:  s.Referrer,
+		SeenAt:    s.SeenAt,
+		FirstSeen: s.FirstSeen,
+		Modified:  s.Modified,
+		Key:       s.Key,
+		Kind:      string(s.Kind),
+		Template:  s.Template,
+		Section:   s.Section,
+		Year:      s.Year,
+	}}
+	if s.Sitemap == "" {
+		row.FoundBy = enum.Sources.Name(s.FoundBy)
+	}
+	return row
+}
+
+// A checkRow has the columns of check_rows that are read for every URL.
+type checkRow struct {
+	URL     string `ch:"url"`
+	Sweep   string `ch:"sweep"`
+	Parts   uint8  `ch:"parts"`
+	At      int64  `ch:"checked_at"`
+	RunID   string `ch:"run_id"`
+	Result  uint64 `ch:"result"`
+	Lasting bool   `ch:"lasting"`
+	Failing bool   `ch:"failing"`
+}
+
+func (row checkRow) url() string { return row.URL }
+
+func (row *checkRow) check() inventory.Check {
+	return inventory.Check{
+		Parts:   inventory.Parts(row.Parts),
+		Sweep:   row.Sweep,
+		RunID:   row.RunID,
+		At:      row.At,
+		Result:  inventory.ResultID(row.Result),
+		Lasting: row.Lasting,
+		Failing: row.Failing,
+	}
+}
+
+type sightingRow struct {
+	URL      string `ch:"url"`
+	Source   string `ch:"source"`
+	Referrer string `ch:"referrer"`
+	Modified int64  `ch:"lastmod"`
+	Skip     string `ch:"reason"`
+}
+
+func (row sightingRow) url() string { return row.URL }
+
+type resultDocumentRow struct {
+	Site     string `ch:"site"`
+	ID       uint64 `ch:"id"`
+	Document string `ch:"document"`
+}
+
+// Results returns some of the results of a site's checks.
+func (s *Store) Results(ctx context.Context, site string, ids []inventory.ResultID) (inventory.Results, error) {
+	return readResults(ctx, s.conn, site, ids)
+}
+
+func readResults(
+	ctx context.Context, conn driver.Conn, site string, ids []inventory.ResultID,
+) (inventory.Results, error) {
+	results := inventory.Results{}
+	if len(ids) == 0 {
+		return results, nil
+	}
+	numbers := column(ids, func(id inventory.ResultID) uint64 { return uint64(id) })
+	return results, scan(ctx, conn, func(row *resultDocumentRow) error {
+		result := &inventory.Result{}
+		if err := json.Unmarshal([]byte(row.Document), result); err != nil {
+			return fmt.Errorf("a stored result of %s cannot be read: %w", site, err)
+		}
+		results[inventory.ResultID(row.ID)] = result
+		return nil
+	}, `SELECT id, document FROM check_results FINAL WHERE site = $1 AND id IN $2`, site, numbers)
+}
+
+type sitemapFileRow struct {
+	Site     string `ch:"site"`
+	Sitemap  string `ch:"sitemap"`
+	ReadAt   int64  `ch:"read_at"`
+	IsGone   bool   `ch:"is_gone"`
+	StoredBy string `ch:"stored_by"`
+	StoredAt int64  `ch:"stored_at"`
+	Copy     []byte `ch:"copy"`
+}
+
+// Sitemaps returns a site's sitemap files, as they were last read.
+func (s *Store) Sitemaps(ctx context.Context, site string) (inventory.Sitemaps, error) {
+	return readSitemaps(ctx, s.conn, site)
+}
+
+func readSitemaps(ctx context.Context, conn driver.Conn, site string) (inventory.Sitemaps, error) {
+	files := inventory.Sitemaps{}
+	return files, scan(ctx, conn, func(row *sitemapFileRow) error {
+		files[row.Sitemap] = &pb.SitemapCopy{}
+		return proto.Unmarshal(row.Copy, files[row.Sitemap])
+	}, `SELECT sitemap, copy FROM sitemap_files FINAL WHERE site = $1 AND NOT is_gone`, site)
+}
+
+// saveSitemaps stores the files that a run has read or dropped.
+func saveSitemaps(ctx context.Context, conn driver.Conn, site string, at time.Time, was, is inventory.Sitemaps) error {
+	var rows []sitemapFileRow
+	for url, file := range is {
+		isGone := file.State == pb.SitemapState_SITEMAP_STATE_GONE
+		if file == was[url] || isGone && was[url] == nil {
+			continue
+		}
+		encoded, err := proto.Marshal(file)
+		if err != nil {
+			return err
+		}
+		storedAt := file.StoredAt.AsTime().UnixMilli()
+		rows = append(rows, sitemapFileRow{site, url, at.UnixMilli(), isGone, file.StoredBy, storedAt, encoded})
+	}
+	return insert(ctx, conn, "sitemap_files", rows)
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/model/runconfig"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A Past is what a site's earlier runs pass on to a run.
+type Past struct {
+	// History is nil for the site's first run.
+	History *pb.SiteHistory
+	// LastRun is when the last scored run started, and LastCrawl is the same for a run that was not given a list.
+	LastRun, LastCrawl time.Time
+}
+
+// Past reads the site's last scored run before this one.
+func (r RunRows) Past(ctx context.Context, settings *pb.Settings) (past Past, err error) {
+	const query = `
+		SELECT started_at, selection, history
+		FROM run_log FINAL
+		WHERE inventory = $1 AND state = 'done' AND toUnixTimestamp64Milli(started_at) < $2
+		ORDER BY started_at DESC
+		LIMIT 1 BY selection = $3`
+	err = scan(ctx, r.conn, func(row *runRow) (err error) {
+		if row.Selection != report.ListOnly {
+			past.LastCrawl = row.StartedAt
+		}
+		if past.LastRun.IsZero() {
+			past.LastRun = row.StartedAt
+			past.History, err = decodeSiteHistory(row.History)
+		}
+		return err
+	}, query, inventory.SiteID(settings), r.key.RunDate.UnixMilli(), report.ListOnly)
+	return past, err
+}
+
+func decodeSiteHistory(encoded []byte) (*pb.SiteHistory, error) {
+	result := &pb.StageResult{}
+	err := proto.Unmarshal(encoded, result)
+	return result.SiteHistory, err
+}
+
+// newWalk opens a walk that adds what the run has found so far.
+func (r RunRows) newWalk(ctx context.Context, run inventory.Run, past Past) (*walk, error) {
+	run.ID, run.StartedAt = r.key.RunID, r.key.RunDate
+	w := &walk{conn: r.conn, site: inventory.SiteID(run.Settings), run: run, withRun: true, outsideSince: &past.LastRun}
+	return w, w.open(ctx, past.History)
+}
+
+// Planner offers every known URL to a planner. It changes nothing.
+func (r RunRows) Planner(
+	ctx context.Context, settings *pb.Settings, past Past, options inventory.PlanOptions,
+) (*inventory.Planner, error) {
+	evidence, err := r.filesAndSitemaps(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	run := inventory.Run{Settings: settings, Files: evidence.Files, SitemapsSkipped: evidence.SitemapsSkipped}
+	w, err := r.newWalk(ctx, run, past)
+	if err != nil {
+		return nil, err
+	}
+	planner := inventory.NewPlanner(options)
+	return planner, w.each(ctx, func(e *inventory.Entry) error {
+		planner.Add(e)
+		return nil
+	})
+}
+
+// BaselinePages returns up to limit pages of the run that a run is to be compared with, moved to the run's origin.
+// It returns none if there is no such run.
+func (s *Store) BaselinePages(ctx context.Context, run report.Run, baseline string, limit int) ([]string, error) {
+	if baseline == runconfig.PreviousRun {
+		previous, err := s.Previous(ctx, run)
+		if err != nil {
+			return nil, ignoreNoRun(err)
+		}
+		baseline = previous
+	}
+	before, err := s.Report(ctx, baseline)
+	if err != nil {
+		return nil, ignoreNoRun(err)
+	}
+	var urls []string
+	err = scan(ctx, s.conn, func(row *verdictRow) error {
+		if path, isOnOrigin := strings.CutPrefix(row.URL, before.Run.Site+"/"); isOnOrigin {
+			row.URL = run.Site + "/" + path
+		}
+		urls = append(urls, row.URL)
+		return nil
+	}, `
+		SELECT url
+		FROM verdicts FINAL
+		WHERE run_id = $1 AND subject = 'page' AND answer != 0
+		ORDER BY cityHash64(path(url), queryString(url)), url
+		LIMIT $2`, baseline, limit)
+	return urls, err
+}

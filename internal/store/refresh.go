@@ -1,0 +1,275 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/traffic"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// This file works out a site's status from its inventory, and stores it.
+
+// maxSweepPause is how long an entry of a sites file keeps its name for a site that only other runs audit.
+const maxSweepPause = 30 * 24 * time.Hour
+
+// A siteRun is one of a site's scored runs.
+type siteRun struct {
+	report.Run
+	settings *pb.Settings
+	history  *pb.SiteHistory
+	// report is nil until it is needed.
+	report *report.Report
+}
+
+// SaveStatus works out the status of a run's site, and adds it to the run's report. The run's checks must be stored.
+func (s *Store) SaveStatus(ctx context.Context, r *report.Report, settings *pb.Settings) (err error) {
+	r.Status, err = s.refresh(ctx, r.Run.Inventory, &siteRun{r.Run, settings, r.History, r}, false)
+	return err
+}
+
+// RefreshIfOverlapped works out a site's status again if another of its runs has ended since a run started.
+// Neither may have seen all that the other has stored. The run must be saved first, so that one of them notices.
+func (s *Store) RefreshIfOverlapped(ctx context.Context, run report.Run) error {
+	var others uint64
+	err := s.conn.QueryRow(ctx, `
+		SELECT count()
+		FROM run_log
+		WHERE inventory = $1 AND state = 'done' AND run_id != $2 AND toUnixTimestamp64Milli(finished_at) >= $3`,
+		run.Inventory, run.ID, run.StartedAt.UnixMilli()).Scan(&others)
+	if err != nil || others == 0 {
+		return describe(err)
+	}
+	_, err = s.refresh(ctx, run.Inventory, nil, true)
+	return err
+}
+
+// RefreshHosts adds newly loaded logs and exports to the inventories of some hosts.
+func (s *Store) RefreshHosts(ctx context.Context, hosts ...string) error {
+	keyOf := func(host string) string { return traffic.SiteKey(weburl.URL{Host: host}) }
+	sites, err := collect[statusRow](ctx, s.conn, `SELECT DISTINCT site FROM status_rows`)
+	for _, row := range sites {
+		own, _, _ := strings.Cut(row.Site, " ")
+		isOwn := func(host string) bool { return keyOf(host) == keyOf(own) }
+		if err == nil && slices.ContainsFunc(hosts, isOwn) {
+			_, err = s.refresh(Streaming(ctx), row.Site, nil, false)
+		}
+	}
+	return err
+}
+
+// refresh stores a status for each of a site's names, and returns the one that goes best with the current run.
+// Current is nil unless a run that is not saved yet is being scored.
+func (s *Store) refresh(ctx context.Context, site string, current *siteRun, rekey bool) (*report.Status, error) {
+	runs, err := s.latestRuns(ctx, site, current)
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
+	latest, now := runs[0], time.Now().UTC().Truncate(time.Millisecond)
+	in := aggregate.StatusInput{FirstChecks: int(latest.history.GetFirstChecks())}
+	if in.Robots, err = s.lastReadRobots(ctx, site, cmp.Or(current, latest).Run); err != nil {
+		return nil, err
+	}
+	if in.Census, err = s.census(ctx, site, runs, in.Robots, current, rekey); err != nil {
+		return nil, err
+	}
+	if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
+		return nil, err
+	}
+	var best *report.Status
+	var rows []statusRow
+	for _, owner := range ownersAmong(runs) {
+		if owner.report == nil {
+			if owner.report, err = s.Report(ctx, owner.ID); err != nil {
+				return nil, err
+			}
+		}
+		in.Settings, in.Report = owner.settings, owner.report
+		status, cells := aggregate.Status(builtin.Rules(), in)
+		status.Name, status.Run, status.At = owner.Name, cmp.Or(current, latest).ID, now
+		_, status.Variant, _ = strings.Cut(site, " ")
+		if status.IsFromOneRun() && owner.ID == status.Run {
+			status.Scores = owner.report.Scores // the same, but for which page of a template comes first
+		}
+		if best == nil || current != nil && owner.Name == current.Name {
+			best = status
+		}
+		row, err := newStatusRow(site, status, owner.Swept)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row)
+		if err := insert(ctx, s.conn, "cell_rows", cellRowsOf(row, cells)); err != nil {
+			return nil, err
+		}
+	}
+	return best, insert(ctx, s.conn, "status_rows", rows)
+}
+
+// latestRuns returns a site's last scored run of each name and kind, the latest first.
+func (s *Store) latestRuns(ctx context.Context, site string, current *siteRun) (runs []*siteRun, err error) {
+	if current != nil {
+		runs = append(runs, current)
+	}
+	query := `
+		SELECT ` + runFields + `, terms, history
+		FROM run_log FINAL
+		WHERE inventory = $1 AND state = 'done'
+		ORDER BY started_at DESC
+		LIMIT 1 BY if(swept, name, ''), selection = $2`
+	err = scan(ctx, s.conn, func(row *runRow) (err error) {
+		run := &siteRun{Run: row.run()}
+		if run.settings, err = row.settings(); err == nil {
+			run.history, err = decodeSiteHistory(row.History)
+		}
+		runs = append(runs, run)
+		return err
+	}, query, site, report.ListOnly)
+	slices.SortStableFunc(runs, func(a, b *siteRun) int { return b.StartedAt.Compare(a.StartedAt) })
+	return runs, err
+}
+
+// ownersAmong returns the runs that give a site its names and its settings: the last of each entry of a sites file,
+// or else the last audit that was not given a list.
+func ownersAmong(runs []*siteRun) (owners []*siteRun) {
+	for _, run := range runs {
+		hasName := func(owner *siteRun) bool { return owner.Name == run.Name }
+		isRecent := runs[0].StartedAt.Sub(run.StartedAt) <= maxSweepPause
+		if run.Swept && isRecent && !slices.ContainsFunc(owners, hasName) {
+			owners = append(owners, run)
+		}
+	}
+	if owners != nil {
+		return owners
+	}
+	at := slices.IndexFunc(runs, func(run *siteRun) bool { return run.Selection != report.ListOnly })
+	return []*siteRun{runs[max(0, at)]}
+}
+
+// lastReadRobots returns each origin's robots.txt from the last run that could tell what it says.
+// If none could, it is from the last run that tried. The given run counts even if it is not saved yet.
+func (s *Store) lastReadRobots(ctx context.Context, site string, run report.Run) ([]*pb.RobotsSnapshot, error) {
+	const query = `
+		SELECT url, state, reason, body
+		FROM robots_log FINAL
+		WHERE (run_id, url) IN (
+			SELECT run_id, url
+			FROM robots_log
+			JOIN (
+				SELECT run_id, toUnixTimestamp64Milli(started_at) AS started
+				FROM run_log
+				WHERE inventory = $1 AND state = 'done'
+				UNION ALL
+				SELECT $2, toInt64($3)
+			) AS runs USING run_id
+			ORDER BY state IN ('read', 'missing') DESC, started DESC
+			LIMIT 1 BY url
+		)
+		ORDER BY url`
+	files, err := collect[RobotsFile](ctx, s.conn, query, site, run.ID, run.StartedAt.UnixMilli())
+	return column(files, RobotsFile.snapshot), err
+}
+
+// census counts a site's URLs. Outside a run, it first adds those from newly loaded logs and exports.
+func (s *Store) census(
+	ctx context.Context, site string, runs []*siteRun, robots []*pb.RobotsSnapshot, current *siteRun, rekey bool,
+) (*inventory.Census, error) {
+	latest := runs[0]
+	// A list reads no sitemaps, and so drops none.
+	settings := &pb.Settings{
+		StartUrl: latest.StartURL, NamedUrl: latest.NamedURL, Limits: latest.settings.Limits, ListOnly: true,
+	}
+	w := &walk{conn: s.conn, site: site, run: inventory.Run{StartedAt: latest.StartedAt, Settings: settings}}
+	for _, snapshot := range robots {
+		w.run.Files = append(w.run.Files, &pb.StageResult{Robots: snapshot})
+	}
+	if current == nil {
+		w.outsideSince = &latest.StartedAt
+	}
+	history := &pb.SiteHistory{Patterns: latest.history.GetPatterns()}
+	for _, run := range runs {
+		history.HasSubdomains = history.HasSubdomains || run.history.GetHasSubdomains() || run.settings.IncludeSubdomains
+		w.run.OtherPatterns = append(w.run.OtherPatterns, inventory.PatternsInUse(run.settings, nil)...)
+	}
+	if err := w.open(ctx, history); err != nil {
+		return nil, err
+	}
+	w.reader.Rekey = w.reader.Rekey || rekey
+	census := inventory.NewCensus(cmp.Or(current, latest).ID, time.Now(), latest.history.GetRotatedAt().AsTime())
+	sources := rowBuffer[siteSourceRow]{conn: s.conn, table: "url_rows", size: 10 * rowsPerInsert}
+	err := w.each(ctx, func(e *inventory.Entry) (err error) {
+		if e.Known {
+			census.Add(e)
+		}
+		for _, source := range e.Changed {
+			err = cmp.Or(err, sources.add(ctx, newSourceRow(site, e.URL, source)))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return census, sources.flush(ctx)
+}
+
+func newStatusRow(site string, status *report.Status, isSwept bool) (statusRow, error) {
+	document, err := json.Marshal(status)
+	row := statusRow{site, status.Name, status.Run, status.At.UnixMilli(), status.Variant, string(document)}
+	if isSwept { // an entry of a sites file is one site, whatever its settings become
+		row.Variant = ""
+	}
+	return row, err
+}
+
+type cellRow struct {
+	cellKey
+	AsOf       int64    `ch:"as_of"`
+	IDs        []string `ch:"findings.id"`
+	Statuses   []string `ch:"findings.status"`
+	Severities []uint8  `ch:"findings.severity"`
+	Causes     []string `ch:"findings.cause"`
+	Intended   []string `ch:"findings.intended"`
+	Parts      []uint8  `ch:"findings.part"`
+	accessColumns
+}
+
+type cellKey struct {
+	Site   string `ch:"site"`
+	Name   string `ch:"name"`
+	Key    uint64 `ch:"pattern_key"`
+	Listed bool   `ch:"listed"`
+	Fetch  uint64 `ch:"fetch_result"`
+	Render uint64 `ch:"render_result"`
+	Probe  uint64 `ch:"probe_result"`
+}
+
+func cellRowsOf(status statusRow, cells []aggregate.CellStatus) (rows []cellRow) {
+	seen := map[cellKey]bool{}
+	for _, c := range cells {
+		key := cellKey{status.Site, status.Name, c.Key, c.Listed, uint64(c.Fetch), uint64(c.Render), uint64(c.Probe)}
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		row := cellRow{cellKey: key, AsOf: status.AsOf, accessColumns: columnsOfAccess(c.Access)}
+		for _, f := range c.Findings {
+			row.IDs = append(row.IDs, f.Rule)
+			row.Statuses = append(row.Statuses, string(f.Status))
+			row.Severities = append(row.Severities, uint8(f.Severity))
+			row.Causes = append(row.Causes, f.Cause)
+			row.Intended = append(row.Intended, f.Intended)
+			row.Parts = append(row.Parts, uint8(f.Part))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

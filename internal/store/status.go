@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+)
+
+// ErrNoStatus means that no site with an inventory matches.
+var ErrNoStatus = errors.New("no such site")
+
+type statusRow struct {
+	Site     string `ch:"site"`
+	Name     string `ch:"name"`
+	RunID    string `ch:"run_id"`
+	AsOf     int64  `ch:"as_of"`
+	Variant  string `ch:"variant"`
+	Document string `ch:"document"`
+}
+
+func (row *statusRow) status() (*report.Status, error) {
+	status := &report.Status{}
+	if err := json.Unmarshal([]byte(row.Document), status); err != nil {
+		return nil, fmt.Errorf("the stored status of %s cannot be read: %w", row.Name, err)
+	}
+	return status, nil
+}
+
+// A Site is a row of the sites view.
+type Site struct {
+	Name      string    `ch:"name"`
+	PlainName string    `ch:"plain_name"`
+	Inventory string    `ch:"inventory"`
+	RunID     string    `ch:"run_id"`
+	AsOf      time.Time `ch:"as_of"`
+}
+
+// Site finds a site by its name, or else by the name or the id of one of its runs, or else by its host.
+// With neither a name nor a host it returns the site that was audited last. It returns ErrNoStatus if none matches.
+func (s *Store) Site(ctx context.Context, name, host string) (Site, error) {
+	const query = `
+		WITH name = $1 AS has_name,
+			inventory IN (SELECT inventory FROM run_log WHERE $1 IN (name, run_id)) AS has_run,
+			splitByChar(' ', inventory)[1] AS own_host
+		SELECT name, plain_name, inventory, run_id, as_of
+		FROM sites
+		WHERE $1 = '' OR has_name OR has_run OR own_host IN ($2, concat('www.', $2))
+		ORDER BY has_name DESC, has_run DESC, $1 != '' AND inventory = own_host DESC, as_of DESC, name
+		LIMIT 1`
+	sites, err := collect[Site](ctx, s.conn, query, name, host)
+	if err == nil && len(sites) == 0 {
+		err = ErrNoStatus
+	}
+	if err != nil {
+		return Site{}, err
+	}
+	return sites[0], nil
+}
+
+// Statuses returns a site's status after each of its last runs, the oldest first. The last is the current one.
+func (s *Store) Statuses(ctx context.Context, site Site, limit int) (statuses []*report.Status, err error) {
+	const query = `SELECT name, document FROM status_rows FINAL WHERE site = $1 AND name = $2 ORDER BY as_of DESC LIMIT $3`
+	err = scan(ctx, s.conn, func(row *statusRow) error {
+		status, err := row.status()
+		if err == nil {
+			status.Name = site.Name
+			statuses = append(statuses, status)
+		}
+		return err
+	}, query, site.Inventory, site.PlainName, limit)
+	if err == nil && len(statuses) == 0 {
+		err = ErrNoStatus
+	}
+	slices.Reverse(statuses)
+	return statuses, err
+}
