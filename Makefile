@@ -23,7 +23,7 @@ CONFORMANCE_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//g
 export CGO_ENABLED = 0
 
 .PHONY: build browser nginx test chaos bench race conformance fuzz tools lint generate golden dist
-.PHONY: bench-field bench-news bench-latency bench-scale bench-limits bench-dashboard bench-logs bench-robots
+.PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -63,6 +63,9 @@ bench-latency: browser
 
 bench-scale:
 	$(BENCH) -bench Scale $(BENCHFLAGS)
+
+bench-archive: browser
+	$(BENCH) -bench Archive $(BENCHFLAGS)
 
 bench-limits:
 	$(BENCH) -bench 'Limits|Growth' $(BENCHFLAGS)

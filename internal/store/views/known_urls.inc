@@ -1,6 +1,7 @@
 -- known has a row for each name and URL. The views of the inventory start with it.
 WITH known AS (
-    SELECT s.name AS name, s.plain_name AS plain_name, s.as_of AS judged_at, u.*, c.* EXCEPT (site, url)
+    SELECT s.name AS name, s.plain_name AS plain_name, s.as_of AS judged_at, u.site AS site, u.url AS url,
+        u.* EXCEPT (site, url), c.* EXCEPT (site, url)
     FROM (
         SELECT
             site, url,
