@@ -70,26 +70,40 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate
 }
 
 // AddWhatIsKnown adds to the results of the run's pages whether a sitemap lists them, and their history.
-// It is idempotent. It reads all the site's sitemap entries, so that reading the pages need not.
+// That takes reading all the site's sitemap entries, so it is done again only if the run has more pages or sitemaps.
 func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) error {
+	var found, done uint64
+	err := r.conn.QueryRow(ctx, `
+		SELECT countIf(stage IN ('eligibility', 'sitemap_file')), maxIf(precedence, stage = 'known')
+		FROM result_rows FINAL
+		WHERE run_id = $1`, r.key.RunID).Scan(&found, &done)
+	if err != nil || found == done {
+		return describe(err)
+	}
+	// A URL that is listed with other percent-escapes is listed alike.
 	const (
-		pages  = ` FROM result_rows WHERE run_id = $1 AND stage = 'eligibility'`
-		isPage = `sipHash128(url) IN (SELECT sipHash128(url)` + pages + `)`
-		plain  = `cityHash64(decodeURLComponent(url))`
+		pages = ` FROM result_rows WHERE run_id = $1 AND stage = 'eligibility'`
+		plain = `cityHash64(decodeURLComponent(url))`
 	)
-	return exec(ctx, r.conn, `
+	err = exec(ctx, r.conn, `
 		INSERT INTO result_rows (run_id, url, stage, precedence, result)
 		SELECT $1, url, 'history', toUInt64(checked_at), history
 		FROM check_rows
-		WHERE site = $2 AND checked_at < $3 AND history != '' AND `+isPage+`
+		WHERE site = $2 AND checked_at < $3 AND history != '' AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)
 		UNION ALL
-		SELECT $1, url, 'listed', 0, '' FROM sitemap_rows WHERE `+entriesOf("$1")+` AND `+isPage+`
-		UNION ALL
-		SELECT $1, url, 'listed_alike', 0, ''`+pages+` AND `+plain+` IN (
-			SELECT `+plain+`
+		SELECT $1, url, if(url = entry, 'listed', 'listed_alike'), 0, ''
+		FROM (
+			SELECT url AS entry, `+plain+` AS key
 			FROM sitemap_rows
-			WHERE `+entriesOf("$1")+` AND position(url, '%') > 0 AND `+plain+` IN (SELECT `+plain+pages+`)
-		)`, r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
+			WHERE `+entriesOf("$1")+` AND key IN (SELECT `+plain+pages+`)
+		) AS entries
+		JOIN (SELECT url, `+plain+` AS key`+pages+`) AS pages USING key
+		WHERE url = entry OR position(entry, '%') > 0`,
+		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
+	if err != nil {
+		return err
+	}
+	return insert(ctx, r.conn, "result_rows", []resultRow{{RunID: r.key.RunID, Stage: "known", Precedence: found}})
 }
 
 // maxPagesReadWhole is the largest run whose samples are picked from all its pages.
@@ -201,7 +215,7 @@ func (r RunRows) filesAndSitemaps(ctx context.Context, settings *pb.Settings) (a
 		SELECT result
 		FROM result_rows FINAL
 		PREWHERE NOT ` + isAboutPage + `
-		WHERE run_id = $1
+		WHERE run_id = $1 AND stage != 'known'
 		ORDER BY url, stage`
 	err := scan(ctx, r.conn, func(row *resultRow) error {
 		result, err := decodeResult(row.Result)

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
@@ -48,11 +49,21 @@ func decodeSiteHistory(encoded []byte) (*pb.SiteHistory, error) {
 	return result.SiteHistory, err
 }
 
-// newWalk opens a walk that adds what the run has found so far.
-func (r RunRows) newWalk(ctx context.Context, run inventory.Run, past Past) (*walk, error) {
-	run.ID, run.StartedAt = r.key.RunID, r.key.RunDate
-	w := &walk{conn: r.conn, site: inventory.SiteID(run.Settings), run: run, withRun: true, outsideSince: &past.LastRun}
-	return w, w.open(ctx, past.History)
+// newWalk returns a walk that adds what the run has found so far.
+func (r RunRows) newWalk(evidence aggregate.Evidence, past Past) *walk {
+	return &walk{
+		conn: r.conn,
+		site: inventory.SiteID(evidence.Settings),
+		run: inventory.Run{
+			ID:              r.key.RunID,
+			StartedAt:       r.key.RunDate,
+			Settings:        evidence.Settings,
+			Files:           evidence.Files,
+			SitemapsSkipped: evidence.SitemapsSkipped,
+		},
+		withRun:      true,
+		outsideSince: &past.LastRun,
+	}
 }
 
 // Planner offers every known URL to a planner. It changes nothing.
@@ -63,9 +74,9 @@ func (r RunRows) Planner(
 	if err != nil {
 		return nil, err
 	}
-	run := inventory.Run{Settings: settings, Files: evidence.Files, SitemapsSkipped: evidence.SitemapsSkipped}
-	w, err := r.newWalk(ctx, run, past)
-	if err != nil {
+	w := r.newWalk(evidence, past)
+	w.isForPlan = true
+	if err := w.open(ctx, past.History); err != nil {
 		return nil, err
 	}
 	planner := inventory.NewPlanner(options)

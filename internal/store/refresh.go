@@ -29,11 +29,14 @@ type siteRun struct {
 	history  *pb.SiteHistory
 	// report is nil until it is needed.
 	report *report.Report
+	// others is set only for the run that is being scored. It counts the known URLs that the run did not admit.
+	others *inventory.Census
 }
 
 // SaveStatus works out the status of a run's site, and adds it to the run's report. The run's checks must be stored.
-func (s *Store) SaveStatus(ctx context.Context, r *report.Report, settings *pb.Settings) (err error) {
-	r.Status, err = s.refresh(ctx, r.Run.Inventory, &siteRun{r.Run, settings, r.History, r}, false)
+func (s *Store) SaveStatus(ctx context.Context, r *report.Report, update *Update) (err error) {
+	current := &siteRun{r.Run, update.walk.run.Settings, r.History, r, update.others}
+	r.Status, err = s.refresh(ctx, r.Run.Inventory, current, false)
 	return err
 }
 
@@ -204,7 +207,12 @@ func (s *Store) census(
 		return nil, err
 	}
 	w.reader.Rekey = w.reader.Rekey || rekey
-	census := inventory.NewCensus(cmp.Or(current, latest).ID, time.Now(), latest.history.GetRotatedAt().AsTime())
+	w.run.ID = cmp.Or(current, latest).ID
+	census := inventory.NewCensus(w.run.ID, time.Now(), latest.history.GetRotatedAt().AsTime())
+	// The run has just counted all but its own pages.
+	if w.onlyAdmitted = current == latest && !w.reader.Rekey; w.onlyAdmitted {
+		census.Merge(current.others)
+	}
 	sources := rowBuffer[siteSourceRow]{conn: s.conn, table: "url_rows", size: 10 * rowsPerInsert}
 	err := w.each(ctx, func(e *inventory.Entry) (err error) {
 		if e.Known {
@@ -218,6 +226,7 @@ func (s *Store) census(
 	if err != nil {
 		return nil, err
 	}
+	census.Sort()
 	return census, sources.flush(ctx)
 }
 

@@ -25,9 +25,15 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 		return describe(err)
 	}
 	defer batch.Close()
-	for i := range rows {
-		if err := batch.AppendStruct(&rows[i]); err != nil {
-			return err
+	// The driver takes whole columns about three times as fast as structs.
+	all := reflect.ValueOf(rows)
+	for c, field := range fieldsOf[Row]() {
+		values := reflect.MakeSlice(reflect.SliceOf(field.Type), len(rows), len(rows))
+		for i := range rows {
+			values.Index(i).Set(all.Index(i).FieldByIndex(field.Index))
+		}
+		if err := batch.Column(c).Append(values.Interface()); err != nil {
+			return fmt.Errorf("%s.%s: %w", table, field.Tag.Get("ch"), err)
 		}
 	}
 	return describe(batch.Send())
@@ -60,13 +66,14 @@ func (b *rowBuffer[Row]) flush(ctx context.Context) error {
 
 // columnsOf lists the columns that a struct has fields for. An insert gives the other columns their defaults.
 func columnsOf[Row any]() string {
-	var names []string
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
-		if name := field.Tag.Get("ch"); name != "" {
-			names = append(names, "`"+name+"`")
-		}
-	}
-	return strings.Join(names, ", ")
+	quoted := func(field reflect.StructField) string { return "`" + field.Tag.Get("ch") + "`" }
+	return strings.Join(column(fieldsOf[Row](), quoted), ", ")
+}
+
+// fieldsOf returns the fields of a struct that are columns.
+func fieldsOf[Row any]() []reflect.StructField {
+	isNoColumn := func(field reflect.StructField) bool { return field.Tag.Get("ch") == "" }
+	return slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[Row]()), isNoColumn)
 }
 
 // scan streams a query's rows, which are structs with ch tags. The struct is reused for the next row.

@@ -27,7 +27,8 @@ type Update struct {
 
 	sources    rowBuffer[siteSourceRow]
 	lastChecks rowBuffer[lastCheckRow]
-	unfetched  *inventory.Census
+	// others counts all the known URLs that the run did not admit, and unfetched those that its report covers.
+	others, unfetched *inventory.Census
 	// skipped counts the URLs that the run found and did not admit, by reason.
 	skipped map[pb.SkipReason]uint64
 	// isPartial means that the run left out a known URL that it did not come across.
@@ -48,19 +49,20 @@ type lastCheckRow struct {
 // UpdateInventory adds the URLs that a run has found to its site's inventory, and removes those that have expired.
 // It completes the run's evidence with what is known of the URLs that the run did not admit. It is idempotent.
 func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Evidence, past Past) (*Update, error) {
-	run := inventory.Run{Settings: evidence.Settings, Files: evidence.Files, SitemapsSkipped: evidence.SitemapsSkipped}
-	var err error
-	if run.SawAllLinks, err = r.sawAllLinks(ctx, evidence.Settings); err != nil {
-		return nil, err
-	}
 	u := &Update{
 		rows:       r,
+		walk:       r.newWalk(*evidence, past),
+		others:     inventory.NewCensus(r.key.RunID, time.Now(), past.History.GetRotatedAt().AsTime()),
 		sources:    rowBuffer[siteSourceRow]{conn: r.conn, table: "url_rows", size: 10 * rowsPerInsert},
 		lastChecks: rowBuffer[lastCheckRow]{conn: r.conn, table: "last_checks", size: 10 * rowsPerInsert},
 		unfetched:  inventory.NewCensus("", r.key.RunDate, time.Time{}),
 		skipped:    map[pb.SkipReason]uint64{},
 	}
-	if u.walk, err = r.newWalk(ctx, run, past); err != nil {
+	var err error
+	if u.walk.run.SawAllLinks, err = r.sawAllLinks(ctx, evidence.Settings); err != nil {
+		return nil, err
+	}
+	if err := u.walk.open(ctx, past.History); err != nil {
 		return nil, err
 	}
 	evidence.History = past.History
@@ -110,6 +112,9 @@ func (u *Update) count(e *inventory.Entry, evidence *aggregate.Evidence) {
 		if e.Modified > evidence.NewestLastmod.UnixMilli() {
 			evidence.NewestLastmod = time.UnixMilli(e.Modified).UTC()
 		}
+	}
+	if e.Known && !e.Admitted && !e.Expired {
+		u.others.Add(e)
 	}
 	// A transient URL counts while the run sees a link to it.
 	isCurrent := !e.Transient || e.Skip != urlscope.Admissible

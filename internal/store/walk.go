@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,6 +33,10 @@ type walk struct {
 	run  inventory.Run
 	// withRun adds what the run has found. Otherwise that is taken to be stored already.
 	withRun bool
+	// isForPlan means that nothing is stored.
+	isForPlan bool
+	// onlyAdmitted leaves out all URLs but the run's own pages.
+	onlyAdmitted bool
 	// outsideSince, unless it is nil, adds the URLs from the logs and exports that were loaded after that time.
 	outsideSince *time.Time
 
@@ -52,7 +57,10 @@ func (w *walk) open(ctx context.Context, history *pb.SiteHistory) (err error) {
 		w.modelErr = w.learn(ctx, learner)
 		return learner.Model()
 	})
-	place := func(u weburl.URL) templates.Place { return model().Place(u, templates.Hints{}) }
+	var place inventory.Placer = func(u weburl.URL) templates.Place { return model().Place(u, templates.Hints{}) }
+	if w.isForPlan {
+		place = place.Roughly()
+	}
 	w.reader = inventory.NewReader(w.run, history, w.sitemaps, place)
 	return nil
 }
@@ -161,10 +169,13 @@ func (w *walk) outsideURLs(ctx context.Context) (*cursor[sightingRow], error) {
 
 // each calls visit for every URL that is stored or that the run has come across.
 func (w *walk) each(ctx context.Context, visit func(*inventory.Entry) error) error {
-	sources := newCursor[sourceRow](w.conn, `
-		SELECT `+columnsOf[sourceRow]()+` FROM url_rows FINAL WHERE site = $2 AND url >= $1 ORDER BY site, url`, w.site)
-	checks := newCursor[checkRow](w.conn, `
-		SELECT `+columnsOf[checkRow]()+` FROM check_rows FINAL WHERE site = $2 AND url >= $1 ORDER BY site, url`, w.site)
+	clauses, args := ` FINAL WHERE site = $2 AND url >= $1 ORDER BY site, url`, []any{w.site}
+	if w.onlyAdmitted {
+		const isAdmitted = ` PREWHERE cityHash64(url) IN (SELECT cityHash64(url) FROM last_checks WHERE run_id = $3) WHERE`
+		clauses, args = strings.Replace(clauses, " WHERE", isAdmitted, 1), append(args, w.run.ID)
+	}
+	sources := newCursor[sourceRow](w.conn, `SELECT `+columnsOf[sourceRow]()+` FROM url_rows`+clauses, args...)
+	checks := newCursor[checkRow](w.conn, `SELECT `+columnsOf[checkRow]()+` FROM check_rows`+clauses, args...)
 	seen, err := w.sightings(ctx)
 	if err != nil {
 		return err

@@ -20,6 +20,9 @@ func IsW3CDate(text string) bool {
 	return ok
 }
 
+// ParseW3CDate reads a date that IsW3CDate accepts.
+func ParseW3CDate(text string) (_ time.Time, ok bool) { return parseIn(w3cLayouts, text) }
+
 // ParseDate reads W3C dates and common near misses, and returns the zero time for anything else.
 func ParseDate(text string) time.Time {
 	if t, ok := parseIn(w3cLayouts, text); ok {
@@ -34,6 +37,10 @@ func ParseDate(text string) time.Time {
 
 func parseIn(layouts []string, text string) (time.Time, bool) {
 	for _, layout := range layouts {
+		// A failed attempt is slow, and many sitemaps have only dates.
+		if layout == time.RFC3339 && len(text) <= len(time.DateOnly) {
+			continue
+		}
 		if t, err := time.Parse(layout, text); err == nil {
 			return t.UTC(), true
 		}

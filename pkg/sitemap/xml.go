@@ -96,7 +96,9 @@ func (x *xmlReader) decode(strict bool) error {
 		case xml.StartElement:
 			err = x.start(t)
 		case xml.EndElement:
-			err = x.end(t.Name)
+			if err = x.end(t.Name); err == nil {
+				err = x.readPlainEntries()
+			}
 		case xml.CharData:
 			if x.entryDepth > 0 && len(x.text) < maxTokenBytes {
 				x.text = append(x.text, t...)

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -38,7 +40,6 @@ type Cell struct {
 
 // A Census counts a site's URLs into cells. Ten million URLs have a few thousand.
 type Census struct {
-	// Cells is in the order of their first URLs.
 	Cells []*Cell
 	// OldestCheck is zero if no URL has been checked.
 	OldestCheck time.Time
@@ -68,6 +69,10 @@ func (c *Census) Add(e *Entry) {
 	if e.IsChecked() {
 		c.addCheck(&key, e)
 	}
+	c.cellOf(key).add(1, e.URL)
+}
+
+func (c *Census) cellOf(key CellKey) *Cell {
 	// Neighbours in the order of URLs are often in one cell.
 	if c.last == nil || c.last.CellKey != key {
 		if c.last = c.byKey[key]; c.last == nil {
@@ -76,10 +81,36 @@ func (c *Census) Add(e *Entry) {
 			c.Cells = append(c.Cells, c.last)
 		}
 	}
-	c.last.Count++
-	if c.last.Count <= URLsPerCell {
-		c.last.URLs = append(c.last.URLs, e.URL)
+	return c.last
+}
+
+func (c *Cell) add(count int, urls ...string) {
+	c.Count += count
+	for _, url := range urls {
+		if len(c.URLs) < URLsPerCell || url < c.URLs[URLsPerCell-1] {
+			at, _ := slices.BinarySearch(c.URLs, url)
+			c.URLs = slices.Insert(c.URLs[:min(len(c.URLs), URLsPerCell-1)], at, url)
+		}
 	}
+}
+
+// Merge adds a census of other URLs. If that was taken before the last rotation, none of them is recent.
+func (c *Census) Merge(other *Census) {
+	for _, cell := range other.Cells {
+		key := cell.CellKey
+		if other.rotatedAt != c.rotatedAt {
+			key.Recent, key.RecentSample = false, false
+		}
+		c.cellOf(key).add(cell.Count, cell.URLs...)
+	}
+	if c.OldestCheck.IsZero() || !other.OldestCheck.IsZero() && other.OldestCheck.Before(c.OldestCheck) {
+		c.OldestCheck = other.OldestCheck
+	}
+}
+
+// Sort puts the cells in the order of their first URLs.
+func (c *Census) Sort() {
+	slices.SortFunc(c.Cells, func(a, b *Cell) int { return strings.Compare(a.URLs[0], b.URLs[0]) })
 }
 
 func (c *Census) addCheck(key *CellKey, e *Entry) {

@@ -19,7 +19,8 @@ const (
 	// minFixed lets a small budget have a control sample at all.
 	minFixed = 12
 	// maxEarlyTemplates is how many templates of a small plan get their control sample ahead of the largest sections.
-	maxEarlyTemplates = 5
+	maxEarlyTemplates     = 5
+	maxDisallowedExamples = 3
 )
 
 // ControlPages is the size of the control sample of a template, and of a section.
@@ -66,6 +67,8 @@ type Planner struct {
 	byTemplate       *shortlists[string]
 	bySection        *shortlists[[2]string]
 	byStratum        *shortlists[stratumKey]
+	// disallowed has an example for each pattern key, so that the run's own pages show what robots.txt blocks.
+	disallowed *shortlists[uint64]
 }
 
 type stratumKey struct {
@@ -85,6 +88,7 @@ func NewPlanner(options PlanOptions) *Planner {
 		byOrigin:    newShortlists[string](1),
 		byTemplate:  newShortlists[string](ControlPages),
 		bySection:   newShortlists[[2]string](ControlPages),
+		disallowed:  newShortlists[uint64](1),
 		byStratum:   newShortlists[stratumKey](1),
 	}
 	for _, url := range slices.Concat(options.Navigation, options.Baseline) {
@@ -108,13 +112,14 @@ func (p *Planner) Add(e *Entry) {
 	}
 	origin, path := splitURL(e.URL)
 	turn := rank{time: e.Attempt.At, hash: xxh3.HashStringSeed(path, rotationSeed)}
+	// This is the hash by which pages are picked for rendering and probing, so those are the same every run too.
+	control := rank{hash: xxh3.HashString(path)}
 	if e.Disallowed {
 		turn.tier = disallowed
 		p.rotation.offer(turn, c)
+		p.disallowed.offer(e.Key, origin, control, c)
 		return
 	}
-	// This is the hash by which pages are picked for rendering and probing, so those are the same every run too.
-	control := rank{hash: xxh3.HashString(path)}
 	p.byOrigin.offer(origin, origin, control, c)
 	if e.Listed || e.IsChecked() {
 		p.byTemplate.offer(e.Template, origin, control, c)
@@ -180,7 +185,8 @@ type Plan struct {
 	URLs []*pb.UrlDiscovered
 	// Fits means that the run has room for every known URL, so links need not compete with them.
 	Fits bool
-	// Left counts the known URLs that the plan leaves for later.
+	// Next holds the URLs that take whatever room links leave. Left counts the known URLs that are in neither list.
+	Next []*pb.UrlDiscovered
 	Left int
 }
 
@@ -209,7 +215,10 @@ func (p *Planner) Plan() Plan {
 	// One URL of each stratum comes first. A site with many strata must still leave room for a sample by size.
 	b.add(firstOfEach(p.byStratum.largestFirst()), pb.PlanReason_PLAN_REASON_ROTATION, (len(b.urls)+room)/2)
 	p.addRotation(b, room)
-	return Plan{URLs: b.urls, Fits: fits, Left: p.candidates - b.known}
+	first := len(b.urls)
+	b.accepts = acceptAll
+	p.addRotation(b, p.Size+links) // some may be admitted as links
+	return Plan{URLs: b.urls[:first], Next: b.urls[first:], Fits: fits, Left: p.candidates - b.known}
 }
 
 // Rest returns the plan for what is left of a run's budget: only the rotation.
@@ -229,12 +238,13 @@ func (p *Planner) namedAs(urls []string) (candidates []candidate) {
 // fixed returns the pages that are the same in every run, the most important first.
 func (p *Planner) fixed() []candidate {
 	byTemplate, bySection := p.byTemplate.largestFirst(), p.bySection.largestFirst()
-	navigation := p.namedAs(p.Navigation)
+	navigation, examples := p.namedAs(p.Navigation), firstOfEach(p.disallowed.largestFirst())
 	// Long menus must not push out the control samples.
 	early := min(len(navigation), p.Size*fixedPercent/300)
 	return slices.Concat(
 		slices.Concat(byTemplate[:min(len(byTemplate), 1)]...),
 		firstOfEach(p.byOrigin.largestFirst()),
+		examples[:min(len(examples), maxDisallowedExamples)],
 		navigation[:early],
 		slices.Concat(byTemplate[:min(len(byTemplate), max(maxEarlyTemplates, p.Size/200))]...),
 		slices.Concat(bySection...),
@@ -245,15 +255,16 @@ func (p *Planner) fixed() []candidate {
 // addRotation fills the plan up to a size with the URLs that were never requested, and then the longest ago.
 // Links can be endless, so on a site with sitemaps they take at most half, unless nothing else is left.
 func (p *Planner) addRotation(b *planBuilder, size int) {
-	rotation, unseen := p.rotation.sorted(), p.unseen.sorted()
+	rotation := p.rotation.sorted()
+	unseen := slices.DeleteFunc(slices.Clone(p.unseen.sorted()), func(c candidate) bool { return b.planned[c.url] })
 	early := len(unseen)
 	if p.listed > 0 {
 		early = min(early, max(0, size-len(b.urls))/2)
 	}
-	for i := range unseen[early:] {
-		unseen[early+i].time = p.Now.UnixMilli()
-	}
 	all := slices.Concat(rotation, unseen)
+	for i := len(rotation) + early; i < len(all); i++ {
+		all[i].time = p.Now.UnixMilli()
+	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return a.compare(b.rank) })
 	b.add(all, pb.PlanReason_PLAN_REASON_ROTATION, size)
 }
@@ -267,8 +278,10 @@ type planBuilder struct {
 }
 
 func newPlanBuilder() *planBuilder {
-	return &planBuilder{planned: map[string]bool{}, accepts: func(candidate) bool { return true }}
+	return &planBuilder{planned: map[string]bool{}, accepts: acceptAll}
 }
+
+func acceptAll(candidate) bool { return true }
 
 // add takes candidates until the plan has a size.
 func (b *planBuilder) add(candidates []candidate, reason pb.PlanReason, size int) {

@@ -82,9 +82,12 @@ func (s *SitemapStats) Add(u weburl.URL, entry sitemap.Entry, onSite bool) {
 }
 
 func (s *SitemapStats) addLastmod(entry sitemap.Entry) {
-	date := sitemap.ParseDate(entry.Lastmod)
+	date, isW3C := sitemap.ParseW3CDate(entry.Lastmod)
+	if !isW3C {
+		date = sitemap.ParseDate(entry.Lastmod)
+	}
 	// Generators write the Unix epoch, or earlier, when they have no date.
-	s.BadDate.addIf(!sitemap.IsW3CDate(entry.Lastmod) || date.Unix() <= 0, entry)
+	s.BadDate.addIf(!isW3C || date.Unix() <= 0, entry)
 	s.FutureDate.addIf(date.Sub(s.At) > timeZoneSlack, entry)
 	if entry.IsSitemap || date.Unix() <= 0 {
 		return

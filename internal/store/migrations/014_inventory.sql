@@ -166,6 +166,9 @@ ALTER TABLE run_log
     ADD COLUMN IF NOT EXISTS `site_scores.value`  Array(Nullable(Float64)),
     ADD COLUMN IF NOT EXISTS `site_scores.unread` Array(Float64);
 
+-- Ten million entries are compressed again at each merge, and the higher level saves little.
+ALTER TABLE sitemap_rows MODIFY COLUMN url CODEC(ZSTD(1)), MODIFY COLUMN modified CODEC(ZSTD(1));
+
 ALTER TABLE result_rows
     ADD COLUMN IF NOT EXISTS sample_cell UInt64 COMMENT 'Equal for pages that are alike when samples are picked',
     ADD COLUMN IF NOT EXISTS sample_rank UInt64;

@@ -46,8 +46,6 @@ type coordinator struct {
 	// state is the state whose step is being taken.
 	state   pb.RunState
 	planned planState
-	// pagesWithHistory is how many pages the run had when their history was last added.
-	pagesWithHistory uint64
 }
 
 // Run coordinates the run whenever this replica holds its lease, and enforces its deadline, until ctx is done.

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	"github.com/crawlsight/crawlsight/internal/store"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // This file decides which of a site's known URLs a run fetches, and when.
@@ -27,9 +28,11 @@ const (
 
 // planState is what a replica remembers of its last plan. Without it, it only plans once more.
 type planState struct {
-	// isComplete means that the plan left no known URL out, of those in that many sitemaps.
+	// next holds the URLs whose turn is next. isComplete means that no other known URL is left.
+	next       []*pb.UrlDiscovered
 	isComplete bool
-	sitemaps   uint64
+	// sitemaps is how many the run had then.
+	sitemaps uint64
 }
 
 func (c *coordinator) pageBudget() uint64 { return cmp.Or(c.run.Settings.Limits.Pages, math.MaxInt) }
@@ -96,7 +99,7 @@ func (c *coordinator) admitAll(ctx context.Context, plan inventory.Plan) error {
 		}
 	}
 	sitemaps, err := c.run.Sitemaps(ctx)
-	c.planned = planState{isComplete: plan.Left == 0 && err == nil, sitemaps: sitemaps.Admitted}
+	c.planned = planState{plan.Next, plan.Left == 0 && err == nil, sitemaps.Admitted}
 	return err
 }
 
@@ -138,6 +141,22 @@ func (c *coordinator) admitLinks(ctx context.Context, total uint64) error {
 	return c.run.Rows.DeferredLinks(ctx, c.run.Settings, room, c.admitter(ctx))
 }
 
+// admitNext fills some room with the URLs that the last plan had ready, and reports whether that has added any.
+// A link may have led to them already.
+func (c *coordinator) admitNext(ctx context.Context, room uint64) (added bool, err error) {
+	before, err := c.run.URLs(ctx)
+	now := before
+	for err == nil && now.Admitted < before.Admitted+room && len(c.planned.next) > 0 {
+		next := c.planned.next
+		n := min(len(next), urlsPerOffer, int(before.Admitted+room-now.Admitted))
+		if err = c.admitter(ctx)(next[:n]); err == nil {
+			c.planned.next = next[n:]
+			now, err = c.run.URLs(ctx)
+		}
+	}
+	return now.Admitted > before.Admitted, err
+}
+
 // admitRest gives what is left of the budget to the known URLs whose turn it is.
 func (c *coordinator) admitRest(ctx context.Context) error {
 	room, err := c.room(ctx, c.pageBudget())
@@ -146,8 +165,13 @@ func (c *coordinator) admitRest(ctx context.Context) error {
 	}
 	// A link to another of the site's hosts may have led to more sitemaps.
 	sitemaps, err := c.run.Sitemaps(ctx)
-	if err != nil || c.planned == (planState{true, sitemaps.Admitted}) {
+	if err != nil {
 		return err
+	}
+	if c.planned.sitemaps == sitemaps.Admitted {
+		if added, err := c.admitNext(ctx, room); added || err != nil || c.planned.isComplete {
+			return err
+		}
 	}
 	past, err := c.run.Rows.Past(ctx, c.run.Settings)
 	if err != nil {

@@ -90,15 +90,12 @@ func (c *coordinator) samplingInput(
 	ctx context.Context, purpose aggregate.Purpose, sampling pb.Sampling,
 ) (aggregate.Evidence, error) {
 	urls, err := c.run.URLs(ctx)
-	// Only the templates' samples depend on what earlier runs know, and that changes only with new pages.
-	if err == nil && purpose != aggregate.ForLinks && urls.Admitted != c.pagesWithHistory {
+	// Only the templates' samples depend on what earlier runs know.
+	if err == nil && purpose != aggregate.ForLinks {
 		err = c.run.Rows.AddWhatIsKnown(ctx, c.run.Settings)
 	}
 	if err != nil {
 		return aggregate.Evidence{}, err
-	}
-	if purpose != aggregate.ForLinks {
-		c.pagesWithHistory = urls.Admitted
 	}
 	return c.run.Rows.SamplingInput(ctx, c.run.Settings, urls.Admitted, sampling)
 }

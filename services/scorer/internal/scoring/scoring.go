@@ -57,7 +57,7 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 		return cancelledReport(ctx, run)
 	}
 	summary := report.NewRun(run.ID, run.StartedAt, run.Settings, report.Done)
-	result, err := judge(ctx, run, expected)
+	result, update, err := judge(ctx, run, expected)
 	if errors.Is(err, aggregate.ErrEvidence) {
 		summary.State, summary.Error = report.Failed, err.Error()
 		return &report.Report{Run: summary}, nil
@@ -83,7 +83,7 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 	if !run.Settings.ListOnly {
 		result.History.Pace = paceOf(run, expected.Distinct-summary.NotReached, summary.PastDeadline && isCutShort)
 	}
-	if err := run.Store.SaveStatus(ctx, result, run.Settings); err != nil {
+	if err := run.Store.SaveStatus(ctx, result, update); err != nil {
 		return nil, err
 	}
 	return result, joinLogs(ctx, run, result)
@@ -111,40 +111,40 @@ func cancelledReport(ctx context.Context, run *activerun.Run) (*report.Report, e
 }
 
 // judge stores the result for every page and file, and returns a report that lacks its run and its status.
-func judge(ctx context.Context, run *activerun.Run, expected store.Count) (*report.Report, error) {
+func judge(ctx context.Context, run *activerun.Run, expected store.Count) (*report.Report, *store.Update, error) {
 	stored, err := run.Rows.Count(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := requireComplete(stored, expected); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	evidence, err := run.Rows.Evidence(ctx, run.Settings)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	past, err := run.Rows.Past(ctx, run.Settings)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	update, err := run.Rows.UpdateInventory(ctx, &evidence, past)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	verdicts, checks := run.Rows.Verdicts(), run.Rows.Checks(run.Settings)
 	result, err := aggregate.Site(ctx, run.Rules, evidence, func(r aggregate.PageResult) error {
 		return cmp.Or(verdicts.Add(ctx, r), checks.Add(ctx, r))
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := cmp.Or(verdicts.Finish(ctx), checks.Flush(ctx)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if result.Readiness.Citability, err = aggregate.AssessArticles(ctx, run.Rows); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return result, update.Complete(ctx, result)
+	return result, update, update.Complete(ctx, result)
 }
 
 // requireComplete refuses a run that has lost results, since scoring the rest could be a false pass.
