@@ -103,6 +103,7 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 	)
 	queries := map[string]string{
 		"/site":             "?name=courier",
+		"/status":           "?name=courier",
 		"/runs/{run}/url":   "?url=/news/1",
 		"/runs/{run}/pages": "?crawler=PerplexityBot",
 	}
@@ -117,7 +118,7 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 			if err := compiler.MustCompile("api.json" + schema.Ref).Validate(value); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}
-			page := d.call(call{path: strings.Replace(address, "/sites", "/", 1)})
+			page := d.call(call{path: strings.NewReplacer("/sites", "/", "/status", "/site").Replace(address)})
 			equal(t, "the page "+path, slices.DeleteFunc(activeContent(page, s.URL), func(found string) bool {
 				isInternal := strings.Contains(found, " href=/") || strings.Contains(found, " href=#")
 				return isInternal || strings.Contains(found, "href=https://developers.google.com/")

@@ -154,7 +154,7 @@ func TestARunIsScoredOnThePagesFetchedByItsDeadline(t *testing.T) {
 	if !r.Run.PastDeadline || !r.Run.Truncated || r.Run.State != report.Done || r.Scores.Search.Pages != 10 {
 		t.Errorf("the run is %+v, with %d pages scored", r.Run, r.Scores.Search.Pages)
 	}
-	contains(t, u.run("report"), "stopped at its deadline", "1 not reached", "the run's deadline had passed")
+	contains(t, u.run("report"), "stopped at its deadline", "1 not reached", "the run's deadline left no time for it")
 	equal(t, "the view", u.sql("SELECT past_deadline FROM runs"), "true")
 }
 

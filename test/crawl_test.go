@@ -205,7 +205,7 @@ Sitemap: ~/map.xml`)
 	contains(t, u.run("report"), "--max-pages 0")
 }
 
-func TestABudgetGoesToTheNewestEntriesAndLeavesRoomForLinks(t *testing.T) {
+func TestASmallBudgetIsSharedByTheNewestEntriesOlderOnesAndLinks(t *testing.T) {
 	const dated = `
 -- /robots.txt
 Sitemap: ~/a.xml
@@ -223,16 +223,13 @@ Sitemap: ~/b.xml
 -- /
 `
 	u := newOperator(t)
-	for body, want := range map[string]string{
-		`<a href="/link/{1..9}">`: "16 17 18 19 20 21 22 23 /link/1",
-		testsite.Article:          "15 16 17 18 19 20 21 22 23",
-	} {
+	for body, links := range map[string]string{`<a href="/link/{1..9}">`: "1", testsite.Article: "0"} {
 		r := u.audit(newSite(t, dated+body).URL, "--max-pages", "10")
-		got := u.sql(`SELECT replaceOne(path(url), '/day/', '')
+		equal(t, "all pages, the newest, whether any is old, and links", u.sql(`
+			SELECT count(), countIf(path(url) = '/day/23'), countIf(path(url) BETWEEN '/day/10' AND '/day/14') > 0,
+				countIf(path(url) LIKE '/link/%')
 			FROM pages
-			WHERE path(url) != '/' AND run_id = '` + r.Run.ID + `'
-			ORDER BY url`)
-		equal(t, "fetched", got, strings.Fields(want)...)
+			WHERE run_id = '`+r.Run.ID+`'`), "10 1 1 "+links)
 	}
 }
 

@@ -30,7 +30,7 @@ func TestAPresetShowsItsEffectAndThenWrites(t *testing.T) {
 		"User-agent: CCBot\r\nDisallow: /"
 	u := newOperator(t)
 	s := newSite(t, articles+"-- /robots.txt\n"+robots)
-	run := u.runHistory().addWithPages(s).Run.ID
+	run := u.audit(s.URL).Run.ID
 	u.env = append(u.env, "CRAWLSIGHT_WRITE=true")
 	file := u.write("robots.txt", robots)
 

@@ -89,9 +89,14 @@ func newUser(t *testing.T) *user {
 // newOperator returns a user of an external broker and database, which avoids starting an engine.
 func newOperator(t *testing.T) *user {
 	u := newUser(t)
-	u.dsn = testdb.EmptyDatabase(t)
-	u.env = append(u.env, "CRAWLSIGHT_NATS="+testbus.Broker(t).ClientURL(), "CRAWLSIGHT_CLICKHOUSE="+u.dsn)
+	u.env = append(u.env, "CRAWLSIGHT_NATS="+testbus.Broker(t).ClientURL())
+	u.useEmptyDatabase()
 	return u
+}
+
+func (u *user) useEmptyDatabase() {
+	u.dsn, u.db = testdb.EmptyDatabase(u.t), nil
+	u.env = append(u.env, "CRAWLSIGHT_CLICKHOUSE="+u.dsn)
 }
 
 // withBrowser turns rendering on, and keeps the browser's profile in the user's own folder.

@@ -63,9 +63,9 @@ Sitemap: ~/s.txt
 		if err != nil {
 			t.Fatal(err)
 		}
-		// The home page, 16 entries, and their 16 targets, of which three fit in the budget.
+		// The home page, 17 entries, and their 17 targets, of which two fit in the budget.
 		requests := len(s.Requests("/old/")) + len(s.Requests("/new/"))
 		summary := fmt.Sprintf("%s %d %d", r.Run.State, r.Run.Pages, requests)
-		equal(t, "the run and its requests", []string{summary}, "done 33 32")
+		equal(t, "the run and its requests", []string{summary}, "done 35 34")
 	}
 }

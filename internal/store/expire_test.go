@@ -68,11 +68,12 @@ func TestExpiryLeavesNothingOfARunInAnyTable(t *testing.T) {
 		t.Errorf("deleted %v: %v", ids, err)
 	}
 
-	// Only older versions wrote to file_log.
+	// Only older versions wrote to file_log. check_rows belongs to the inventory.
 	tables := testdb.SQL(t, db, `
 		SELECT table
 		FROM system.columns
-		WHERE database = currentDatabase() AND name = 'run_id' AND table != 'file_log' AND NOT (`+inViews+`)`)
+		WHERE database = currentDatabase() AND name = 'run_id' AND table NOT IN ('file_log', 'check_rows')
+			AND NOT (`+inViews+`)`)
 	for table := range strings.FieldsSeq(tables) {
 		runs := strings.Fields(testdb.SQL(t, db, "SELECT DISTINCT run_id FROM "+table+" ORDER BY run_id"))
 		if fmt.Sprint(runs) != "[latest new spared]" {

@@ -46,15 +46,12 @@ func TestALargeRunIsReadInLittleMemory(t *testing.T) {
 
 	ctx := store.Streaming(t.Context())
 	rows = db.Run("run", started)
-	if err := rows.UnfetchedSitemapEntries(ctx, pages, func(found []*pb.UrlDiscovered) error {
-		t.Errorf("%s was fetched", found[0].Url)
-		return nil
-	}); err != nil {
-		t.Fatal(err)
-	}
 	evidence, err := rows.Evidence(ctx, testenv.Settings("https://example.com/"))
 	if err != nil {
 		t.Fatal(err)
+	}
+	if _, err := rows.UpdateInventory(ctx, &evidence, store.Past{}); err != nil || len(evidence.Unfetched) > 0 {
+		t.Fatalf("%d groups of URLs were not fetched, %v", len(evidence.Unfetched), err)
 	}
 	listed := 0
 	if err := evidence.Pages(func(page *aggregate.Page) error {

@@ -21,17 +21,28 @@ func (s *Store) fillResultRows(ctx context.Context) error {
 	if err := s.conn.QueryRow(ctx, "SELECT count() FROM run_log").Scan(&runs); err != nil || runs == 0 {
 		return err
 	}
-	results := rowBuffer[resultRow]{conn: s.conn, table: "result_rows"}
+	// A resultRow also has the columns that later migrations add.
+	type rowAt12 struct {
+		RunID      string   `ch:"run_id"`
+		URL        string   `ch:"url"`
+		Stage      string   `ch:"stage"`
+		Precedence uint64   `ch:"precedence"`
+		IsRedirect bool     `ch:"is_redirect"`
+		PointsTo   string   `ch:"points_to"`
+		Licenses   []string `ch:"licenses"`
+		Result     []byte   `ch:"result"`
+	}
+	results := rowBuffer[rowAt12]{conn: s.conn, table: "result_rows"}
 	err := scan(Streaming(ctx), s.conn, func(old *oldStageRow) error {
 		result, err := old.result()
 		if err != nil {
 			return err
 		}
-		row, err := newResultRow(old.RunID, result)
+		r, err := newResultRow(old.RunID, result)
 		if err != nil {
 			return err
 		}
-		return results.add(ctx, row)
+		return results.add(ctx, rowAt12{r.RunID, r.URL, r.Stage, r.Precedence, r.IsRedirect, r.PointsTo, r.Licenses, r.Result})
 	}, `
 		WITH unfinished AS (SELECT run_id FROM run_log FINAL WHERE state IN ('crawling', 'interrupted'))
 		SELECT * EXCEPT file_key

@@ -212,14 +212,16 @@ func TestTwoRunsOfASite(t *testing.T) {
 	}
 
 	var changed [][2]pageclass.ID
-	mustSucceed(t, db.Pairs(ctx, before.Run, after.Run, func(p store.Pair) error {
+	runs := store.RunPair{Before: before.Run, After: after.Run}
+	pairs, err := db.Pairs(ctx, runs)
+	mustSucceed(t, err)
+	for _, p := range pairs {
 		if p.After == page.Class && p.Before != 0 {
 			changed = append(changed, [2]pageclass.ID{p.Before, p.After})
 		}
-		return nil
-	}))
+	}
 	var urls []string
-	err = db.PairedPages(ctx, before.Run, after.Run, changed, store.URLRange{}, func(p store.Pair) error {
+	err = db.PairedPages(ctx, runs, changed, store.URLRange{}, func(p store.Pair) error {
 		urls = append(urls, p.URLs...)
 		return nil
 	})

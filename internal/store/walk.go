@@ -81,8 +81,8 @@ func (w *walk) learn(ctx context.Context, learner *templates.Learner) error {
 	}, `
 		SELECT result
 		FROM result_rows
-		WHERE run_id = $1 AND stage = 'eligibility' AND url IN (
-			SELECT url
+		PREWHERE run_id = $1 AND stage = 'eligibility' AND cityHash64(url) IN (
+			SELECT cityHash64(url)
 			FROM result_rows
 			WHERE run_id = $1 AND stage = 'eligibility'
 			ORDER BY sample_rank

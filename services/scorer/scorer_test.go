@@ -69,7 +69,7 @@ func whileOpen(t *testing.T, b *bus.Bus, work func(context.Context, *bus.Run) er
 
 func awaitSitemapEntry(t *testing.T, db *store.Store, url string) {
 	t.Helper()
-	query := "SELECT count() > 0 FROM sitemap_entries WHERE url = '" + url + "'"
+	query := "SELECT count() > 0 FROM sitemap_rows WHERE url = '" + url + "'"
 	testenv.Await(t, "the row for "+url, func() bool { return testdb.SQL(t, db, query) == "1" })
 }
 

@@ -62,7 +62,7 @@ func evaluate(t *testing.T, expect []*pb.Expectation, sections ...section) *repo
 		}
 		return nil
 	}
-	evidence := aggregate.Evidence{Settings: settings, SitemapURLs: 1, Pages: pages}
+	evidence := aggregate.Evidence{Settings: settings, HasSitemapURLs: true, SitemapURLs: 1, Pages: pages}
 	r, err := aggregate.Site(t.Context(), builtin.Rules(), evidence, func(aggregate.PageResult) error { return nil })
 	if err != nil {
 		t.Fatal(err)

@@ -82,7 +82,7 @@ func (s *sampledSite) evidence() aggregate.Evidence {
 		}
 		return nil
 	}
-	return aggregate.Evidence{Settings: s.settings, SitemapURLs: 1, Pages: pages}
+	return aggregate.Evidence{Settings: s.settings, HasSitemapURLs: true, SitemapURLs: 1, Pages: pages}
 }
 
 func (s *sampledSite) pick(purpose aggregate.Purpose) (urls []string) {

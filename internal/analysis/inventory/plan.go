@@ -199,11 +199,12 @@ func (p *Planner) Plan() Plan {
 		// An unlisted URL waits until the links have run out, which shows whether any still leads to it.
 		b.accepts = func(c candidate) bool { return c.source == pb.Source_SOURCE_SITEMAP }
 	}
-	room, others := p.Size-links, p.Size/2-links
+	const startPage = 1
+	room, others := p.Size-links-startPage, p.Size/2-links-startPage
 	if !fits && p.BaselineIsNamed {
 		b.add(p.namedAs(p.Baseline), pb.PlanReason_PLAN_REASON_UNSPECIFIED, p.Size)
 	}
-	fixed := min(max(p.Size*fixedPercent/100, minFixed), others)
+	fixed := min(max(p.Size*fixedPercent/100, minFixed), others-min(p.changed.Len(), (others+2)/3))
 	b.add(p.fixed(), pb.PlanReason_PLAN_REASON_UNSPECIFIED, len(b.urls)+min(fixed, room-len(b.urls)))
 	// Open failures keep half of their share even on a busy news day.
 	failures := min(p.failing.Len(), p.Size*failingPercent/200)

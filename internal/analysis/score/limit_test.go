@@ -40,7 +40,7 @@ func anySite(t *rapid.T) []sitePage {
 func scoreOf(pages []sitePage) score.Score {
 	site := score.AI.Site()
 	for _, p := range pages {
-		site.Add(p.role, p.page, p.last)
+		site.Add(p.role, p.page, p.last, score.One)
 	}
 	return site.Score()
 }

@@ -26,7 +26,7 @@ func siteOf(axis score.Axis, environment string, pages ...[]score.Finding) score
 	site := axis.Site()
 	for i, findings := range pages {
 		role := score.Role{URL: fmt.Sprint(i), Weight: float64(max(1, 3-i))}
-		site.Add(role, axis.Page(findings, environment), score.Page{})
+		site.Add(role, axis.Page(findings, environment), score.Page{}, score.One)
 	}
 	return site.Score()
 }
