@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/internal/testenv/archive"
 )
 
 func TestChaosTwentyThousandPagesUnderConstantKills(t *testing.T) {
@@ -119,5 +120,25 @@ Sitemap: ~/s.txt
 	t.Logf("one fetcher: %s; four: %s; %.2f times as fast", one, four, one.Seconds()/four.Seconds())
 	if one.Seconds() < 3.5*four.Seconds() {
 		t.Fail()
+	}
+}
+
+func TestChaosEveryURLIsFetchedWithinFortyNightsWithoutAnAlert(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 20_000)
+	s.Noindex = func(a archive.Article) bool { return a.Published.Year() == 2024 || a.Number%501 == 0 }
+	s.Status = func(a archive.Article) int { return map[int]int{7: http.StatusNotFound}[a.Number%700] }
+	file := u.write("sites.yaml", "max_pages: 1000\nsites: ["+s.URL+"]")
+	isWaiting := func(a archive.Article) bool { return s.Requests(a.Path()) == 0 }
+	nights := 0
+	for ; s.Count(isWaiting) > 0 && nights < 40; nights++ {
+		if alerts := u.night(file); nights > 0 {
+			equal(t, fmt.Sprint("the alerts of night ", nights+1), alerts)
+		}
+	}
+	t.Logf("it took %d nights", nights)
+	hidden := s.Count(func(a archive.Article) bool { return s.Noindex(a) && s.Status(a) == 0 })
+	status := u.status()
+	if g := siteGroup(status, "M2.index.noindex"); status.Waiting > 0 || g.Pages != hidden || !g.Estimate.IsExact() {
+		t.Errorf("%d URLs are waiting, and %d have a noindex: %+v", status.Waiting, hidden, g)
 	}
 }

@@ -178,6 +178,11 @@ func TestKeepRemovesOldRunsAndLeavesTheInventoryWhole(t *testing.T) {
 	equal(t, "runs, their entries, the stored entries and the listed URLs", u.sql(`SELECT
 		(SELECT count() FROM runs), (SELECT count() FROM sitemap_entries), (SELECT count() FROM sitemap_rows),
 		(SELECT countIf(listed) FROM site_urls)`), "1 400 400 400")
+	equal(t, "runs in the tables of the inventory", u.sql(`SELECT uniq(run_id)
+		FROM (
+			SELECT run_id FROM last_checks UNION ALL SELECT run_id FROM status_rows UNION ALL
+			SELECT run_id FROM unchanged_sitemaps UNION ALL SELECT run_id FROM unfetched_rows
+		)`), "1")
 	if status := u.status(); status.Checked < checked+50 {
 		t.Errorf("%d URLs were checked after one night and %d after three", checked, status.Checked)
 	}

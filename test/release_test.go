@@ -68,6 +68,11 @@ func TestTheDataFolderOfEveryReleaseOpensWithoutLoss(t *testing.T) {
 				contains(t, d.call(call{path: "/runs/" + latest + page}), "courier")
 			}
 			contains(t, d.call(call{path: "/"}), "open alert")
+			equal(t, "the inventory's pages", u.sql("SELECT url, status FROM site_urls WHERE name = 'courier' ORDER BY url"),
+				u.sql("SELECT url, if(outcome = 'walled', 0, status) FROM pages WHERE run_id = '"+latest+"' ORDER BY url")...)
+			const failures = "SELECT url, id FROM %s AND status = 'fail' AND id NOT LIKE 'GEO%%' ORDER BY ALL"
+			equal(t, "its failures", u.sql(fmt.Sprintf(failures, "site_findings WHERE name = 'courier'")),
+				u.sql(fmt.Sprintf(failures, "findings WHERE run_id = '"+latest+"'"))...)
 			u.run("cancel", u.sql("SELECT run_id FROM runs WHERE state = 'interrupted'")[0])
 			u.audit(newSite(t, articles).URL)
 			equal(t, "runs", u.sql("SELECT state FROM runs ORDER BY run_id"), "done", "done", "cancelled", "done")
@@ -208,7 +213,9 @@ func TestAnUnfinishedRunOfAReleaseScoresTheSameAfterMigration(t *testing.T) {
 	settings.StartUrl, settings.NamedUrl = want.Run.StartURL, want.Run.StartURL
 	settings.Render = pb.Sampling_SAMPLING_SAMPLE
 	settings.UaDiff = pb.Sampling_SAMPLING_SAMPLE
-	evidence := must(db.Run(want.Run.ID, want.Run.StartedAt).Evidence(ctx, settings))
+	rows := db.Run(want.Run.ID, want.Run.StartedAt)
+	evidence := must(rows.Evidence(ctx, settings))
+	must(rows.UpdateInventory(ctx, &evidence, store.Past{}))
 	isNewer := func(r *rules.Rule) bool { return !slices.Contains(want.Rules, r.ID) }
 	released := rules.NewRegistry(slices.DeleteFunc(builtin.Rules().All(), isNewer))
 	got := must(aggregate.Site(ctx, released, evidence, func(aggregate.PageResult) error { return nil }))

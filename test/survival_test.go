@@ -12,7 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/testenv"
 	"github.com/crawlsight/crawlsight/internal/testenv/testsite"
 )
@@ -103,6 +106,9 @@ func (k killTest) run(t *testing.T) {
 	}
 
 	baselineRequests := len(s.Requests("/"))
+	wantRun, wantInventory := u.runChecksums(baseline.Run.ID), u.inventoryChecksums()
+	// The second run must build the inventory by itself.
+	u.forgetSites()
 	audit := u.start(append(args, "--rate", strconv.Itoa(k.rate))...)
 	done := make(chan struct{})
 	go func() {
@@ -117,7 +123,8 @@ func (k killTest) run(t *testing.T) {
 		baseline.Run.FinishedAt.Sub(baseline.Run.StartedAt), kills, disturbed.Run.FinishedAt.Sub(disturbed.Run.StartedAt),
 		len(s.Requests("/"))-2*baselineRequests)
 
-	equal(t, "the content", u.runChecksums(disturbed.Run.ID), u.runChecksums(baseline.Run.ID)...)
+	equal(t, "the content", u.runChecksums(disturbed.Run.ID), wantRun...)
+	equal(t, "the inventory", u.inventoryChecksums(), wantInventory...)
 	equal(t, "problems", problems(disturbed), problems(baseline)...)
 	equal(t, "pages that are there twice", u.sql("SELECT count() - uniqExact(run_id, url) FROM pages"), "0")
 	if total := totalKills(kills); total < k.minKills {
@@ -128,6 +135,17 @@ func (k killTest) run(t *testing.T) {
 			_, usage := node.get("/jsz")
 			return strings.Contains(usage, `"streams": 4,`)
 		})
+	}
+}
+
+// forgetSites empties the tables of the runs and of the inventories.
+func (u *user) forgetSites() {
+	conn := must(clickhouse.Open(must(store.ParseDSN(u.dsn))))
+	defer conn.Close()
+	for _, table := range strings.Fields("run_log url_rows check_rows check_results sitemap_files status_rows cell_rows") {
+		if err := conn.Exec(u.t.Context(), "TRUNCATE TABLE "+table); err != nil {
+			u.t.Fatal(err)
+		}
 	}
 }
 

@@ -68,12 +68,12 @@ func TestExpiryLeavesNothingOfARunInAnyTable(t *testing.T) {
 		t.Errorf("deleted %v: %v", ids, err)
 	}
 
-	// Only older versions wrote to file_log. check_rows belongs to the inventory.
+	// Only older versions wrote to file_log. An end-to-end test covers the tables that need an inventory.
 	tables := testdb.SQL(t, db, `
 		SELECT table
 		FROM system.columns
-		WHERE database = currentDatabase() AND name = 'run_id' AND table NOT IN ('file_log', 'check_rows')
-			AND NOT (`+inViews+`)`)
+		WHERE database = currentDatabase() AND name = 'run_id' AND NOT (`+inViews+`)
+			AND table NOT IN ('file_log', 'check_rows', 'last_checks', 'status_rows', 'unchanged_sitemaps', 'unfetched_rows')`)
 	for table := range strings.FieldsSeq(tables) {
 		runs := strings.Fields(testdb.SQL(t, db, "SELECT DISTINCT run_id FROM "+table+" ORDER BY run_id"))
 		if fmt.Sprint(runs) != "[latest new spared]" {

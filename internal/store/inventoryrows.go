@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -26,10 +27,15 @@ type sourceRow struct {
 	FirstSeen int64  `ch:"first_seen"`
 	Modified  int64  `ch:"modified"`
 	Key       uint64 `ch:"pattern_key"`
-	Kind      string `ch:"kind"`
-	Template  string `ch:"template"`
-	Section   string `ch:"section"`
 	Year      uint16 `ch:"year"`
+	Place     string `ch:"place"`
+}
+
+// place relies on only a section having spaces. The others are made from URLs.
+func (row *sourceRow) place() templates.Place {
+	kind, rest, _ := strings.Cut(row.Place, " ")
+	template, section, _ := strings.Cut(rest, " ")
+	return templates.Place{Kind: templates.Kind(kind), Template: template, Section: section}
 }
 
 func (row sourceRow) url() string { return row.URL }
@@ -42,10 +48,7 @@ func (row *sourceRow) source() inventory.Source {
 		FirstSeen: row.FirstSeen,
 		Modified:  row.Modified,
 		Key:       row.Key,
-		Stratum: inventory.Stratum{
-			Place: templates.Place{Kind: templates.Kind(row.Kind), Template: row.Template, Section: row.Section},
-			Year:  row.Year,
-		},
+		Stratum:   inventory.Stratum{Place: row.place(), Year: row.Year},
 	}
 	if row.Sitemap == "" {
 		source.FoundBy = enum.Sources.Value(row.FoundBy)
@@ -58,24 +61,44 @@ type siteSourceRow struct {
 	sourceRow
 }
 
-func newSourceRow(site, url string, s inventory.Source) siteSourceRow {
-	row := siteSourceRow{site, sourceRow{
-		URL:       url,
-		Sitemap:   s.Sitemap,
-		Referrer:  s.Referrer,
-		SeenAt:    s.SeenAt,
-		FirstSeen: s.FirstSeen,
-		Modified:  s.Modified,
-		Key:       s.Key,
-		Kind:      string(s.Kind),
-		Template:  s.Template,
-		Section:   s.Section,
-		Year:      s.Year,
-	}}
-	if s.Sitemap == "" {
-		row.FoundBy = enum.Sources.Name(s.FoundBy)
+// A sourceWriter stores the sources of one site's URLs. Its user calls flush after the last.
+type sourceWriter struct {
+	rowBuffer[siteSourceRow]
+	site string
+	// Neighbours in the order of URLs are often in one place.
+	lastPlace templates.Place
+	placeText string
+}
+
+func newSourceWriter(conn driver.Conn, site string) *sourceWriter {
+	rows := rowBuffer[siteSourceRow]{conn: conn, table: "url_rows", size: 10 * rowsPerInsert}
+	return &sourceWriter{rowBuffer: rows, site: site}
+}
+
+func (w *sourceWriter) addChanged(ctx context.Context, e *inventory.Entry) error {
+	for _, s := range e.Changed {
+		if s.Place != w.lastPlace {
+			w.lastPlace, w.placeText = s.Place, string(s.Kind)+" "+s.Template+" "+s.Section
+		}
+		row := sourceRow{
+			URL:       e.URL,
+			Sitemap:   s.Sitemap,
+			Referrer:  s.Referrer,
+			SeenAt:    s.SeenAt,
+			FirstSeen: s.FirstSeen,
+			Modified:  s.Modified,
+			Key:       s.Key,
+			Year:      s.Year,
+			Place:     w.placeText,
+		}
+		if s.Sitemap == "" {
+			row.FoundBy = enum.Sources.Name(s.FoundBy)
+		}
+		if err := w.add(ctx, siteSourceRow{w.site, row}); err != nil {
+			return err
+		}
 	}
-	return row
+	return nil
 }
 
 // A checkRow has the columns of check_rows that are read for every URL.

@@ -75,7 +75,6 @@ func (r RunRows) Planner(
 		return nil, err
 	}
 	w := r.newWalk(evidence, past)
-	w.isForPlan = true
 	if err := w.open(ctx, past.History); err != nil {
 		return nil, err
 	}

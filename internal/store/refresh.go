@@ -213,15 +213,12 @@ func (s *Store) census(
 	if w.onlyAdmitted = current == latest && !w.reader.Rekey; w.onlyAdmitted {
 		census.Merge(current.others)
 	}
-	sources := rowBuffer[siteSourceRow]{conn: s.conn, table: "url_rows", size: 10 * rowsPerInsert}
-	err := w.each(ctx, func(e *inventory.Entry) (err error) {
+	sources := newSourceWriter(s.conn, site)
+	err := w.each(ctx, func(e *inventory.Entry) error {
 		if e.Known {
 			census.Add(e)
 		}
-		for _, source := range e.Changed {
-			err = cmp.Or(err, sources.add(ctx, newSourceRow(site, e.URL, source)))
-		}
-		return err
+		return sources.addChanged(ctx, e)
 	})
 	if err != nil {
 		return nil, err

@@ -19,7 +19,8 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 		return nil
 	}
 	// The rows are already batched, so the server's insert buffer would only add a delay.
-	ctx = withSettings(ctx, clickhouse.Settings{"async_insert": 0})
+	// Every reader expects repeated rows, so looking for them in each batch would only take time.
+	ctx = withSettings(ctx, clickhouse.Settings{"async_insert": 0, "optimize_on_insert": 0})
 	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+table+" ("+columnsOf[Row]()+")")
 	if err != nil {
 		return describe(err)

@@ -34,11 +34,16 @@ func (s *Store) Run(id string, startedAt time.Time) RunRows {
 
 // Insert stores messages from findings.emitted. Storing a message again changes nothing.
 func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) error {
-	results := 0
+	results, entries := 0, 0
 	for _, m := range messages {
 		results += len(m.Results)
+		entries += len(m.SitemapEntries)
 	}
-	b := batch{stages: make([]stageRow, 0, results), results: make([]resultRow, 0, results)}
+	b := batch{
+		stages:  make([]stageRow, 0, results),
+		results: make([]resultRow, 0, results),
+		entries: make([]sitemapRow, 0, entries),
+	}
 	for _, m := range messages {
 		for _, result := range m.Results {
 			if err := r.add(&b, result); err != nil {

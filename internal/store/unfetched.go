@@ -119,7 +119,7 @@ func (u *UnfetchedURLs) Next(ctx context.Context, before string) (_ Pair, found 
 		}
 		key := unfetchedKey{IsNew: true}
 		for _, row := range u.sources.take(url) {
-			key.Key, key.Template, key.Section = row.Key, row.Template, row.Section
+			key.Key, key.Template, key.Section = row.Key, row.place().Template, row.place().Section
 			key.Listed = key.Listed || u.sitemaps.Lists(row.source())
 			key.IsNew = key.IsNew && row.FirstSeen >= u.startedAt
 		}

@@ -25,7 +25,7 @@ type Update struct {
 	rows RunRows
 	walk *walk
 
-	sources    rowBuffer[siteSourceRow]
+	sources    *sourceWriter
 	lastChecks rowBuffer[lastCheckRow]
 	// others counts all the known URLs that the run did not admit, and unfetched those that its report covers.
 	others, unfetched *inventory.Census
@@ -53,7 +53,7 @@ func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Eviden
 		rows:       r,
 		walk:       r.newWalk(*evidence, past),
 		others:     inventory.NewCensus(r.key.RunID, time.Now(), past.History.GetRotatedAt().AsTime()),
-		sources:    rowBuffer[siteSourceRow]{conn: r.conn, table: "url_rows", size: 10 * rowsPerInsert},
+		sources:    newSourceWriter(r.conn, inventory.SiteID(evidence.Settings)),
 		lastChecks: rowBuffer[lastCheckRow]{conn: r.conn, table: "last_checks", size: 10 * rowsPerInsert},
 		unfetched:  inventory.NewCensus("", r.key.RunDate, time.Time{}),
 		skipped:    map[pb.SkipReason]uint64{},
@@ -132,10 +132,8 @@ func (u *Update) store(ctx context.Context, e *inventory.Entry) error {
 	}
 	u.known++
 	u.stale += e.Stale
-	for _, source := range e.Changed {
-		if err := u.sources.add(ctx, newSourceRow(u.walk.site, e.URL, source)); err != nil {
-			return err
-		}
+	if err := u.sources.addChanged(ctx, e); err != nil {
+		return err
 	}
 	// If scoring is repeated, the run's own checks have replaced those that its first attempt saw.
 	if !e.Admitted || e.Attempt.RunID == u.rows.key.RunID {

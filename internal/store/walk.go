@@ -33,8 +33,6 @@ type walk struct {
 	run  inventory.Run
 	// withRun adds what the run has found. Otherwise that is taken to be stored already.
 	withRun bool
-	// isForPlan means that nothing is stored.
-	isForPlan bool
 	// onlyAdmitted leaves out all URLs but the run's own pages.
 	onlyAdmitted bool
 	// outsideSince, unless it is nil, adds the URLs from the logs and exports that were loaded after that time.
@@ -51,16 +49,13 @@ func (w *walk) open(ctx context.Context, history *pb.SiteHistory) (err error) {
 	if w.sitemaps, err = readSitemaps(ctx, w.conn, w.site); err != nil {
 		return err
 	}
-	model := sync.OnceValue(func() *templates.Model {
+	placer := sync.OnceValue(func() *templates.Placer {
 		start, _ := weburl.Parse(w.run.Settings.StartUrl) // it was written from a weburl.URL
 		learner := templates.NewLearner(start.Host)
 		w.modelErr = w.learn(ctx, learner)
-		return learner.Model()
+		return &templates.Placer{Model: learner.Model()}
 	})
-	var place inventory.Placer = func(u weburl.URL) templates.Place { return model().Place(u, templates.Hints{}) }
-	if w.isForPlan {
-		place = place.Roughly()
-	}
+	place := func(u weburl.URL) templates.Place { return placer().Place(u) }
 	w.reader = inventory.NewReader(w.run, history, w.sitemaps, place)
 	return nil
 }

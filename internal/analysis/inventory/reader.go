@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
@@ -58,7 +59,7 @@ type Reader struct {
 
 	run       Run
 	startedAt int64
-	place     Placer
+	place     func(weburl.URL) templates.Place
 	keys      *Patterns
 	// scope is the run's. siteScope has all the site's hosts.
 	scope, siteScope urlscope.Scope
@@ -81,7 +82,9 @@ type keyFacts struct {
 }
 
 // NewReader takes what the site's earlier runs have stored. Place is called only for URLs that are not stored yet.
-func NewReader(run Run, history *pb.SiteHistory, sitemaps Sitemaps, place Placer) *Reader {
+func NewReader(
+	run Run, history *pb.SiteHistory, sitemaps Sitemaps, place func(weburl.URL) templates.Place,
+) *Reader {
 	r := &Reader{
 		Sitemaps:      sitemaps.After(run),
 		HasSubdomains: history.GetHasSubdomains() || run.Settings.IncludeSubdomains,

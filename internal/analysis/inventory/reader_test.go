@@ -44,7 +44,9 @@ func TestOnlyASitemapThatWasReadOrIsGoneUnlistsAURL(t *testing.T) {
 }
 
 func TestAURLExpiresOnlyIfItIsGoneUnlistedAndUnlinked(t *testing.T) {
-	gone := func(days int) []inventory.Check { return []inventory.Check{{Parts: inventory.Fetch, At: daysAgo(days)}} }
+	gone := func(days int) []inventory.Check {
+		return []inventory.Check{{Parts: inventory.Fetch, At: daysAgo(days)}}
+	}
 	served := []inventory.Check{{Parts: inventory.Fetch, At: daysAgo(400), Lasting: true}}
 	linked := []inventory.Source{{FoundBy: pb.Source_SOURCE_LINK, SeenAt: daysAgo(400)}}
 	listed := []inventory.Source{{Sitemap: sitemapURL, SeenAt: daysAgo(40)}}

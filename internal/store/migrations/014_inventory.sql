@@ -11,20 +11,21 @@ CREATE TABLE IF NOT EXISTS url_rows (
     site        LowCardinality(String),
     url         String CODEC(ZSTD(1)),
     sitemap     LowCardinality(String) CODEC(ZSTD(1)),
-    found_by    LowCardinality(String),
+    found_by    String CODEC(ZSTD(1)),
     referrer    String CODEC(ZSTD(1)),
     seen_at     Int64 COMMENT 'The sitemap lists the URL if this is at least its stored_at' CODEC(ZSTD(1)),
     first_seen  Int64 CODEC(ZSTD(1)),
     modified    Int64 CODEC(GCD, Delta, ZSTD(1)),
     pattern_key UInt64 COMMENT 'Equal for URLs that robots.txt and the filters cannot tell apart' CODEC(ZSTD(1)),
-    kind        LowCardinality(String),
-    template    LowCardinality(String),
-    section     LowCardinality(String),
-    year        UInt16 CODEC(ZSTD(1))
+    year        UInt16 CODEC(ZSTD(1)),
+    place       LowCardinality(String) COMMENT 'The next three, with spaces between. One column is faster to write and to read',
+    kind        String ALIAS splitByChar(' ', toString(place))[1],
+    template    String ALIAS splitByChar(' ', toString(place))[2],
+    section     String ALIAS substring(toString(place), length(kind) + length(template) + 3)
 )
 ENGINE = ReplacingMergeTree(seen_at)
 ORDER BY (site, url, sitemap)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS merge_selector_base = 20, fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 -- The parts are in the key, so a check replaces nothing that it did not measure.
 CREATE TABLE IF NOT EXISTS check_rows (
@@ -166,8 +167,9 @@ ALTER TABLE run_log
     ADD COLUMN IF NOT EXISTS `site_scores.value`  Array(Nullable(Float64)),
     ADD COLUMN IF NOT EXISTS `site_scores.unread` Array(Float64);
 
--- Ten million entries are compressed again at each merge, and the higher level saves little.
-ALTER TABLE sitemap_rows MODIFY COLUMN url CODEC(ZSTD(1)), MODIFY COLUMN modified CODEC(ZSTD(1));
+-- Ten million entries are compressed again at each merge, so this has a faster codec and fewer merges.
+ALTER TABLE sitemap_rows MODIFY COLUMN url CODEC(LZ4), MODIFY COLUMN modified CODEC(ZSTD(1));
+ALTER TABLE sitemap_rows MODIFY SETTING merge_selector_base = 20;
 
 ALTER TABLE result_rows
     ADD COLUMN IF NOT EXISTS sample_cell UInt64 COMMENT 'Equal for pages that are alike when samples are picked',

@@ -6,15 +6,15 @@ WITH known AS (
         SELECT
             site, url,
             toBool(max(is_current)) AS listed,
-            if(listed, 'sitemap', anyIf(toString(found_by), sitemap = '')) AS source,
+            if(listed, 'sitemap', anyIf(found_by, sitemap = '')) AS source,
             maxIf(modified, is_current) AS listed_modified,
             min(first_seen) AS known_since,
             argMax(pattern_key, seen_at) AS url_key,
-            argMax(toString(kind), seen_at) AS guessed_kind,
-            argMax(toString(template), seen_at) AS guessed_template,
-            argMax(toString(section), seen_at) AS guessed_section
+            argMax(kind, seen_at) AS guessed_kind,
+            argMax(template, seen_at) AS guessed_template,
+            argMax(section, seen_at) AS guessed_section
         FROM (
-            SELECT *, sitemap != '' AND seen_at >= ifNull((
+            SELECT *, kind, template, section, sitemap != '' AND seen_at >= ifNull((
                 SELECT mapFromArrays(groupArray(concat(site, ' ', sitemap)), groupArray(toNullable(stored_at)))
                 FROM sitemap_files FINAL
                 WHERE NOT is_gone
