@@ -87,7 +87,7 @@ func TestNightsTakeTurnsAndSpeakForTheWholeSite(t *testing.T) {
 			(SELECT count() FROM site_findings WHERE id = 'M1.robots.blocks_googlebot'),
 			(SELECT count() FROM site_findings WHERE id = 'M2.index.noindex')`),
 		fmt.Sprint(20_000, status.Checked, blocked, blocked, noindex.Pages))
-	contains(t, u.run("report"), "20,009 URLs", "Disallow: /*/2025/", "2024")
+	contains(t, u.run("report"), "Known 20,009", "1,998 pages, exactly", "Disallow: /*/2025/", "2024")
 
 	equal(t, "the alerts of rotation alone", u.night(file))
 	if second := u.status(); second.Checked < status.Checked+700 || s.Requests("/sitemap-0.xml.gz 200") != 1 {
@@ -126,7 +126,7 @@ func TestOtherRunsEraseNothingThatTheyDidNotMeasure(t *testing.T) {
 		equal(t, "after "+name, u.inventoryChecksums(), want...)
 	}
 	s.Edit(func() { s.Status = func(archive.Article) int { return http.StatusForbidden } })
-	u.audit(s.URL, "--env", "staging", "--max-pages", "30")
+	u.audit(s.URL, "--environment", "staging", "--max-pages", "30")
 	u.audit(s.URL, "--header", "Cookie: member=1", "--max-pages", "30")
 	host := strings.TrimPrefix(s.URL, "http://")
 	if status := u.status(host); siteGroup(status, "M2.index.noindex").Pages != s.Count(inYear(2019)) {
@@ -191,8 +191,8 @@ func TestKeepRemovesOldRunsAndLeavesTheInventoryWhole(t *testing.T) {
 func TestAPageThatIsGoneAndUnlistedLeavesTheInventory(t *testing.T) {
 	u, s := newOperator(t), newSite(t, newsroom+"~/old\n"+articles+"-- /old")
 	u.audit(s.URL)
-	s.Become(newsroom + articles + "-- /old 410")
-	for _, want := range []string{"1 410", "0 0"} {
+	s.Become(newsroom + articles)
+	for _, want := range []string{"1 404", "0 0"} {
 		u.audit(s.URL)
 		equal(t, "the page", u.sql("SELECT count(), max(status) FROM site_urls WHERE path(url) = '/old'"), want)
 	}

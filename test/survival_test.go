@@ -140,7 +140,10 @@ func (k killTest) run(t *testing.T) {
 
 // forgetSites empties the tables of the runs and of the inventories.
 func (u *user) forgetSites() {
-	conn := must(clickhouse.Open(must(store.ParseDSN(u.dsn))))
+	_, dsn, _ := strings.Cut(u.env[slices.IndexFunc(u.env, func(variable string) bool {
+		return strings.HasPrefix(variable, "CRAWLSIGHT_CLICKHOUSE=")
+	})], "=")
+	conn := must(clickhouse.Open(must(store.ParseDSN(dsn))))
 	defer conn.Close()
 	for _, table := range strings.Fields("run_log url_rows check_rows check_results sitemap_files status_rows cell_rows") {
 		if err := conn.Exec(u.t.Context(), "TRUNCATE TABLE "+table); err != nil {

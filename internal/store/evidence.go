@@ -91,14 +91,15 @@ func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) erro
 		FROM check_rows
 		WHERE site = $2 AND checked_at < $3 AND history != '' AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)
 		UNION ALL
-		SELECT $1, url, if(url = entry, 'listed', 'listed_alike'), 0, ''
-		FROM (
-			SELECT url AS entry, `+plain+` AS key
+		SELECT $1, url, if(has(entries, cityHash64(url)), 'listed', 'listed_alike') AS listing, 0, ''
+		FROM (SELECT url, `+plain+` AS key`+pages+`) AS pages
+		JOIN (
+			SELECT `+plain+` AS key, groupArray(cityHash64(url)) AS entries, max(position(url, '%') > 0) AS has_escapes
 			FROM sitemap_rows
 			WHERE `+entriesOf("$1")+` AND key IN (SELECT `+plain+pages+`)
-		) AS entries
-		JOIN (SELECT url, `+plain+` AS key`+pages+`) AS pages USING key
-		WHERE url = entry OR position(entry, '%') > 0`,
+			GROUP BY key
+		) AS listed USING key
+		WHERE listing = 'listed' OR has_escapes`,
 		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func UsagePolicy(policy usagepolicy.Table) []Section {
 	}
 	section := Section{Title: "Usage policy", Note: "as of " + policy.AsOf}
 	if policy.Pages > 1 {
-		section.Note = fmt.Sprintf("on most of %s, %s", text.Count(policy.Pages, "page"), section.Note)
+		section.Note = fmt.Sprintf("on most of this run's %s, %s", text.Count(policy.Pages, "page"), section.Note)
 	}
 	isRestricted := func(r usagepolicy.Row) bool { return r.Pages[usagepolicy.Yes] < policy.Pages }
 	needsLegend := func(r usagepolicy.Row) bool { return r.Pages[usagepolicy.AskedNot]+r.Pages[usagepolicy.Limited] > 0 }

@@ -25,7 +25,8 @@ SELECT
         guessed_kind IN ('front', 'tag', 'author', 'archive'), 'listing',
         'other'
     ) AS page_type,
-    if(page.4 = '', guessed_section, page.4) AS section,
+    -- A run of one folder cannot tell that the folder is a section. Only a page can name a section that its URL lacks.
+    if(guessed_section = '/' AND page.4 != '', page.4, guessed_section) AS section,
     source,
     toDateTime(intDiv(nullIf(listed_modified, 0), 1000), 'UTC') AS lastmod,
     fromUnixTimestamp64Milli(known_since, 'UTC') AS first_seen
