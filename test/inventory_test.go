@@ -93,11 +93,8 @@ func TestNightsTakeTurnsAndSpeakForTheWholeSite(t *testing.T) {
 	if second := u.status(); second.Checked < status.Checked+700 || s.Requests("/sitemap-0.xml.gz 200") != 1 {
 		t.Errorf("%d URLs were checked after one night and %d after two", status.Checked, second.Checked)
 	}
-	for _, change := range u.diff().Changes {
-		if change.Kind != "first_seen" && change.Kind != "score" {
-			t.Errorf("rotation alone gave %+v", change)
-		}
-	}
+	equal(t, "the changes from rotation alone", summarizeChanges(u.diff().Changes))
+	contains(t, u.run("diff"), "First seen", "The page tells Google not to index it")
 	equal(t, "the second run's entries", u.sql("SELECT count() FROM sitemap_entries GROUP BY run_id"), "20000", "20000")
 
 	s.Edit(func() { s.Robots += "\nDisallow: /sport/2017/" })

@@ -19,7 +19,7 @@ import (
 //	url.discovered ──▶ fetcher ──▶ page.fetched ──┬─▶ robots ──────▶ findings.emitted ──▶ scorer
 //	   ▲    ▲             │                       └─▶ eligibility ────────────┘            │
 //	   │    └─── links ───┘                                                                │
-//	   └────────────────────────────── sitemap entries, newest first ──────────────────────┘
+//	   └─────────────────────────── the plan, from the inventory ──────────────────────────┘
 //
 // A fetch with a transient failure comes back to the fetcher later, on fetch.deferred.
 //

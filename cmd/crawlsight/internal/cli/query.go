@@ -19,8 +19,9 @@ func (a *app) queryCommand() *cobra.Command {
 		Short: "Run read-only SQL on the stored runs",
 		Long: `Run one read-only ClickHouse statement; "-" reads it from standard input.
 
-The views are runs, scores, causes (the issues), pages, findings, bot_access, probes, renders,
-sitemap_entries, robots_files, skipped, backoffs, alerts, bot_hits and others. SHOW TABLES lists
+The views site_urls, site_findings and site_access have every known URL of a site, as it is now.
+Those for each run are runs, scores, causes (the issues), pages, findings, bot_access, probes,
+renders, sitemap_entries, robots_files, skipped, backoffs, alerts and others. SHOW TABLES lists
 them all, and DESCRIBE explains their columns.`,
 		Example: `  crawlsight query 'DESCRIBE pages'
   crawlsight query "SELECT id, count() FROM findings WHERE status = 'fail' GROUP BY id"
