@@ -157,7 +157,10 @@ func TestLogsAndSearchConsoleAddURLsThatNothingLinksTo(t *testing.T) {
 		"-2h 1 Googlebot "+forged+" 200 from 198.51.100.1",
 	))
 	u.run("gsc", u.write("Pages.csv", "Top pages,Impressions\n"+s.URL+exported+",30\n"))
-	const added = "SELECT path(url), source, status FROM site_urls WHERE source IN ('log', 'search_console') ORDER BY source"
+	const added = `SELECT path(url), source, status
+		FROM site_urls
+		WHERE source IN ('log', 'search_console')
+		ORDER BY source`
 	equal(t, "the URLs", u.sql(added), logged+" log 0", exported+" search_console 0")
 	u.audit(s.URL)
 	equal(t, "after the next run", u.sql(added), logged+" log 200", exported+" search_console 200")

@@ -89,8 +89,13 @@ func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) erro
 		INSERT INTO result_rows (run_id, url, stage, precedence, result)
 		SELECT $1, url, 'history', toUInt64(checked_at), history
 		FROM check_rows
-		WHERE site = $2 AND checked_at < $3 AND history != '' AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)
-		UNION ALL
+		WHERE site = $2 AND checked_at < $3 AND history != '' AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)`,
+		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
+	if err != nil {
+		return err
+	}
+	err = exec(ctx, r.conn, `
+		INSERT INTO result_rows (run_id, url, stage, precedence, result)
 		SELECT $1, url, if(has(entries, cityHash64(url)), 'listed', 'listed_alike') AS listing, 0, ''
 		FROM (SELECT url, `+plain+` AS key`+pages+`) AS pages
 		JOIN (
@@ -99,8 +104,7 @@ func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) erro
 			WHERE `+entriesOf("$1")+` AND key IN (SELECT `+plain+pages+`)
 			GROUP BY key
 		) AS listed USING key
-		WHERE listing = 'listed' OR has_escapes`,
-		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
+		WHERE listing = 'listed' OR has_escapes`, r.key.RunID)
 	if err != nil {
 		return err
 	}
@@ -250,7 +254,11 @@ func (r RunRows) pages(ctx context.Context, condition string, visit func(*aggreg
 		}
 		return visit(page)
 	}
-	query := `SELECT url, stage, result FROM result_rows FINAL WHERE run_id = $1 AND ` + condition + ` ORDER BY run_id, url`
+	query := `
+		SELECT url, stage, result
+		FROM result_rows FINAL
+		WHERE run_id = $1 AND ` + condition + `
+		ORDER BY run_id, url`
 	err := scan(ctx, r.conn, func(row *resultRow) error {
 		if row.URL != url {
 			if err := flush(); err != nil {

@@ -42,7 +42,9 @@ func (s *Store) fillResultRows(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return results.add(ctx, rowAt12{r.RunID, r.URL, r.Stage, r.Precedence, r.IsRedirect, r.PointsTo, r.Licenses, r.Result})
+		return results.add(ctx, rowAt12{
+			r.RunID, r.URL, r.Stage, r.Precedence, r.IsRedirect, r.PointsTo, r.Licenses, r.Result,
+		})
 	}, `
 		WITH unfinished AS (SELECT run_id FROM run_log FINAL WHERE state IN ('crawling', 'interrupted'))
 		SELECT * EXCEPT file_key

@@ -29,7 +29,7 @@ func (f Filter) where(conditions ...condition) (string, []any) {
 	conditions = append(conditions,
 		inSection(f.Section),
 		condition{"template = $%d", f.Template},
-		containing("url", f.Search),
+		urlContains(f.Search),
 	)
 	for _, c := range conditions {
 		if c.value != "" {

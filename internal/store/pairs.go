@@ -150,7 +150,7 @@ func (s *Store) PairedPages(
 		}
 	}
 	packedPairs := column(pairs, func(p [2]pageclass.ID) uint64 { return uint64(p[0])<<32 | uint64(p[1]) })
-	search := containing("url", span.Search)
+	search := urlContains(span.Search)
 	query := `
 		SELECT ` + pairFields + `, toUInt64(1) AS pages, [url] AS urls
 		FROM ` + runs.pairedVerdicts("url > $5 AND profile IN $6 AND "+search.sql(8)) + `

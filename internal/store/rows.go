@@ -127,7 +127,7 @@ func Streaming(ctx context.Context) context.Context {
 		// Searching the primary key for a set of URLs takes 2 KB for each URL.
 		"use_index_for_in_with_subqueries_max_values": 10_000,
 		// An INSERT … SELECT would otherwise hold 256 MiB of rows at once.
-		"min_insert_block_size_bytes": 16 << 20,
+		"min_insert_block_size_bytes": 4 << 20,
 		// Large groupings and sorts spill to disk.
 		"max_bytes_before_external_group_by":   spillBytes,
 		"max_bytes_before_external_sort":       spillBytes,

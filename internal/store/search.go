@@ -15,16 +15,16 @@ type condition struct{ format, value string }
 // sql returns the condition for a query that passes the value as its nth argument.
 func (c condition) sql(n int) string { return fmt.Sprintf(c.format, n) }
 
-// containing searches a column of URLs or paths for words, ignoring case and percent-encoding.
-func containing(column, words string) condition {
+// urlContains searches the column url for words, ignoring case and percent-encoding.
+func urlContains(words string) condition {
 	words = strings.TrimSpace(words)
 	plain, err := url.PathUnescape(words)
 	if err == nil && strings.ContainsFunc(plain, func(r rune) bool { return r > unicode.MaxASCII }) {
-		return condition{"positionCaseInsensitiveUTF8(decodeURLComponent(" + column + "), $%d) > 0", plain}
+		return condition{"positionCaseInsensitiveUTF8(decodeURLComponent(url), $%d) > 0", plain}
 	}
 	// Encoding the words is several times faster than decoding the column.
 	escaped := robotstxt.Escape(strings.ReplaceAll(words, " ", "%20"))
-	return condition{"positionCaseInsensitive(" + column + ", $%d) > 0", escaped}
+	return condition{"positionCaseInsensitive(url, $%d) > 0", escaped}
 }
 
 // inSection matches a section as the heat map shows it, such as "/news/", or its name in any case, such as "News".

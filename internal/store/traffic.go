@@ -151,7 +151,7 @@ func (s *Store) trafficFindings(
 func (s *Store) RequestedURLsOf(
 	ctx context.Context, runID string, like finding.Finding, words string, offset, limit int,
 ) ([]Requested, error) {
-	search := containing("url", words)
+	search := urlContains(words)
 	query := `
 		SELECT url, requests, observed, snippet, audited
 		FROM ` + latestJoinRows + ` AND cause = $2 AND (intended != '') = $3 AND ` + search.sql(4) + `

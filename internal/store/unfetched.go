@@ -97,7 +97,7 @@ func (s *Store) UnfetchedURLs(
 		u.groups[row.unfetchedKey] = row
 		keys, sections = append(keys, row.Key), append(sections, row.Section)
 	}
-	search := containing("url", filter.Search)
+	search := urlContains(filter.Search)
 	u.sources = newCursor[sourceRow](s.conn, `
 		SELECT `+columnsOf[sourceRow]()+`
 		FROM url_rows

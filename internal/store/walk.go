@@ -155,7 +155,8 @@ func (w *walk) outsideURLs(ctx context.Context) (*cursor[sightingRow], error) {
 			GROUP BY url
 			ORDER BY count(), url
 			LIMIT $6
-		)`, start.Host, traffic.SiteKey(start), max(0, w.outsideSince.UnixMilli()), start.Scheme, finalHitBit-1, maxOutsideURLs)
+		)`,
+		start.Host, traffic.SiteKey(start), max(0, w.outsideSince.UnixMilli()), start.Scheme, finalHitBit-1, maxOutsideURLs)
 	slices.SortFunc(rows, func(a, b sightingRow) int {
 		return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Source, b.Source))
 	})

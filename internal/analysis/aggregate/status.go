@@ -86,7 +86,9 @@ type knownGroup struct {
 
 func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 	judge := NewURLJudge(registry, in.Settings, in.Robots)
-	s := &knownSite{StatusInput: in, registry: registry, start: judge.scope.Start(), byCell: map[*inventory.Cell]*knownGroup{}}
+	s := &knownSite{
+		StatusInput: in, registry: registry, start: judge.scope.Start(), byCell: map[*inventory.Cell]*knownGroup{},
+	}
 	counts := newIssueCounts(registry, in.Settings)
 	for _, cell := range in.Census.Cells {
 		g := &knownGroup{urlGroup: judge.groupOf(cell, in.Results)}
@@ -211,7 +213,7 @@ func (s *knownSite) coverage() []report.CoverageCell {
 	largestFirst := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
 		return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b))
 	})
-	listed := append(largestFirst[:min(len(largestFirst), maxCoverageSections)], report.OtherSections)
+	listed := slices.Concat(largestFirst[:min(len(largestFirst), maxCoverageSections)], []string{report.OtherSections})
 	type key struct{ section, year int }
 	counts := map[key]report.CoverageCell{}
 	for _, g := range s.groups {

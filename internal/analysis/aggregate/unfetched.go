@@ -80,10 +80,11 @@ func (j *URLJudge) page(u weburl.URL, inSitemap bool, stored inventory.Verdict) 
 	// The rules give their passes only to a page that is served. Scoring drops them for one that is not.
 	served := &pb.PageFetched{Outcome: pb.Outcome_OUTCOME_FETCHED, Status: http.StatusOK}
 	access := j.registry.Access(u, served, j.policyOf(u))
+	needsRequest := func(c *pb.Candidate) bool { return !needsNoRequest(j.registry, c) }
 	p := &Page{URL: u.String(), Listed: inSitemap, StoredPage: rules.StoredPage{
 		PageFetched:  &pb.PageFetched{},
 		Access:       access.Access,
-		Candidates:   slices.DeleteFunc(access.Candidates, func(c *pb.Candidate) bool { return !needsNoRequest(j.registry, c) }),
+		Candidates:   slices.DeleteFunc(access.Candidates, needsRequest),
 		SitemapMatch: rules.SitemapMatch{InSitemap: inSitemap},
 	}}
 	page := &classifiedPage{Page: p, url: u, kind: unreadPage, isHome: u.IsHome() && u.Host == j.scope.Start().Host}

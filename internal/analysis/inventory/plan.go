@@ -29,12 +29,8 @@ const ControlPages = 5
 // rotationSeed makes the order of the rotation independent of the control sample.
 const rotationSeed = 1
 
-// The tiers of the rotation.
-const (
-	inTurn = iota
-	// disallowed URLs cost no request and have nothing to show, so they only fill a budget that is left over.
-	disallowed
-)
+// disallowedTier puts disallowed URLs last. They have nothing to show, so they only fill a budget that is left over.
+const disallowedTier = 1
 
 // PlanOptions says what a plan is for.
 type PlanOptions struct {
@@ -115,7 +111,7 @@ func (p *Planner) Add(e *Entry) {
 	// This is the hash by which pages are picked for rendering and probing, so those are the same every run too.
 	control := rank{hash: xxh3.HashString(path)}
 	if e.Disallowed {
-		turn.tier = disallowed
+		turn.tier = disallowedTier
 		p.rotation.offer(turn, c)
 		p.disallowed.offer(e.Key, origin, control, c)
 		return

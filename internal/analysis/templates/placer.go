@@ -29,7 +29,9 @@ func (p *Placer) Place(u weburl.URL) Place {
 	if u.Query != "" || leaf.words < minHeadlineWords || leaf.words < minStoryWords && !leaf.hasID {
 		return p.Model.Place(u, Hints{})
 	}
-	key := storyKey{u.Host, path[:at], nameRole(leaf.text), leaf.hasID, leaf.hasDate, leaf.isFile(), namesLiveBlog(leaf.text)}
+	key := storyKey{
+		u.Host, path[:at], nameRole(leaf.text), leaf.hasID, leaf.hasDate, leaf.isFile(), namesLiveBlog(leaf.text),
+	}
 	if key != p.last {
 		p.last, p.place = key, p.Model.Place(u, Hints{})
 	}

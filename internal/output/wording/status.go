@@ -106,9 +106,10 @@ func (i SiteIssue) Measured() string {
 func (i SiteIssue) OnSite() string {
 	e := i.Estimate
 	switch {
-	case e.IsExact() && e.Value == i.Pages:
+	case e.Value != i.Pages:
+	case e.IsExact():
 		return "exact"
-	case e.Value == e.Low && e.Value == i.Pages:
+	case e.Value == e.Low:
 		return "up to " + text.Number(roundTo3(e.High, math.Ceil))
 	}
 	return fmt.Sprintf("about %s (%s to %s)", text.Number(roundTo3(e.Value, math.Round)),
