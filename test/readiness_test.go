@@ -165,9 +165,9 @@ func TestASearchConsoleImportIsComparedWithTheLatestAndLaterRuns(t *testing.T) {
 		"no result for 1",
 		"900 "+s.URL+"/gone · M1.fetch.not_found 35 "+s.URL+"/quiet · M14.ai_eligibility.nosnippet",
 	)
-	after := u.audit(s.URL)
+	after := u.audit(s.URL) // it fetches /unlinked too
 	i := after.Readiness.Impressions
-	if i.Blocked != 2 || i.Unseen != 1 || *after.Scores.AI.Value != *before.Scores.AI.Value {
+	if i.Blocked != 3 || i.Unseen != 0 || *after.Scores.AI.Value != *before.Scores.AI.Value {
 		t.Errorf("got %+v, and the score went from %v to %v", i, *before.Scores.AI.Value, *after.Scores.AI.Value)
 	}
 	u.run("gsc", u.write("Pages.csv", "Top pages,Impressions\n"+s.URL+"/open,3\n"))

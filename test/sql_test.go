@@ -98,5 +98,5 @@ func TestTheDocumentedQueriesReturnRowsAndABIToolMayOnlyRead(t *testing.T) {
 			t.Errorf("%s: got %v", statement, err)
 		}
 	}
-	contains(t, u.run("query", "--", queries[1]), "M14.ai_eligibility.nosnippet")
+	contains(t, u.run("query", "--", queries[2]), "M14.ai_eligibility.nosnippet")
 }

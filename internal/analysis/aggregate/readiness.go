@@ -50,7 +50,7 @@ func (e *readinessEvaluator) addPage(page *classifiedPage, results []rules.Resul
 	if e.impressions == nil {
 		return results
 	}
-	if blocked := e.impressions.Page(page.URL, page.kind != unreadPage, results); blocked != nil {
+	if blocked := e.impressions.Page(page.URL, int(page.Status), page.kind != unreadPage, results); blocked != nil {
 		results = append(results, blocked.Result())
 		MarkIntended(e.registry, e.evidence.Settings.Expect, page.URL, results[len(results)-1:])
 	}

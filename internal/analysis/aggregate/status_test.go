@@ -137,6 +137,19 @@ func TestTheIntervalHoldsTheTruthOnNineSitesInTen(t *testing.T) {
 	}
 }
 
+func TestTheStatusFollowsAReleaseThatReachesOneYear(t *testing.T) {
+	t.Parallel()
+	s := newRotatingSite(0)
+	s.setNoindex(func(n int) bool { return n%20 == 0 })
+	for range 30 {
+		s.night()
+	}
+	truth := s.setNoindex(func(n int) bool { return n%20 == 0 || n < 400 })
+	if estimate, _ := s.night(); !holds(estimate, truth) {
+		t.Errorf("%d pages have it, and the estimate is %+v", truth, estimate)
+	}
+}
+
 func TestTheStatusFollowsAReleaseAndItsFixOnTheSameNight(t *testing.T) {
 	t.Parallel()
 	s := newRotatingSite(0)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/georules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -55,13 +57,21 @@ func NewJoin(export Export, redirectTarget func(url string) string) *Join {
 
 // Page adds one of the run's pages. responseKnown means that the run got the site's real response.
 // It returns nil unless the page is now blocked and had impressions, itself or through a redirect.
-func (j *Join) Page(url string, responseKnown bool, results []rules.Result) *georules.BlockedPage {
+func (j *Join) Page(url string, status int, responseKnown bool, results []rules.Result) *georules.BlockedPage {
 	count := j.impressions[url] + j.inherited[url]
 	if count == 0 {
 		return nil
 	}
 	j.responseKnown[url] = responseKnown
 	blocker, isBlocked := georules.BlockingResult(results)
+	// An error has no finding if nothing links to the URL any more. Its impressions are lost all the same.
+	if !isBlocked && responseKnown && status >= http.StatusBadRequest {
+		isBlocked = true
+		blocker = rules.Result{Rule: fetchrules.ClientError.ID, Observed: fmt.Sprintf("It returned %d.", status)}
+		if rules.IsGone(status) {
+			blocker.Rule = fetchrules.NotFound.ID
+		}
+	}
 	if !isBlocked {
 		return nil
 	}

@@ -50,7 +50,7 @@ func JoinRun(ctx context.Context, store Store, runID string, asOf time.Time) (*g
 	err = store.ShownPages(ctx, runID, func(url string, status int, results []rules.Result) {
 		refused := slices.ContainsFunc(results, func(r rules.Result) bool { return r.Rule == fetchrules.Blocked.ID })
 		responseKnown := status != 0 && !httpstatus.IsDenial(status) && !refused
-		join.Page(url, responseKnown, results)
+		join.Page(url, status, responseKnown, results)
 	})
 	if err != nil {
 		return nil, err

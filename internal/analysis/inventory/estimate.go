@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"math"
+	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 )
@@ -138,12 +139,12 @@ func wilson(share, n, z float64) (low, high float64) {
 	return max(0, (centre-margin)/(1+z*z/n)), min(1, (centre+margin)/(1+z*z/n))
 }
 
-// Outdated returns the cells in every template or section in which the last rotation contradicts the older checks.
-// After a release or a fix, those checks would otherwise speak for the site until each has had its turn again.
+// Outdated returns the cells in every template, section or year in which the last rotation contradicts the older
+// checks. After a release or a fix, those would otherwise speak for the site until each has had its turn again.
 func Outdated[Issue comparable](cells []*Cell, issuesOf func(*Cell) []Issue) map[*Cell]bool {
 	type comparison struct{ recent, older, olderSample tally[Issue] }
 	parts := map[groupKey]*comparison{}
-	partsOf := func(c *Cell) []groupKey { return groupKeysOf(c)[2:] }
+	partsOf := func(c *Cell) []groupKey { return groupKeysOf(c)[1:] }
 	for _, c := range cells {
 		for _, key := range partsOf(c) {
 			if parts[key] == nil {
@@ -168,7 +169,7 @@ func Outdated[Issue comparable](cells []*Cell, issuesOf func(*Cell) []Issue) map
 	}
 	outdated := map[*Cell]bool{}
 	for _, c := range cells {
-		if keys := partsOf(c); hasChanged[keys[0]] || hasChanged[keys[1]] {
+		if slices.ContainsFunc(partsOf(c), func(key groupKey) bool { return hasChanged[key] }) {
 			outdated[c] = true
 		}
 	}

@@ -78,7 +78,8 @@ func (rc runContext) meetsThreshold(c diff.Change, kind Kind) bool {
 	case EligibilityLost:
 		// These rules only warn about a broken link, whose target is not one of the site's pages.
 		emptiesMany := c.ID == contentrules.TextLost.ID && isNewIssue && c.Pages >= aggregate.TemplateMinPages
-		isWide := f.Widened || emptiesMany || rc.hitsHalfOfArticles(c)
+		blocksMany := f.ByRobots && f.Status == finding.Fail && c.Pages-f.NewURLs >= aggregate.TemplateMinPages
+		isWide := f.Widened || emptiesMany || blocksMany || rc.hitsHalfOfArticles(c) || rc.hasSpread(c)
 		return f.Status != finding.Warn && (isWide || f.OnStartPage || f.InNavigation)
 	case ContentChanged:
 		return f.Widened
@@ -101,6 +102,28 @@ func (rc runContext) hitsHalfOfArticles(c diff.Change) bool {
 		return limit != nil && limit.Reason == score.HalfOfArticles && limit.ID == c.ID
 	}
 	return c.Pages > c.Finding.PagesBefore && (isCause(rc.Scores.Search.Limit) || isCause(rc.Scores.AI.Limit))
+}
+
+// hasSpread reports whether a regression has reached a large part of the site, such as one year of its archive.
+// Both ends of the estimates count against it, so that the rotation's chance raises no alert.
+func (rc runContext) hasSpread(c diff.Change) bool {
+	const minPages, minPercent = 20, 1
+	if rc.previous == nil || rc.previous.Status == nil || rc.Status == nil {
+		return false
+	}
+	if c.Pages-c.Finding.NewURLs < aggregate.TemplateMinPages {
+		return false
+	}
+	failures := func(status *report.Status) (sum report.Estimate) {
+		for _, g := range status.Groups {
+			if g.ID == c.ID && g.Status == finding.Fail && g.Intended == "" {
+				sum.Low, sum.High = sum.Low+g.Estimate.Low, sum.High+g.Estimate.High
+			}
+		}
+		return sum
+	}
+	rise := failures(rc.Status).Low - failures(rc.previous.Status).High
+	return rise >= minPages && 100*rise >= minPercent*rc.Status.Known
 }
 
 func (rc runContext) isRetrievalCrawler(token string) bool {

@@ -71,9 +71,10 @@ func TestWhichChangesRaiseAnAlert(t *testing.T) {
 	searchBot := forAgent("OAI-SearchBot")
 	for want, changes := range map[Kind]map[string]diff.Change{
 		EligibilityLost: {
-			"noindex on a template":     changeOf(noindex, widened),
-			"noindex on the start page": changeOf(noindex, onStartPage),
-			"noindex that has returned": changeOf(noindex, widened, ofKind(diff.Returned)),
+			"noindex on a template":            changeOf(noindex, widened),
+			"noindex on the start page":        changeOf(noindex, onStartPage),
+			"noindex that has returned":        changeOf(noindex, widened, ofKind(diff.Returned)),
+			"a new line that blocks Googlebot": changeOf(robotsrules.BlocksGooglebot, byRobots),
 		},
 		CitationBotBlocked: {
 			"a known block on more old pages": changeOf(disallowed, knownIssue),
@@ -99,6 +100,7 @@ func TestWhichChangesRaiseAnAlert(t *testing.T) {
 			"noindex that was not compared":      changeOf(noindex, widened, ofKind(diff.OnlyAfter)),
 			"broken links":                       changeOf(fetchrules.NotFound, widened, warning),
 			"a rule that does not disqualify":    changeOf(fetchrules.SlowResponse, widened),
+			"Googlebot blocked on new URLs":      changeOf(robotsrules.BlocksGooglebot, byRobots, onNewURLs),
 			"a known block on new URLs":          changeOf(disallowed, knownIssue, onNewURLs),
 			"a challenge for a training crawler": changeOf(challenged, forAgent("GPTBot")),
 			"a known challenge on more pages":    changeOf(challenged, searchBot, knownIssue),
@@ -111,6 +113,30 @@ func TestWhichChangesRaiseAnAlert(t *testing.T) {
 			if got := (runContext{Report: scoredRun(10)}).kindOf(change); got != want {
 				t.Errorf("%s: got %q, want %q", name, got, want)
 			}
+		}
+	}
+}
+
+func TestARegressionThatFillsNoSectionAlertsOnceItsEstimateHasRisen(t *testing.T) {
+	withEstimate := func(low, high int) *report.Report {
+		r := scoredRun(1000)
+		group := report.SiteGroup{ID: pagerules.Noindex.ID, Status: finding.Fail}
+		group.Estimate = report.Estimate{Value: (low + high) / 2, Low: low, High: high}
+		r.Status = &report.Status{Known: 20_000, Groups: []report.SiteGroup{group}}
+		return r
+	}
+	for name, c := range map[string]struct {
+		before, after *report.Report
+		change        diff.Change
+		want          Kind
+	}{
+		"one year":              {withEstimate(10, 90), withEstimate(700, 1300), changeOf(pagerules.Noindex), EligibilityLost},
+		"the night after":       {withEstimate(700, 1300), withEstimate(900, 1500), changeOf(pagerules.Noindex), ""},
+		"a few pages":           {withEstimate(10, 10), withEstimate(110, 110), changeOf(pagerules.Noindex), ""},
+		"only on new addresses": {withEstimate(0, 0), withEstimate(700, 700), changeOf(pagerules.Noindex, onNewURLs), ""},
+	} {
+		if got := (runContext{Report: c.after, previous: c.before}).kindOf(c.change); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
