@@ -21,6 +21,8 @@ type Result struct {
 	// Run lacks an id if no run could be started. Scores is nil unless the run is done.
 	Run    report.Run     `json:"run"`
 	Scores *report.Scores `json:"scores"`
+	// SiteScores is for the whole site. Under a page budget, Scores depends on which pages the run has fetched.
+	SiteScores *report.Scores `json:"site_scores"`
 	// Alerts holds the alerts that the run raised.
 	Alerts []alert.Alert `json:"alerts"`
 	// AlertError says why these alerts, or earlier alerts, could not be raised or delivered.
@@ -57,7 +59,7 @@ func (s *Sweeper) auditAndAlert(ctx context.Context, site Site, follow Follower)
 		result.Run.State = report.Failed
 		result.Run.Error = err.Error()
 	} else if r.Run.State == report.Done {
-		result.Scores = &r.Scores
+		result.Scores, result.SiteScores = &r.Scores, new(r.SiteScores())
 	}
 	if result.Alerts, err = s.alertsOf(ctx, site, r.Run.ID); err != nil {
 		result.AlertError = err.Error()

@@ -25,8 +25,8 @@ func (s *Screen) Sweep(results []sweep.Result) {
 	for _, r := range results {
 		var scores report.Scores
 		state := span{normal, stateOf(r.Run)}
-		if r.Scores != nil {
-			scores = *r.Scores
+		if r.SiteScores != nil {
+			scores = *r.SiteScores
 		} else {
 			state.style = red
 			if r.Run.Error != "" {
