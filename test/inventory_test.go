@@ -108,6 +108,48 @@ func TestNightsTakeTurnsAndSpeakForTheWholeSite(t *testing.T) {
 	}
 }
 
+// Each night's pages have no earlier check, so only the comparison of the nights' samples can show the release.
+func TestAReleaseOnPagesThatWereNeverCheckedAlertsOnce(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 4000)
+	file := u.write("sites.yaml", "max_pages: 500\nsites: ["+s.URL+"]")
+	u.night(file)
+	s.Edit(func() { s.Noindex = inYear(2019) })
+	contains(t, strings.Join(u.night(file), "\n"), "lost eligibility", "on the whole site")
+	equal(t, "the next night's alerts", u.night(file))
+}
+
+func TestPagesThatAreTakenDownAndUnlistedAreNoOutage(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 800)
+	u.audit(s.URL)
+	file := u.write("sites.yaml", "max_pages: 200\nsites: ["+s.URL+"]")
+	u.night(file)
+	s.Edit(func() {
+		s.Unlisted = func(a archive.Article) bool { return a.Section == "travel" && a.Number < 600 }
+		s.Status = func(a archive.Article) int { return map[bool]int{true: http.StatusGone}[s.Unlisted(a)] }
+		s.Versions = map[int]int{0: 1, 1: 1, 2: 1}
+	})
+	equal(t, "the alerts", u.night(file))
+	if status := u.status(); status.Scores.Search.Band != "A" || siteGroup(status, "M17.sitemap.unlisted").Pages > 0 {
+		t.Errorf("got %+v and %+v", status.Scores.Search, status.Groups)
+	}
+	contains(t, u.run("fix", "sitemap", "--out", t.TempDir()), "removed from the sitemaps")
+}
+
+func TestTwoEntriesOnOneHostEachTakeTheirOwnTurns(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 1200)
+	file := u.write("sites.yaml", fmt.Sprintf(`max_pages: 100
+sites: [{name: sport, url: %[1]s/sport/, include: [/sport/]}, {name: world, url: %[1]s/world/, include: [/world/]}]`,
+		s.URL))
+	for range 3 {
+		u.run("sweep", file)
+	}
+	for _, name := range []string{"sport", "world"} {
+		if status := u.status(name); status.Listed != 150 || status.Waiting > 0 {
+			t.Errorf("%s has %d listed URLs, and %d are waiting", name, status.Listed, status.Waiting)
+		}
+	}
+}
+
 func TestOtherRunsEraseNothingThatTheyDidNotMeasure(t *testing.T) {
 	u, s := newOperator(t), newArchive(t, 400)
 	s.Noindex = inYear(2019)

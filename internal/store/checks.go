@@ -64,14 +64,16 @@ func (w *CheckWriter) Add(ctx context.Context, page aggregate.PageResult) error 
 	row := wholeCheckRow{
 		Site: w.site,
 		checkRow: checkRow{
-			URL:     page.Address,
-			Sweep:   w.sweep,
-			Parts:   uint8(check.Parts),
-			At:      max(1, check.Response.FetchedAt.AsTime().UnixMilli()),
-			RunID:   w.runID,
-			Result:  uint64(id),
-			Lasting: check.Lasting,
-			Failing: check.Failing,
+			URL:      page.Address,
+			Sweep:    w.sweep,
+			Parts:    uint8(check.Parts),
+			At:       max(1, check.Response.FetchedAt.AsTime().UnixMilli()),
+			RunID:    w.runID,
+			Marks:    uint8(check.Marks),
+			Result:   uint64(id),
+			Previous: uint64(check.Previous),
+			Lasting:  check.Lasting,
+			Failing:  check.Failing,
 		},
 		Status:     uint16(page.Status),
 		Template:   page.Place.Template,
@@ -81,6 +83,9 @@ func (w *CheckWriter) Add(ctx context.Context, page aggregate.PageResult) error 
 		LeftOut:    check.LeftOut,
 		Headings:   xxh3.HashStringSeed(facts.GetTitle(), xxh3.HashString(facts.GetH1())),
 		Modified:   modifiedOf(check.Response),
+	}
+	if check.Parts != 0 && page.History != nil {
+		page.History.Result, page.History.Marks = uint64(id), uint32(check.Marks)
 	}
 	var historyErr error
 	row.History, historyErr = proto.Marshal(&pb.StageResult{Stage: pb.Stage_STAGE_HISTORY, History: page.History})

@@ -103,27 +103,31 @@ func (w *sourceWriter) addChanged(ctx context.Context, e *inventory.Entry) error
 
 // A checkRow has the columns of check_rows that are read for every URL.
 type checkRow struct {
-	URL     string `ch:"url"`
-	Sweep   string `ch:"sweep"`
-	Parts   uint8  `ch:"parts"`
-	At      int64  `ch:"checked_at"`
-	RunID   string `ch:"run_id"`
-	Result  uint64 `ch:"result"`
-	Lasting bool   `ch:"lasting"`
-	Failing bool   `ch:"failing"`
+	URL      string `ch:"url"`
+	Sweep    string `ch:"sweep"`
+	Parts    uint8  `ch:"parts"`
+	Marks    uint8  `ch:"marks"`
+	At       int64  `ch:"checked_at"`
+	RunID    string `ch:"run_id"`
+	Result   uint64 `ch:"result"`
+	Previous uint64 `ch:"previous"`
+	Lasting  bool   `ch:"lasting"`
+	Failing  bool   `ch:"failing"`
 }
 
 func (row checkRow) url() string { return row.URL }
 
 func (row *checkRow) check() inventory.Check {
 	return inventory.Check{
-		Parts:   inventory.Parts(row.Parts),
-		Sweep:   row.Sweep,
-		RunID:   row.RunID,
-		At:      row.At,
-		Result:  inventory.ResultID(row.Result),
-		Lasting: row.Lasting,
-		Failing: row.Failing,
+		Parts:    inventory.Parts(row.Parts),
+		Marks:    inventory.Marks(row.Marks),
+		Sweep:    row.Sweep,
+		RunID:    row.RunID,
+		At:       row.At,
+		Result:   inventory.ResultID(row.Result),
+		Previous: inventory.ResultID(row.Previous),
+		Lasting:  row.Lasting,
+		Failing:  row.Failing,
 	}
 }
 

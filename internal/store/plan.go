@@ -40,7 +40,28 @@ func (r RunRows) Past(ctx context.Context, settings *pb.Settings) (past Past, er
 		}
 		return err
 	}, query, inventory.SiteID(settings), r.key.RunDate.UnixMilli(), report.ListOnly)
+	if err == nil && past.History != nil {
+		past.History.Rotation, err = r.lastRotation(ctx, settings)
+	}
 	return past, err
+}
+
+// lastRotation returns nil if no earlier run has had the same sweep and the same filters.
+func (r RunRows) lastRotation(ctx context.Context, settings *pb.Settings) (rotation *pb.Rotation, err error) {
+	const query = `
+		SELECT history
+		FROM run_log FINAL
+		WHERE inventory = $1 AND state = 'done' AND toUnixTimestamp64Milli(started_at) < $2
+			AND if(swept, name, '') = $3 AND (swept OR selection = $4)
+		ORDER BY started_at DESC
+		LIMIT 1`
+	run := report.NewRun(r.key.RunID, r.key.RunDate, settings, report.Done)
+	err = scan(ctx, r.conn, func(row *runRow) error {
+		history, err := decodeSiteHistory(row.History)
+		rotation = history.GetRotation()
+		return err
+	}, query, run.Inventory, run.StartedAt.UnixMilli(), settings.SiteName, run.Selection)
+	return rotation, err
 }
 
 func decodeSiteHistory(encoded []byte) (*pb.SiteHistory, error) {

@@ -31,11 +31,16 @@ type siteRun struct {
 	report *report.Report
 	// others is set only for the run that is being scored. It counts the known URLs that the run did not admit.
 	others *inventory.Census
+	// rotation and census are set only for an owner.
+	rotation *pb.Rotation
+	census   *inventory.Census
 }
 
 // SaveStatus works out the status of a run's site, and adds it to the run's report. The run's checks must be stored.
 func (s *Store) SaveStatus(ctx context.Context, r *report.Report, update *Update) (err error) {
-	current := &siteRun{r.Run, update.walk.run.Settings, r.History, r, update.others}
+	current := &siteRun{
+		Run: r.Run, settings: update.walk.run.Settings, history: r.History, report: r, others: update.others,
+	}
 	r.Status, err = s.refresh(ctx, r.Run.Inventory, current, false)
 	return err
 }
@@ -78,25 +83,31 @@ func (s *Store) refresh(ctx context.Context, site string, current *siteRun, reke
 		return nil, err
 	}
 	latest, now := runs[0], time.Now().UTC().Truncate(time.Millisecond)
-	in := aggregate.StatusInput{FirstChecks: int(latest.history.GetFirstChecks())}
+	var in aggregate.StatusInput
 	if in.Robots, err = s.lastReadRobots(ctx, site, cmp.Or(current, latest).Run); err != nil {
 		return nil, err
 	}
-	if in.Census, err = s.census(ctx, site, runs, in.Robots, current, rekey); err != nil {
-		return nil, err
+	owners := ownersAmong(runs)
+	for _, owner := range owners {
+		owner.rotation = lastSampleOf(owner, runs)
+		owner.census = inventory.NewCensus(cmp.Or(current, latest).ID, now, owner.rotation.GetSampledAt().AsTime())
 	}
-	if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
+	if err := s.takeCensus(ctx, site, runs, owners, in.Robots, current, rekey); err != nil {
 		return nil, err
 	}
 	var best *report.Status
 	var rows []statusRow
-	for _, owner := range ownersAmong(runs) {
+	for _, owner := range owners {
 		if owner.report == nil {
 			if owner.report, err = s.Report(ctx, owner.ID); err != nil {
 				return nil, err
 			}
 		}
 		in.Settings, in.Report = owner.settings, owner.report
+		in.Census, in.FirstChecks = owner.census, int(owner.rotation.GetFirstChecks())
+		if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
+			return nil, err
+		}
 		status, cells := aggregate.Status(builtin.Rules(), in)
 		status.Name, status.Run, status.At = owner.Name, cmp.Or(current, latest).ID, now
 		_, status.Variant, _ = strings.Cut(site, " ")
@@ -128,7 +139,7 @@ func (s *Store) latestRuns(ctx context.Context, site string, current *siteRun) (
 		FROM run_log FINAL
 		WHERE inventory = $1 AND state = 'done'
 		ORDER BY started_at DESC
-		LIMIT 1 BY if(swept, name, ''), selection = $2`
+		LIMIT 1 BY if(swept, name, ''), selection = $2, selection = ''`
 	err = scan(ctx, s.conn, func(row *runRow) (err error) {
 		run := &siteRun{Run: row.run()}
 		if run.settings, err = row.settings(); err == nil {
@@ -158,6 +169,17 @@ func ownersAmong(runs []*siteRun) (owners []*siteRun) {
 	return []*siteRun{runs[max(0, at)]}
 }
 
+// lastSampleOf returns the last rotation that took a sample of an owner's URLs: its own, or that of an audit.
+func lastSampleOf(owner *siteRun, runs []*siteRun) (last *pb.Rotation) {
+	for _, run := range runs {
+		rotation, coversOwner := run.history.GetRotation(), !run.Swept || run.Name == owner.Name
+		if coversOwner && rotation.GetSampledAt().AsTime().After(last.GetSampledAt().AsTime()) {
+			last = rotation
+		}
+	}
+	return last
+}
+
 // lastReadRobots returns each origin's robots.txt from the last run that could tell what it says.
 // If none could, it is from the last run that tried. The given run counts even if it is not saved yet.
 func (s *Store) lastReadRobots(ctx context.Context, site string, run report.Run) ([]*pb.RobotsSnapshot, error) {
@@ -182,10 +204,10 @@ func (s *Store) lastReadRobots(ctx context.Context, site string, run report.Run)
 	return column(files, RobotsFile.snapshot), err
 }
 
-// census counts a site's URLs. Outside a run, it first adds those from newly loaded logs and exports.
-func (s *Store) census(
-	ctx context.Context, site string, runs []*siteRun, robots []*pb.RobotsSnapshot, current *siteRun, rekey bool,
-) (*inventory.Census, error) {
+// takeCensus counts a site's URLs for each owner. Outside a run, it first adds those from new logs and exports.
+func (s *Store) takeCensus(
+	ctx context.Context, site string, runs, owners []*siteRun, robots []*pb.RobotsSnapshot, current *siteRun, rekey bool,
+) error {
 	latest := runs[0]
 	// A list reads no sitemaps, and so drops none.
 	settings := &pb.Settings{
@@ -204,27 +226,31 @@ func (s *Store) census(
 		w.run.OtherPatterns = append(w.run.OtherPatterns, inventory.PatternsInUse(run.settings, nil)...)
 	}
 	if err := w.open(ctx, history); err != nil {
-		return nil, err
+		return err
 	}
 	w.reader.Rekey = w.reader.Rekey || rekey
 	w.run.ID = cmp.Or(current, latest).ID
-	census := inventory.NewCensus(w.run.ID, time.Now(), latest.history.GetRotatedAt().AsTime())
 	// The run has just counted all but its own pages.
-	if w.onlyAdmitted = current == latest && !w.reader.Rekey; w.onlyAdmitted {
-		census.Merge(current.others)
+	isAlike := current == latest && len(owners) == 1 && owners[0].census.CanMerge(current.others)
+	if w.onlyAdmitted = isAlike && !w.reader.Rekey; w.onlyAdmitted {
+		owners[0].census.Merge(current.others)
 	}
 	sources := newSourceWriter(s.conn, site)
 	err := w.each(ctx, func(e *inventory.Entry) error {
-		if e.Known {
-			census.Add(e)
+		for _, owner := range owners {
+			if e.Known {
+				owner.census.Add(e)
+			}
 		}
 		return sources.addChanged(ctx, e)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	census.Sort()
-	return census, sources.flush(ctx)
+	for _, owner := range owners {
+		owner.census.Sort()
+	}
+	return sources.flush(ctx)
 }
 
 func newStatusRow(site string, status *report.Status, isSwept bool) (statusRow, error) {

@@ -14,17 +14,18 @@ const siteSitemapQuery = `
 		multiIf(
 			cityHash64(url) IN (SELECT cityHash64(url) FROM site_findings WHERE name = $1 AND id IN $4), 'kept_out',
 			checked_at IS NULL, if(listed, '', 'unread'),
+			was_listed AND NOT listed AND obstacle = '', 'delisted',
 			obstacle
 		) AS left_out,
 		section AS part
 	FROM site_urls
 	LEFT JOIN (
-		SELECT url, last.3 AS page_modified,
+		SELECT url, last.3 AS page_modified, last.4 AS was_listed,
 			if(last.1 = '' AND row_number() OVER (
 				PARTITION BY last.1, last.2, replaceRegexpOne(url, $3, '') ORDER BY length(url), url
 			) > 1, 'duplicate', last.1) AS obstacle
 		FROM (
-			SELECT url, argMax((toString(left_out), headings, modified), checked_at) AS last
+			SELECT url, argMax((toString(left_out), headings, modified, bitTest(marks, 3)), checked_at) AS last
 			FROM check_rows
 			WHERE site = $2 AND bitTest(parts, 0)
 			GROUP BY url

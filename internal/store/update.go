@@ -52,7 +52,7 @@ func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Eviden
 	u := &Update{
 		rows:       r,
 		walk:       r.newWalk(*evidence, past),
-		others:     inventory.NewCensus(r.key.RunID, time.Now(), past.History.GetRotatedAt().AsTime()),
+		others:     inventory.NewCensus(r.key.RunID, time.Now(), r.key.RunDate),
 		sources:    newSourceWriter(r.conn, inventory.SiteID(evidence.Settings)),
 		lastChecks: rowBuffer[lastCheckRow]{conn: r.conn, table: "last_checks", size: 10 * rowsPerInsert},
 		unfetched:  inventory.NewCensus("", r.key.RunDate, time.Time{}),

@@ -79,6 +79,7 @@ func Site(
 		articles:     usualArticles{},
 		fetchedShare: fetchedShare(counts.pages, unfetched),
 	}
+	e.progress.turns = inventory.NewTurns(evidence.History.GetRotation().GetCursors())
 	e.checks = newCheckMaker(pages, counts, e.limit)
 	if e.readiness, err = newReadinessEvaluator(site); err != nil {
 		return nil, err

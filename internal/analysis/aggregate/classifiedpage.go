@@ -75,7 +75,9 @@ func (p *classifiedPage) isPrivate() bool { return p.declared.GetIntent() == int
 
 // isUnlinked reports whether the page was fetched only because the inventory knows it.
 func (p *classifiedPage) isUnlinked() bool {
-	return !p.wanted && p.Discovered.GetSource() == pb.Source_SOURCE_INVENTORY
+	source := p.Discovered.GetSource()
+	isAsIfUnlisted := source == pb.Source_SOURCE_SITEMAP && !p.Listed
+	return !p.wanted && (source == pb.Source_SOURCE_INVENTORY || isAsIfUnlisted)
 }
 
 // parts returns the page's template and its section of that template.

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
@@ -179,6 +180,11 @@ func (c *issueCounts) grade(candidate *pb.Candidate, page *classifiedPage) rules
 // It is if a whole section of real pages has gone at once, or nearly all articles have.
 func (c *issueCounts) isOutage(candidate *pb.Candidate, page *classifiedPage, scope finding.Scope) bool {
 	if scope == finding.Page || !IsDeadEnd(c.registry, candidate.Rule) {
+		return false
+	}
+	// Pages that are gone, and that have also left the sitemaps, were taken down on purpose.
+	isGone := page.Status == http.StatusNotFound || page.Status == http.StatusGone
+	if isGone && page.isUnlinked() && c.siteHasSitemap {
 		return false
 	}
 	filled, _ := c.partFilledBy(candidate, page)

@@ -40,6 +40,8 @@ func nextHistory(page *classifiedPage, results []rules.Result, search, ai *pb.Pa
 		Traits:       page.History.GetTraits(),
 		Teasers:      page.History.GetTeasers(),
 		InNavigation: page.inNavigation,
+		Result:       page.History.GetResult(),
+		Marks:        page.History.GetMarks(),
 	}
 	if page.kind != htmlPage {
 		next.Kind, next.Section = page.History.GetKind(), page.History.GetSection()

@@ -68,6 +68,8 @@ func countAgents(counts pageCounts[checkKind], page *classifiedPage, parts ...pa
 type issueCounts struct {
 	registry *rules.Registry
 	settings *pb.Settings
+	// siteHasSitemap is as in the Evidence.
+	siteHasSitemap bool
 	// pages counts the admitted URLs.
 	pages int
 	// affected counts the pages that have each issue, out of the judged pages.
@@ -114,6 +116,7 @@ func newIssueCounts(registry *rules.Registry, settings *pb.Settings) *issueCount
 
 func countIssues(ctx context.Context, pages *pageClassifier, unfetched []*urlGroup) (*issueCounts, error) {
 	c := newIssueCounts(pages.registry, pages.evidence.Settings)
+	c.siteHasSitemap = pages.evidence.SiteHasSitemap
 	for _, g := range unfetched {
 		c.addKnown(g.page, g.Count)
 	}

@@ -17,8 +17,10 @@ import (
 
 // A PageCheck is what the inventory keeps of a page.
 type PageCheck struct {
-	// Parts, Lasting and Failing are as in an inventory.Check.
+	// These are as in an inventory.Check.
 	Parts            inventory.Parts
+	Marks            inventory.Marks
+	Previous         inventory.ResultID
 	Lasting, Failing bool
 	Result           inventory.Result
 	// LeftOut is why the page does not belong in a sitemap, whatever robots.txt says. It is empty if it does.
@@ -98,6 +100,15 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 			Rules:      m.rulesHash,
 		},
 	}
+	var reason pb.PlanReason
+	if m.isSample {
+		reason = page.Discovered.GetPlannedFor()
+	}
+	check.Marks = inventory.NextMarks(page.History, reason, page.InSitemap)
+	check.Previous = inventory.ResultID(page.History.GetResult())
+	if page.InSitemap {
+		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
+	}
 	check.Failing = check.Result.Verdict(page.Listed).IsFailing()
 	check.Lasting = isLasting(unlisted, check.Result.IfUnlisted)
 	if listed.kind != unreadPage || check.Failing {
@@ -109,6 +120,10 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	}
 	return check, nil
 }
+
+// isAboutUnlistedPage reports whether a finding needs a check that was made while no sitemap listed the page.
+// Most pages leave the sitemaps because they were taken down.
+func isAboutUnlistedPage(f inventory.Finding) bool { return f.Rule == sitemaprules.Unlisted.ID }
 
 // asIf classifies a page as if robots.txt allowed it, and as if a sitemap listed it or none did.
 func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage, error) {
@@ -148,9 +163,6 @@ func (m *checkMaker) partsOf(page *classifiedPage, findings pageFindings) (repla
 	probed := m.counts.checked[checkKind{basis: pb.Basis_BASIS_PROBE}]
 	if page.kind == htmlPage && probed.byPart[part{template: page.Template}] > 0 {
 		replaced |= inventory.Probe
-	}
-	if m.isSample && page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_ROTATION {
-		replaced |= inventory.Sampled
 	}
 	return replaced, measured
 }

@@ -88,7 +88,8 @@ func (c *articleCounts) usual() *pb.PageHistory {
 
 // rotationProgress is what a run has done to cover its site.
 type rotationProgress struct {
-	hasRotation bool
+	turns       *inventory.Turns
+	hasSample   bool
 	firstChecks uint64
 	// navigation holds the links in the home page's menus.
 	navigation []string
@@ -98,11 +99,15 @@ func (r *rotationProgress) add(page *classifiedPage, check *PageCheck) {
 	if page.isHome && page.kind == htmlPage || len(r.navigation) == 0 {
 		r.navigation = page.Navigation
 	}
+	if page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_ROTATION {
+		r.turns.Add(page.URL, page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED)
+	}
 	if check == nil || check.Parts == 0 {
 		return
 	}
-	r.hasRotation = r.hasRotation || check.Parts&inventory.Sampled != 0
+	r.hasSample = r.hasSample || check.Marks.Has(inventory.InTurn)
 	if page.History == nil {
+		r.hasSample = r.hasSample || check.Marks.Has(inventory.FirstAtRandom)
 		r.firstChecks++
 	}
 }
@@ -115,8 +120,10 @@ func (s *siteContext) nextHistory(articles usualArticles, progress rotationProgr
 	if len(progress.navigation) > 0 && !s.evidence.Settings.ListOnly {
 		next.Navigation = progress.navigation
 	}
-	if progress.hasRotation {
-		next.RotatedAt, next.FirstChecks = timestamppb.New(s.evidence.StartedAt), progress.firstChecks
+	next.Rotation = cmp.Or(next.Rotation, &pb.Rotation{})
+	next.Rotation.Cursors = progress.turns.Cursors()
+	if progress.hasSample {
+		next.Rotation.SampledAt, next.Rotation.FirstChecks = timestamppb.New(s.evidence.StartedAt), progress.firstChecks
 	}
 	if s.facts.AllSitemapsRead && !s.facts.Listing.HasShrunk() {
 		next.SitemapPages = s.facts.Listing.Pages

@@ -72,7 +72,7 @@ type knownSite struct {
 	cells    []*inventory.Cell
 	groups   []*knownGroup
 	byCell   map[*inventory.Cell]*knownGroup
-	outdated map[*inventory.Cell]bool
+	drift    inventory.Drift[siteIssue]
 }
 
 // A knownGroup is a cell with its verdict.
@@ -97,6 +97,8 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 			s.cells, s.groups, s.byCell[cell] = append(s.cells, cell), append(s.groups, g), g
 		}
 	}
+	s.inferFromRecent(inventory.Render)
+	s.inferFromRecent(inventory.Probe)
 	for _, g := range s.groups {
 		findings := counts.findingsOf(g.page)
 		g.results = findings.own
@@ -106,14 +108,7 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 			g.verdict = s.combine(g.stored, g)
 		}
 	}
-	s.outdated = inventory.Outdated(s.cells, func(c *inventory.Cell) (issues []siteIssue) {
-		for _, f := range s.byCell[c].stored.Findings {
-			if f.Part == inventory.Fetch && f.IsReported() {
-				issues = append(issues, siteIssueOf(f))
-			}
-		}
-		return issues
-	})
+	s.drift = inventory.FindDrift(s.cells, s.fetchIssues)
 	return s
 }
 
@@ -168,41 +163,6 @@ func (g *knownGroup) countIn(status *report.Status) {
 	default:
 		status.Waiting += g.Count
 	}
-}
-
-// useOf says what a cell is to the estimates about one part of the results.
-func (s *knownSite) useOf(part inventory.Parts) func(*inventory.Cell) inventory.Use {
-	return func(c *inventory.Cell) inventory.Use {
-		g := s.byCell[c]
-		switch {
-		case g.page.excludedBy != nil || !c.Checked && !g.isWaiting():
-			return inventory.Ignored
-		case !c.Checked:
-			return inventory.Unchecked
-		case part != inventory.Fetch:
-			return s.useForSampledCheck(g, part)
-		case s.outdated[c] && !c.Recent:
-			return inventory.Unchecked
-		case c.RecentSample || c.Sampled && !s.outdated[c]:
-			return inventory.InSample
-		}
-		return inventory.Measured
-	}
-}
-
-// useForSampledCheck takes every rendered or probed page for a sample, since those are picked by a hash.
-func (s *knownSite) useForSampledCheck(g *knownGroup, part inventory.Parts) inventory.Use {
-	result := s.Results[g.Render]
-	if part == inventory.Probe {
-		result = s.Results[g.Probe]
-	}
-	switch {
-	case g.stored.Response != htmlPage || g.stored.Excluded:
-		return inventory.Measured
-	case result != nil && result.Measured&part != 0:
-		return inventory.InSample
-	}
-	return inventory.Unchecked
 }
 
 func (s *knownSite) coverage() []report.CoverageCell {

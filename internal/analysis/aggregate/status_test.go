@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/testenv"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -24,13 +25,25 @@ const noindexID = "M2.index.noindex"
 const (
 	healthyResult inventory.ResultID = 1 + iota
 	noindexResult
+	servedResult
+	challengedResult
 )
+
+var results = inventory.Results{
+	healthyResult:    resultWith(noindexID, inventory.Fetch, finding.Pass, 0),
+	noindexResult:    resultWith(noindexID, inventory.Fetch, finding.Fail, 5),
+	servedResult:     {},
+	challengedResult: resultWith(proberules.AIBotChallenged.ID, inventory.Probe, finding.Fail, 5),
+}
 
 // A rotatingSite has 20,000 articles, of which the real planner picks 1,000 a night.
 type rotatingSite struct {
 	entries []inventory.Entry
 	noindex []bool
+	// probe is the result that every fetched page gets from the probes, if there are any.
+	probe   inventory.ResultID
 	lastRun time.Time
+	cursors inventory.Cursors
 }
 
 func newRotatingSite(seed int) *rotatingSite {
@@ -60,35 +73,31 @@ func (s *rotatingSite) night() (report.Estimate, *report.Status) {
 	if !s.lastRun.IsZero() {
 		now = s.lastRun.AddDate(0, 0, 1)
 	}
-	planner := inventory.NewPlanner(inventory.PlanOptions{Size: 1000, Now: now, LastRun: s.lastRun})
+	planner := inventory.NewPlanner(inventory.PlanOptions{Size: 1000, Now: now, LastRun: s.lastRun, Cursors: s.cursors})
 	for n := range s.entries {
 		planner.Add(&s.entries[n])
 	}
-	planned := map[string]inventory.Parts{}
+	planned, turns := map[string]*pb.UrlDiscovered{}, inventory.NewTurns(s.cursors)
 	for _, u := range planner.Plan().URLs {
-		if planned[u.Url] = inventory.Fetch; u.PlannedFor == pb.PlanReason_PLAN_REASON_ROTATION {
-			planned[u.Url] |= inventory.Sampled
+		if planned[u.Url] = u; u.PlannedFor == pb.PlanReason_PLAN_REASON_ROTATION {
+			turns.Add(u.Url, true)
 		}
 	}
 	census := inventory.NewCensus("", now, now)
 	for n := range s.entries {
 		e := &s.entries[n]
-		if parts := planned[e.URL]; parts != 0 {
-			e.Fetch = inventory.Check{Parts: parts, At: now.UnixMilli(), Result: healthyResult, Failing: s.noindex[n]}
-			if s.noindex[n] {
-				e.Fetch.Result = noindexResult
-			}
-			e.Attempt, e.Sampled = e.Fetch, e.Sampled || parts&inventory.Sampled != 0
+		if u := planned[e.URL]; u != nil {
+			s.check(n, u.PlannedFor, now)
 		}
 		census.Add(e)
 	}
-	s.lastRun = now
+	s.lastRun, s.cursors = now, turns.Cursors()
 	status, _ := aggregate.Status(builtin.Rules(), aggregate.StatusInput{
 		Settings: testenv.Settings("https://example.com/"),
 		Report:   &report.Report{},
 		Robots:   []*pb.RobotsSnapshot{{Origin: "https://example.com", State: pb.RobotsState_ROBOTS_STATE_MISSING}},
 		Census:   census,
-		Results:  inventory.Results{healthyResult: resultWith(finding.Pass, 0), noindexResult: resultWith(finding.Fail, 5)},
+		Results:  results,
 	})
 	if at := slices.IndexFunc(status.Groups, func(g report.SiteGroup) bool { return g.ID == noindexID }); at >= 0 {
 		return status.Groups[at].Estimate, status
@@ -96,11 +105,29 @@ func (s *rotatingSite) night() (report.Estimate, *report.Status) {
 	return report.Estimate{}, status
 }
 
-func resultWith(status finding.Status, severity int) *inventory.Result {
-	rule := builtin.Rules().Lookup(noindexID)
+func (s *rotatingSite) check(n int, reason pb.PlanReason, now time.Time) {
+	e := &s.entries[n]
+	var last *pb.PageHistory
+	if e.IsChecked() {
+		last = &pb.PageHistory{Marks: uint32(e.Fetch.Marks)}
+	}
+	e.Fetch = inventory.Check{
+		Parts: inventory.Fetch, Marks: inventory.NextMarks(last, reason, true), At: now.UnixMilli(),
+		Result: healthyResult, Previous: e.Fetch.Result, Failing: s.noindex[n],
+	}
+	if s.noindex[n] {
+		e.Fetch.Result = noindexResult
+	}
+	if e.Attempt = e.Fetch; s.probe != 0 {
+		e.Probe = inventory.Check{Parts: inventory.Probe, At: e.Fetch.At, Result: s.probe}
+	}
+}
+
+func resultWith(id string, part inventory.Parts, status finding.Status, severity int) *inventory.Result {
+	rule := builtin.Rules().Lookup(id)
 	verdict := inventory.Verdict{Response: inventory.HTMLPage, Wanted: true, Findings: []inventory.Finding{{
-		Rule: noindexID, Grade: rules.Grade{Status: status, Severity: severity}, Axis: rule.Axis(),
-		Confidence: rule.Confidence, Part: inventory.Fetch,
+		Rule: id, Grade: rules.Grade{Status: status, Severity: severity}, Axis: rule.Axis(),
+		Confidence: rule.Confidence, Part: part, Inferred: part == inventory.Probe,
 	}}}
 	return &inventory.Result{IfListed: verdict, IfUnlisted: verdict, Measured: inventory.Fetch}
 }
@@ -163,5 +190,73 @@ func TestTheStatusFollowsAReleaseAndItsFixOnTheSameNight(t *testing.T) {
 	s.setNoindex(func(int) bool { return false })
 	if estimate, status := s.night(); estimate.Value != 0 || *status.Scores.Search.Value < 90 {
 		t.Errorf("after the fix: %+v, and a score of %v", estimate, *status.Scores.Search.Value)
+	}
+}
+
+// The newest pages are fetched together, and so are the failing ones. Neither may look like a release later on.
+func TestASiteThatDoesNotChangeIsNeverTakenToHaveChanged(t *testing.T) {
+	t.Parallel()
+	for name, has := range map[string]func(int) bool{
+		"the newest pages": func(n int) bool { return n >= 19_750 },
+		"one year":         func(n int) bool { return n/2000 == 4 },
+		"here and there":   func(n int) bool { return n%23 == 0 },
+	} {
+		s := newRotatingSite(1)
+		truth := s.setNoindex(has)
+		for night := 1; night <= 60; night++ {
+			e, status := s.night()
+			// One interval in twenty misses the truth, but not by much.
+			twiceAsWide := report.Estimate{Low: 2*e.Low - e.Value, High: 2*e.High - e.Value}
+			if status.HasRisen(noindexID, "") || status.Waiting == 0 && !e.IsExact() || !holds(twiceAsWide, truth) {
+				t.Fatalf("%s: %d pages have it, and night %d has %+v", name, truth, night, status.Groups)
+			}
+		}
+	}
+}
+
+func TestAReleaseShowsAmongPagesThatWereNeverChecked(t *testing.T) {
+	t.Parallel()
+	s := newRotatingSite(2)
+	s.night()
+	truth := s.setNoindex(func(n int) bool { return n/2000 == 4 })
+	if estimate, status := s.night(); !status.HasRisen(noindexID, "") || !holds(estimate, truth) {
+		t.Errorf("%d pages have it, and the status has %+v", truth, status.Groups)
+	}
+}
+
+func TestTheEstimateHoldsOnEveryNightAfterAReleaseOnACoveredSite(t *testing.T) {
+	t.Parallel()
+	s := newRotatingSite(3)
+	for range 30 {
+		s.night()
+	}
+	truth, misses := s.setNoindex(func(n int) bool { return n/2000 == 4 && n%2 == 0 }), 0
+	for range 20 {
+		if estimate, _ := s.night(); !holds(estimate, truth) {
+			misses++
+		}
+	}
+	s.setNoindex(func(int) bool { return false })
+	if estimate, _ := s.night(); misses > 2 || estimate.Value != 0 {
+		t.Errorf("the interval missed on %d nights of 20, and after the fix it is %+v", misses, estimate)
+	}
+}
+
+func TestAFirewallChangesTheSitesScoreOnTheSameNight(t *testing.T) {
+	t.Parallel()
+	s := newRotatingSite(0)
+	s.probe = servedResult
+	for range 5 {
+		s.night()
+	}
+	s.probe = challengedResult
+	var scores []float64
+	for range 3 {
+		_, status := s.night()
+		scores = append(scores, *status.Scores.AI.Value)
+	}
+	s.probe = servedResult
+	if _, status := s.night(); scores[0] > 70 || scores[0] != scores[2] || *status.Scores.AI.Value < 90 {
+		t.Errorf("the scores are %v behind the firewall, and %v after it", scores, *status.Scores.AI.Value)
 	}
 }

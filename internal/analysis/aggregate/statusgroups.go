@@ -3,7 +3,6 @@ package aggregate
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
@@ -36,14 +35,20 @@ type siteGroup struct {
 func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 	groups = []report.SiteGroup{}
 	estimators := map[inventory.Parts]*estimator{}
-	for _, g := range s.pageGroups() {
+	isFromOneRun := !slices.ContainsFunc(s.cells, func(c *inventory.Cell) bool { return c.Checked && !c.InRun })
+	for issue, g := range s.pageGroups() {
 		g.Estimate = report.Estimate{Value: g.Pages, Low: g.Pages, High: g.Pages}
-		if g.part != 0 {
+		outdated := s.drift.Outdated(s.cells, func(other siteIssue) bool { return other == issue })
+		if g.part == inventory.Fetch && len(outdated) > 0 {
+			g.Estimate = s.newEstimator(g.part, outdated).estimate(g.cells)
+		} else if g.part != 0 {
 			if estimators[g.part] == nil {
-				estimators[g.part] = s.newEstimator(g.part)
+				estimators[g.part] = s.newEstimator(g.part, nil)
 			}
 			g.Estimate = estimators[g.part].estimate(g.cells)
 		}
+		g.Exact = g.Estimate.IsExact() && (g.part == 0 || isFromOneRun)
+		g.Risen = s.drift.Risen[issue]
 		if g.part == 0 || g.part == inventory.Fetch {
 			g.Years = filledBy(s, g, func(c *inventory.Cell) int { return int(c.Year) })
 			g.Sections = filledBy(s, g, func(c *inventory.Cell) string { return c.Section })
@@ -114,6 +119,7 @@ func fileSiteGroup(cause report.Cause) report.SiteGroup {
 		Pages:    cause.Pages,
 		URLs:     cause.URLs,
 		Estimate: report.Estimate{Value: cause.Pages, Low: cause.Pages, High: cause.Pages},
+		Exact:    true,
 	}
 }
 
@@ -129,39 +135,6 @@ func compareSiteGroups(a, b report.SiteGroup) int {
 		cmp.Compare(a.Cause, b.Cause),
 		cmp.Compare(a.Intended, b.Intended),
 	)
-}
-
-// An estimator estimates the issues of one part of the results.
-type estimator struct {
-	inventory.Extrapolation
-	useOf   func(*inventory.Cell) inventory.Use
-	weights map[*inventory.Cell]float64
-}
-
-func (s *knownSite) newEstimator(part inventory.Parts) *estimator {
-	e := &estimator{useOf: s.useOf(part)}
-	e.Extrapolation = inventory.Extrapolate(s.cells, e.useOf)
-	e.weights = e.Weights()
-	return e
-}
-
-// estimate takes the cells that have an issue.
-func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
-	var measured int
-	var unchecked float64
-	for _, c := range cells {
-		if e.useOf(c) != inventory.Unchecked {
-			measured += c.Count
-		}
-		unchecked += e.weights[c]
-	}
-	low, high := e.Interval(unchecked)
-	const rounding = 1e-6
-	return report.Estimate{
-		Value: measured + int(math.Round(unchecked)),
-		Low:   measured + int(low+rounding),
-		High:  measured + int(math.Ceil(high-rounding)),
-	}
 }
 
 // filledBy returns the years or the sections that an issue fills, if it is on few other pages and leaves some alone.

@@ -4,6 +4,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -13,7 +14,9 @@ import (
 func (s *knownSite) scores() report.Scores {
 	scores := newScoring(s.registry, s.Settings, s.start)
 	s.addFileFindings(scores)
-	useOf := s.useOf(inventory.Fetch)
+	// Most pages that are slow on one night are not on the next.
+	affectsScores := func(i siteIssue) bool { return i.status.IsProblem() && i.rule != fetchrules.SlowResponse.ID }
+	useOf := s.useOf(inventory.Fetch, s.drift.Outdated(s.cells, affectsScores))
 	for _, g := range s.groups {
 		count := score.Count{Pages: g.Count, Share: float64(g.Count)}
 		page := scoredPage{classifiedPage: g.page, verdict: g.verdict}
@@ -26,7 +29,7 @@ func (s *knownSite) scores() report.Scores {
 		}
 		scores.add(page, count)
 	}
-	for _, group := range inventory.Extrapolate(s.cells, useOf).Groups {
+	for _, group := range inventory.Extrapolate(s.cells, inventory.Fetch, useOf).Groups {
 		s.addEstimate(scores, group)
 	}
 	return scores.scores()
@@ -43,7 +46,9 @@ func pageScoreOf(held *inventory.HeldScore) *pb.PageScore {
 func (s *knownSite) addEstimate(scores *scoring, group *inventory.SampleGroup) {
 	byKey := func(c *inventory.Cell) inventory.CellKey { return inventory.CellKey{Key: c.Key, Stratum: c.Stratum} }
 	byResult := func(c *inventory.Cell) inventory.CellKey {
-		return inventory.CellKey{Fetch: c.Fetch, Render: c.Render, Probe: c.Probe}
+		key := inventory.CellKey{Fetch: c.Fetch, Render: c.Render, Probe: c.Probe, Recent: c.Recent}
+		key.Place = c.Place // inferFromRecent goes by these too
+		return key
 	}
 	sample := s.merged(group.Sample, byResult)
 	for _, unchecked := range s.merged(group.Unchecked, byKey) {

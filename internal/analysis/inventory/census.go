@@ -24,11 +24,15 @@ type CellKey struct {
 	Age     uint8
 	// InRun means that it did so in the run that the census is for.
 	InRun bool
-	// Sampled means that the URL has ever been fetched in its turn.
-	Sampled bool
-	// Recent means that it was checked in or since the last rotation. RecentSample means that it was in that rotation.
-	Recent, RecentSample bool
+	// Recent holds the parts that are from the last run with a rotation, or later.
+	Recent Parts
+	// Marks and Previous are those of the latest fetch. InTurn and Previous are set only if that is recent.
+	Marks    Marks
+	Previous ResultID
 }
+
+// IsRecent reports whether the URL was fetched in or since the last run with a rotation.
+func (k *CellKey) IsRecent() bool { return k.Recent&Fetch != 0 }
 
 // A Cell is the URLs that have one CellKey.
 type Cell struct {
@@ -52,7 +56,8 @@ type Census struct {
 
 // NewCensus takes the site's latest run, and the start of its last run that had a rotation.
 func NewCensus(runID string, now, rotatedAt time.Time) *Census {
-	return &Census{runID: runID, now: now.UnixMilli(), rotatedAt: rotatedAt.UnixMilli(), byKey: map[CellKey]*Cell{}}
+	since := max(1, rotatedAt.UnixMilli()) // a part that was never checked has the time 0
+	return &Census{runID: runID, now: now.UnixMilli(), rotatedAt: since, byKey: map[CellKey]*Cell{}}
 }
 
 // Add counts a URL.
@@ -94,14 +99,13 @@ func (c *Cell) add(count int, urls ...string) {
 	}
 }
 
-// Merge adds a census of other URLs. If that was taken before the last rotation, none of them is recent.
+// CanMerge reports whether another census takes the same checks for recent.
+func (c *Census) CanMerge(other *Census) bool { return c.rotatedAt == other.rotatedAt }
+
+// Merge adds a census of other URLs.
 func (c *Census) Merge(other *Census) {
 	for _, cell := range other.Cells {
-		key := cell.CellKey
-		if other.rotatedAt != c.rotatedAt {
-			key.Recent, key.RecentSample = false, false
-		}
-		c.cellOf(key).add(cell.Count, cell.URLs...)
+		c.cellOf(cell.CellKey).add(cell.Count, cell.URLs...)
 	}
 	if c.OldestCheck.IsZero() || !other.OldestCheck.IsZero() && other.OldestCheck.Before(c.OldestCheck) {
 		c.OldestCheck = other.OldestCheck
@@ -114,9 +118,15 @@ func (c *Census) Sort() {
 }
 
 func (c *Census) addCheck(key *CellKey, e *Entry) {
-	key.Checked, key.Sampled, key.InRun = true, e.Sampled, e.Fetch.RunID == c.runID
-	key.Recent = e.Fetch.At >= c.rotatedAt
-	key.RecentSample = key.Recent && e.Fetch.Parts&Sampled != 0
+	key.Checked, key.InRun, key.Marks = true, e.Fetch.RunID == c.runID, e.Fetch.Marks&^InTurn
+	if e.Fetch.At >= c.rotatedAt {
+		key.Marks, key.Previous = e.Fetch.Marks, e.Fetch.Previous
+	}
+	for _, check := range []*Check{&e.Fetch, &e.Render, &e.Probe} {
+		if check.At >= c.rotatedAt {
+			key.Recent |= check.Parts
+		}
+	}
 	for _, limit := range AgeLimits {
 		if c.now-e.Fetch.At > limit.Milliseconds() {
 			key.Age++
@@ -131,7 +141,7 @@ func (c *Census) addCheck(key *CellKey, e *Entry) {
 func (c *Census) ResultIDs() (ids []ResultID) {
 	seen := map[ResultID]bool{0: true}
 	for _, cell := range c.Cells {
-		for _, id := range []ResultID{cell.Fetch, cell.Render, cell.Probe} {
+		for _, id := range []ResultID{cell.Fetch, cell.Render, cell.Probe, cell.Previous} {
 			if !seen[id] {
 				seen[id] = true
 				ids = append(ids, id)

@@ -31,8 +31,6 @@ type Entry struct {
 	Fetch, Render, Probe, Attempt Check
 	// Before is the last fetch that this run's own is compared with.
 	Before Check
-	// Sampled means that the URL has ever been fetched in its turn.
-	Sampled bool
 
 	// Changed holds the sources that are to be stored. Stale counts the stored ones that no longer list the URL.
 	Changed []Source
@@ -55,7 +53,6 @@ func (e *Entry) addCheck(check Check, run Run) {
 	keepLatest(&e.Fetch, check.Parts&Fetch != 0)
 	keepLatest(&e.Render, check.Parts&Render != 0)
 	keepLatest(&e.Probe, check.Parts&Probe != 0)
-	e.Sampled = e.Sampled || check.Parts&Sampled != 0
 	// A sweep compares with its own checks, or a manual audit would hide a regression from its alerts.
 	isOwn := run.Settings.SiteName == "" || check.Sweep == run.Settings.SiteName
 	keepLatest(&e.Before, isOwn && check.Parts&Fetch != 0 && check.At < run.StartedAt.UnixMilli())

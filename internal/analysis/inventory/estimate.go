@@ -2,16 +2,12 @@ package inventory
 
 import (
 	"math"
-	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 )
 
-// The quantiles of the normal distribution for two-sided intervals of 95% and 99%.
-const (
-	z95 = 1.96
-	z99 = 2.576
-)
+// z95 is the quantile of the normal distribution for a two-sided interval of 95%.
+const z95 = 1.96
 
 // A Use is what a cell is to an estimate.
 type Use int
@@ -50,8 +46,12 @@ type groupKey struct {
 }
 
 // groupKeysOf returns the groups that a cell is in, the narrowest first.
-func groupKeysOf(c *Cell) []groupKey {
+// Too few pages are rendered or probed to tell years apart, and those results mostly go by section.
+func groupKeysOf(c *Cell, part Parts) []groupKey {
 	parent := templates.Parent(c.Template)
+	if part != Fetch {
+		return []groupKey{{0, c.Template, c.Section, 0, false}, {2, parent, c.Section, 0, false}, {3, parent, "", 0, false}}
+	}
 	return []groupKey{
 		{0, c.Template, c.Section, c.Year, c.Listed},
 		{1, parent, "", c.Year, c.Listed},
@@ -61,7 +61,7 @@ func groupKeysOf(c *Cell) []groupKey {
 }
 
 // Extrapolate gives each unchecked cell the sample of the narrowest group that has one.
-func Extrapolate(cells []*Cell, useOf func(*Cell) Use) (x Extrapolation) {
+func Extrapolate(cells []*Cell, part Parts, useOf func(*Cell) Use) (x Extrapolation) {
 	groups := map[groupKey]*SampleGroup{}
 	var unchecked []*Cell
 	for _, c := range cells {
@@ -69,7 +69,7 @@ func Extrapolate(cells []*Cell, useOf func(*Cell) Use) (x Extrapolation) {
 		case Unchecked:
 			unchecked = append(unchecked, c)
 		case InSample:
-			for _, key := range groupKeysOf(c) {
+			for _, key := range groupKeysOf(c, part) {
 				if groups[key] == nil {
 					groups[key] = &SampleGroup{}
 				}
@@ -80,13 +80,13 @@ func Extrapolate(cells []*Cell, useOf func(*Cell) Use) (x Extrapolation) {
 		}
 	}
 	for _, c := range unchecked {
-		x.place(c, groups)
+		x.place(c, part, groups)
 	}
 	return x
 }
 
-func (x *Extrapolation) place(c *Cell, groups map[groupKey]*SampleGroup) {
-	for _, key := range groupKeysOf(c) {
+func (x *Extrapolation) place(c *Cell, part Parts, groups map[groupKey]*SampleGroup) {
+	for _, key := range groupKeysOf(c, part) {
 		if g := groups[key]; g != nil {
 			if g.Unchecked == nil {
 				x.Groups = append(x.Groups, g)
@@ -124,7 +124,7 @@ func (x Extrapolation) Interval(estimate float64) (low, high float64) {
 		squaredWeights += size*size/float64(g.SampleSize) + size
 	}
 	if unchecked > 0 {
-		low, high = wilson(min(1, estimate/unchecked), unchecked*unchecked/squaredWeights, z95)
+		low, high = wilson(min(1, estimate/unchecked), unchecked*unchecked/squaredWeights)
 	}
 	low, high = low*unchecked, high*unchecked
 	for _, c := range x.Unsampled {
@@ -133,76 +133,9 @@ func (x Extrapolation) Interval(estimate float64) (low, high float64) {
 	return low, high
 }
 
-func wilson(share, n, z float64) (low, high float64) {
+func wilson(share, n float64) (low, high float64) {
+	const z = z95
 	centre := share + z*z/(2*n)
 	margin := z * math.Sqrt(share*(1-share)/n+z*z/(4*n*n))
 	return max(0, (centre-margin)/(1+z*z/n)), min(1, (centre+margin)/(1+z*z/n))
-}
-
-// Outdated returns the cells in every template, section or year in which the last rotation contradicts the older
-// checks. After a release or a fix, those would otherwise speak for the site until each has had its turn again.
-func Outdated[Issue comparable](cells []*Cell, issuesOf func(*Cell) []Issue) map[*Cell]bool {
-	type comparison struct{ recent, older, olderSample tally[Issue] }
-	parts := map[groupKey]*comparison{}
-	partsOf := func(c *Cell) []groupKey { return groupKeysOf(c)[1:] }
-	for _, c := range cells {
-		for _, key := range partsOf(c) {
-			if parts[key] == nil {
-				parts[key] = &comparison{}
-			}
-			switch p := parts[key]; {
-			case c.RecentSample:
-				p.recent.add(c, issuesOf(c))
-			case c.Checked && !c.Recent && c.Sampled:
-				p.olderSample.add(c, issuesOf(c))
-			case c.Checked && !c.Recent:
-				p.older.add(c, issuesOf(c))
-			}
-		}
-	}
-	hasChanged := map[groupKey]bool{}
-	for key, p := range parts {
-		if p.olderSample.urls > 0 {
-			p.older = p.olderSample
-		}
-		hasChanged[key] = p.recent.exceeds(p.older) || p.older.exceeds(p.recent)
-	}
-	outdated := map[*Cell]bool{}
-	for _, c := range cells {
-		if slices.ContainsFunc(partsOf(c), func(key groupKey) bool { return hasChanged[key] }) {
-			outdated[c] = true
-		}
-	}
-	return outdated
-}
-
-// A tally counts URLs, and those that have each issue.
-type tally[Issue comparable] struct {
-	urls    int
-	byIssue map[Issue]int
-}
-
-func (t *tally[Issue]) add(c *Cell, issues []Issue) {
-	if t.byIssue == nil {
-		t.byIssue = map[Issue]int{}
-	}
-	t.urls += c.Count
-	for _, issue := range issues {
-		t.byIssue[issue] += c.Count
-	}
-}
-
-// exceeds reports whether some issue is more common than in another tally, beyond what chance explains.
-func (t tally[Issue]) exceeds(other tally[Issue]) bool {
-	if other.urls == 0 {
-		return false
-	}
-	for issue, urls := range t.byIssue {
-		low, _ := wilson(float64(urls)/float64(t.urls), float64(t.urls), z99)
-		_, high := wilson(float64(other.byIssue[issue])/float64(other.urls), float64(other.urls), z99)
-		if low > high {
-			return true
-		}
-	}
-	return false
 }

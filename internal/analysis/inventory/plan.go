@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,12 +27,6 @@ const (
 // ControlPages is the size of the control sample of a template, and of a section.
 const ControlPages = 5
 
-// rotationSeed makes the order of the rotation independent of the control sample.
-const rotationSeed = 1
-
-// disallowedTier puts disallowed URLs last. They have nothing to show, so they only fill a budget that is left over.
-const disallowedTier = 1
-
 // PlanOptions says what a plan is for.
 type PlanOptions struct {
 	// Size is how many pages the run expects to fetch.
@@ -41,6 +36,7 @@ type PlanOptions struct {
 	Now       time.Time
 	// LastRun is when the site's last run started. It is zero for the first.
 	LastRun time.Time
+	Cursors Cursors
 	// Navigation holds the URLs in the site's menus.
 	Navigation []string
 	// Baseline holds the pages of the run that this one is compared with. They may take the whole plan
@@ -57,12 +53,18 @@ type Planner struct {
 	// named holds the URLs of Navigation and Baseline.
 	named            map[string]candidate
 	changed, failing shortlist
-	// unseen holds the unlisted URLs that were never requested. rotation holds all others.
+	// unseen holds the unlisted URLs that were never requested. rotation holds all others that may be fetched.
 	rotation, unseen shortlist
-	byOrigin         *shortlists[string]
-	byTemplate       *shortlists[string]
-	bySection        *shortlists[[2]string]
-	byStratum        *shortlists[stratumKey]
+	// waiting holds the listed URLs that were never requested, and that the rotation reaches last.
+	waiting shortlist
+	// leftovers holds disallowed URLs. They have nothing to show, so they only fill a budget that is left over.
+	leftovers  shortlist
+	byOrigin   *shortlists[string]
+	byTemplate *shortlists[string]
+	bySection  *shortlists[[2]string]
+	// byStratum has a URL that was never requested. sampled holds the strata that need none.
+	byStratum *shortlists[stratumKey]
+	sampled   map[stratumKey]bool
 	// disallowed has an example for each pattern key, so that the run's own pages show what robots.txt blocks.
 	disallowed *shortlists[uint64]
 }
@@ -81,6 +83,9 @@ func NewPlanner(options PlanOptions) *Planner {
 		failing:     shortlist{size: options.Size * failingPercent / 100},
 		rotation:    shortlist{size: options.Size},
 		unseen:      shortlist{size: options.Size},
+		waiting:     shortlist{size: options.Size / 2},
+		leftovers:   shortlist{size: options.Size},
+		sampled:     map[stratumKey]bool{},
 		byOrigin:    newShortlists[string](1),
 		byTemplate:  newShortlists[string](ControlPages),
 		bySection:   newShortlists[[2]string](ControlPages),
@@ -107,12 +112,11 @@ func (p *Planner) Add(e *Entry) {
 		p.named[e.URL] = c
 	}
 	origin, path := splitURL(e.URL)
-	turn := rank{time: e.Attempt.At, hash: xxh3.HashStringSeed(path, rotationSeed)}
+	turn := rank{hash: p.Cursors.distance(origin, path)}
 	// This is the hash by which pages are picked for rendering and probing, so those are the same every run too.
 	control := rank{hash: xxh3.HashString(path)}
 	if e.Disallowed {
-		turn.tier = disallowedTier
-		p.rotation.offer(turn, c)
+		p.leftovers.offer(turn, c)
 		p.disallowed.offer(e.Key, origin, control, c)
 		return
 	}
@@ -126,20 +130,32 @@ func (p *Planner) Add(e *Entry) {
 		p.changed.offer(newness, c)
 	}
 	if e.Fetch.Failing || e.Render.Failing || e.Probe.Failing {
-		p.failing.offer(turn, c)
+		p.failing.offer(rank{time: e.Attempt.At, hash: turn.hash}, c)
 	}
-	if e.Attempt.At == 0 {
-		p.byStratum.offer(stratumKey{e.Stratum, e.Listed}, origin, turn, c)
+	p.offerForSampling(e, origin, turn, c)
+}
+
+func (p *Planner) offerForSampling(e *Entry, origin string, turn rank, c candidate) {
+	// URLs that are picked out of turn come from the far end, so that the rotation's sample is not thinned.
+	stratum, farEnd := stratumKey{e.Stratum, e.Listed}, rank{hash: ^turn.hash}
+	if e.Fetch.Marks.Has(FirstAtRandom) {
+		p.sampled[stratum] = true
 	}
-	if e.Attempt.At == 0 && !e.Listed {
-		p.unseen.offer(turn, c)
-	} else {
+	switch {
+	case c.wasRequested:
 		p.rotation.offer(turn, c)
+	case e.Listed:
+		p.rotation.offer(turn, c)
+		p.waiting.offer(farEnd, c)
+		p.byStratum.offer(stratum, origin, farEnd, c)
+	default:
+		p.unseen.offer(turn, c)
+		p.byStratum.offer(stratum, origin, farEnd, c)
 	}
 }
 
 func candidateOf(e *Entry) candidate {
-	c := candidate{url: e.URL, source: pb.Source_SOURCE_INVENTORY, isKnown: true}
+	c := candidate{url: e.URL, source: pb.Source_SOURCE_INVENTORY, isKnown: true, wasRequested: e.Attempt.At != 0}
 	isLink := e.FoundBy == pb.Source_SOURCE_LINK || e.FoundBy == pb.Source_SOURCE_SCRIPT
 	if e.Listed {
 		c.source, c.referrer = pb.Source_SOURCE_SITEMAP, e.Sitemap
@@ -155,8 +171,8 @@ func splitURL(url string) (origin, requestURI string) {
 	return url[:at], url[at:]
 }
 
-// newness ranks a listed URL that is new, or has changed since it was last requested. New URLs come first,
-// because a lastmod may be only the clock.
+// newness ranks a URL that is new in the sitemaps, or has changed or left them since it was last requested.
+// New URLs come first, because a lastmod may be only the clock.
 func (p *Planner) newness(e *Entry) (r rank, isChanged bool) {
 	modified := e.Modified
 	if modified > p.Now.Add(day).UnixMilli() {
@@ -164,7 +180,7 @@ func (p *Planner) newness(e *Entry) (r rank, isChanged bool) {
 	}
 	switch {
 	case !e.Listed:
-		return r, false
+		return rank{tier: 2}, e.Attempt.Marks.Has(WasListed)
 	case e.Attempt.At != 0:
 		return rank{tier: 1, time: -modified}, modified > e.Attempt.At
 	case p.LastRun.IsZero():
@@ -209,19 +225,26 @@ func (p *Planner) Plan() Plan {
 		b.add(p.failing.sorted(), pb.PlanReason_PLAN_REASON_FAILURE, others)
 		b.add(p.namedAs(p.Baseline), pb.PlanReason_PLAN_REASON_UNSPECIFIED, others)
 	}
-	// One URL of each stratum comes first. A site with many strata must still leave room for a sample by size.
-	b.add(firstOfEach(p.byStratum.largestFirst()), pb.PlanReason_PLAN_REASON_ROTATION, (len(b.urls)+room)/2)
-	p.addRotation(b, room)
+	// A site with many strata must still leave room for a sample by size.
+	maps.DeleteFunc(p.byStratum.groups, func(stratum stratumKey, _ *group) bool { return p.sampled[stratum] })
+	b.add(firstOfEach(p.byStratum.largestFirst()), pb.PlanReason_PLAN_REASON_SAMPLE, (len(b.urls)+room)/2)
+	if p.listed > 0 {
+		p.addRotation(b, room, others-len(b.urls))
+	} else {
+		// Without sitemaps, only links lead to the rest of the site.
+		b.add(p.rotation.sorted(), pb.PlanReason_PLAN_REASON_ROTATION, min(room, len(b.urls)+p.Size/4))
+		b.add(p.unseen.sorted(), pb.PlanReason_PLAN_REASON_SAMPLE, room)
+	}
 	first := len(b.urls)
 	b.accepts = acceptAll
-	p.addRotation(b, p.Size+links) // some may be admitted as links
+	p.addRotation(b, p.Size+links, 0) // some may be admitted as links
 	return Plan{URLs: b.urls[:first], Next: b.urls[first:], Fits: fits, Left: p.candidates - b.known}
 }
 
 // Rest returns the plan for what is left of a run's budget: only the rotation.
 func (p *Planner) Rest() Plan {
 	b := newPlanBuilder()
-	p.addRotation(b, p.Size)
+	p.addRotation(b, p.Size, 0)
 	return Plan{URLs: b.urls, Left: p.candidates - b.known}
 }
 
@@ -249,50 +272,25 @@ func (p *Planner) fixed() []candidate {
 	)
 }
 
-// addRotation fills the plan up to a size with the URLs that were never requested, and then the longest ago.
-// Links can be endless, so on a site with sitemaps they take at most half, unless nothing else is left.
-func (p *Planner) addRotation(b *planBuilder, size int) {
-	rotation := p.rotation.sorted()
-	unseen := slices.DeleteFunc(slices.Clone(p.unseen.sorted()), func(c candidate) bool { return b.planned[c.url] })
-	early := len(unseen)
-	if p.listed > 0 {
-		early = min(early, max(0, size-len(b.urls))/2)
-	}
-	all := slices.Concat(rotation, unseen)
-	for i := len(rotation) + early; i < len(all); i++ {
-		all[i].time = p.Now.UnixMilli()
-	}
-	slices.SortStableFunc(all, func(a, b candidate) int { return a.compare(b.rank) })
-	b.add(all, pb.PlanReason_PLAN_REASON_ROTATION, size)
-}
-
-type planBuilder struct {
-	urls    []*pb.UrlDiscovered
-	planned map[string]bool
-	// known counts the planned URLs that were offered to the Planner.
-	known   int
-	accepts func(candidate) bool
-}
-
-func newPlanBuilder() *planBuilder {
-	return &planBuilder{planned: map[string]bool{}, accepts: acceptAll}
-}
-
-func acceptAll(candidate) bool { return true }
-
-// add takes candidates until the plan has a size.
-func (b *planBuilder) add(candidates []candidate, reason pb.PlanReason, size int) {
-	for _, c := range candidates {
-		if len(b.urls) >= size {
-			return
-		}
-		if b.planned[c.url] || !b.accepts(c) {
-			continue
-		}
-		b.planned[c.url] = true
-		b.urls = append(b.urls, &pb.UrlDiscovered{Url: c.url, Source: c.source, Referrer: c.referrer, PlannedFor: reason})
-		if c.isKnown {
-			b.known++
+// addRotation fills the plan up to a size with the URLs whose turn it is, and with URLs that were never requested.
+// Spare is how many of them need not be in their turn.
+func (p *Planner) addRotation(b *planBuilder, size, spare int) {
+	rotation, unseen, waiting := b.open(&p.rotation), b.open(&p.unseen), b.open(&p.waiting)
+	room := max(0, size-len(b.urls))
+	// Links can be endless, so they take at most half, unless nothing else is left.
+	links := min(len(unseen), room/2)
+	// For each URL that the rotation checks again, one that was never checked does not have to wait for its turn.
+	rechecks := 0
+	for _, c := range rotation[:min(len(rotation), room-links)] {
+		if c.wasRequested {
+			rechecks++
 		}
 	}
+	early := max(0, min(len(waiting), rechecks, spare-links))
+
+	b.add(rotation, pb.PlanReason_PLAN_REASON_ROTATION, size-links-early)
+	b.add(waiting[:early], pb.PlanReason_PLAN_REASON_UNSPECIFIED, size-links)
+	b.add(unseen, pb.PlanReason_PLAN_REASON_SAMPLE, size)
+	b.add(rotation, pb.PlanReason_PLAN_REASON_ROTATION, size)
+	b.add(p.leftovers.sorted(), pb.PlanReason_PLAN_REASON_UNSPECIFIED, size)
 }

@@ -2,6 +2,7 @@ package inventory_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,13 +17,18 @@ var firstNight = time.Date(2026, 1, 1, 2, 0, 0, 0, time.UTC)
 
 // An archive is a site's inventory, in which every planned URL is fetched.
 type archive struct {
-	entries []*inventory.Entry
-	byURL   map[string]*inventory.Entry
-	options inventory.PlanOptions
+	entries   []*inventory.Entry
+	byURL     map[string]*inventory.Entry
+	histories map[*inventory.Entry]*pb.PageHistory
+	options   inventory.PlanOptions
 }
 
 func newArchive(budget int) *archive {
-	return &archive{byURL: map[string]*inventory.Entry{}, options: inventory.PlanOptions{Size: budget, Now: firstNight}}
+	return &archive{
+		byURL:     map[string]*inventory.Entry{},
+		histories: map[*inventory.Entry]*pb.PageHistory{},
+		options:   inventory.PlanOptions{Size: budget, Now: firstNight},
+	}
 }
 
 // add lists articles of eight sections and ten years.
@@ -49,12 +55,17 @@ func (a *archive) plan() inventory.Plan {
 
 // night fetches the first plan alone, as if links took all the room that it leaves them.
 func (a *archive) night() []*pb.UrlDiscovered {
-	urls := a.plan().URLs
+	urls, turns := a.plan().URLs, inventory.NewTurns(a.options.Cursors)
 	for _, planned := range urls {
 		e := a.byURL[planned.Url]
 		e.Fetch.At, e.IsNew = a.options.Now.UnixMilli(), false
-		e.Attempt = e.Fetch
+		e.Fetch.Marks = inventory.NextMarks(a.histories[e], planned.PlannedFor, e.Listed)
+		e.Attempt, a.histories[e] = e.Fetch, &pb.PageHistory{Marks: uint32(e.Fetch.Marks)}
+		if isInTurn(planned) {
+			turns.Add(e.URL, true)
+		}
 	}
+	a.options.Cursors = turns.Cursors()
 	a.options.LastRun, a.options.Now = a.options.Now, a.options.Now.AddDate(0, 0, 1)
 	return urls
 }
@@ -70,6 +81,10 @@ func count(urls []*pb.UrlDiscovered, condition func(*pb.UrlDiscovered) bool) (n 
 
 func isInTurn(u *pb.UrlDiscovered) bool { return u.PlannedFor == pb.PlanReason_PLAN_REASON_ROTATION }
 
+func isAtRandom(u *pb.UrlDiscovered) bool {
+	return isInTurn(u) || u.PlannedFor == pb.PlanReason_PLAN_REASON_SAMPLE
+}
+
 func TestEveryURLHasItsTurnWithinFortyNights(t *testing.T) {
 	for name, everyNight := range map[string]func(*archive){
 		"a quiet site": func(*archive) {},
@@ -84,22 +99,67 @@ func TestEveryURLHasItsTurnWithinFortyNights(t *testing.T) {
 		for night := 1; slices.ContainsFunc(a.entries, func(e *inventory.Entry) bool { return !e.IsChecked() }); night++ {
 			everyNight(a)
 			urls := a.night()
-			if turns := count(urls, isInTurn); night > 40 || len(urls) != 899 || turns < 500 {
+			if turns := count(urls, isAtRandom); night > 40 || len(urls) != 899 || turns < 500 {
 				t.Fatalf("%s: night %d has %d URLs, %d of them in their turn", name, night, len(urls), turns)
 			}
 		}
 	}
 }
 
-func TestTheLongestUncheckedURLsComeNext(t *testing.T) {
-	a := newArchive(100)
-	for n, e := range a.add("example.com", 1000) {
-		e.Attempt.At = firstNight.AddDate(0, 0, -1).UnixMilli() - int64(n)
-		e.Fetch = e.Attempt
+func TestNoURLHasASecondTurnBeforeAllHaveHadOne(t *testing.T) {
+	a := newArchive(200)
+	a.add("example.com", 2000)
+	turns := map[string]int{}
+	for range 30 {
+		for _, u := range a.night() {
+			turns[u.Url]++
+		}
 	}
-	for _, u := range a.night() {
-		if at := slices.Index(a.entries, a.byURL[u.Url]); isInTurn(u) && at < 900 {
-			t.Errorf("%s came before %d URLs that have waited longer", u.Url, 999-at)
+	// The control sample is fetched every night.
+	counts := slices.DeleteFunc(slices.Collect(maps.Values(turns)), func(n int) bool { return n == 30 })
+	if len(turns) != 2000 || slices.Min(counts) < 2 || slices.Max(counts) > 4 {
+		t.Errorf("%d URLs were fetched, from %d to %d times", len(turns), slices.Min(counts), slices.Max(counts))
+	}
+}
+
+func TestURLsThatADeadlineHasCutOffComeNext(t *testing.T) {
+	a := newArchive(200)
+	a.add("example.com", 2000)
+	a.add("slow.example.com", 2000)
+	turns := inventory.NewTurns(nil)
+	var cutOff []string
+	for n, u := range slices.DeleteFunc(a.plan().URLs, func(u *pb.UrlDiscovered) bool { return !isInTurn(u) }) {
+		isCutOff := n > 10 && strings.Contains(u.Url, "slow")
+		if turns.Add(u.Url, !isCutOff); isCutOff {
+			cutOff = append(cutOff, u.Url)
+		}
+	}
+	a.options.Cursors = turns.Cursors()
+	isFirstCutOff := func(u *pb.UrlDiscovered) bool { return slices.Contains(cutOff[:10], u.Url) }
+	if n := count(a.plan().URLs, isFirstCutOff); n != 10 {
+		t.Errorf("the next plan has %d of the first ten", n)
+	}
+}
+
+func TestASiteWithoutSitemapsLeavesMostOfTheBudgetToLinks(t *testing.T) {
+	a := newArchive(200)
+	for _, e := range a.add("example.com", 2000) {
+		e.Listed, e.Fetch.At, e.Attempt.At = false, 1, 1
+	}
+	if plan := a.plan(); len(plan.URLs) != 70 || len(plan.URLs)+len(plan.Next) < 200 {
+		t.Errorf("%d URLs come before the links, and %d after", len(plan.URLs), len(plan.Next))
+	}
+}
+
+func TestAURLThatHasLeftTheSitemapsIsCheckedOnce(t *testing.T) {
+	a := newArchive(200)
+	a.add("example.com", 10_000)
+	urls := a.night()
+	left := a.byURL[urls[len(urls)-1].Url]
+	left.Listed = false
+	for _, want := range []int{1, 0} {
+		if n := count(a.night(), func(u *pb.UrlDiscovered) bool { return u.Url == left.URL }); n != want {
+			t.Errorf("it was fetched %d times, and should have been %d times", n, want)
 		}
 	}
 }
@@ -161,7 +221,7 @@ func TestOnlyANamedBaselineMayTakeTheWholePlan(t *testing.T) {
 	for _, e := range a.add("example.com", 10_000)[:200] {
 		a.options.Baseline = append(a.options.Baseline, e.URL)
 	}
-	if turns := count(a.plan().URLs, isInTurn); turns < 100 {
+	if turns := count(a.plan().URLs, isAtRandom); turns < 100 {
 		t.Errorf("after the previous run's pages, %d URLs have their turn", turns)
 	}
 	a.options.BaselineIsNamed = true

@@ -28,7 +28,8 @@ type candidate struct {
 	url, referrer string
 	source        pb.Source
 	// isKnown is false for a URL that only a menu or a baseline names.
-	isKnown bool
+	isKnown      bool
+	wasRequested bool
 }
 
 // A shortlist keeps the candidates with the lowest ranks. It is a heap with the highest rank on top.

@@ -42,19 +42,55 @@ const (
 	Fetch Parts = 1 << iota
 	Render
 	Probe
-	// Sampled is not a measurement. It marks a URL that was fetched in its turn, and so belongs to a random sample.
-	Sampled
 )
+
+// Marks is a set of facts about how a URL came to be checked.
+type Marks uint8
+
+// The marks. Their values are stored.
+const (
+	// InTurn means that the rotation chose the URL for this check.
+	InTurn Marks = 1 << iota
+	// FirstAtRandom means that the URL was picked at random for its first check. It stands for the unchecked URLs.
+	FirstAtRandom
+	// FirstInTurn means that it was the rotation that picked it then.
+	FirstInTurn
+	// WasListed means that a sitemap listed the URL at this check.
+	WasListed
+)
+
+// Has reports whether a mark is in the set.
+func (m Marks) Has(mark Marks) bool { return m&mark != 0 }
+
+// NextMarks returns the marks of a check. Last is nil for a URL that has never been requested.
+func NextMarks(last *pb.PageHistory, reason pb.PlanReason, isListed bool) Marks {
+	marks := Marks(last.GetMarks()) & (FirstAtRandom | FirstInTurn)
+	isInTurn := reason == pb.PlanReason_PLAN_REASON_ROTATION
+	switch {
+	case isInTurn && last == nil:
+		marks = InTurn | FirstInTurn | FirstAtRandom
+	case isInTurn:
+		marks |= InTurn
+	case reason == pb.PlanReason_PLAN_REASON_SAMPLE && last == nil:
+		marks = FirstAtRandom
+	}
+	if isListed {
+		marks |= WasListed
+	}
+	return marks
+}
 
 // A Check is what one run found for a URL.
 type Check struct {
 	// Parts is empty if the page could not be read.
 	Parts Parts
+	Marks Marks
 	// Sweep is the name of the run's entry in a sites file, if it has one.
-	Sweep  string
-	RunID  string
-	At     int64
-	Result ResultID
+	Sweep string
+	RunID string
+	At    int64
+	// Previous is the result of the last check before this one that read the page, or 0.
+	Result, Previous ResultID
 	// Lasting means that the URL is a page of its own, and worth checking even if nothing leads to it.
 	Lasting bool
 	Failing bool

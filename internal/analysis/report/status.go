@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
@@ -46,6 +47,37 @@ type Status struct {
 // IsFromOneRun reports whether the latest run has dealt with every known URL, so that it alone describes the site.
 func (s *Status) IsFromOneRun() bool { return s.Waiting == 0 && s.CheckedInRun == s.Checked }
 
+// Failures adds up the estimates of a rule's failures that are not intended. The status may be nil.
+func (s *Status) Failures(rule string) (sum Estimate) {
+	return s.sum(func(g SiteGroup) bool { return g.ID == rule && g.Status == finding.Fail && g.Intended == "" })
+}
+
+// EstimateOf adds up the estimates of one cause of a rule. The status may be nil.
+func (s *Status) EstimateOf(rule, cause string) Estimate {
+	return s.sum(func(g SiteGroup) bool { return g.ID == rule && g.Cause == cause })
+}
+
+func (s *Status) sum(counts func(SiteGroup) bool) (sum Estimate) {
+	for _, g := range s.groups() {
+		if e := g.Estimate; counts(g) {
+			sum = Estimate{sum.Value + e.Value, sum.Low + e.Low, sum.High + e.High}
+		}
+	}
+	return sum
+}
+
+// HasRisen reports whether some group of a cause has Risen. The status may be nil.
+func (s *Status) HasRisen(rule, cause string) bool {
+	return slices.ContainsFunc(s.groups(), func(g SiteGroup) bool { return g.Risen && g.ID == rule && g.Cause == cause })
+}
+
+func (s *Status) groups() []SiteGroup {
+	if s == nil {
+		return nil
+	}
+	return s.Groups
+}
+
 // An Age counts the URLs that were last checked within a number of days, and not within the one before.
 type Age struct {
 	// Days is 0 for the last entry, which has all older checks.
@@ -67,6 +99,10 @@ type SiteGroup struct {
 	URLs  []string `json:"urls"`
 	// Estimate is for the whole site, as it is now.
 	Estimate Estimate `json:"estimate"`
+	// Exact means that the count is neither estimated nor from earlier runs.
+	Exact bool `json:"exact"`
+	// Risen means that the URLs that were checked for the first time have it more often than on earlier nights.
+	Risen bool `json:"risen,omitempty"`
 	// Rule is the line of robots.txt that causes the issue, if one does.
 	Rule string `json:"rule,omitempty"`
 	// Years and Sections are set if the issue is on most pages of these, and on few others.
@@ -81,7 +117,7 @@ type Estimate struct {
 	High  int `json:"high"`
 }
 
-// IsExact reports whether the count is known.
+// IsExact reports whether nothing had to be estimated.
 func (e Estimate) IsExact() bool { return e.Low == e.High }
 
 // OtherSections stands for the sections that are too small to be listed.

@@ -3,6 +3,7 @@ package alert
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func (rc runContext) titleOf(a *Alert) string {
 		if isReplaced(rc.Report) || largest.Finding.Scope == finding.Site && largest.Finding.ByRobots {
 			return "The whole site lost eligibility: " + largest.Title
 		}
-		return largest.Count() + " lost eligibility: " + largest.Title
+		return largest.Count() + " lost eligibility: " + largest.Title + rc.onWholeSite(largest)
 	case ContentChanged:
 		return largest.Title + " (" + largest.Count() + ")"
 	case PrivateExposed:
@@ -59,6 +60,15 @@ func (rc runContext) titleOf(a *Alert) string {
 	default:
 		return largest.Title
 	}
+}
+
+// onWholeSite gives the estimate for an issue that reaches well beyond the pages that the run has checked.
+func (rc runContext) onWholeSite(c diff.Change) string {
+	estimate := rc.Status.EstimateOf(c.ID, c.Finding.Cause)
+	if estimate.IsExact() || estimate.Low < 2*c.Pages {
+		return ""
+	}
+	return " (about " + text.Estimate(estimate.Value, math.Round) + " on the whole site)"
 }
 
 func (rc runContext) runFailedTitle(unread diff.Change) string {

@@ -114,15 +114,7 @@ func (rc runContext) hasSpread(c diff.Change) bool {
 	if c.Pages-c.Finding.NewURLs < aggregate.TemplateMinPages {
 		return false
 	}
-	failures := func(status *report.Status) (sum report.Estimate) {
-		for _, g := range status.Groups {
-			if g.ID == c.ID && g.Status == finding.Fail && g.Intended == "" {
-				sum.Low, sum.High = sum.Low+g.Estimate.Low, sum.High+g.Estimate.High
-			}
-		}
-		return sum
-	}
-	rise := failures(rc.Status).Low - failures(rc.previous.Status).High
+	rise := rc.Status.Failures(c.ID).Low - rc.previous.Status.Failures(c.ID).High
 	return rise >= minPages && 100*rise >= minPercent*rc.Status.Known
 }
 

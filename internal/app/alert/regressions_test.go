@@ -130,7 +130,9 @@ func TestARegressionThatFillsNoSectionAlertsOnceItsEstimateHasRisen(t *testing.T
 		change        diff.Change
 		want          Kind
 	}{
-		"one year":              {withEstimate(10, 90), withEstimate(700, 1300), changeOf(pagerules.Noindex), EligibilityLost},
+		"one year": {
+			withEstimate(10, 90), withEstimate(700, 1300), changeOf(pagerules.Noindex), EligibilityLost,
+		},
 		"the night after":       {withEstimate(700, 1300), withEstimate(900, 1500), changeOf(pagerules.Noindex), ""},
 		"a few pages":           {withEstimate(10, 10), withEstimate(110, 110), changeOf(pagerules.Noindex), ""},
 		"only on new addresses": {withEstimate(0, 0), withEstimate(700, 700), changeOf(pagerules.Noindex, onNewURLs), ""},

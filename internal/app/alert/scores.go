@@ -17,6 +17,16 @@ func affectsScore(c diff.Change) bool {
 	return rule == nil || c.Finding.Grade != rule.LinkedOnly
 }
 
+// wasEstimated reports whether a regression is only the rotation reaching more pages of an issue,
+// which the previous run had already estimated for the whole site.
+func (rc runContext) wasEstimated(c diff.Change) bool {
+	if rc.previous == nil {
+		return false
+	}
+	was, is := rc.previous.Status.EstimateOf(c.ID, c.Finding.Cause), rc.Status.EstimateOf(c.ID, c.Finding.Cause)
+	return !was.IsExact() && is.Low <= was.High
+}
+
 // maxPointsLost is an upper bound on what some regressions have cost a score.
 func (rc runContext) maxPointsLost(regressions []diff.Change) (points float64) {
 	const maxPageWeight = 3
@@ -36,7 +46,7 @@ func (b *builder) addScoreDrop(minDrop float64) {
 	for _, c := range b.changes {
 		if c.Score != nil && -c.Score.Delta() >= minDrop-rounding {
 			drops = append(drops, c)
-		} else if c.Kind.IsRegression() && affectsScore(c) {
+		} else if c.Kind.IsRegression() && affectsScore(c) && !b.wasEstimated(c) {
 			regressions = append(regressions, c)
 		}
 	}

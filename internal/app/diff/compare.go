@@ -104,7 +104,8 @@ func (c *Comparison) classPair(pair store.Pair) (classPair, error) {
 		p.was = &was.Class
 	}
 	if c.lastChecks != nil && c.needsLastCheck(pair) {
-		if last := c.lastChecks.classOf(pair, p.is); last != nil {
+		wasRequested := p.was != nil && p.was.Outcome != "not_reached"
+		if last := c.lastChecks.classOf(pair, p.is); last != nil && (!wasRequested || last.Saw(pageclass.Request)) {
 			p.was, p.isFromLastCheck = last, true
 		}
 	}
@@ -113,10 +114,11 @@ func (c *Comparison) classPair(pair store.Pair) (classPair, error) {
 	return p, nil
 }
 
-// needsLastCheck reports whether some pages were known to the earlier run, and it did not request them.
+// needsLastCheck reports whether some pages were known to the earlier run, and it did not get to see them.
 func (c *Comparison) needsLastCheck(pair store.Pair) bool {
 	was := c.before.classes[pair.Before]
-	return c.runs.SharesInventory && pair.Known && (was == nil || was.Outcome == "not_reached")
+	wasUnseen := was == nil || slices.Contains([]string{"not_reached", "failed", "walled"}, was.Outcome)
+	return c.runs.SharesInventory && pair.Known && wasUnseen
 }
 
 // loadPairs returns the later run's pages and files, and the known URLs that it did not admit.

@@ -109,7 +109,7 @@ type classPair struct {
 func (p classPair) changes() (changes []pageChange) {
 	isNewURL := p.was == nil && !p.Skipped && p.before.wouldHaveFound(p.is, p.after)
 	add := func(kind Kind, ref *pageclass.FindingRef) {
-		if kind == noChange || p.isNoise(ref) {
+		if kind = p.inViewOfSite(kind, ref); kind == noChange || p.isNoise(ref) {
 			return
 		}
 		changes = append(changes, pageChange{
@@ -138,6 +138,22 @@ func (p classPair) changes() (changes []pageChange) {
 		add(p.kindOfLater(&p.is.Findings[i], access), &p.is.Findings[i])
 	}
 	return changes
+}
+
+// inViewOfSite decides, where the site's status can, about a finding on a page that has no earlier check.
+func (p classPair) inViewOfSite(kind Kind, ref *pageclass.FindingRef) Kind {
+	was, is := p.before.Status, p.after.Status
+	switch {
+	case kind != OnlyAfter || was == nil || !sharesInventory(p.before.Report, p.after.Report):
+		return kind
+	case ref.Check == pageclass.Robots && was.EstimateOf(ref.Rule, ref.Cause).Value > 0:
+		return noChange // it needs no request, so the earlier status has counted it
+	case isUpgrade(p.before.Report, p.after.Report) || p.before.RulesRevision != p.after.RulesRevision:
+		return kind
+	case is.HasRisen(ref.Rule, ref.Cause) && (p.widens(ref) || !was.HasRisen(ref.Rule, ref.Cause)):
+		return New
+	}
+	return kind
 }
 
 // isNoise reports whether a finding is on this page by chance: by the order of the crawl, or by one slow response.

@@ -144,7 +144,7 @@ func (c Change) Reach() string {
 	case c.Kind == Fixed && f.PagesAfter > 0:
 		reach += "; still on " + text.Number(f.PagesAfter)
 	case c.Kind == OnlyBefore && f.PagesAfter > 0:
-		reach += "; the later run has it on " + text.Number(f.PagesAfter) + " others"
+		reach += "; the later run has it on " + text.Count(f.PagesAfter, "other")
 	case c.Kind == Fixed && f.PagesBefore > c.Pages:
 		reach += " of the " + text.Number(f.PagesBefore) + " that had it"
 	}

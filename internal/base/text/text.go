@@ -2,6 +2,7 @@
 package text
 
 import (
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -56,6 +57,12 @@ type integer interface {
 // Number writes n, which is not negative, with thousands separators.
 func Number[N integer](n N) string {
 	return humanize.BigComma(new(big.Int).SetUint64(uint64(n))) // Comma takes only an int64
+}
+
+// Estimate formats a number with three significant digits, since an estimate has no more.
+func Estimate(n int, round func(float64) float64) string {
+	unit := math.Pow10(max(0, len(strconv.Itoa(n))-3))
+	return Number(int(round(float64(n)/unit) * unit))
 }
 
 // Count writes "1 page" or "1,200 pages".

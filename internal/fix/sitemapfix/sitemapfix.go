@@ -46,6 +46,7 @@ var Reasons = map[string]string{
 	"kept_out":      "disallowed, noindex, private or without content",
 	"redirect":      "redirected",
 	"unread":        "not read",
+	"delisted":      "removed from the sitemaps, and not checked since",
 	"error":         "with a status other than 200",
 	"not_html":      "not HTML",
 	"not_canonical": "canonicalised to another URL",

@@ -38,7 +38,8 @@ func diffSummary(d *diff.Diff) []Section {
 		return []Section{summary}
 	}
 	tone := Good
-	if max(d.Scores.Search.UnreadAfter, d.Scores.AI.UnreadAfter) > score.MaxUnread {
+	hasFallen := min(d.Scores.Search.Delta(), d.Scores.AI.Delta()) <= -1
+	if hasFallen || max(d.Scores.Search.UnreadAfter, d.Scores.AI.UnreadAfter) > score.MaxUnread {
 		tone = Warning
 	}
 	unchanged := Paragraph{Text: Plain("Nothing changed in what both runs measured.").In(tone), Standalone: true}

@@ -59,8 +59,10 @@ func siteIssues(s *report.Status, inSummary int) []Block {
 }
 
 func siteCount(issue wording.SiteIssue) string {
-	if issue.Estimate.IsExact() && issue.Estimate.Value == issue.Pages {
+	if issue.Exact {
 		return issue.Measured() + ", exactly"
+	} else if issue.Estimate.IsExact() && issue.Estimate.Value == issue.Pages {
+		return issue.Measured() + " at the last check"
 	}
 	return fmt.Sprintf("%s measured; %s on the whole site", issue.Measured(), issue.OnSite())
 }

@@ -16,7 +16,7 @@ import (
 // Inventory says how many URLs a site has, how many of them have been checked, and when the rest will be.
 func Inventory(s *report.Status) []CoverageRow {
 	rows := []CoverageRow{
-		{"Known", uint64(s.Known), CountIfAny(s.Listed, "of them in sitemaps")},
+		{"Known", uint64(s.Known), knownFrom(s)},
 		{"Checked", uint64(s.Checked), Join("; ", Percent(s.Checked, s.Known), checkAges(s))},
 		{"In last run", uint64(s.CheckedInRun), "checked in run " + s.Run},
 	}
@@ -30,6 +30,13 @@ func Inventory(s *report.Status) []CoverageRow {
 		rows = append(rows, CoverageRow{"Unread", uint64(s.Unread), "blocked or without a response at every attempt"})
 	}
 	return rows
+}
+
+func knownFrom(s *report.Status) string {
+	if s.Listed == 0 && !s.IsFromOneRun() {
+		return "there is no sitemap, so links may lead to more"
+	}
+	return CountIfAny(s.Listed, "of them in sitemaps")
 }
 
 // Percent formats a share. It rounds down, so that 100% means all.
@@ -106,20 +113,15 @@ func (i SiteIssue) Measured() string {
 func (i SiteIssue) OnSite() string {
 	e := i.Estimate
 	switch {
-	case e.Value != i.Pages:
-	case e.IsExact():
+	case i.Exact:
 		return "exact"
-	case e.Value == e.Low:
-		return "up to " + text.Number(roundTo3(e.High, math.Ceil))
+	case e.IsExact() && e.Value == i.Pages:
+		return "all checked"
+	case e.Value == e.Low && (e.Value == i.Pages || e.Value == 0):
+		return "up to " + text.Estimate(e.High, math.Ceil)
 	}
-	return fmt.Sprintf("about %s (%s to %s)", text.Number(roundTo3(e.Value, math.Round)),
-		text.Number(roundTo3(e.Low, math.Floor)), text.Number(roundTo3(e.High, math.Ceil)))
-}
-
-// roundTo3 keeps three digits, since an estimate has no more.
-func roundTo3(n int, round func(float64) float64) int {
-	unit := math.Pow10(max(0, len(strconv.Itoa(n))-3))
-	return int(round(float64(n)/unit) * unit)
+	return fmt.Sprintf("about %s (%s to %s)", text.Estimate(e.Value, math.Round),
+		text.Estimate(e.Low, math.Floor), text.Estimate(e.High, math.Ceil))
 }
 
 // Where names the line of robots.txt that causes the issue, and the sections and years that it fills.

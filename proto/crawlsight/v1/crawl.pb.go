@@ -28,10 +28,12 @@ type PlanReason int32
 
 const (
 	PlanReason_PLAN_REASON_UNSPECIFIED PlanReason = 0
-	// It is the URL's turn. Only these URLs are a random sample of the site.
+	// It is the URL's turn. These URLs are a random sample of the site.
 	PlanReason_PLAN_REASON_ROTATION PlanReason = 1
 	// It failed at its last check, so it says nothing about how common that failure is.
 	PlanReason_PLAN_REASON_FAILURE PlanReason = 2
+	// It was picked at random from some URLs that were never checked, and that the rotation may not reach.
+	PlanReason_PLAN_REASON_SAMPLE PlanReason = 3
 )
 
 // Enum value maps for PlanReason.
@@ -40,11 +42,13 @@ var (
 		0: "PLAN_REASON_UNSPECIFIED",
 		1: "PLAN_REASON_ROTATION",
 		2: "PLAN_REASON_FAILURE",
+		3: "PLAN_REASON_SAMPLE",
 	}
 	PlanReason_value = map[string]int32{
 		"PLAN_REASON_UNSPECIFIED": 0,
 		"PLAN_REASON_ROTATION":    1,
 		"PLAN_REASON_FAILURE":     2,
+		"PLAN_REASON_SAMPLE":      3,
 	}
 )
 
@@ -1829,12 +1833,13 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x05facts\x18\b \x01(\v2\x18.crawlsight.v1.PageFactsR\x05facts\"v\n" +
 	"\rFetchDeferred\x124\n" +
 	"\afailure\x18\x01 \x01(\v2\x1a.crawlsight.v1.PageFetchedR\afailure\x12/\n" +
-	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay*\\\n" +
+	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay*t\n" +
 	"\n" +
 	"PlanReason\x12\x1b\n" +
 	"\x17PLAN_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PLAN_REASON_ROTATION\x10\x01\x12\x17\n" +
-	"\x13PLAN_REASON_FAILURE\x10\x02*\xe4\x01\n" +
+	"\x13PLAN_REASON_FAILURE\x10\x02\x12\x16\n" +
+	"\x12PLAN_REASON_SAMPLE\x10\x03*\xe4\x01\n" +
 	"\x06Source\x12\x16\n" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSOURCE_START\x10\x01\x12\x0f\n" +

@@ -720,8 +720,11 @@ type PageHistory struct {
 	// If it was a placeholder in the last run: the rule, and a hash of its headline and prose.
 	PlaceholderRule string `protobuf:"bytes,10,opt,name=placeholder_rule,json=placeholderRule,proto3" json:"placeholder_rule,omitempty"`
 	PlaceholderHash uint64 `protobuf:"fixed64,11,opt,name=placeholder_hash,json=placeholderHash,proto3" json:"placeholder_hash,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The inventory.ResultID and the inventory.Marks of the last check that read the page.
+	Result        uint64 `protobuf:"fixed64,12,opt,name=result,proto3" json:"result,omitempty"`
+	Marks         uint32 `protobuf:"varint,13,opt,name=marks,proto3" json:"marks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PageHistory) Reset() {
@@ -831,6 +834,20 @@ func (x *PageHistory) GetPlaceholderHash() uint64 {
 	return 0
 }
 
+func (x *PageHistory) GetResult() uint64 {
+	if x != nil {
+		return x.Result
+	}
+	return 0
+}
+
+func (x *PageHistory) GetMarks() uint32 {
+	if x != nil {
+		return x.Marks
+	}
+	return 0
+}
+
 // SiteHistory is what a run passes on about the site as a whole.
 type SiteHistory struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -846,9 +863,8 @@ type SiteHistory struct {
 	HasSubdomains bool `protobuf:"varint,5,opt,name=has_subdomains,json=hasSubdomains,proto3" json:"has_subdomains,omitempty"`
 	// Pages per second in the last run, if its deadline cut it short.
 	Pace float64 `protobuf:"fixed64,6,opt,name=pace,proto3" json:"pace,omitempty"`
-	// When the last run with a rotation started, and how many URLs it checked for the first time.
-	RotatedAt     *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=rotated_at,json=rotatedAt,proto3" json:"rotated_at,omitempty"`
-	FirstChecks   uint64                 `protobuf:"varint,8,opt,name=first_checks,json=firstChecks,proto3" json:"first_checks,omitempty"`
+	// Only runs with the same sweep and the same filters pass this on, since each has to reach all of its own URLs.
+	Rotation      *Rotation `protobuf:"bytes,7,opt,name=rotation,proto3" json:"rotation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -925,14 +941,70 @@ func (x *SiteHistory) GetPace() float64 {
 	return 0
 }
 
-func (x *SiteHistory) GetRotatedAt() *timestamppb.Timestamp {
+func (x *SiteHistory) GetRotation() *Rotation {
 	if x != nil {
-		return x.RotatedAt
+		return x.Rotation
 	}
 	return nil
 }
 
-func (x *SiteHistory) GetFirstChecks() uint64 {
+// Rotation is how far a series of runs has come through a site's URLs.
+type Rotation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each origin, the hash at which the next run goes on.
+	Cursors map[string]uint64 `protobuf:"bytes,1,rep,name=cursors,proto3" json:"cursors,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// When the last run that took a sample started, and how many URLs it checked for the first time.
+	SampledAt     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=sampled_at,json=sampledAt,proto3" json:"sampled_at,omitempty"`
+	FirstChecks   uint64                 `protobuf:"varint,3,opt,name=first_checks,json=firstChecks,proto3" json:"first_checks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rotation) Reset() {
+	*x = Rotation{}
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rotation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rotation) ProtoMessage() {}
+
+func (x *Rotation) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rotation.ProtoReflect.Descriptor instead.
+func (*Rotation) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Rotation) GetCursors() map[string]uint64 {
+	if x != nil {
+		return x.Cursors
+	}
+	return nil
+}
+
+func (x *Rotation) GetSampledAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SampledAt
+	}
+	return nil
+}
+
+func (x *Rotation) GetFirstChecks() uint64 {
 	if x != nil {
 		return x.FirstChecks
 	}
@@ -951,7 +1023,7 @@ type PageScore struct {
 
 func (x *PageScore) Reset() {
 	*x = PageScore{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1035,7 @@ func (x *PageScore) String() string {
 func (*PageScore) ProtoMessage() {}
 
 func (x *PageScore) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1048,7 @@ func (x *PageScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageScore.ProtoReflect.Descriptor instead.
 func (*PageScore) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PageScore) GetValue() float64 {
@@ -1023,7 +1095,7 @@ type Candidate struct {
 
 func (x *Candidate) Reset() {
 	*x = Candidate{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1035,7 +1107,7 @@ func (x *Candidate) String() string {
 func (*Candidate) ProtoMessage() {}
 
 func (x *Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1048,7 +1120,7 @@ func (x *Candidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Candidate.ProtoReflect.Descriptor instead.
 func (*Candidate) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Candidate) GetRule() string {
@@ -1146,7 +1218,7 @@ type Access struct {
 
 func (x *Access) Reset() {
 	*x = Access{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1230,7 @@ func (x *Access) String() string {
 func (*Access) ProtoMessage() {}
 
 func (x *Access) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1243,7 @@ func (x *Access) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Access.ProtoReflect.Descriptor instead.
 func (*Access) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{8}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Access) GetCrawlers() []string {
@@ -1231,7 +1303,7 @@ type SitemapEntry struct {
 
 func (x *SitemapEntry) Reset() {
 	*x = SitemapEntry{}
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[9]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1243,7 +1315,7 @@ func (x *SitemapEntry) String() string {
 func (*SitemapEntry) ProtoMessage() {}
 
 func (x *SitemapEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_findings_proto_msgTypes[9]
+	mi := &file_crawlsight_v1_findings_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1256,7 +1328,7 @@ func (x *SitemapEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SitemapEntry.ProtoReflect.Descriptor instead.
 func (*SitemapEntry) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{9}
+	return file_crawlsight_v1_findings_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SitemapEntry) GetSitemap() string {
@@ -1341,7 +1413,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\rSitemapCounts\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12;\n" +
 	"\vnewest_news\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"newestNews\"\xfb\x02\n" +
+	"newestNews\"\xa9\x03\n" +
 	"\vPageHistory\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asection\x18\x02 \x01(\tR\asection\x12\x14\n" +
@@ -1355,7 +1427,9 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"proseWords\x12)\n" +
 	"\x10placeholder_rule\x18\n" +
 	" \x01(\tR\x0fplaceholderRule\x12)\n" +
-	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\"\xbe\x04\n" +
+	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\x12\x16\n" +
+	"\x06result\x18\f \x01(\x06R\x06result\x12\x14\n" +
+	"\x05marks\x18\r \x01(\rR\x05marks\"\x95\x04\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
@@ -1364,16 +1438,22 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"navigation\x18\x04 \x03(\tR\n" +
 	"navigation\x12%\n" +
 	"\x0ehas_subdomains\x18\x05 \x01(\bR\rhasSubdomains\x12\x12\n" +
-	"\x04pace\x18\x06 \x01(\x01R\x04pace\x129\n" +
-	"\n" +
-	"rotated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\trotatedAt\x12!\n" +
-	"\ffirst_checks\x18\b \x01(\x04R\vfirstChecks\x1a\\\n" +
+	"\x04pace\x18\x06 \x01(\x01R\x04pace\x123\n" +
+	"\brotation\x18\a \x01(\v2\x17.crawlsight.v1.RotationR\brotation\x1a\\\n" +
 	"\x12UsualArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\x1aW\n" +
 	"\rPatternsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
-	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"5\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"\xe4\x01\n" +
+	"\bRotation\x12>\n" +
+	"\acursors\x18\x01 \x03(\v2$.crawlsight.v1.Rotation.CursorsEntryR\acursors\x129\n" +
+	"\n" +
+	"sampled_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tsampledAt\x12!\n" +
+	"\ffirst_checks\x18\x03 \x01(\x04R\vfirstChecks\x1a:\n" +
+	"\fCursorsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x06R\x05value:\x028\x01\"5\n" +
 	"\tPageScore\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x12\n" +
 	"\x04caps\x18\x02 \x03(\tR\x04caps\"\xc6\x02\n" +
@@ -1444,7 +1524,7 @@ func file_crawlsight_v1_findings_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_findings_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_crawlsight_v1_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_crawlsight_v1_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(SitemapState)(0),             // 0: crawlsight.v1.SitemapState
 	(Stage)(0),                    // 1: crawlsight.v1.Stage
@@ -1455,61 +1535,65 @@ var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(*SitemapCounts)(nil),         // 6: crawlsight.v1.SitemapCounts
 	(*PageHistory)(nil),           // 7: crawlsight.v1.PageHistory
 	(*SiteHistory)(nil),           // 8: crawlsight.v1.SiteHistory
-	(*PageScore)(nil),             // 9: crawlsight.v1.PageScore
-	(*Candidate)(nil),             // 10: crawlsight.v1.Candidate
-	(*Access)(nil),                // 11: crawlsight.v1.Access
-	(*SitemapEntry)(nil),          // 12: crawlsight.v1.SitemapEntry
-	nil,                           // 13: crawlsight.v1.SiteHistory.UsualArticlesEntry
-	nil,                           // 14: crawlsight.v1.SiteHistory.PatternsEntry
-	(*SkippedUrl)(nil),            // 15: crawlsight.v1.SkippedUrl
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*PageFetched)(nil),           // 17: crawlsight.v1.PageFetched
-	(*PageRendered)(nil),          // 18: crawlsight.v1.PageRendered
-	(*Probe)(nil),                 // 19: crawlsight.v1.Probe
-	(*RobotsSnapshot)(nil),        // 20: crawlsight.v1.RobotsSnapshot
-	(*SiteFile)(nil),              // 21: crawlsight.v1.SiteFile
-	(*Survey)(nil),                // 22: crawlsight.v1.Survey
-	(SkipReason)(0),               // 23: crawlsight.v1.SkipReason
+	(*Rotation)(nil),              // 9: crawlsight.v1.Rotation
+	(*PageScore)(nil),             // 10: crawlsight.v1.PageScore
+	(*Candidate)(nil),             // 11: crawlsight.v1.Candidate
+	(*Access)(nil),                // 12: crawlsight.v1.Access
+	(*SitemapEntry)(nil),          // 13: crawlsight.v1.SitemapEntry
+	nil,                           // 14: crawlsight.v1.SiteHistory.UsualArticlesEntry
+	nil,                           // 15: crawlsight.v1.SiteHistory.PatternsEntry
+	nil,                           // 16: crawlsight.v1.Rotation.CursorsEntry
+	(*SkippedUrl)(nil),            // 17: crawlsight.v1.SkippedUrl
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*PageFetched)(nil),           // 19: crawlsight.v1.PageFetched
+	(*PageRendered)(nil),          // 20: crawlsight.v1.PageRendered
+	(*Probe)(nil),                 // 21: crawlsight.v1.Probe
+	(*RobotsSnapshot)(nil),        // 22: crawlsight.v1.RobotsSnapshot
+	(*SiteFile)(nil),              // 23: crawlsight.v1.SiteFile
+	(*Survey)(nil),                // 24: crawlsight.v1.Survey
+	(SkipReason)(0),               // 25: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	4,  // 0: crawlsight.v1.FindingsEmitted.results:type_name -> crawlsight.v1.StageResult
-	12, // 1: crawlsight.v1.FindingsEmitted.sitemap_entries:type_name -> crawlsight.v1.SitemapEntry
-	15, // 2: crawlsight.v1.FindingsEmitted.skipped:type_name -> crawlsight.v1.SkippedUrl
+	13, // 1: crawlsight.v1.FindingsEmitted.sitemap_entries:type_name -> crawlsight.v1.SitemapEntry
+	17, // 2: crawlsight.v1.FindingsEmitted.skipped:type_name -> crawlsight.v1.SkippedUrl
 	1,  // 3: crawlsight.v1.StageResult.stage:type_name -> crawlsight.v1.Stage
-	16, // 4: crawlsight.v1.StageResult.observed_at:type_name -> google.protobuf.Timestamp
-	10, // 5: crawlsight.v1.StageResult.candidates:type_name -> crawlsight.v1.Candidate
-	17, // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
-	11, // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
-	18, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
-	19, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
-	20, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
-	21, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
-	22, // 12: crawlsight.v1.StageResult.survey:type_name -> crawlsight.v1.Survey
+	18, // 4: crawlsight.v1.StageResult.observed_at:type_name -> google.protobuf.Timestamp
+	11, // 5: crawlsight.v1.StageResult.candidates:type_name -> crawlsight.v1.Candidate
+	19, // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
+	12, // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
+	20, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
+	21, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
+	22, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
+	23, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
+	24, // 12: crawlsight.v1.StageResult.survey:type_name -> crawlsight.v1.Survey
 	6,  // 13: crawlsight.v1.StageResult.sitemap:type_name -> crawlsight.v1.SitemapCounts
 	7,  // 14: crawlsight.v1.StageResult.history:type_name -> crawlsight.v1.PageHistory
 	8,  // 15: crawlsight.v1.StageResult.site_history:type_name -> crawlsight.v1.SiteHistory
 	5,  // 16: crawlsight.v1.StageResult.sitemap_copy:type_name -> crawlsight.v1.SitemapCopy
 	0,  // 17: crawlsight.v1.SitemapCopy.state:type_name -> crawlsight.v1.SitemapState
-	16, // 18: crawlsight.v1.SitemapCopy.stored_at:type_name -> google.protobuf.Timestamp
-	16, // 19: crawlsight.v1.SitemapCopy.read_whole_at:type_name -> google.protobuf.Timestamp
+	18, // 18: crawlsight.v1.SitemapCopy.stored_at:type_name -> google.protobuf.Timestamp
+	18, // 19: crawlsight.v1.SitemapCopy.read_whole_at:type_name -> google.protobuf.Timestamp
 	6,  // 20: crawlsight.v1.SitemapCopy.counts:type_name -> crawlsight.v1.SitemapCounts
-	10, // 21: crawlsight.v1.SitemapCopy.candidates:type_name -> crawlsight.v1.Candidate
-	16, // 22: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
-	9,  // 23: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
-	9,  // 24: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
-	13, // 25: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
-	14, // 26: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
-	16, // 27: crawlsight.v1.SiteHistory.rotated_at:type_name -> google.protobuf.Timestamp
-	2,  // 28: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	16, // 29: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	23, // 30: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	7,  // 31: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
-	16, // 32: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	11, // 21: crawlsight.v1.SitemapCopy.candidates:type_name -> crawlsight.v1.Candidate
+	18, // 22: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
+	10, // 23: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
+	10, // 24: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
+	14, // 25: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
+	15, // 26: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
+	9,  // 27: crawlsight.v1.SiteHistory.rotation:type_name -> crawlsight.v1.Rotation
+	16, // 28: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
+	18, // 29: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
+	2,  // 30: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	18, // 31: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	25, // 32: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	7,  // 33: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
+	18, // 34: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }
@@ -1526,7 +1610,7 @@ func file_crawlsight_v1_findings_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_findings_proto_rawDesc), len(file_crawlsight_v1_findings_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

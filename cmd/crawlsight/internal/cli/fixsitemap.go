@@ -73,9 +73,12 @@ func draftSitemap(
 		return nil, err
 	}
 	if fromInventory {
-		draft.Notes = append(draft.Notes, "The run covered only a part of the site, so this sitemap has every known URL. "+
-			"It keeps "+text.Count(draft.Unchecked, "URL")+" of the site's own sitemaps that no run has checked yet, "+
-			"and lacks any page that no run has found.")
+		note := "The run covered only a part of the site, so this sitemap has every known URL. " +
+			"It lacks any page that no run has found."
+		if draft.Unchecked > 0 {
+			note += " It keeps " + text.Count(draft.Unchecked, "URL") + " of the site's own sitemaps that no run has checked yet."
+		}
+		draft.Notes = append(draft.Notes, note)
 	} else if !r.Run.IsWhole() {
 		draft.Notes = append(draft.Notes, "The run did not cover the whole of one host, so neither does this sitemap. "+
 			"Before you publish it, audit with --max-pages 0 and no other flag that selects URLs.")

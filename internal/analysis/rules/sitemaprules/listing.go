@@ -19,7 +19,7 @@ import (
 
 // ListingRules compare the sitemaps with the crawl.
 var ListingRules = []*rules.Rule{
-	ListedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, unlisted,
+	ListedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, Unlisted,
 }
 
 // Unlistable lists the rules whose finding keeps a page out of the sitemap that `crawlsight fix sitemap` writes.
@@ -195,7 +195,8 @@ var listedNonCanonical = &rules.Rule{
 // MaxSitemapLag is how long a generator may take to list a new article.
 const MaxSitemapLag = 24 * time.Hour
 
-var unlisted = &rules.Rule{
+// Unlisted is about a page that is served and that no sitemap lists.
+var Unlisted = &rules.Rule{
 	ID:             "M17.sitemap.unlisted",
 	Title:          "An indexable page is not in any sitemap",
 	Grade:          rules.Warn(1),

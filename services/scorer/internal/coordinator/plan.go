@@ -69,6 +69,7 @@ func (c *coordinator) admitPlan(ctx context.Context) error {
 		Unlimited:       settings.Limits.Pages == 0 && settings.Deadline == nil,
 		Now:             c.run.StartedAt,
 		LastRun:         past.LastCrawl,
+		Cursors:         past.History.GetRotation().GetCursors(),
 		Navigation:      past.History.GetNavigation(),
 		BaselineIsNamed: settings.Baseline != runconfig.PreviousRun,
 	}
@@ -178,6 +179,7 @@ func (c *coordinator) admitRest(ctx context.Context) error {
 		return err
 	}
 	options := inventory.PlanOptions{Size: int(room), Now: c.run.StartedAt}
+	options.Cursors = past.History.GetRotation().GetCursors()
 	planner, err := c.run.Rows.Planner(ctx, c.run.Settings, past, options)
 	if err != nil {
 		return err

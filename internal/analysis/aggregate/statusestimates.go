@@ -1,0 +1,180 @@
+package aggregate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+)
+
+// This file decides what stands for the URLs that were never checked, or whose checks are out of date.
+
+// An estimator estimates the issues of one part of the results.
+type estimator struct {
+	inventory.Extrapolation
+	useOf   func(*inventory.Cell) inventory.Use
+	weights map[*inventory.Cell]float64
+}
+
+func (s *knownSite) newEstimator(part inventory.Parts, outdated map[*inventory.Cell]bool) *estimator {
+	e := &estimator{useOf: s.useOf(part, outdated)}
+	e.Extrapolation = inventory.Extrapolate(s.cells, part, e.useOf)
+	e.weights = e.Weights()
+	return e
+}
+
+// estimate takes the cells that have an issue.
+func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
+	var measured int
+	var unchecked float64
+	for _, c := range cells {
+		if e.useOf(c) != inventory.Unchecked {
+			measured += c.Count
+		}
+		unchecked += e.weights[c]
+	}
+	low, high := e.Interval(unchecked)
+	const rounding = 1e-6
+	return report.Estimate{
+		Value: measured + int(math.Round(unchecked)),
+		Low:   measured + int(low+rounding),
+		High:  measured + int(math.Ceil(high-rounding)),
+	}
+}
+
+// useOf says what a cell is to the estimates about one part of the results.
+func (s *knownSite) useOf(part inventory.Parts, outdated map[*inventory.Cell]bool) func(*inventory.Cell) inventory.Use {
+	isRecentSample := func(c *inventory.Cell) bool { return c.Recent&part != 0 && s.isMeasured(c, part) }
+	hasRecent := slices.ContainsFunc(s.cells, isRecentSample)
+	return func(c *inventory.Cell) inventory.Use {
+		g := s.byCell[c]
+		switch {
+		case g.page.excludedBy != nil || !c.Checked && !g.isWaiting():
+			return inventory.Ignored
+		case !c.Checked:
+			return inventory.Unchecked
+		case part != inventory.Fetch:
+			return s.useForSampledCheck(g, part, hasRecent)
+		}
+		return useForFetch(c, outdated[c])
+	}
+}
+
+func useForFetch(c *inventory.Cell, isOutdated bool) inventory.Use {
+	isFirstCheck := c.Previous == 0
+	switch {
+	case isOutdated && !c.IsRecent():
+		return inventory.Unchecked
+	case isOutdated && c.Marks.Has(inventory.InTurn):
+		return inventory.InSample
+	// A later turn would also bring in pages that were first checked because they were new.
+	case c.Marks.Has(inventory.FirstAtRandom) && (isFirstCheck || !isOutdated):
+		return inventory.InSample
+	}
+	return inventory.Measured
+}
+
+// useForSampledCheck takes the rendered or probed pages for a sample, since those are picked by a hash.
+// Each run picks nearly the same pages, so an older sample adds little and may be out of date.
+func (s *knownSite) useForSampledCheck(g *knownGroup, part inventory.Parts, hasRecent bool) inventory.Use {
+	switch {
+	case !g.canBeSampled():
+		return inventory.Measured
+	case s.isMeasured(g.Cell, part) && (g.Recent&part != 0 || !hasRecent):
+		return inventory.InSample
+	}
+	return inventory.Unchecked
+}
+
+func (g *knownGroup) canBeSampled() bool { return g.stored.Response == htmlPage && !g.stored.Excluded }
+
+// isMeasured reports whether a cell's pages were themselves rendered or probed.
+func (s *knownSite) isMeasured(c *inventory.Cell, part inventory.Parts) bool {
+	result := s.Results[c.Render]
+	if part == inventory.Probe {
+		result = s.Results[c.Probe]
+	}
+	return result != nil && result.Measured&part != 0
+}
+
+// fetchIssues returns the issues that a cell's URLs have by one result of a fetch.
+func (s *knownSite) fetchIssues(c *inventory.Cell, id inventory.ResultID) (issues []siteIssue) {
+	if s.Results[id] == nil {
+		return nil
+	}
+	for _, f := range s.Results[id].Verdict(c.Listed).Findings {
+		if issue := siteIssueOf(f); f.Part == inventory.Fetch && f.IsReported() && !slices.Contains(issues, issue) {
+			issues = append(issues, issue)
+		}
+	}
+	return issues
+}
+
+// recentFindings counts the findings of one part on the pages of the last run.
+type recentFindings struct {
+	pages int
+	with  map[inventory.Finding]int
+	// all holds the keys of with, in order.
+	all []inventory.Finding
+}
+
+// inferFromRecent gives older pages what the last run's renders or probes found on their section, or else on their
+// template. A firewall or a script changes for all pages at once, and most pages only ever had an inferred result.
+func (s *knownSite) inferFromRecent(measurement inventory.Parts) {
+	partsOf := func(g *knownGroup) []part { return []part{{g.Template, g.Section}, {template: g.Template}} }
+	byPart := map[part]*recentFindings{}
+	for _, g := range s.groups {
+		if !g.canBeSampled() || g.Recent&measurement == 0 {
+			continue
+		}
+		for _, p := range partsOf(g) {
+			if byPart[p] == nil {
+				byPart[p] = &recentFindings{with: map[inventory.Finding]int{}}
+			}
+			byPart[p].add(g, measurement)
+		}
+	}
+	for _, g := range s.groups {
+		if !g.canBeSampled() || g.Recent&measurement != 0 {
+			continue
+		}
+		for _, p := range partsOf(g) {
+			if recent := byPart[p]; recent != nil && recent.pages >= TemplateMinPages {
+				g.stored.Findings = recent.applyTo(g.stored.Findings, measurement)
+				break
+			}
+		}
+	}
+}
+
+func asInferred(f inventory.Finding) inventory.Finding {
+	f.Inferred = true
+	return f
+}
+
+func (r *recentFindings) add(g *knownGroup, measurement inventory.Parts) {
+	r.pages += g.Count
+	for _, f := range g.stored.Findings {
+		if f = asInferred(f); f.Part == measurement {
+			if r.with[f] == 0 {
+				r.all = append(r.all, f)
+			}
+			r.with[f] += g.Count
+		}
+	}
+}
+
+// applyTo removes the inferred findings that no recent page has, and adds those that nearly all have.
+func (r *recentFindings) applyTo(findings []inventory.Finding, measurement inventory.Parts) []inventory.Finding {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f inventory.Finding) bool {
+		return f.Part == measurement && f.Inferred && r.with[f] == 0
+	})
+	for _, f := range r.all {
+		isSame := func(own inventory.Finding) bool { return asInferred(own) == f }
+		if Fills(r.with[f], r.pages) && !slices.ContainsFunc(findings, isSame) {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

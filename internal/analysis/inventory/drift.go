@@ -1,0 +1,190 @@
+package inventory
+
+import (
+	"math"
+	"slices"
+)
+
+// After a release or a fix, most stored checks are out of date. They would speak for the site until each URL has had
+// its turn again. This file finds the issues for which that has happened, and where.
+
+const (
+	// minChanged is the fewest pages that have to change before anything is concluded about others.
+	minChanged = 3
+	// minLikelihoodRatio is a G statistic that chance reaches in about one test of 50,000.
+	// A site has hundreds of tests a night.
+	minLikelihoodRatio = 18
+)
+
+// Drift says where the last rotation contradicts the older checks.
+type Drift[Issue comparable] struct {
+	outdated map[Issue][]groupKey
+	// Risen holds the issues that are more common on the URLs that the last rotation checked for the first time,
+	// than on those of earlier rotations. No URL's own last check can show that.
+	Risen map[Issue]bool
+}
+
+// FindDrift takes a function that returns the distinct issues that a cell's URLs have by one of their results.
+func FindDrift[Issue comparable](cells []*Cell, issuesOf func(*Cell, ResultID) []Issue) Drift[Issue] {
+	groups := map[groupKey]*driftEvidence[Issue]{}
+	for _, c := range cells {
+		if !c.Checked {
+			continue
+		}
+		now, before := issuesOf(c, c.Fetch), issuesOf(c, c.Previous)
+		for _, key := range driftGroupsOf(c) {
+			if groups[key] == nil {
+				groups[key] = newDriftEvidence[Issue]()
+			}
+			groups[key].add(c, now, before)
+		}
+	}
+
+	d := Drift[Issue]{map[Issue][]groupKey{}, map[Issue]bool{}}
+	for key, evidence := range groups {
+		for issue := range evidence.issues {
+			amongFirstChecks := evidence.firstChecks.trend(issue)
+			if amongFirstChecks > 0 {
+				d.Risen[issue] = true
+			}
+			// The last case is a fault that lasted one night, on pages that are not checked again.
+			if amongFirstChecks != 0 || evidence.hasChanged(issue) || evidence.laterChecks.trend(issue) < 0 {
+				d.outdated[issue] = append(d.outdated[issue], key)
+			}
+		}
+	}
+	return d
+}
+
+// driftGroupsOf returns the cell's template, and its year and its section of that template.
+func driftGroupsOf(c *Cell) []groupKey { return groupKeysOf(c, Fetch)[1:] }
+
+// Outdated returns the cells whose older checks no longer show who has some issues.
+func (d Drift[Issue]) Outdated(cells []*Cell, matters func(Issue) bool) map[*Cell]bool {
+	groups := map[groupKey]bool{}
+	for issue, keys := range d.outdated {
+		for _, key := range keys {
+			groups[key] = groups[key] || matters(issue)
+		}
+	}
+	outdated := map[*Cell]bool{}
+	for _, c := range cells {
+		if len(groups) > 0 && slices.ContainsFunc(driftGroupsOf(c), func(key groupKey) bool { return groups[key] }) {
+			outdated[c] = true
+		}
+	}
+	return outdated
+}
+
+// driftEvidence is what the checks of one group of cells say.
+type driftEvidence[Issue comparable] struct {
+	issues map[Issue]bool
+	// These count recent checks against the same URLs' previous ones. Only a URL in its turn counts as having gained
+	// an issue: an edited article says nothing about the others.
+	has, gained, had, lost map[Issue]int
+	// firstChecks compares the rotations that checked URLs for the first time. laterChecks compares the rest of the
+	// last rotation with all older checks.
+	firstChecks, laterChecks comparison[Issue]
+}
+
+func newDriftEvidence[Issue comparable]() *driftEvidence[Issue] {
+	return &driftEvidence[Issue]{
+		issues:      map[Issue]bool{},
+		has:         map[Issue]int{},
+		gained:      map[Issue]int{},
+		had:         map[Issue]int{},
+		lost:        map[Issue]int{},
+		firstChecks: comparison[Issue]{},
+		laterChecks: comparison[Issue]{},
+	}
+}
+
+func (e *driftEvidence[Issue]) add(c *Cell, now, before []Issue) {
+	isRecheckInTurn := c.Marks.Has(InTurn) && c.Previous != 0
+	for _, issue := range now {
+		e.issues[issue] = true
+		if isRecheckInTurn {
+			e.has[issue] += c.Count
+		}
+		if isRecheckInTurn && !slices.Contains(before, issue) {
+			e.gained[issue] += c.Count
+		}
+	}
+	for _, issue := range before {
+		e.issues[issue] = true
+		e.had[issue] += c.Count
+		if !slices.Contains(now, issue) {
+			e.lost[issue] += c.Count
+		}
+	}
+	if c.Marks.Has(FirstInTurn) {
+		e.firstChecks.add(c, now, c.Marks.Has(InTurn) && c.Previous == 0)
+	}
+	if isRecheckInTurn || !c.IsRecent() {
+		e.laterChecks.add(c, now, isRecheckInTurn)
+	}
+}
+
+// hasChanged reports whether so many pages have gained or lost an issue that the stored checks are further off than
+// a sample's standard error, which is about the square root of its count.
+func (e *driftEvidence[Issue]) hasChanged(issue Issue) bool {
+	exceedsError := func(changed, count int) bool { return changed >= minChanged && changed*changed > count }
+	return exceedsError(e.gained[issue], e.has[issue]) || exceedsError(e.lost[issue], e.had[issue])
+}
+
+// A comparison holds a recent and an older sample of each stratum.
+type comparison[Issue comparable] map[Stratum]*struct{ recent, all tally[Issue] }
+
+func (c comparison[Issue]) add(cell *Cell, issues []Issue, isRecent bool) {
+	if c[cell.Stratum] == nil {
+		c[cell.Stratum] = new(struct{ recent, all tally[Issue] })
+	}
+	c[cell.Stratum].all.add(cell, issues)
+	if isRecent {
+		c[cell.Stratum].recent.add(cell, issues)
+	}
+}
+
+// trend returns 1 if an issue is more common in the recent sample than chance explains, -1 if less, and otherwise 0.
+// It is a G-test within strata, so it does not matter that the samples have different shares of each.
+func (c comparison[Issue]) trend(issue Issue) int {
+	var observed, expected, total float64
+	for _, stratum := range c {
+		all, recent := stratum.all, stratum.recent
+		// A stratum says nothing if it lacks one of the samples, or if all its URLs agree.
+		if pages := all.byIssue[issue]; pages < all.urls && 0 < recent.urls && recent.urls < all.urls {
+			observed += float64(recent.byIssue[issue])
+			expected += float64(pages) * float64(recent.urls) / float64(all.urls)
+			total += float64(pages)
+		}
+	}
+	term := func(observed, expected float64) float64 {
+		if observed == 0 {
+			return 0
+		}
+		return 2 * observed * math.Log(observed/expected)
+	}
+	switch g := term(observed, expected) + term(total-observed, total-expected); {
+	case g < minLikelihoodRatio || math.Abs(observed-expected) < minChanged:
+		return 0
+	case observed > expected:
+		return 1
+	}
+	return -1
+}
+
+// A tally counts URLs, and those that have each issue.
+type tally[Issue comparable] struct {
+	urls    int
+	byIssue map[Issue]int
+}
+
+func (t *tally[Issue]) add(c *Cell, issues []Issue) {
+	if t.byIssue == nil {
+		t.byIssue = map[Issue]int{}
+	}
+	t.urls += c.Count
+	for _, issue := range issues {
+		t.byIssue[issue] += c.Count
+	}
+}
