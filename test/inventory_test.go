@@ -129,10 +129,11 @@ func TestPagesThatAreTakenDownAndUnlistedAreNoOutage(t *testing.T) {
 		s.Versions = map[int]int{0: 1, 1: 1, 2: 1}
 	})
 	equal(t, "the alerts", u.night(file))
-	if status := u.status(); status.Scores.Search.Band != "A" || siteGroup(status, "M17.sitemap.unlisted").Pages > 0 {
+	status, fronts := u.status(), len(archive.Sections)
+	if status.Scores.Search.Band != "A" || siteGroup(status, "M17.sitemap.unlisted").Pages != fronts {
 		t.Errorf("got %+v and %+v", status.Scores.Search, status.Groups)
 	}
-	contains(t, u.run("fix", "sitemap", "--out", t.TempDir()), "removed from the sitemaps")
+	contains(t, u.run("fix", "sitemap"), "removed from the sitemaps")
 }
 
 func TestTwoEntriesOnOneHostEachTakeTheirOwnTurns(t *testing.T) {

@@ -70,7 +70,8 @@ func TestTheDataFolderOfEveryReleaseOpensWithoutLoss(t *testing.T) {
 			contains(t, d.call(call{path: "/"}), "open alert")
 			equal(t, "the inventory's pages", u.sql("SELECT url, status FROM site_urls WHERE name = 'courier' ORDER BY url"),
 				u.sql("SELECT url, if(outcome = 'walled', 0, status) FROM pages WHERE run_id = '"+latest+"' ORDER BY url")...)
-			const failures = "SELECT url, id FROM %s AND status = 'fail' AND id != 'M14.logs.refused' ORDER BY ALL"
+			// The inventory has neither readiness nor the logs.
+			const failures = "SELECT url, id FROM %s AND status = 'fail' AND NOT match(id, '^GEO|logs') ORDER BY ALL"
 			equal(t, "its failures", u.sql(fmt.Sprintf(failures, "site_findings WHERE name = 'courier'")),
 				u.sql(fmt.Sprintf(failures, "findings WHERE run_id = '"+latest+"'"))...)
 			u.run("cancel", u.sql("SELECT run_id FROM runs WHERE state = 'interrupted'")[0])

@@ -126,13 +126,19 @@ func (p *Planner) Add(e *Entry) {
 		p.bySection.offer([2]string{e.Template, e.Section}, origin, control, c)
 	}
 	if newness, isChanged := p.newness(e); isChanged {
-		newness.hash = turn.hash
+		newness.hash = p.shuffle(path)
 		p.changed.offer(newness, c)
 	}
 	if e.Fetch.Failing || e.Render.Failing || e.Probe.Failing {
-		p.failing.offer(rank{time: e.Attempt.At, hash: turn.hash}, c)
+		p.failing.offer(rank{hash: p.shuffle(path)}, c)
 	}
 	p.offerForSampling(e, origin, turn, c)
+}
+
+// shuffle gives an order that is new every night. An order by age would follow the rotation's,
+// and take just those pages out of its sample.
+func (p *Planner) shuffle(requestURI string) uint64 {
+	return xxh3.HashStringSeed(requestURI, uint64(p.LastRun.UnixMilli()))
 }
 
 func (p *Planner) offerForSampling(e *Entry, origin string, turn rank, c candidate) {
