@@ -23,11 +23,25 @@ func ConsumePages(
 	judge func(context.Context, *pb.PageFetched) (*pb.StageResult, error),
 	unjudged func(_ *pb.PageFetched, reason string) (*pb.StageResult, error),
 ) error {
+	// Both stages get each page's skipped links, and one of them publishes those of a whole batch.
+	passOnSkipped := func(ctx context.Context, pages ...*pb.PageFetched) error {
+		var skipped []*pb.SkippedUrl
+		for _, page := range pages {
+			skipped, page.Skipped = append(skipped, page.Skipped...), nil
+		}
+		if queue != PagesForEligibility {
+			return nil
+		}
+		return run.PublishSkipped(ctx, skipped)
+	}
 	return Consume(ctx, run, queue, Handler[*pb.PageFetched]{
 		Workers: max(1, runtime.GOMAXPROCS(0)/4),
 		Batch:   pagesPerBatch,
 		Linger:  pagesLinger,
 		Handle: func(ctx context.Context, pages []*pb.PageFetched) (err error) {
+			if err := passOnSkipped(ctx, pages...); err != nil {
+				return err
+			}
 			results := make([]*pb.StageResult, len(pages))
 			for i, page := range pages {
 				if results[i], err = judge(ctx, page); err != nil {
@@ -37,6 +51,9 @@ func ConsumePages(
 			return run.PublishResults(ctx, results...)
 		},
 		GiveUp: func(ctx context.Context, page *pb.PageFetched, reason string) error {
+			if err := passOnSkipped(ctx, page); err != nil {
+				return err
+			}
 			result, err := unjudged(page, reason)
 			if err != nil {
 				return err

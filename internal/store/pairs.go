@@ -138,6 +138,7 @@ func (s *Store) PairedPages(
 	if err != nil {
 		return err
 	}
+	defer unfetched.Close()
 	eachUnfetchedBefore := func(url string) error {
 		for {
 			pair, found, err := unfetched.Next(ctx, url)

@@ -80,7 +80,7 @@ type UnfetchedURLs struct {
 }
 
 // UnfetchedURLs returns the URLs that match a filter and sort after a URL.
-// It starts by reading pageSize of them.
+// It starts by reading pageSize of them. The caller closes the result.
 func (s *Store) UnfetchedURLs(
 	ctx context.Context, run report.Run, filter Filter, after string, pageSize int,
 ) (*UnfetchedURLs, error) {
@@ -109,6 +109,9 @@ func (s *Store) UnfetchedURLs(
 	u.sitemaps, err = readSitemaps(ctx, s.conn, run.Inventory)
 	return u, err
 }
+
+// Close ends the query.
+func (u *UnfetchedURLs) Close() { u.sources.close() }
 
 // Next returns the next URL as a Pair of its own, if it sorts before a URL. An empty one is no limit.
 func (u *UnfetchedURLs) Next(ctx context.Context, before string) (_ Pair, found bool, _ error) {

@@ -176,6 +176,9 @@ func (w *walk) each(ctx context.Context, visit func(*inventory.Entry) error) err
 	if err != nil {
 		return err
 	}
+	for _, c := range []interface{ close() }{sources, checks, seen.entries, seen.skipped, seen.admitted} {
+		defer c.close()
+	}
 	peeks := []func(context.Context) (string, error){
 		sources.peek, checks.peek, seen.entries.peek, seen.skipped.peek, seen.admitted.peek, seen.outside.peek,
 	}

@@ -30,7 +30,11 @@ func Match(pattern, path string) bool {
 // bytes outside ASCII are percent-encoded, and existing escapes get upper-case
 // digits. Nothing is decoded, so "%2F" stays distinct from "/".
 func Escape(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r == '%' || r >= 0x80 }) {
+	var all byte // this runs for each of a site's URLs, so it decodes no runes
+	for i := range len(s) {
+		all |= s[i]
+	}
+	if all < 0x80 && strings.IndexByte(s, '%') < 0 {
 		return s
 	}
 	const digits = "0123456789ABCDEF"

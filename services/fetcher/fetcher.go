@@ -93,14 +93,9 @@ func (s *service) fetch(ctx context.Context, found *pb.UrlDiscovered) error {
 	return s.publishOrDefer(ctx, visit, 0)
 }
 
-// admitLinksAndPublish admits the links first, because the page reports which of them are crawl traps.
 func (s *service) admitLinksAndPublish(ctx context.Context, visit crawl.Visit) error {
-	traps, err := s.frontier.Admit(ctx, LinksToFollow(s.run.Settings, visit))
-	if err != nil {
-		return err
-	}
-	visit.Page.Traps = traps
-	return s.publish(ctx, visit.Page)
+	publish := func() error { return s.publish(ctx, visit.Page) }
+	return s.frontier.AdmitFrom(ctx, visit.Page, LinksToFollow(s.run.Settings, visit), publish)
 }
 
 func (s *service) giveUp(ctx context.Context, found *pb.UrlDiscovered, reason string) error {

@@ -76,7 +76,7 @@ func (s *service) render(ctx context.Context, picked *pb.PagePicked) error {
 	)
 	if picked.FollowLinks {
 		links := frontier.LinksFrom(picked.Url, pb.Source_SOURCE_SCRIPT, result.Links)
-		if _, err := s.frontier.Admit(ctx, links); err != nil {
+		if err := s.frontier.Admit(ctx, links); err != nil {
 			return err
 		}
 	}

@@ -38,6 +38,10 @@ func (r Reader) listUnfetched(ctx context.Context, run scoredRun, filter store.F
 	}
 	// Starting just before the first URL spares reading all that sort ahead of it.
 	urls, err := r.Store.UnfetchedURLs(ctx, run.Run, filter, first[:len(first)-1], 2*perPage)
+	if err != nil {
+		return list, err
+	}
+	defer urls.Close()
 	for err == nil && len(list.URLs) < min(perPage, list.Total) {
 		var next store.Pair
 		var found bool

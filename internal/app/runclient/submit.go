@@ -84,7 +84,7 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 	}
 	admission := frontier.New(run.Settings, run)
 	for links := range slices.Chunk(frontier.Seeds(run.Settings, request.List), seedBatchSize) {
-		if _, err := admission.Admit(ctx, links); err != nil {
+		if err := admission.Admit(ctx, links); err != nil {
 			return nil, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -108,9 +109,41 @@ func (d *decision) skipped() *pb.SkippedUrl {
 }
 
 // Admit queues the links that are new, in scope and within the budget, in order. It records why it skips the others.
-// It returns the first link of each kind of crawl trap.
-func (f *Frontier) Admit(ctx context.Context, found []Link) (traps []*pb.SkippedUrl, err error) {
-	var decisions []decision
+func (f *Frontier) Admit(ctx context.Context, found []Link) error {
+	decisions, err := f.decide(ctx, found)
+	if err != nil {
+		return err
+	}
+	return f.record(decisions, func(skipped []*pb.SkippedUrl) error { return f.queue.PublishSkipped(ctx, skipped) })
+}
+
+// AdmitFrom is Admit for the links of a page, which it then publishes with its crawl traps and its skipped links.
+// Under a page budget nearly every page has some, and a message of their own would cost a quarter of the run.
+func (f *Frontier) AdmitFrom(ctx context.Context, page *pb.PageFetched, found []Link, publish func() error) error {
+	const maxSkippedBytes = 64 << 10
+	decisions, err := f.decide(ctx, found)
+	if err != nil {
+		return err
+	}
+	page.Traps = nil
+	for _, d := range decisions {
+		sameKind := func(t *pb.SkippedUrl) bool { return t.Reason == d.reason }
+		if urlscope.IsTrap(d.reason) && !slices.ContainsFunc(page.Traps, sameKind) {
+			page.Traps = append(page.Traps, d.skipped())
+		}
+	}
+	return f.record(decisions, func(skipped []*pb.SkippedUrl) error {
+		if proto.Size(&pb.FindingsEmitted{Skipped: skipped}) <= maxSkippedBytes {
+			page.Skipped = skipped
+		} else if err := f.queue.PublishSkipped(ctx, skipped); err != nil {
+			return err
+		}
+		return publish()
+	})
+}
+
+// decide offers the links to the broker, and returns the decisions that are new or that are about a crawl trap.
+func (f *Frontier) decide(ctx context.Context, found []Link) (decisions []decision, err error) {
 	for _, link := range found {
 		if d := f.screen(link); !d.known || urlscope.IsTrap(d.reason) { // most links are known and need no work
 			decisions = append(decisions, d)
@@ -140,16 +173,7 @@ func (f *Frontier) Admit(ctx context.Context, found []Link) (traps []*pb.Skipped
 			return nil, err
 		}
 	}
-	if err := f.offer(ctx, batch...); err != nil {
-		return nil, err
-	}
-	for _, d := range decisions {
-		sameKind := func(t *pb.SkippedUrl) bool { return t.Reason == d.reason }
-		if urlscope.IsTrap(d.reason) && !slices.ContainsFunc(traps, sameKind) {
-			traps = append(traps, d.skipped())
-		}
-	}
-	return traps, f.record(ctx, decisions)
+	return decisions, f.offer(ctx, batch...)
 }
 
 // screen decides on a link as far as is possible without the broker.
@@ -191,7 +215,7 @@ func (f *Frontier) offer(ctx context.Context, decisions ...*decision) error {
 }
 
 // record publishes the newly skipped links, and then caches the decisions.
-func (f *Frontier) record(ctx context.Context, decisions []decision) error {
+func (f *Frontier) record(decisions []decision, publish func([]*pb.SkippedUrl) error) error {
 	decisions = slices.DeleteFunc(decisions, func(d decision) bool { return d.known })
 	var skipped []*pb.SkippedUrl
 	for _, d := range decisions {
@@ -200,7 +224,7 @@ func (f *Frontier) record(ctx context.Context, decisions []decision) error {
 			skipped = append(skipped, d.skipped())
 		}
 	}
-	if err := f.queue.PublishSkipped(ctx, skipped); err != nil {
+	if err := publish(skipped); err != nil {
 		return err
 	}
 	for _, d := range decisions {

@@ -149,10 +149,13 @@ func (a *audit) policyOf(u weburl.URL) *robotspolicy.Policy {
 	return policy
 }
 
-func (a *audit) admit(links []frontier.Link) []*pb.SkippedUrl {
-	traps, err := a.frontier.Admit(a.ctx, links)
-	a.must(err)
-	return traps
+func (a *audit) admit(links []frontier.Link) { a.must(a.frontier.Admit(a.ctx, links)) }
+
+func (a *audit) admitFrom(page *pb.PageFetched, links []frontier.Link) {
+	a.must(a.frontier.AdmitFrom(a.ctx, page, links, func() error {
+		defer func() { page.Skipped = nil }()
+		return a.queue.PublishSkipped(a.ctx, page.Skipped)
+	}))
 }
 
 func (a *audit) crawl() {
@@ -202,7 +205,7 @@ func (a *audit) readSitemap(found *pb.SitemapDiscovered) {
 func (a *audit) fetch(found *pb.UrlDiscovered) {
 	visit, err := fetcher.FetchOne(a.ctx, a.crawler, a.policy, found)
 	a.must(err)
-	visit.Page.Traps = a.admit(fetcher.LinksToFollow(a.Settings, visit))
+	a.admitFrom(visit.Page, fetcher.LinksToFollow(a.Settings, visit))
 	u := a.parse(found.Url)
 	a.queue.add(a.Rules.Eligibility(u, visit.Page), a.Rules.Access(u, visit.Page, a.policyOf(u)))
 }

@@ -781,6 +781,8 @@ type PageFetched struct {
 	Facts *PageFacts `protobuf:"bytes,14,opt,name=facts,proto3" json:"facts,omitempty"`
 	// The first link of each kind that was skipped as a crawl trap.
 	Traps []*SkippedUrl `protobuf:"bytes,15,rep,name=traps,proto3" json:"traps,omitempty"`
+	// Links that were not admitted, on their way to findings.emitted. No result has them.
+	Skipped []*SkippedUrl `protobuf:"bytes,33,rep,name=skipped,proto3" json:"skipped,omitempty"`
 	// Set when the outcome is WALLED.
 	Wall *Wall `protobuf:"bytes,16,opt,name=wall,proto3" json:"wall,omitempty"`
 	// Set when something that matters lies past the part of the response that Googlebot reads.
@@ -948,6 +950,13 @@ func (x *PageFetched) GetFacts() *PageFacts {
 func (x *PageFetched) GetTraps() []*SkippedUrl {
 	if x != nil {
 		return x.Traps
+	}
+	return nil
+}
+
+func (x *PageFetched) GetSkipped() []*SkippedUrl {
+	if x != nil {
+		return x.Skipped
 	}
 	return nil
 }
@@ -1741,7 +1750,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
 	"discovered\x121\n" +
-	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xc7\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xfc\n" +
 	"\n" +
 	"\vPageFetched\x12<\n" +
 	"\n" +
@@ -1766,7 +1775,8 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"xRobotsTag\x12%\n" +
 	"\x0econtent_signal\x18\r \x03(\tR\rcontentSignal\x12.\n" +
 	"\x05facts\x18\x0e \x01(\v2\x18.crawlsight.v1.PageFactsR\x05facts\x12/\n" +
-	"\x05traps\x18\x0f \x03(\v2\x19.crawlsight.v1.SkippedUrlR\x05traps\x12'\n" +
+	"\x05traps\x18\x0f \x03(\v2\x19.crawlsight.v1.SkippedUrlR\x05traps\x123\n" +
+	"\askipped\x18! \x03(\v2\x19.crawlsight.v1.SkippedUrlR\askipped\x12'\n" +
 	"\x04wall\x18\x10 \x01(\v2\x13.crawlsight.v1.WallR\x04wall\x127\n" +
 	"\n" +
 	"past_limit\x18\x11 \x01(\v2\x18.crawlsight.v1.PastLimitR\tpastLimit\x122\n" +
@@ -1965,27 +1975,28 @@ var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	23, // 7: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
 	24, // 8: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
 	10, // 9: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
-	14, // 10: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
-	15, // 11: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
-	13, // 12: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
-	22, // 13: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
-	25, // 14: crawlsight.v1.PageFetched.passages:type_name -> crawlsight.v1.Passage
-	12, // 15: crawlsight.v1.PageFetched.tracked_link:type_name -> crawlsight.v1.TrackedLink
-	3,  // 16: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
-	23, // 17: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
-	4,  // 18: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
-	6,  // 19: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
-	7,  // 20: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
-	7,  // 21: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
-	8,  // 22: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
-	24, // 23: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
-	11, // 24: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
-	23, // 25: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	10, // 10: crawlsight.v1.PageFetched.skipped:type_name -> crawlsight.v1.SkippedUrl
+	14, // 11: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
+	15, // 12: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
+	13, // 13: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
+	22, // 14: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
+	25, // 15: crawlsight.v1.PageFetched.passages:type_name -> crawlsight.v1.Passage
+	12, // 16: crawlsight.v1.PageFetched.tracked_link:type_name -> crawlsight.v1.TrackedLink
+	3,  // 17: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
+	23, // 18: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
+	4,  // 19: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
+	6,  // 20: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
+	7,  // 21: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
+	7,  // 22: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
+	8,  // 23: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
+	24, // 24: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
+	11, // 25: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
+	23, // 26: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }

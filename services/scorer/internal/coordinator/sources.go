@@ -53,8 +53,7 @@ func (c *coordinator) admitter(ctx context.Context) func([]*pb.UrlDiscovered) er
 				PlannedFor: found.PlannedFor,
 			})
 		}
-		_, err := urls.Admit(ctx, links)
-		return err
+		return urls.Admit(ctx, links)
 	}
 }
 
