@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -16,6 +17,8 @@ import (
 const (
 	// recycleAfter bounds what Chromium can leak.
 	recycleAfter = 100
+	// maxIdle is how long Chromium keeps its 400 MiB without a page. Starting it again takes half a second.
+	maxIdle = 15 * time.Second
 	// attempts is how often a page is tried when the browser or its tab dies under it.
 	attempts        = 3
 	retryStartAfter = time.Minute
@@ -92,11 +95,21 @@ type Browser struct {
 	process  *process
 	failure  error
 	failedAt time.Time
+	idle     *time.Timer
 }
 
 // New returns a Browser that opens up to the given number of tabs. See Find for the program. The caller closes it.
 func New(program string, tabs int) *Browser {
-	return &Browser{program: program, tabs: make(chan struct{}, tabs)}
+	b := &Browser{program: program, tabs: make(chan struct{}, tabs)}
+	b.idle = time.AfterFunc(maxIdle, b.stopIfIdle)
+	return b
+}
+
+func (b *Browser) stopIfIdle() {
+	if b.mu.TryLock() { // or else the open tab sets the timer again
+		defer b.mu.Unlock()
+		b.stop()
+	}
 }
 
 // Tabs is how many pages it renders at once.
@@ -106,6 +119,7 @@ func (b *Browser) Tabs() int { return cap(b.tabs) }
 func (b *Browser) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.idle.Stop()
 	b.stop()
 }
 
@@ -139,7 +153,7 @@ func (b *Browser) attempt(ctx context.Context, page Page) (Capture, error) {
 	if err != nil {
 		return Capture{}, err
 	}
-	defer b.mu.RUnlock()
+	defer b.release()
 	p.renders.Add(1)
 	return render(ctx, p, page)
 }
@@ -148,9 +162,14 @@ func (b *Browser) attempt(ctx context.Context, page Page) (Capture, error) {
 func (b *Browser) Start(ctx context.Context) error {
 	_, err := b.acquireProcess(ctx)
 	if err == nil {
-		b.mu.RUnlock()
+		b.release()
 	}
 	return err
+}
+
+func (b *Browser) release() {
+	b.mu.RUnlock()
+	b.idle.Reset(maxIdle)
 }
 
 // acquireProcess returns a process that can take another page, with mu locked for reading.
@@ -180,6 +199,7 @@ func (b *Browser) replace(ctx context.Context, old *process) (err error) {
 	if time.Since(b.failedAt) < retryStartAfter {
 		return b.failure
 	}
+	debug.FreeOSMemory() // Chromium can use what the crawl has left behind
 	for range attempts {
 		if b.process, err = launch(ctx, b.program); err == nil || ctx.Err() != nil {
 			return ctx.Err()
