@@ -82,12 +82,8 @@ func (c *cursor[Row]) pages(ctx context.Context) iter.Seq2[[]Row, error] {
 	return func(yield func([]Row, error) bool) {
 		ctx, cancel := context.WithCancel(withSettings(ctx, clickhouse.Settings{"max_threads": 1, "max_block_size": 8192}))
 		defer cancel()
-		var page []Row
-		add := func(row *Row) error {
-			page = append(page, *row)
-			return nil
-		}
-		err := scan(ctx, c.conn, add, fmt.Sprint(c.query, " LIMIT ", c.pageSize), slices.Concat([]any{c.from}, c.args)...)
+		firstQuery := fmt.Sprint(c.query, " LIMIT ", c.pageSize)
+		page, err := collect[Row](ctx, c.conn, firstQuery, slices.Concat([]any{c.from}, c.args)...)
 		if err != nil {
 			yield(nil, err)
 			return
@@ -110,7 +106,8 @@ func (c *cursor[Row]) pages(ctx context.Context) iter.Seq2[[]Row, error] {
 				}
 				page, from = page[:0], (*row).url()
 			}
-			return add(row)
+			page = append(page, *row)
+			return nil
 		}
 		for {
 			page = page[:0]

@@ -42,8 +42,11 @@ type urlColumn struct{ driver.ColumnType }
 func (urlColumn) Name() string { return "url" }
 
 func (r *droppedRows) ColumnTypes() []driver.ColumnType { return []driver.ColumnType{urlColumn{}} }
-func (r *droppedRows) Next() bool                       { return r.read < min(len(r.urls), r.limit, r.server.dropAfter) }
-func (r *droppedRows) Close() error                     { r.server.open--; return nil }
+func (r *droppedRows) Next() bool {
+	return r.read < min(len(r.urls), r.limit, r.server.dropAfter)
+}
+
+func (r *droppedRows) Close() error { r.server.open--; return nil }
 
 func (r *droppedRows) Scan(into ...any) error {
 	*into[0].(*string) = r.urls[r.read]

@@ -76,7 +76,8 @@ func draftSitemap(
 		note := "The run covered only a part of the site, so this sitemap has every known URL. " +
 			"It lacks any page that no run has found."
 		if draft.Unchecked > 0 {
-			note += " It keeps " + text.Count(draft.Unchecked, "URL") + " of the site's own sitemaps that no run has checked yet."
+			note += " It keeps " + text.Count(draft.Unchecked, "URL") +
+				" of the site's own sitemaps that no run has checked yet."
 		}
 		draft.Notes = append(draft.Notes, note)
 	} else if !r.Run.IsWhole() {
