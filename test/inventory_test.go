@@ -118,6 +118,37 @@ func TestAReleaseOnPagesThatWereNeverCheckedAlertsOnce(t *testing.T) {
 	equal(t, "the next night's alerts", u.night(file))
 }
 
+func TestNewArticlesThatAreAllBrokenAlertOnce(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 2000)
+	s.Noindex = func(a archive.Article) bool { return a.Number%50 == 0 || a.Number >= 2000 }
+	file := u.write("sites.yaml", "max_pages: 300\nsites: ["+s.URL+"]")
+	u.night(file)
+	s.Edit(func() { s.Added = 12 })
+	contains(t, strings.Join(u.night(file), "\n"), "12 pages lost eligibility")
+	s.Edit(func() { s.Added = 24 })
+	equal(t, "the next night's alerts", u.night(file))
+}
+
+func TestOneBlockedNightLeavesNoMark(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 2000)
+	for _, status := range []int{0, http.StatusForbidden, 0} {
+		s.Edit(func() { s.Status = func(archive.Article) int { return status } })
+		u.audit(s.URL, "--max-pages", "400")
+	}
+	if status := u.status(); status.Unread > 0 || status.Scores.Search.Band != "A" {
+		t.Errorf("%d URLs are unread, and the score is %+v", status.Unread, status.Scores.Search)
+	}
+}
+
+func TestASitemapThatLeavesItsIndexListsNothing(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 400)
+	s.Added = 100
+	u.audit(s.URL, "--max-pages", "50")
+	s.Edit(func() { s.Added = 0 })
+	u.audit(s.URL, "--max-pages", "50")
+	equal(t, "the listed URLs", u.sql("SELECT countIf(listed) FROM site_urls"), "400")
+}
+
 func TestPagesThatAreTakenDownAndUnlistedAreNoOutage(t *testing.T) {
 	u, s := newOperator(t), newArchive(t, 800)
 	u.audit(s.URL)
@@ -145,7 +176,7 @@ sites: [{name: sport, url: %[1]s/sport/, include: [/sport/]}, {name: world, url:
 		u.run("sweep", file)
 	}
 	for _, name := range []string{"sport", "world"} {
-		if status := u.status(name); status.Listed != 150 || status.Waiting > 0 {
+		if status := u.status(name); status.Listed != 150 || status.Waiting > 0 || status.CheckedInRun < 90 {
 			t.Errorf("%s has %d listed URLs, and %d are waiting", name, status.Listed, status.Waiting)
 		}
 	}

@@ -90,7 +90,7 @@ func (s *Store) refresh(ctx context.Context, site string, current *siteRun, reke
 	owners := ownersAmong(runs)
 	for _, owner := range owners {
 		owner.rotation = lastSampleOf(owner, runs)
-		owner.census = inventory.NewCensus(cmp.Or(current, latest).ID, now, owner.rotation.GetSampledAt().AsTime())
+		owner.census = inventory.NewCensus(lastRunOf(owner, runs, current).ID, now, owner.rotation.GetSampledAt().AsTime())
 	}
 	if err := s.takeCensus(ctx, site, runs, owners, in.Robots, current, rekey); err != nil {
 		return nil, err
@@ -108,8 +108,11 @@ func (s *Store) refresh(ctx context.Context, site string, current *siteRun, reke
 		if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
 			return nil, err
 		}
+		if in.Last, err = s.lastStatus(ctx, site, owner.Name); err != nil {
+			return nil, err
+		}
 		status, cells := aggregate.Status(builtin.Rules(), in)
-		status.Name, status.Run, status.At = owner.Name, cmp.Or(current, latest).ID, now
+		status.Name, status.Run, status.At = owner.Name, lastRunOf(owner, runs, current).ID, now
 		_, status.Variant, _ = strings.Cut(site, " ")
 		if status.IsFromOneRun() && owner.ID == status.Run {
 			status.Scores = owner.report.Scores // the same, but for which page of a template comes first
@@ -169,11 +172,21 @@ func ownersAmong(runs []*siteRun) (owners []*siteRun) {
 	return []*siteRun{runs[max(0, at)]}
 }
 
+func (r *siteRun) covers(owner *siteRun) bool { return !r.Swept || r.Name == owner.Name }
+
+// lastRunOf leaves out the runs of other entries of the sites file. Current may be nil.
+func lastRunOf(owner *siteRun, runs []*siteRun, current *siteRun) *siteRun {
+	if current != nil && current.covers(owner) {
+		return current
+	}
+	return runs[slices.IndexFunc(runs, func(run *siteRun) bool { return run.covers(owner) })]
+}
+
 // lastSampleOf returns the last rotation that took a sample of an owner's URLs: its own, or that of an audit.
 func lastSampleOf(owner *siteRun, runs []*siteRun) (last *pb.Rotation) {
 	for _, run := range runs {
-		rotation, coversOwner := run.history.GetRotation(), !run.Swept || run.Name == owner.Name
-		if coversOwner && rotation.GetSampledAt().AsTime().After(last.GetSampledAt().AsTime()) {
+		rotation := run.history.GetRotation()
+		if run.covers(owner) && rotation.GetSampledAt().AsTime().After(last.GetSampledAt().AsTime()) {
 			last = rotation
 		}
 	}

@@ -62,6 +62,17 @@ func (s *Store) Site(ctx context.Context, name, host string) (Site, error) {
 	return sites[0], nil
 }
 
+// lastStatus returns nil if the name has none.
+func (s *Store) lastStatus(ctx context.Context, site, name string) (*report.Status, error) {
+	statuses, err := s.Statuses(ctx, Site{Name: name, PlainName: name, Inventory: site}, 1)
+	if errors.Is(err, ErrNoStatus) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return statuses[0], nil
+}
+
 // Statuses returns a site's status after each of its last runs, the oldest first. The last is the current one.
 func (s *Store) Statuses(ctx context.Context, site Site, limit int) (statuses []*report.Status, err error) {
 	const query = `SELECT name, document FROM status_rows FINAL WHERE site = $1 AND name = $2 ORDER BY as_of DESC LIMIT $3`

@@ -29,6 +29,8 @@ type StatusInput struct {
 	Results inventory.Results
 	// FirstChecks is how many URLs the last rotation checked for the first time.
 	FirstChecks int
+	// Last is the site's last status, or nil.
+	Last *report.Status
 }
 
 // A CellStatus is what holds now for the URLs of a cell.
@@ -97,6 +99,7 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 			s.cells, s.groups, s.byCell[cell] = append(s.cells, cell), append(s.groups, g), g
 		}
 	}
+	s.forgetPastBlocks()
 	s.inferFromRecent(inventory.Render)
 	s.inferFromRecent(inventory.Probe)
 	for _, g := range s.groups {
@@ -108,7 +111,11 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 			g.verdict = s.combine(g.stored, g)
 		}
 	}
-	s.drift = inventory.FindDrift(s.cells, s.fetchIssues)
+	known := map[siteIssue][]inventory.Change{}
+	for _, g := range cmp.Or(in.Last, &report.Status{}).Groups {
+		known[siteIssue{g.ID, g.Cause, g.Intended, g.Status}] = g.Changes
+	}
+	s.drift = inventory.FindDrift(s.cells, in.Census.RotatedAt(), known, s.fetchIssues)
 	return s
 }
 
@@ -151,6 +158,9 @@ func (g *knownGroup) countIn(status *report.Status) {
 	}
 	if g.InRun {
 		status.CheckedInRun += g.Count
+	}
+	if g.InRun && g.IsNew {
+		status.NewInRun += g.Count
 	}
 	switch {
 	case g.Checked:

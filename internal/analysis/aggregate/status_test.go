@@ -44,6 +44,7 @@ type rotatingSite struct {
 	probe   inventory.ResultID
 	lastRun time.Time
 	cursors inventory.Cursors
+	last    *report.Status
 }
 
 func newRotatingSite(seed int) *rotatingSite {
@@ -97,8 +98,10 @@ func (s *rotatingSite) night() (report.Estimate, *report.Status) {
 		Report:   &report.Report{},
 		Robots:   []*pb.RobotsSnapshot{{Origin: "https://example.com", State: pb.RobotsState_ROBOTS_STATE_MISSING}},
 		Census:   census,
+		Last:     s.last,
 		Results:  results,
 	})
+	s.last = status
 	if at := slices.IndexFunc(status.Groups, func(g report.SiteGroup) bool { return g.ID == noindexID }); at >= 0 {
 		return status.Groups[at].Estimate, status
 	}
@@ -221,6 +224,12 @@ func TestAReleaseShowsAmongPagesThatWereNeverChecked(t *testing.T) {
 	truth := s.setNoindex(func(n int) bool { return n/2000 == 4 })
 	if estimate, status := s.night(); !status.HasRisen(noindexID, "") || !holds(estimate, truth) {
 		t.Errorf("%d pages have it, and the status has %+v", truth, status.Groups)
+	}
+	// The first night's checks stay out of date until they have been repeated.
+	for night := 3; night <= 60; night++ {
+		if estimate, _ := s.night(); !holds(estimate, truth) || night == 60 && !estimate.IsExact() {
+			t.Fatalf("%d pages have it, and night %d has %+v", truth, night, estimate)
+		}
 	}
 }
 

@@ -111,6 +111,36 @@ func (s *knownSite) fetchIssues(c *inventory.Cell, id inventory.ResultID) (issue
 	return issues
 }
 
+// forgetPastBlocks takes a URL that was blocked on an earlier night for unchecked, if the last run has read
+// pages of its section and was blocked on none.
+func (s *knownSite) forgetPastBlocks() {
+	read, blocked := map[part]bool{}, map[part]bool{}
+	for _, g := range s.groups {
+		section := part{g.Template, g.Section}
+		read[section] = read[section] || g.IsRecent()
+		blocked[section] = blocked[section] || !g.Checked && g.hasResult && !g.IsRetryDue && !g.disallowed
+	}
+	for _, g := range s.groups {
+		if section := (part{g.Template, g.Section}); g.IsRetryDue && read[section] && !blocked[section] {
+			g.stored, g.hasResult = inventory.Verdict{}, false
+		}
+	}
+}
+
+// withInferred adds the sampled cells on which an issue is only inferred. A user agent that is blocked everywhere
+// is not tried on the rest of the sample.
+func (s *knownSite) withInferred(cells []*inventory.Cell, issue siteIssue, e *estimator) []*inventory.Cell {
+	isInferred := func(f inventory.Finding) bool { return f.Inferred && f.Rule == issue.rule && f.Cause == issue.cause }
+	cells = slices.Clone(cells)
+	for _, g := range s.groups {
+		isInSample := e.useOf(g.Cell) == inventory.InSample
+		if isInSample && slices.ContainsFunc(g.verdict.Findings, isInferred) && !slices.Contains(cells, g.Cell) {
+			cells = append(cells, g.Cell)
+		}
+	}
+	return cells
+}
+
 // recentFindings counts the findings of one part on the pages of the last run.
 type recentFindings struct {
 	pages int

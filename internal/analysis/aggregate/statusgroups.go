@@ -45,10 +45,14 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 			if estimators[g.part] == nil {
 				estimators[g.part] = s.newEstimator(g.part, nil)
 			}
-			g.Estimate = estimators[g.part].estimate(g.cells)
+			cells := g.cells
+			if g.part == inventory.Probe {
+				cells = s.withInferred(cells, issue, estimators[g.part])
+			}
+			g.Estimate = estimators[g.part].estimate(cells)
 		}
 		g.Exact = g.Estimate.IsExact() && (g.part == 0 || isFromOneRun)
-		g.Risen = s.drift.Risen[issue]
+		g.Risen, g.Changes = s.drift.Risen[issue], s.drift.Changes[issue]
 		if g.part == 0 || g.part == inventory.Fetch {
 			g.Years = filledBy(s, g, func(c *inventory.Cell) int { return int(c.Year) })
 			g.Sections = filledBy(s, g, func(c *inventory.Cell) string { return c.Section })
@@ -103,6 +107,9 @@ func (g *siteGroup) add(f inventory.Finding, known *knownGroup) {
 	}
 	g.cells = append(g.cells, known.Cell)
 	g.Pages += known.Count
+	if known.InRun && known.IsNew {
+		g.NewPages += known.Count
+	}
 	g.URLs = slices.Sorted(slices.Values(slices.Concat(g.URLs, known.URLs)))
 	g.URLs = g.URLs[:min(len(g.URLs), URLsPerGroup)]
 }

@@ -24,6 +24,8 @@ type CellKey struct {
 	Age     uint8
 	// InRun means that it did so in the run that the census is for.
 	InRun bool
+	// IsRetryDue means that the URL has never been read, and was last tried before the last rotation.
+	IsRetryDue bool
 	// Recent holds the parts that are from the last run with a rotation, or later.
 	Recent Parts
 	// Marks and Previous are those of the latest fetch. InTurn and Previous are set only if that is recent.
@@ -40,6 +42,8 @@ type Cell struct {
 	Count int
 	// URLs holds the first few.
 	URLs []string
+	// OldestCheck is that of the URLs that the rotation will reach again, or 0.
+	OldestCheck int64
 }
 
 // A Census counts a site's URLs into cells. Ten million URLs have a few thousand.
@@ -73,8 +77,13 @@ func (c *Census) Add(e *Entry) {
 	}
 	if e.IsChecked() {
 		c.addCheck(&key, e)
+	} else {
+		key.IsRetryDue = e.Attempt.At != 0 && e.Attempt.At < c.rotatedAt && !e.Transient
 	}
-	c.cellOf(key).add(1, e.URL)
+	cell := c.cellOf(key)
+	if cell.add(1, e.URL); !e.Transient && !e.Disallowed {
+		cell.addCheckTime(e.Fetch.At)
+	}
 }
 
 func (c *Census) cellOf(key CellKey) *Cell {
@@ -89,6 +98,12 @@ func (c *Census) cellOf(key CellKey) *Cell {
 	return c.last
 }
 
+func (c *Cell) addCheckTime(at int64) {
+	if at != 0 && (c.OldestCheck == 0 || at < c.OldestCheck) {
+		c.OldestCheck = at
+	}
+}
+
 func (c *Cell) add(count int, urls ...string) {
 	c.Count += count
 	for _, url := range urls {
@@ -99,6 +114,9 @@ func (c *Cell) add(count int, urls ...string) {
 	}
 }
 
+// RotatedAt returns the start of the site's last run that had a rotation.
+func (c *Census) RotatedAt() time.Time { return time.UnixMilli(c.rotatedAt).UTC() }
+
 // CanMerge reports whether another census takes the same checks for recent.
 func (c *Census) CanMerge(other *Census) bool { return c.rotatedAt == other.rotatedAt }
 
@@ -106,6 +124,7 @@ func (c *Census) CanMerge(other *Census) bool { return c.rotatedAt == other.rota
 func (c *Census) Merge(other *Census) {
 	for _, cell := range other.Cells {
 		c.cellOf(cell.CellKey).add(cell.Count, cell.URLs...)
+		c.last.addCheckTime(cell.OldestCheck)
 	}
 	if c.OldestCheck.IsZero() || !other.OldestCheck.IsZero() && other.OldestCheck.Before(c.OldestCheck) {
 		c.OldestCheck = other.OldestCheck

@@ -1,8 +1,10 @@
 package inventory
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"time"
 )
 
 // After a release or a fix, most stored checks are out of date. They would speak for the site until each URL has had
@@ -18,15 +20,52 @@ const (
 
 // Drift says where the last rotation contradicts the older checks.
 type Drift[Issue comparable] struct {
-	outdated map[Issue][]groupKey
+	// Changes holds, for each issue, the groups whose older checks are out of date.
+	Changes map[Issue][]Change
 	// Risen holds the issues that are more common on the URLs that the last rotation checked for the first time,
 	// than on those of earlier rotations. No URL's own last check can show that.
 	Risen map[Issue]bool
 }
 
-// FindDrift takes a function that returns the distinct issues that a cell's URLs have by one of their results.
-func FindDrift[Issue comparable](cells []*Cell, issuesOf func(*Cell, ResultID) []Issue) Drift[Issue] {
+// A Change is a template, or one of its sections or years, in which an issue has come or gone.
+type Change struct {
+	Template string `json:"template"`
+	Section  string `json:"section,omitempty"`
+	// Year is 0 for the URLs without a date.
+	Year   *int `json:"year,omitempty"`
+	Listed bool `json:"listed"`
+	// Since is the start of the run that showed the change.
+	Since time.Time `json:"since"`
+}
+
+func changeOf(key groupKey, since time.Time) Change {
+	change := Change{Template: key.template, Section: key.section, Listed: key.listed, Since: since}
+	if key.level == byYear {
+		change.Year = new(int(key.year))
+	}
+	return change
+}
+
+func keyOf(change Change) groupKey {
+	switch {
+	case change.Year != nil:
+		return groupKey{byYear, change.Template, "", uint16(*change.Year), change.Listed}
+	case change.Section != "":
+		return groupKey{bySection, change.Template, change.Section, 0, change.Listed}
+	}
+	return groupKey{byTemplate, change.Template, "", 0, change.Listed}
+}
+
+// FindDrift takes when the last rotation started, the changes that were known before, and a function that returns
+// the distinct issues that a cell's URLs have by one of their results.
+//
+// A change holds until every URL that can be checked has been checked since. Later nights would not show it again,
+// because they are compared with the nights after the change too.
+func FindDrift[Issue comparable](
+	cells []*Cell, rotatedAt time.Time, known map[Issue][]Change, issuesOf func(*Cell, ResultID) []Issue,
+) Drift[Issue] {
 	groups := map[groupKey]*driftEvidence[Issue]{}
+	var keys []groupKey
 	for _, c := range cells {
 		if !c.Checked {
 			continue
@@ -34,14 +73,27 @@ func FindDrift[Issue comparable](cells []*Cell, issuesOf func(*Cell, ResultID) [
 		now, before := issuesOf(c, c.Fetch), issuesOf(c, c.Previous)
 		for _, key := range driftGroupsOf(c) {
 			if groups[key] == nil {
-				groups[key] = newDriftEvidence[Issue]()
+				groups[key], keys = newDriftEvidence[Issue](), append(keys, key)
 			}
 			groups[key].add(c, now, before)
 		}
 	}
 
-	d := Drift[Issue]{map[Issue][]groupKey{}, map[Issue]bool{}}
-	for key, evidence := range groups {
+	d := Drift[Issue]{map[Issue][]Change{}, map[Issue]bool{}}
+	add := func(issue Issue, change Change) {
+		key := keyOf(change)
+		isKnown := slices.ContainsFunc(d.Changes[issue], func(other Change) bool { return keyOf(other) == key })
+		if e := groups[key]; e != nil && !isKnown && e.oldestCheck < change.Since.UnixMilli() {
+			d.Changes[issue] = append(d.Changes[issue], change)
+		}
+	}
+	for issue, changes := range known {
+		for _, change := range changes {
+			add(issue, change)
+		}
+	}
+	for _, key := range keys {
+		evidence := groups[key]
 		for issue := range evidence.issues {
 			amongFirstChecks := evidence.firstChecks.trend(issue)
 			if amongFirstChecks > 0 {
@@ -49,7 +101,7 @@ func FindDrift[Issue comparable](cells []*Cell, issuesOf func(*Cell, ResultID) [
 			}
 			// The last case is a fault that lasted one night, on pages that are not checked again.
 			if amongFirstChecks != 0 || evidence.hasChanged(issue) || evidence.laterChecks.trend(issue) < 0 {
-				d.outdated[issue] = append(d.outdated[issue], key)
+				add(issue, changeOf(key, rotatedAt))
 			}
 		}
 	}
@@ -62,9 +114,11 @@ func driftGroupsOf(c *Cell) []groupKey { return groupKeysOf(c, Fetch)[1:] }
 // Outdated returns the cells whose older checks no longer show who has some issues.
 func (d Drift[Issue]) Outdated(cells []*Cell, matters func(Issue) bool) map[*Cell]bool {
 	groups := map[groupKey]bool{}
-	for issue, keys := range d.outdated {
-		for _, key := range keys {
-			groups[key] = groups[key] || matters(issue)
+	for issue, changes := range d.Changes {
+		for _, change := range changes {
+			if matters(issue) {
+				groups[keyOf(change)] = true
+			}
 		}
 	}
 	outdated := map[*Cell]bool{}
@@ -78,7 +132,8 @@ func (d Drift[Issue]) Outdated(cells []*Cell, matters func(Issue) bool) map[*Cel
 
 // driftEvidence is what the checks of one group of cells say.
 type driftEvidence[Issue comparable] struct {
-	issues map[Issue]bool
+	issues      map[Issue]bool
+	oldestCheck int64
 	// These count recent checks against the same URLs' previous ones. Only a URL in its turn counts as having gained
 	// an issue: an edited article says nothing about the others.
 	has, gained, had, lost map[Issue]int
@@ -90,6 +145,7 @@ type driftEvidence[Issue comparable] struct {
 func newDriftEvidence[Issue comparable]() *driftEvidence[Issue] {
 	return &driftEvidence[Issue]{
 		issues:      map[Issue]bool{},
+		oldestCheck: math.MaxInt64,
 		has:         map[Issue]int{},
 		gained:      map[Issue]int{},
 		had:         map[Issue]int{},
@@ -100,6 +156,7 @@ func newDriftEvidence[Issue comparable]() *driftEvidence[Issue] {
 }
 
 func (e *driftEvidence[Issue]) add(c *Cell, now, before []Issue) {
+	e.oldestCheck = min(e.oldestCheck, cmp.Or(c.OldestCheck, math.MaxInt64))
 	isRecheckInTurn := c.Marks.Has(InTurn) && c.Previous != 0
 	for _, issue := range now {
 		e.issues[issue] = true
@@ -148,29 +205,43 @@ func (c comparison[Issue]) add(cell *Cell, issues []Issue, isRecent bool) {
 // trend returns 1 if an issue is more common in the recent sample than chance explains, -1 if less, and otherwise 0.
 // It is a G-test within strata, so it does not matter that the samples have different shares of each.
 func (c comparison[Issue]) trend(issue Issue) int {
-	var observed, expected, total float64
+	// These count the recent sample's URLs that have the issue, and those that do not.
+	var with, without frequency
 	for _, stratum := range c {
 		all, recent := stratum.all, stratum.recent
 		// A stratum says nothing if it lacks one of the samples, or if all its URLs agree.
-		if pages := all.byIssue[issue]; pages < all.urls && 0 < recent.urls && recent.urls < all.urls {
-			observed += float64(recent.byIssue[issue])
-			expected += float64(pages) * float64(recent.urls) / float64(all.urls)
-			total += float64(pages)
+		if pages := all.byIssue[issue]; 0 < pages && pages < all.urls && 0 < recent.urls && recent.urls < all.urls {
+			share := float64(recent.urls) / float64(all.urls)
+			with.add(recent.byIssue[issue], pages, share)
+			without.add(recent.urls-recent.byIssue[issue], all.urls-pages, share)
 		}
 	}
+	switch {
+	case with.g()+without.g() < minLikelihoodRatio || math.Abs(with.observed-with.expected) < minChanged:
+		return 0
+	case with.observed > with.expected:
+		return 1
+	}
+	return -1
+}
+
+// A frequency is how many of a total are in the recent sample, and how many would be by chance.
+type frequency struct{ observed, expected, total float64 }
+
+func (f *frequency) add(observed, total int, share float64) {
+	f.observed += float64(observed)
+	f.expected += share * float64(total)
+	f.total += float64(total)
+}
+
+func (f frequency) g() float64 {
 	term := func(observed, expected float64) float64 {
 		if observed == 0 {
 			return 0
 		}
 		return 2 * observed * math.Log(observed/expected)
 	}
-	switch g := term(observed, expected) + term(total-observed, total-expected); {
-	case g < minLikelihoodRatio || math.Abs(observed-expected) < minChanged:
-		return 0
-	case observed > expected:
-		return 1
-	}
-	return -1
+	return term(f.observed, f.expected) + term(f.total-f.observed, f.total-f.expected)
 }
 
 // A tally counts URLs, and those that have each issue.

@@ -45,18 +45,30 @@ type groupKey struct {
 	listed            bool
 }
 
+// The levels of a groupKey.
+const (
+	byStratum = iota
+	byYear
+	bySection
+	byTemplate
+)
+
 // groupKeysOf returns the groups that a cell is in, the narrowest first.
 // Too few pages are rendered or probed to tell years apart, and those results mostly go by section.
 func groupKeysOf(c *Cell, part Parts) []groupKey {
 	parent := templates.Parent(c.Template)
 	if part != Fetch {
-		return []groupKey{{0, c.Template, c.Section, 0, false}, {2, parent, c.Section, 0, false}, {3, parent, "", 0, false}}
+		return []groupKey{
+			{byStratum, c.Template, c.Section, 0, false},
+			{bySection, parent, c.Section, 0, false},
+			{byTemplate, parent, "", 0, false},
+		}
 	}
 	return []groupKey{
-		{0, c.Template, c.Section, c.Year, c.Listed},
-		{1, parent, "", c.Year, c.Listed},
-		{2, parent, c.Section, 0, c.Listed},
-		{3, parent, "", 0, c.Listed},
+		{byStratum, c.Template, c.Section, c.Year, c.Listed},
+		{byYear, parent, "", c.Year, c.Listed},
+		{bySection, parent, c.Section, 0, c.Listed},
+		{byTemplate, parent, "", 0, c.Listed},
 	}
 }
 

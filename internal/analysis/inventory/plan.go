@@ -187,6 +187,8 @@ func (p *Planner) newness(e *Entry) (r rank, isChanged bool) {
 	switch {
 	case !e.Listed:
 		return rank{tier: 2}, e.Attempt.Marks.Has(WasListed)
+	case e.Attempt.At != 0 && !e.IsChecked(): // it was blocked, or got no response
+		return rank{tier: 3}, true
 	case e.Attempt.At != 0:
 		return rank{tier: 1, time: -modified}, modified > e.Attempt.At
 	case p.LastRun.IsZero():

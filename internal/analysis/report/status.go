@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -24,6 +25,8 @@ type Status struct {
 	// Checked counts the URLs for which the site has ever answered, and CheckedInRun those for which it did in Run.
 	Checked      int `json:"checked"`
 	CheckedInRun int `json:"checked_in_run"`
+	// NewInRun counts those of CheckedInRun that were not known before.
+	NewInRun int `json:"new_in_run"`
 	// Waiting, Disallowed and Unread divide the other URLs. They have not had their turn, or robots.txt keeps
 	// Crawlsight out, or every request was blocked or got no response.
 	Waiting    int `json:"waiting"`
@@ -71,6 +74,19 @@ func (s *Status) HasRisen(rule, cause string) bool {
 	return slices.ContainsFunc(s.groups(), func(g SiteGroup) bool { return g.Risen && g.ID == rule && g.Cause == cause })
 }
 
+// FailsOnNewPages reports whether at least half of the last run's new URLs, and at least five, fail a rule.
+// The status may be nil.
+func (s *Status) FailsOnNewPages(rule string) bool {
+	const minPages = 5
+	pages := 0
+	for _, g := range s.groups() {
+		if g.ID == rule && g.Status == finding.Fail && g.Intended == "" {
+			pages += g.NewPages
+		}
+	}
+	return pages >= minPages && 2*pages >= s.NewInRun
+}
+
 func (s *Status) groups() []SiteGroup {
 	if s == nil {
 		return nil
@@ -99,6 +115,10 @@ type SiteGroup struct {
 	URLs  []string `json:"urls"`
 	// Estimate is for the whole site, as it is now.
 	Estimate Estimate `json:"estimate"`
+	// NewPages counts those of the status's NewInRun that have the issue.
+	NewPages int `json:"new_pages,omitempty"`
+	// Changes says where the older checks are out of date, and left out of the estimate.
+	Changes []inventory.Change `json:"changes,omitempty"`
 	// Exact means that the count is neither estimated nor from earlier runs.
 	Exact bool `json:"exact"`
 	// Risen means that the URLs that were checked for the first time have it more often than on earlier nights.

@@ -22,9 +22,10 @@ type Reason string
 
 // The reasons.
 const (
-	HomePage       Reason = "home_page"
-	HalfOfArticles Reason = "half_of_articles"
-	FatalFailure   Reason = "fatal_failure"
+	HomePage        Reason = "home_page"
+	HalfOfArticles  Reason = "half_of_articles"
+	FatalFailure    Reason = "fatal_failure"
+	TenthOfArticles Reason = "tenth_of_articles"
 	// PagesLeft means that pages with low scores have been broken or hidden since the last run.
 	PagesLeft Reason = "pages_left"
 )
@@ -37,6 +38,8 @@ func (l Limit) Describe(cause string) string {
 		return capped + " on the home page"
 	case HalfOfArticles:
 		return capped + " on half or more of the articles"
+	case TenthOfArticles:
+		return capped + " on a tenth or more of the articles"
 	case FatalFailure:
 		return capped
 	default:
@@ -51,10 +54,13 @@ type limitedMean struct {
 	onHome                   string
 	anywhere, onArticles     map[string]float64
 	articles, brokenArticles float64
+	// failing also counts the failures that cap no page.
+	failing         map[string]float64
+	failingArticles float64
 }
 
 func newLimitedMean() limitedMean {
-	return limitedMean{anywhere: map[string]float64{}, onArticles: map[string]float64{}}
+	return limitedMean{anywhere: map[string]float64{}, onArticles: map[string]float64{}, failing: map[string]float64{}}
 }
 
 func (m *limitedMean) add(role Role, page Page, count Count) {
@@ -73,15 +79,20 @@ func (m *limitedMean) add(role Role, page Page, count Count) {
 		m.brokenArticles += count.Share
 		m.onArticles[rule] += count.Share
 	}
+	if failure := cmp.Or(rule, page.failure); failure != "" && role.IsArticle {
+		m.failingArticles += count.Share
+		m.failing[failure] += count.Share
+	}
 	if page.Caps != nil || page.isOutage { // every large site lists a few pages that are gone
 		m.anywhere[rule] += float64(max(1, count.Pages))
 	}
 }
 
-// isHalfBroken does not take one deleted article of two for an outage.
+// minArticles keeps one deleted article of two from being taken for an outage.
+const minArticles = 5
+
 func (m *limitedMean) isHalfBroken() bool {
-	const minDeadEnds = 5
-	isFatal := m.brokenArticles >= minDeadEnds || m.brokenArticles > 0 && m.anywhere[commonest(m.onArticles)] > 0
+	isFatal := m.brokenArticles >= minArticles || m.brokenArticles > 0 && m.anywhere[commonest(m.onArticles)] > 0
 	return isFatal && 2*m.brokenArticles >= m.articles
 }
 
@@ -94,6 +105,8 @@ func (m *limitedMean) value() Limit {
 		return Limit{Cap, HalfOfArticles, commonest(m.onArticles)}
 	case mean > BelowA && len(m.anywhere) > 0:
 		return Limit{BelowA, FatalFailure, commonest(m.anywhere)}
+	case mean > BelowA && m.failingArticles >= minArticles && 10*m.failingArticles >= m.articles:
+		return Limit{BelowA, TenthOfArticles, commonest(m.failing)}
 	default:
 		return Limit{Value: mean}
 	}

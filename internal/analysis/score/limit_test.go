@@ -99,3 +99,16 @@ func TestBreakingOrHidingPagesNeverRaisesTheSitesScore(t *testing.T) {
 		}
 	})
 }
+
+func TestASiteWithAFailureOnATenthOfItsArticlesHasNoA(t *testing.T) {
+	article := score.Role{Weight: 1, IsArticle: true}
+	for failing, want := range map[int]string{9: "A", 10: "B"} {
+		pages := slices.Repeat([]sitePage{{role: article, page: pageWith()}}, 100)
+		for i := range failing {
+			pages[i].page = pageWith(newFinding("M14.a", finding.Fail, 4))
+		}
+		if got := scoreOf(pages); got.Band != want {
+			t.Errorf("with %d failing articles: %s", failing, describe(got))
+		}
+	}
+}

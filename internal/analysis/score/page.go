@@ -5,6 +5,7 @@
 package score
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -83,8 +84,10 @@ type Page struct {
 	Caps, SuppressedCaps []string
 
 	// deadEnd is the rule by which the URL serves nothing. isOutage means that its section or template does not either.
-	deadEnd    string
-	isOutage   bool
+	deadEnd  string
+	isOutage bool
+	// failure is a rule that the page fails with at least severity 4, such as a noindex on scattered pages.
+	failure    string
 	onlyWarned bool
 	categories map[string]float64
 }
@@ -102,9 +105,13 @@ func (a Axis) Page(findings []Finding, environment string) Page {
 		weights := map[finding.Status]float64{}
 		for _, f := range a.findingsIn(c, findings) {
 			weights[f.Status] += float64(f.Severity)
+			isExpected := environment != Production && expectedOffProduction(f.Rule)
+			if f.Status == finding.Fail && f.Severity >= 4 && f.Confidence == finding.Established && !isExpected {
+				page.failure = cmp.Or(page.failure, f.Rule)
+			}
 			switch {
 			case !f.Fatal():
-			case environment != Production && expectedOffProduction(f.Rule):
+			case isExpected:
 				page.SuppressedCaps = append(page.SuppressedCaps, f.Rule)
 			default:
 				page.Caps = append(page.Caps, f.Rule)

@@ -65,10 +65,10 @@ func (rc runContext) titleOf(a *Alert) string {
 // onWholeSite gives the estimate for an issue that reaches well beyond the pages that the run has checked.
 func (rc runContext) onWholeSite(c diff.Change) string {
 	estimate := rc.Status.EstimateOf(c.ID, c.Finding.Cause)
-	if estimate.IsExact() || estimate.Low < 2*c.Pages {
+	if estimate.Low < 2*c.Pages {
 		return ""
 	}
-	return " (about " + text.Estimate(estimate.Value, math.Round) + " on the whole site)"
+	return " (about " + text.Estimate(estimate.Value, math.Round) + " have it on the whole site)"
 }
 
 func (rc runContext) runFailedTitle(unread diff.Change) string {

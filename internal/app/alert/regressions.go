@@ -79,7 +79,8 @@ func (rc runContext) meetsThreshold(c diff.Change, kind Kind) bool {
 		// These rules only warn about a broken link, whose target is not one of the site's pages.
 		emptiesMany := c.ID == contentrules.TextLost.ID && isNewIssue && c.Pages >= aggregate.TemplateMinPages
 		blocksMany := f.ByRobots && f.Status == finding.Fail && c.Pages-f.NewURLs >= aggregate.TemplateMinPages
-		isWide := f.Widened || emptiesMany || blocksMany || rc.hitsHalfOfArticles(c) || rc.hasSpread(c)
+		isWide := f.Widened || emptiesMany || blocksMany || rc.hitsHalfOfArticles(c) || rc.hasSpread(c) ||
+			rc.hitsNewPages(c)
 		return f.Status != finding.Warn && (isWide || f.OnStartPage || f.InNavigation)
 	case ContentChanged:
 		return f.Widened
@@ -102,6 +103,12 @@ func (rc runContext) hitsHalfOfArticles(c diff.Change) bool {
 		return limit != nil && limit.Reason == score.HalfOfArticles && limit.ID == c.ID
 	}
 	return c.Pages > c.Finding.PagesBefore && (isCause(rc.Scores.Search.Limit) || isCause(rc.Scores.AI.Limit))
+}
+
+// hitsNewPages reports whether most of what the site has just published fails, and that was not so the night before.
+func (rc runContext) hitsNewPages(c diff.Change) bool {
+	return c.Finding.NewURLs >= aggregate.TemplateMinPages && rc.previous != nil &&
+		rc.Status.FailsOnNewPages(c.ID) && !rc.previous.Status.FailsOnNewPages(c.ID)
 }
 
 // hasSpread reports whether a regression has reached a large part of the site, such as one year of its archive.

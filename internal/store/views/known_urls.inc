@@ -14,11 +14,11 @@ WITH known AS (
             argMax(template, seen_at) AS guessed_template,
             argMax(section, seen_at) AS guessed_section
         FROM (
-            SELECT *, kind, template, section, sitemap != '' AND seen_at >= ifNull((
-                SELECT mapFromArrays(groupArray(concat(site, ' ', sitemap)), groupArray(toNullable(stored_at)))
+            SELECT *, kind, template, section, sitemap != '' AND seen_at >= ifNull(nullIf((
+                SELECT mapFromArrays(groupArray(concat(site, ' ', sitemap)), groupArray(stored_at))
                 FROM sitemap_files FINAL
                 WHERE NOT is_gone
-            )[concat(site, ' ', sitemap)], seen_at + 1) AS is_current
+            )[concat(site, ' ', sitemap)], 0), seen_at + 1) AS is_current
             FROM url_rows FINAL
         )
         GROUP BY site, url
