@@ -68,7 +68,11 @@ func (rc runContext) onWholeSite(c diff.Change) string {
 	if estimate.Low < 2*c.Pages {
 		return ""
 	}
-	return " (about " + text.Estimate(estimate.Value, math.Round) + " have it on the whole site)"
+	pages := text.Number(estimate.Value)
+	if !estimate.IsExact() {
+		pages = "about " + text.Estimate(estimate.Value, math.Round)
+	}
+	return " (" + pages + " have it on the whole site)"
 }
 
 func (rc runContext) runFailedTitle(unread diff.Change) string {
