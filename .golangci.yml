@@ -234,6 +234,20 @@ linters:
             - github.com/crawlsight/crawlsight/internal/bus
             - github.com/crawlsight/crawlsight/internal/store
             - github.com/crawlsight/crawlsight/services/scorer
+        watcher:
+          list-mode: lax
+          files: ["**/services/watcher/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/crawlsight/crawlsight/internal/base
+            - github.com/crawlsight/crawlsight/internal/version
+            - github.com/crawlsight/crawlsight/internal/model
+            - github.com/crawlsight/crawlsight/internal/analysis
+            - github.com/crawlsight/crawlsight/internal/gather
+            - github.com/crawlsight/crawlsight/internal/bus
+            - github.com/crawlsight/crawlsight/internal/store
+            - github.com/crawlsight/crawlsight/internal/app
+            - github.com/crawlsight/crawlsight/services/watcher
         console:
           list-mode: lax
           files: ["**/services/console/**", "!$test"]

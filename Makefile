@@ -24,6 +24,7 @@ export CGO_ENABLED = 0
 
 .PHONY: build browser nginx test chaos bench race conformance fuzz tools lint generate golden dist
 .PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
+.PHONY: bench-watch
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -66,6 +67,9 @@ bench-scale:
 
 bench-archive: browser
 	$(BENCH) -bench Archive $(BENCHFLAGS)
+
+bench-watch: browser
+	$(BENCH) -bench Watch $(BENCHFLAGS)
 
 bench-limits:
 	$(BENCH) -bench 'Limits|Growth' $(BENCHFLAGS)

@@ -36,6 +36,15 @@ services:
     # Chromium's sandbox needs user namespaces, which the default seccomp profile forbids.
     security_opt: [seccomp=unconfined]
 
+  watcher:
+    <<: *crawlsight
+    build: { context: .., dockerfile: deploy/Dockerfile, target: renderer }
+    command: [service, watcher, --config, /etc/crawlsight/sites.yaml]
+    volumes: [./k8s/base/sites.yaml:/etc/crawlsight/sites.yaml:ro]
+    tmpfs: [/tmp]
+    # It renders some new articles, so it needs what the renderer needs.
+    security_opt: [seccomp=unconfined]
+
   nats:
     image: nats:2.15
     restart: unless-stopped

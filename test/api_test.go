@@ -70,7 +70,7 @@ func (u *user) serve(args ...string) *daemon {
 func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 	u := newOperator(t).withProbes().withDiscovery()
 	s := newSite(t, newsroom+articles)
-	file := u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: courier}]")
+	file := u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: courier, watch: 1h}]")
 	u.runHistory().addWithPages(s, sweptAs("courier"), sampledProbes, withDiscoveryChecks)
 	s.Become(injectedSite + "-- /more/{1..60}")
 	u.run("sweep", file)
@@ -80,7 +80,7 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 		`-1h 1 GPTBot /<script>alert(1)</script> 403`,
 	)
 	u.withRanges().loadLog(s.URL, log)
-	d := u.serve(file)
+	d := u.serve(file).await("/api/v1/articles?name=courier", http.StatusOK)
 
 	source := d.call(call{path: "/api/v1/openapi.json"})
 	document := must(openapi3.NewLoader().LoadFromData([]byte(source)))
@@ -104,6 +104,7 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 	queries := map[string]string{
 		"/site":             "?name=courier",
 		"/status":           "?name=courier",
+		"/articles":         "?name=courier",
 		"/runs/{run}/url":   "?url=/news/1",
 		"/runs/{run}/pages": "?crawler=PerplexityBot",
 	}

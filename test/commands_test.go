@@ -172,7 +172,8 @@ func TestRobotsGivesVerdictsForAnyTokenAndAUsersCrawlers(t *testing.T) {
 
 func TestEveryCommandsHelpHasExamplesAndTheShellCompletes(t *testing.T) {
 	u := newUser(t)
-	const commands = "audit check robots demo report diff sweep serve runs query rules explain bots version gsc agentic"
+	const commands = "audit check robots demo report diff sweep serve runs query rules explain bots version gsc " +
+		"agentic status watch"
 	for command := range strings.FieldsSeq(commands) {
 		contains(t, u.run(command, "--help"), "Examples: crawlsight "+command)
 	}
@@ -217,7 +218,7 @@ func TestTheDocsExamplesRun(t *testing.T) {
 	u.env = append(u.env, "STAGING_TOKEN=secret")
 	sweeps := u.write("s.yaml", docExamples(t, "sweeps.md", "yaml")[0])
 	u.fails(2, "--site none is not in the file", "sweep", sweeps, "--site", "none")
-	u.env = append(u.env, "SLACK_WEBHOOK_URL=http://127.0.0.1:1/", "HOOK_SECRET=secret")
+	u.env = append(u.env, "SLACK_WEBHOOK_URL=http://127.0.0.1:1/", "HOOK_SECRET=secret", "SMTP_PASSWORD=secret")
 	alerts := u.write("a.yaml", docExamples(t, "changes.md", "yaml")[0])
 	u.fails(2, "--site none is not in the file", "sweep", alerts, "--site", "none")
 }

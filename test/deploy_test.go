@@ -124,7 +124,7 @@ func TestEveryPodIsLockedDownAndReachesWhatItNeedsAndNoMore(t *testing.T) {
 	t.Parallel()
 	m := buildManifests(t, "../deploy/k8s/base")
 	pods := m.pods()
-	workloads := append([]string{"clickhouse", "console", "migrate", "nats", "sweep"}, services...)
+	workloads := append([]string{"clickhouse", "console", "migrate", "nats", "sweep", "watcher"}, services...)
 	equal(t, "workloads", slices.Sorted(maps.Keys(pods)), slices.Sorted(slices.Values(workloads))...)
 	for name, pod := range pods {
 		c := pod.Spec.Containers[0]

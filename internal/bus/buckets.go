@@ -132,17 +132,11 @@ func (b *Bus) keys(ctx context.Context, k bucket, prefix string) (keys []string,
 // It subscribes to the writes, and also polls once a second in case it missed any. A JetStream watcher would stay
 // silent for many seconds after its node had died.
 func (b *Bus) watchKeys(ctx context.Context, k bucket, keys string, check func() error) error {
-	written := make(chan struct{}, 1)
-	subscription, err := b.conn.Subscribe(k.subject(keys), func(*nats.Msg) {
-		select {
-		case written <- struct{}{}:
-		default:
-		}
-	})
+	written, stop, err := b.writesTo(k, keys)
 	if err != nil {
 		return err
 	}
-	defer subscription.Unsubscribe() //nolint:errcheck // it fails only once the connection is closed
+	defer stop()
 	// The subscription sees a write before it is stored, so the first polls after a write come quickly.
 	for pause := firstPoll; ; pause = min(3*pause, time.Second) {
 		if err := check(); err != nil {
@@ -159,3 +153,15 @@ func (b *Bus) watchKeys(ctx context.Context, k bucket, keys string, check func()
 }
 
 const firstPoll = 6 * time.Millisecond
+
+// writesTo signals the writes to some keys until stop is called. It may miss some.
+func (b *Bus) writesTo(k bucket, keys string) (writes <-chan struct{}, stop func(), err error) {
+	written := make(chan struct{}, 1)
+	subscription, err := b.conn.Subscribe(k.subject(keys), func(*nats.Msg) {
+		select {
+		case written <- struct{}{}:
+		default:
+		}
+	})
+	return written, func() { _ = subscription.Unsubscribe() }, err // that fails only once the connection is closed
+}

@@ -35,13 +35,13 @@ func (b *Bus) WithLease(ctx context.Context, name string, work func(context.Cont
 		})
 		return held, err
 	}
-	for {
+	for pause := 200 * time.Millisecond; ; pause = min(pause+pause/8, LeaseTime/5) {
 		if held, err := hold(ctx, time.Now().Add(LeaseTime)); err != nil {
 			return err
 		} else if held {
 			break
 		}
-		if err := retry.Sleep(ctx, 200*time.Millisecond); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

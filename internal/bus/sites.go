@@ -8,6 +8,12 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
+// SiteWrites signals the writes to a site's record until stop is called. A signal comes before its write is stored,
+// and some may be missed.
+func (b *Bus) SiteWrites(name string) (writes <-chan struct{}, stop func(), err error) {
+	return b.writesTo(sitesBucket, idOf(name))
+}
+
 // UpdateSite changes a site's record by compare-and-set, and returns the record. Change may be called more than once,
 // and receives an empty record for a new site. An unchanged record is not written.
 func (b *Bus) UpdateSite(

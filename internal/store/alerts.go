@@ -7,7 +7,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 )
 
-// An Alert is a message about a run, with its delivery state.
+// An Alert is a message about a run or a watched site, with its delivery state.
 type Alert struct {
 	runKey
 	ID       string    `ch:"id"`
@@ -55,25 +55,38 @@ func (r RunRows) SaveAlerts(ctx context.Context, alerts []Alert) error {
 	return insert(ctx, r.conn, "assessed_runs", []runKey{r.key})
 }
 
+// SaveAlerts stores alerts that belong to no run. Calling it again does not reset any delivery.
+func (s *Store) SaveAlerts(ctx context.Context, alerts []Alert) error {
+	for i := range alerts {
+		alerts[i].RunDate = alerts[i].RaisedAt.UTC()
+	}
+	return insert(ctx, s.conn, "alert_log", alerts)
+}
+
 // UpdateAlert stores the new state of an alert that was read from the store.
 func (s *Store) UpdateAlert(ctx context.Context, alert *Alert) error {
 	alert.Revision++
 	return insert(ctx, s.conn, "alert_log", []Alert{*alert})
 }
 
-// RecentAlerts lists up to perSite alerts of each named site, latest first.
+// RecentAlerts lists up to perSite alerts of each named site's runs, latest first.
 func (s *Store) RecentAlerts(ctx context.Context, names []string, perSite int) ([]Alert, error) {
 	const query = `
 		SELECT *
 		FROM alert_log FINAL
-		WHERE name IN $1
+		WHERE name IN $1 AND run_id != ''
 		ORDER BY raised_at DESC, id
 		LIMIT $2 BY name`
 	return collect[Alert](ctx, s.conn, query, append(names, ""), perSite) // IN needs at least one value
 }
 
 // An AlertFilter selects alerts. An empty field matches every alert.
-type AlertFilter struct{ Name, RunID, State string }
+type AlertFilter struct {
+	Name, RunID, State string
+	Since              time.Time
+	// WithSummaries adds the daily summaries, which are delivered as alerts are.
+	WithSummaries bool
+}
 
 // Alerts lists the alerts that match a filter, latest first.
 func (s *Store) Alerts(ctx context.Context, filter AlertFilter, offset, limit int) ([]Alert, error) {
@@ -81,7 +94,9 @@ func (s *Store) Alerts(ctx context.Context, filter AlertFilter, offset, limit in
 		SELECT *
 		FROM alert_log FINAL
 		WHERE $1 IN ('', name) AND $2 IN ('', run_id) AND $3 IN ('', state)
+			AND toUnixTimestamp64Milli(raised_at) >= $6 AND (kind != 'summary' OR $7)
 		ORDER BY raised_at DESC, id
 		LIMIT $4 OFFSET $5`
-	return collect[Alert](ctx, s.conn, query, filter.Name, filter.RunID, filter.State, limit, offset)
+	return collect[Alert](ctx, s.conn, query,
+		filter.Name, filter.RunID, filter.State, limit, offset, millisOf(filter.Since), filter.WithSummaries)
 }

@@ -89,8 +89,9 @@ func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) erro
 		INSERT INTO result_rows (run_id, url, stage, precedence, result)
 		SELECT $1, url, 'history', toUInt64(checked_at), history
 		FROM check_rows
-		WHERE site = $2 AND checked_at < $3 AND history != '' AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)`,
-		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli())
+		WHERE site = $2 AND checked_at < $3 AND history != '' AND sweep != $4
+			AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)`,
+		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli(), inventory.Watcher)
 	if err != nil {
 		return err
 	}

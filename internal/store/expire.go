@@ -57,7 +57,17 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 			return nil, err
 		}
 	}
-	return ids, s.expireHits(ctx, before)
+	return ids, cmp.Or(s.expireAlerts(ctx, before), s.expireHits(ctx, before))
+}
+
+// expireAlerts deletes the alerts from before a time that belong to no run.
+func (s *Store) expireAlerts(ctx context.Context, before time.Time) error {
+	const expired = ` FROM alert_log WHERE run_id = '' AND toUnixTimestamp64Milli(raised_at) < $1`
+	var alerts uint64
+	if err := s.conn.QueryRow(ctx, `SELECT count()`+expired, before.UnixMilli()).Scan(&alerts); err != nil || alerts == 0 {
+		return describe(err)
+	}
+	return exec(ctx, s.conn, `DELETE`+expired, before.UnixMilli())
 }
 
 func monthOf(t time.Time) int { return 100*t.UTC().Year() + int(t.UTC().Month()) }

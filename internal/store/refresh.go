@@ -82,11 +82,18 @@ func (s *Store) refresh(ctx context.Context, site string, current *siteRun, reke
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
-	latest, now := runs[0], time.Now().UTC().Truncate(time.Millisecond)
-	var in aggregate.StatusInput
-	if in.Robots, err = s.lastReadRobots(ctx, site, cmp.Or(current, latest).Run); err != nil {
+	robots, err := s.lastReadRobots(ctx, site, cmp.Or(current, runs[0]).Run)
+	if err != nil {
 		return nil, err
 	}
+	return s.saveStatuses(ctx, site, runs, robots, current, rekey)
+}
+
+func (s *Store) saveStatuses(
+	ctx context.Context, site string, runs []*siteRun, robots []*pb.RobotsSnapshot, current *siteRun, rekey bool,
+) (best *report.Status, err error) {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	in := aggregate.StatusInput{Robots: robots}
 	owners := ownersAmong(runs)
 	for _, owner := range owners {
 		owner.rotation = lastSampleOf(owner, runs)
@@ -95,7 +102,6 @@ func (s *Store) refresh(ctx context.Context, site string, current *siteRun, reke
 	if err := s.takeCensus(ctx, site, runs, owners, in.Robots, current, rekey); err != nil {
 		return nil, err
 	}
-	var best *report.Status
 	var rows []statusRow
 	for _, owner := range owners {
 		if owner.report == nil {
@@ -114,7 +120,8 @@ func (s *Store) refresh(ctx context.Context, site string, current *siteRun, reke
 		status, cells := aggregate.Status(builtin.Rules(), in)
 		status.Name, status.Run, status.At = owner.Name, lastRunOf(owner, runs, current).ID, now
 		_, status.Variant, _ = strings.Cut(site, " ")
-		if status.IsFromOneRun() && owner.ID == status.Run {
+		// A site that is only watched has no run, and its new articles alone give it no score.
+		if status.IsFromOneRun() && owner.ID == status.Run || owner.ID == "" {
 			status.Scores = owner.report.Scores // the same, but for which page of a template comes first
 		}
 		if best == nil || current != nil && owner.Name == current.Name {

@@ -16,6 +16,11 @@ type RobotsFile struct {
 	Body   string `ch:"body"`
 }
 
+// RobotsFileOf returns a snapshot as it would be stored.
+func RobotsFileOf(s *pb.RobotsSnapshot) RobotsFile {
+	return RobotsFile{s.Origin + "/robots.txt", enum.RobotsStates.Name(s.State), s.Reason, string(s.Body)}
+}
+
 // Known reports whether the run saw what real crawlers get: the file, or that there is no file.
 func (f RobotsFile) Known() bool {
 	state := enum.RobotsStates.Value(f.State)

@@ -26,7 +26,7 @@ func TestEveryTableIsOnDiskBeforeItsInsertIsAcknowledged(t *testing.T) {
 
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	const query = "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE " + inViews
-	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "25\t0" {
+	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "26\t0" {
 		t.Errorf("the number of views, and of columns without a comment: %s", got)
 	}
 }
@@ -56,7 +56,7 @@ func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
 		testdb.SQL(t, db, "SELECT DISTINCT 1 FROM "+view+" WHERE rand() = 0"+forEachColumn(" OR %s != ''"))
 
 		key := "run_id"
-		if view == "bot_hits" || strings.HasPrefix(view, "site_") {
+		if view == "bot_hits" || view == "watched_pages" || strings.HasPrefix(view, "site_") {
 			key = "url"
 		}
 		query := `

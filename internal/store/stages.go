@@ -112,8 +112,7 @@ func (r RunRows) add(b *batch, result *pb.StageResult) error {
 		b.passages = append(b.passages, passageRow{r.key.RunID, result.Url, precedenceOf(result), passages})
 	}
 	if robots := result.Robots; robots != nil {
-		file := RobotsFile{result.Url, enum.RobotsStates.Name(robots.State), robots.Reason, string(robots.Body)}
-		b.robots = append(b.robots, robotsRow{r.key, file})
+		b.robots = append(b.robots, robotsRow{r.key, RobotsFileOf(robots)})
 	}
 	if storedBy := result.SitemapCopy.GetStoredBy(); storedBy != "" {
 		b.unchanged = append(b.unchanged, unchangedRow{r.key, result.Url, storedBy})

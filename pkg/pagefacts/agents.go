@@ -10,7 +10,7 @@ import (
 // maxPointers applies to each relation separately, so that one relation cannot crowd out the rest.
 const maxPointers = 2
 
-// pointers records a link element that points to a resource for agents.
+// pointers records a link element that points to a feed, or to a resource for agents.
 func (m *metadata) pointers(rels string, t *tag) {
 	for rel := range strings.FieldsSeq(rels) {
 		switch rel {
@@ -18,6 +18,10 @@ func (m *metadata) pointers(rels string, t *tag) {
 			typ := keyword(t.Value(attrType))
 			if strings.HasPrefix(typ, "text/markdown") || strings.HasPrefix(typ, "text/x-markdown") {
 				m.pointer(rel, trimURL(t.Value(attrHref)))
+			}
+			isFeed := strings.HasPrefix(typ, "application/rss+xml") || strings.HasPrefix(typ, "application/atom+xml")
+			if href := trimURL(t.Value(attrHref)); isFeed && len(m.feeds) < maxFeeds && len(href) <= maxURLBytes {
+				m.feeds = append(m.feeds, string(href))
 			}
 		case "ard", "ai-catalog", "api-catalog", "describedby", "service-desc", "service-doc", "sitemap":
 			m.pointer(rel, trimURL(t.Value(attrHref)))

@@ -19,6 +19,7 @@ type metadata struct {
 	maxLinks  int
 	links     []string
 	navLinks  []string
+	feeds     []string
 	seenLinks map[string]bool // true if the link is in navLinks too
 
 	hasTitle, hasBase, hasCanonical bool

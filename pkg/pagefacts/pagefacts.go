@@ -28,6 +28,7 @@ const (
 	maxURLBytes  = 4096
 	maxListed    = 100
 	maxNavLinks  = 300
+	maxFeeds     = 5
 
 	maxKeywordBytes = 64
 
@@ -67,6 +68,8 @@ type Page struct {
 	Links []string
 	// NavLinks holds the first 300 of those that are in the navigation or the banner, but not in the footer.
 	NavLinks []string
+	// Feeds holds the first five RSS and Atom feeds that link elements name, as written.
+	Feeds []string
 	// RefreshTo is the target of the first meta refresh without a delay, as written.
 	RefreshTo string
 }
@@ -184,6 +187,7 @@ func (e *extractor) report(source []byte) Page {
 		Base:      e.metadata.graph.baseHref,
 		Links:     detach(e.metadata.links),
 		NavLinks:  detach(e.metadata.navLinks),
+		Feeds:     e.metadata.feeds,
 		RefreshTo: e.metadata.refreshTo,
 	}
 	h1 := e.prose.headlines.result()

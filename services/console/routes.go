@@ -35,6 +35,7 @@ func (c *console) register(api, pages huma.API) {
 	get(c, "/{$}", "sites", "", sites, pages)
 	get(c, "/site", "get-site", "Get a site with its runs and latest alerts", site, api, pages)
 	get(c, "/status", "get-status", "Get a whole site as it is known now", c.Status, api)
+	get(c, "/articles", "list-articles", "List a watched site's new articles and incidents", c.Articles, api, pages)
 	get(c, "/alerts", "list-alerts", "List alerts, newest first", c.Alerts, api, pages)
 	get(c, "/runs/{run}", "get-run", "Get a run with its scores and issues", c.Overview, api)
 	get(c, "/runs/{run}", "run", "", c.runPage, pages)

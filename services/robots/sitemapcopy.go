@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/gather/crawl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/version"
 	"github.com/crawlsight/crawlsight/pkg/sitemap"
@@ -26,7 +26,6 @@ const (
 	// maxCopyAge makes a nightly sweep read each file whole once a week, in case its validators are wrong.
 	maxCopyAge        = 6*24*time.Hour + 12*time.Hour
 	entriesPerPublish = 2000
-	maxValidatorBytes = 200
 )
 
 // settingsHash covers all that a sitemap's result depends on, besides the file.
@@ -81,21 +80,10 @@ func (r SitemapReader) result(visit *crawlresult.SitemapVisit) *pb.StageResult {
 	if stored.State == pb.SitemapState_SITEMAP_STATE_READ && visit.Format != sitemap.Index && !dependsOnTime {
 		stored.ReadWholeAt, stored.SettingsHash = result.ObservedAt, settingsHash(r.Crawler.Settings())
 		stored.Counts, stored.Candidates = result.Sitemap, result.Candidates
-		stored.Etag = validator(visit.ETag)
-		// A file that was written a moment ago may be written again under the same Last-Modified.
-		if visit.At.Sub(visit.Generated) > time.Minute {
-			stored.LastModified = validator(visit.LastModified)
-		}
+		validators := crawl.NewValidators(visit.ETag, visit.LastModified)
+		stored.Etag, stored.LastModified = validators.ETag, validators.LastModified
 	}
 	return result
-}
-
-// validator drops a header that a message cannot carry.
-func validator(header string) string {
-	if len(header) > maxValidatorBytes || strings.ToValidUTF8(header, "") != header {
-		return ""
-	}
-	return header
 }
 
 func stateOf(visit *crawlresult.SitemapVisit, result *pb.StageResult) pb.SitemapState {

@@ -64,6 +64,17 @@ func Run(cmd *exec.Cmd, maxMiB int) (string, Usage, error) {
 	}
 }
 
+// Now returns the CPU time so far of a running process and its living descendants. Peak is their memory now.
+func Now(pid int) Usage {
+	t := tree{root: pid, living: map[int]bool{}, cpu: map[int]time.Duration{}}
+	t.search(pid)
+	usage := Usage{Peak: t.sample()}
+	for _, cpu := range t.cpu {
+		usage.CPU += cpu
+	}
+	return usage
+}
+
 type tree struct {
 	Usage
 	root   int
@@ -81,7 +92,8 @@ func (t *tree) search(pid int) {
 	}
 }
 
-func (t *tree) sample() {
+// sample returns the resident MiB.
+func (t *tree) sample() int {
 	resident := 0
 	for pid := range t.living {
 		stat := read(fmt.Sprintf("/proc/%d/stat", pid))
@@ -100,6 +112,7 @@ func (t *tree) sample() {
 		}
 	}
 	t.Peak = max(t.Peak, resident>>10, t.OwnPeak, t.ChildPeak)
+	return resident >> 10
 }
 
 func (t *tree) kill() {

@@ -82,6 +82,16 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
+  name: watcher
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: { app.kubernetes.io/name: watcher }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
   name: console
 spec:
   maxUnavailable: 1

@@ -24,7 +24,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, eligibility, renderer, uadiff, discovery, scorer, sweep, console] }]
+            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, eligibility, renderer, uadiff, discovery, scorer, watcher, sweep, console] }]
       ports: [{ port: 4222 }]
     - from:
         - podSelector:
@@ -42,7 +42,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [scorer, sweep, migrate, console] }]
+            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [scorer, watcher, sweep, migrate, console] }]
       ports: [{ port: 8123 }]
 ---
 apiVersion: networking.k8s.io/v1
@@ -60,14 +60,14 @@ spec:
       ports: [{ port: 9090 }]
 ---
 # A second defence behind Crawlsight's own private-address guard.
-# To audit a site or reach a webhook inside your network, add its IP range.
+# To audit a site or reach a webhook or a mail server inside your network, add its IP range.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: web
 spec:
   podSelector:
-    matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, renderer, uadiff, discovery, sweep, console] }]
+    matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [fetcher, robots, renderer, uadiff, discovery, watcher, sweep, console] }]
   policyTypes: [Egress]
   egress:
     - to:

@@ -152,3 +152,40 @@ spec:
               valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
             - name: CRAWLSIGHT_CLICKHOUSE
               value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
+---
+# Each watched site has one watcher at a time. The other replica takes over within 20 seconds.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: watcher
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app.kubernetes.io/name: watcher }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: watcher }
+    spec:
+      containers:
+        - name: crawlsight
+          image: crawlsight-renderer
+          args: [service, watcher, --config=/etc/crawlsight/sites.yaml, --tabs=1]
+          resources:
+            requests: { cpu: 200m, memory: 1Gi }
+            limits: { memory: 1Gi }
+          # It renders some new articles, so it needs what the renderer needs.
+          securityContext:
+            seccompProfile: { type: Unconfined }
+          env:
+            - name: CLICKHOUSE_PASSWORD
+              valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
+            - name: CRAWLSIGHT_CLICKHOUSE
+              value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
+          volumeMounts:
+            - { name: sites, mountPath: /etc/crawlsight }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - name: sites
+          configMap: { name: sites }
+        - name: tmp
+          emptyDir: { sizeLimit: 1Gi }

@@ -7,3 +7,4 @@ max_pages: 100000
 
 sites:
   - url: https://example.com/
+    # watch: 1m

@@ -121,7 +121,7 @@ func (s *rotatingSite) check(n int, reason pb.PlanReason, now time.Time) {
 	if s.noindex[n] {
 		e.Fetch.Result = noindexResult
 	}
-	if e.Attempt = e.Fetch; s.probe != 0 {
+	if e.Attempt, e.RunAt = e.Fetch, e.Fetch.At; s.probe != 0 {
 		e.Probe = inventory.Check{Parts: inventory.Probe, At: e.Fetch.At, Result: s.probe}
 	}
 }

@@ -31,6 +31,8 @@ type Entry struct {
 	Fetch, Render, Probe, Attempt Check
 	// Before is the last fetch that this run's own is compared with.
 	Before Check
+	// RunAt is the time of the latest check that a run has made.
+	RunAt int64
 
 	// Changed holds the sources that are to be stored. Stale counts the stored ones that no longer list the URL.
 	Changed []Source
@@ -53,6 +55,10 @@ func (e *Entry) addCheck(check Check, run Run) {
 	keepLatest(&e.Fetch, check.Parts&Fetch != 0)
 	keepLatest(&e.Render, check.Parts&Render != 0)
 	keepLatest(&e.Probe, check.Parts&Probe != 0)
+	if check.Sweep == Watcher {
+		return
+	}
+	e.RunAt = max(e.RunAt, check.At)
 	// A sweep compares with its own checks, or a manual audit would hide a regression from its alerts.
 	isOwn := run.Settings.SiteName == "" || check.Sweep == run.Settings.SiteName
 	keepLatest(&e.Before, isOwn && check.Parts&Fetch != 0 && check.At < run.StartedAt.UnixMilli())

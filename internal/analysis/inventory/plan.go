@@ -161,11 +161,11 @@ func (p *Planner) offerForSampling(e *Entry, origin string, turn rank, c candida
 }
 
 func candidateOf(e *Entry) candidate {
-	c := candidate{url: e.URL, source: pb.Source_SOURCE_INVENTORY, isKnown: true, wasRequested: e.Attempt.At != 0}
+	c := candidate{url: e.URL, source: pb.Source_SOURCE_INVENTORY, isKnown: true, wasRequested: e.RunAt != 0}
 	isLink := e.FoundBy == pb.Source_SOURCE_LINK || e.FoundBy == pb.Source_SOURCE_SCRIPT
 	if e.Listed {
 		c.source, c.referrer = pb.Source_SOURCE_SITEMAP, e.Sitemap
-	} else if isLink && e.Attempt.At == 0 {
+	} else if isLink && e.RunAt == 0 {
 		c.source, c.referrer = pb.Source_SOURCE_LINK, e.Referrer
 	}
 	return c
@@ -187,13 +187,13 @@ func (p *Planner) newness(e *Entry) (r rank, isChanged bool) {
 	switch {
 	case !e.Listed:
 		return rank{tier: 2}, e.Attempt.Marks.Has(WasListed)
-	case e.Attempt.At != 0 && !e.IsChecked(): // it was blocked, or got no response
+	case e.RunAt != 0 && !e.IsChecked(): // it was blocked, or got no response
 		return rank{tier: 3}, true
-	case e.Attempt.At != 0:
-		return rank{tier: 1, time: -modified}, modified > e.Attempt.At
+	case e.RunAt != 0:
+		return rank{tier: 1, time: -modified}, modified > e.RunAt
 	case p.LastRun.IsZero():
 		return rank{time: -modified}, modified > 0
-	case e.IsNew:
+	case e.IsNew, e.Attempt.Sweep == Watcher:
 		return rank{time: -modified}, true
 	}
 	return rank{tier: 1, time: -modified}, modified > p.LastRun.UnixMilli()

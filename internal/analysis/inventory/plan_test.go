@@ -60,6 +60,7 @@ func (a *archive) night() []*pb.UrlDiscovered {
 		e := a.byURL[planned.Url]
 		e.Fetch.At, e.IsNew = a.options.Now.UnixMilli(), false
 		e.Fetch.Marks = inventory.NextMarks(a.histories[e], planned.PlannedFor, e.Listed)
+		e.RunAt = e.Fetch.At
 		e.Attempt, a.histories[e] = e.Fetch, &pb.PageHistory{Marks: uint32(e.Fetch.Marks)}
 		if isInTurn(planned) {
 			turns.Add(e.URL, true)
@@ -144,7 +145,7 @@ func TestURLsThatADeadlineHasCutOffComeNext(t *testing.T) {
 func TestASiteWithoutSitemapsLeavesMostOfTheBudgetToLinks(t *testing.T) {
 	a := newArchive(200)
 	for _, e := range a.add("example.com", 2000) {
-		e.Listed, e.Fetch.At, e.Attempt.At = false, 1, 1
+		e.Listed, e.Fetch.At, e.RunAt = false, 1, 1
 	}
 	if plan := a.plan(); len(plan.URLs) != 70 || len(plan.URLs)+len(plan.Next) < 200 {
 		t.Errorf("%d URLs come before the links, and %d after", len(plan.URLs), len(plan.Next))

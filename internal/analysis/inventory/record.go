@@ -80,6 +80,10 @@ func NextMarks(last *pb.PageHistory, reason pb.PlanReason, isListed bool) Marks 
 	return marks
 }
 
+// Watcher is the Sweep and the RunID of a watcher's checks. They count in a site's status, but runs are planned and
+// compared without them, so that a run's report and its changes do not depend on whether the site is watched.
+const Watcher = "(watch)"
+
 // A Check is what one run found for a URL.
 type Check struct {
 	// Parts is empty if the page could not be read.

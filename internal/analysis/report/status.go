@@ -130,6 +130,31 @@ type SiteGroup struct {
 	Sections []string `json:"sections,omitempty"`
 }
 
+// A SiteIssue is the groups of a status that one change would fix.
+type SiteIssue struct {
+	SiteGroup
+	// IDs holds the rule of each group.
+	IDs []string
+}
+
+// Issues returns the failures and warnings that are not intended, worst first.
+func (s *Status) Issues() (issues []SiteIssue) {
+	for _, g := range s.Groups {
+		if !g.Status.IsProblem() || g.Intended != "" {
+			continue
+		}
+		at := slices.IndexFunc(issues, func(issue SiteIssue) bool {
+			return issue.Cause == g.Cause && issue.Pages == g.Pages && slices.Equal(issue.URLs, g.URLs)
+		})
+		if at < 0 {
+			issues = append(issues, SiteIssue{g, []string{g.ID}})
+		} else {
+			issues[at].IDs = append(issues[at].IDs, g.ID)
+		}
+	}
+	return issues
+}
+
 // An Estimate is a count with its 95% interval. All three are equal if nothing had to be estimated.
 type Estimate struct {
 	Value int `json:"value"`

@@ -1,10 +1,12 @@
-// Package alert reports regressions. It sends one message for each, once, to a signed webhook or to Slack.
+// Package alert reports regressions. It sends one message for each, once, to a signed webhook, to Slack
+// or by e-mail.
 package alert
 
 import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/watch"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 )
 
@@ -25,6 +27,8 @@ const (
 	ContentChanged        Kind = "content_changed"
 	RobotsChanged         Kind = "robots_changed"
 	ScoreDrop             Kind = "score_drop"
+	// Summary is no alert, but is delivered like one.
+	Summary Kind = "summary"
 )
 
 // Kinds lists every kind, the most severe first.
@@ -53,12 +57,14 @@ type Alert struct {
 	// Site is the name from the sites file.
 	Site string `json:"site"`
 	// Title never contains text from the site. Details may.
-	Title   string     `json:"title"`
-	Details []string   `json:"details"`
-	Run     report.Run `json:"run"`
+	Title   string   `json:"title"`
+	Details []string `json:"details"`
+	// An alert has a Run or, if it is from the site's watcher, an Incident. A summary has neither.
+	Run      report.Run    `json:"run,omitzero"`
+	Incident *watch.Notice `json:"incident,omitempty"`
 	// EarlierRun is the id of the run that Run was compared with. Scores holds both runs' scores.
 	EarlierRun string        `json:"earlier_run,omitempty"`
-	Scores     diff.Scores   `json:"scores"`
+	Scores     diff.Scores   `json:"scores,omitzero"`
 	Changes    []diff.Change `json:"changes"`
 	// Link leads to the dashboard, if its address is known.
 	Link     string    `json:"link,omitempty"`

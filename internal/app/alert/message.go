@@ -153,14 +153,20 @@ func (rc runContext) detailsOf(a *Alert) (details []string) {
 	return details
 }
 
+// RobotsLines quotes the first lines of an edit.
+func RobotsLines(edit *diff.RobotsChange) string {
+	var lines []string
+	for _, l := range edit.Lines[:min(len(edit.Lines), maxRobotsLines)] {
+		lines = append(lines, l.Op+" "+l.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func describe(row diff.Row) string {
 	lines := []string{row.Heading() + ": " + row.Reach()}
 	switch f := row.Finding; {
 	case row.Robots != nil:
-		lines[0] = row.Title + " (" + text.List(row.URLs) + ")"
-		for _, l := range row.Robots.Lines[:min(len(row.Robots.Lines), maxRobotsLines)] {
-			lines = append(lines, l.Op+" "+l.Text)
-		}
+		lines = []string{row.Title + " (" + text.List(row.URLs) + ")", RobotsLines(row.Robots)}
 		if len(row.Robots.Lines) > maxRobotsLines {
 			lines = append(lines, "… in all, "+row.Reach())
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ import (
 const (
 	// retryPeriod is how long after its run an alert is still raised, and its delivery retried.
 	retryPeriod = 72 * time.Hour
+	// maxHandOver is how long a watcher's alert that was only recorded is still sent by a process with receivers.
+	maxHandOver = 5 * time.Minute
 	// maxPending bounds the work of one call of Process.
 	maxPending = 1000
 )
@@ -50,6 +53,12 @@ func (o Outbox) Process(ctx context.Context, latestRun string) error {
 		}
 	}
 
+	deliveryErr := o.Deliver(ctx, latestRun)
+	return cmp.Or(failure, deliveryErr)
+}
+
+// Deliver is Process without raising any alert.
+func (o Outbox) Deliver(ctx context.Context, latestRun string) (failure error) {
 	undelivered, err := o.undelivered(ctx, latestRun)
 	if err != nil {
 		return err
@@ -68,12 +77,18 @@ func (o Outbox) Process(ctx context.Context, latestRun string) error {
 
 // undelivered returns the alerts to deliver, latest first.
 func (o Outbox) undelivered(ctx context.Context, latestRun string) ([]store.Alert, error) {
-	pending, err := o.Store.Alerts(ctx, store.AlertFilter{Name: o.Site, State: Pending}, 0, maxPending)
-	if err != nil || len(o.Receivers) == 0 || latestRun == "" {
+	filter := store.AlertFilter{Name: o.Site, State: Pending, WithSummaries: true}
+	pending, err := o.Store.Alerts(ctx, filter, 0, maxPending)
+	if err != nil || len(o.Receivers) == 0 {
 		return pending, err
 	}
-	recorded, err := o.Store.Alerts(ctx, store.AlertFilter{RunID: latestRun, State: Recorded}, 0, maxPending)
-	return append(slices.DeleteFunc(recorded, isExpired), pending...), err
+	filter = store.AlertFilter{Name: o.Site, State: Recorded, Since: time.Now().Add(-retryPeriod)}
+	recorded, err := o.Store.Alerts(ctx, filter, 0, maxPending)
+	// A watcher without receivers, as in a terminal, may have the site's lease.
+	isPast := func(row store.Alert) bool {
+		return row.RunID == "" && time.Since(row.RaisedAt) > maxHandOver || row.RunID != "" && row.RunID != latestRun
+	}
+	return append(slices.DeleteFunc(recorded, isPast), pending...), err
 }
 
 func isExpired(row store.Alert) bool { return time.Since(row.RaisedAt) > retryPeriod }
@@ -84,22 +99,48 @@ func (o Outbox) raise(ctx context.Context, runID string) error {
 	if err != nil {
 		return err
 	}
+	alerts, err := o.withoutIncidents(ctx, rc, rc.regressions(o.ScoreDrop))
+	if err != nil {
+		return err
+	}
+	for _, a := range alerts {
+		a.RaisedAt = rc.Run.FinishedAt
+	}
+	rows, err := o.rowsOf(o.wanted(alerts))
+	if err != nil {
+		return err
+	}
+	return o.Store.Run(runID, rc.Run.StartedAt).SaveAlerts(ctx, rows)
+}
+
+// wanted returns the alerts that have a kind that the site is alerted on.
+func (o Outbox) wanted(alerts []*Alert) []*Alert {
+	return slices.DeleteFunc(alerts, func(a *Alert) bool {
+		return !slices.ContainsFunc(a.Kinds, func(k Kind) bool { return slices.Contains(o.On, k) })
+	})
+}
+
+// save stores alerts that belong to no run. Storing one again changes nothing.
+func (o Outbox) save(ctx context.Context, alerts []*Alert) error {
+	rows, err := o.rowsOf(alerts)
+	if err != nil {
+		return err
+	}
+	return o.Store.SaveAlerts(ctx, rows)
+}
+
+func (o Outbox) rowsOf(alerts []*Alert) (rows []store.Alert, err error) {
 	state := Pending
 	if len(o.Receivers) == 0 {
 		state = Recorded
 	}
-	var rows []store.Alert
-	for _, a := range rc.regressions(o.ScoreDrop) {
-		if !slices.ContainsFunc(a.Kinds, func(k Kind) bool { return slices.Contains(o.On, k) }) {
-			continue
-		}
-		a.RaisedAt = rc.Run.FinishedAt
+	for _, a := range alerts {
 		if o.Dashboard != "" {
 			a.Link = strings.TrimSuffix(o.Dashboard, "/") + a.Path()
 		}
 		document, err := json.Marshal(a)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		rows = append(rows, store.Alert{
 			ID:       a.ID,
@@ -113,20 +154,36 @@ func (o Outbox) raise(ctx context.Context, runID string) error {
 		metrics.Alerts.WithLabelValues("raised").Inc()
 		o.Log.Info("raised an alert",
 			zap.String("id", a.ID),
-			zap.String("run", runID),
+			zap.String("run", a.Run.ID),
 			zap.String("kind", string(a.Kind)),
 			zap.String("title", a.Title),
 		)
 	}
-	return o.Store.Run(runID, rc.Run.StartedAt).SaveAlerts(ctx, rows)
+	return rows, nil
 }
 
 // Path returns the path of the dashboard's page for the alert.
 func (a *Alert) Path() string {
-	if a.EarlierRun == "" || a.Kind == RunFailed {
+	switch {
+	case a.Incident != nil:
+		return "/articles?name=" + url.QueryEscape(a.Site)
+	case a.Kind == Summary:
+		return "/site?name=" + url.QueryEscape(a.Site)
+	case a.EarlierRun == "" || a.Kind == RunFailed:
 		return "/runs/" + a.Run.ID
 	}
 	return "/runs/" + a.Run.ID + "/changes?from=" + a.EarlierRun
+}
+
+// reference returns the line at the foot of a message.
+func (a *Alert) reference() string {
+	switch {
+	case a.Incident != nil:
+		return a.Incident.ID + " · " + a.ID
+	case a.Run.ID != "":
+		return "Run " + a.Run.ID + " · " + a.ID
+	}
+	return a.ID
 }
 
 // Read returns the alert that a row holds.
@@ -151,7 +208,7 @@ func (o Outbox) deliver(ctx context.Context, row *store.Alert, down map[string]e
 		}
 		err := down[key]
 		if err == nil {
-			if err = receiver.send(ctx, &a); !errors.Is(err, errRejected) {
+			if err = send(ctx, receiver, &a); !errors.Is(err, errRejected) {
 				down[key] = err
 			}
 		}

@@ -36,7 +36,7 @@ func slackMessage(a *Alert) map[string]any {
 	for _, detail := range a.Details[:min(len(a.Details), maxSections)] {
 		blocks = append(blocks, object{"type": "section", "text": plain(detail, sectionLimit)})
 	}
-	footer := []object{plain("Run "+a.Run.ID+" · "+a.ID, sectionLimit)}
+	footer := []object{plain(a.reference(), sectionLimit)}
 	if a.Link != "" {
 		link := "<" + slackEscapes.Replace(a.Link) + "|Open in Crawlsight>"
 		footer = append(footer, object{"type": "mrkdwn", "text": link})

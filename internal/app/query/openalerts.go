@@ -13,13 +13,12 @@ import (
 // alertsPerSite is how many of a site's latest alerts can count as open.
 const alertsPerSite = 20
 
-// addOpenAlerts sets each site's OpenAlerts.
+// addOpenAlerts adds the alerts of runs to each site's OpenAlerts.
 // An alert is open if the site's last sweep raised it, or if the site's last scored run still has its issue.
 func (r Reader) addOpenAlerts(ctx context.Context, sites []Site) error {
 	var names, scored []string
-	for i, s := range sites {
+	for _, s := range sites {
 		names = append(names, s.Name)
-		sites[i].OpenAlerts = []string{}
 		if s.Scored != nil {
 			scored = append(scored, s.Scored.ID)
 		}

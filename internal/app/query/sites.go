@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/watch"
 	"github.com/crawlsight/crawlsight/internal/app/alert"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -24,6 +25,7 @@ type Site struct {
 	// Configured means that the site is in the sites file. NextRun is set if it has a schedule there.
 	Configured bool      `json:"configured"`
 	NextRun    time.Time `json:"next_run,omitzero"`
+	Watched    bool      `json:"watched,omitempty" doc:"Its new articles are, or have been, watched"`
 	// Latest is the site's last run, and Scored is its last crawl that has a report.
 	Latest *store.Listing `json:"latest,omitempty"`
 	Scored *store.Listing `json:"scored,omitempty"`
@@ -80,6 +82,19 @@ func (s *Site) setRuns(runs []store.Listing) {
 	slices.Reverse(s.Trend)
 }
 
+// setWatch takes nil for a site that has never been watched.
+func (s *Site) setWatch(state *watch.State) {
+	if s.Watched, s.OpenAlerts = state != nil, []string{}; !s.Watched {
+		return
+	}
+	s.URL = cmp.Or(s.URL, state.StartURL)
+	for _, i := range state.Incidents {
+		if state.IsRunning(time.Now()) {
+			s.OpenAlerts = append(s.OpenAlerts, alert.IncidentTitle(i.Fault))
+		}
+	}
+}
+
 // SitesQuery requests the list of sites.
 type SitesQuery struct {
 	Search string `query:"q" maxLength:"500" doc:"A part of the name or the URL"`
@@ -108,8 +123,18 @@ func (r Reader) Sites(ctx context.Context, query SitesQuery, configured []Site) 
 		}
 		byName[run.Name] = append(byName[run.Name], run)
 	}
+	watched, err := r.Store.WatchStates(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name := range watched {
+		if !slices.ContainsFunc(sites, func(s Site) bool { return s.Name == name }) {
+			sites = append(sites, Site{Name: name})
+		}
+	}
 	for i := range sites {
 		sites[i].setRuns(byName[sites[i].Name])
+		sites[i].setWatch(watched[sites[i].Name])
 	}
 	sites = slices.DeleteFunc(sites, func(s Site) bool { return !matchesSearch(query.Search, s.Name, s.URL) })
 	slices.SortFunc(sites, func(a, b Site) int {
@@ -160,10 +185,15 @@ func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Si
 	latest, err := r.Store.RunsNamed(ctx, query.Name, 0, trendRuns)
 	if err != nil {
 		return nil, err
-	} else if len(latest) == 0 && !h.Site.Configured {
+	}
+	watched, err := r.Store.WatchStates(ctx, query.Name)
+	if err != nil {
+		return nil, err
+	} else if len(latest) == 0 && !h.Site.Configured && len(watched) == 0 {
 		return nil, NotFound(fmt.Sprintf("there is no site %q", query.Name))
 	}
 	h.Site.setRuns(latest)
+	h.Site.setWatch(watched[query.Name])
 	one := []Site{h.Site}
 	if err := r.addOpenAlerts(ctx, one); err != nil {
 		return nil, err

@@ -26,7 +26,10 @@ func (s *Sweeper) Serve(ctx context.Context, sites []Site, keep time.Duration) {
 	var all sync.WaitGroup
 	defer all.Wait()
 	for _, site := range sites {
-		all.Go(func() { s.watchAlerts(ctx, site) })
+		all.Go(func() { s.DeliverAlerts(ctx, site) })
+		if site.Summary != nil {
+			all.Go(func() { s.sendSummaries(ctx, site) })
+		}
 		if site.Schedule != nil {
 			all.Go(func() { s.serveSite(ctx, site) })
 		}

@@ -42,6 +42,11 @@ type Site struct {
 	// Schedule is nil for a site that is audited only on request.
 	Schedule *Schedule
 	Alerts   alert.Settings
+	// Summary is nil for a site that gets none.
+	Summary *Schedule
+	// Watch is the time between polls for new articles, or 0. If Feeds is empty, the watcher looks for them.
+	Watch time.Duration
+	Feeds []string
 }
 
 // A Sweeper starts runs. The services do the work, in this process or in others.
@@ -50,6 +55,8 @@ type Sweeper struct {
 	Limiter *ratelimit.Limiter
 	// Fresh is how long after its start a scored run stands in for a new one in Once.
 	Fresh time.Duration
+	// OnlyDelivers leaves it to other processes to raise the alerts of runs.
+	OnlyDelivers bool
 }
 
 // liveRun returns a turn's submitted run, or nil if that run is over.

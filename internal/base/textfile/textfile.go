@@ -43,13 +43,24 @@ func describe(path string, err error) error {
 // Read returns a text file as UTF-8 with LF line ends. A file larger than limit bytes is an error.
 // The file may be UTF-8, UTF-16 with a byte order mark, or Windows-1252.
 func Read(path string, stdin io.Reader, limit int64) (string, error) {
-	content, err := Raw(path, stdin, limit+1)
+	content, err := Whole(path, stdin, limit)
 	if err != nil {
 		return "", err
 	}
-	if int64(len(content)) > limit {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	return Decode(path, content)
+}
+
+// Whole is like Raw, but a file larger than limit bytes is an error.
+func Whole(path string, stdin io.Reader, limit int64) ([]byte, error) {
+	content, err := Raw(path, stdin, limit+1)
+	if err == nil && int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
 	}
+	return content, err
+}
+
+// Decode is Read for a file that has been read already.
+func Decode(path string, content []byte) (string, error) {
 	text, err := toText(content)
 	if err != nil {
 		return "", fmt.Errorf("%s %w", path, err)

@@ -39,6 +39,8 @@ type Crawler struct {
 	withholding bool
 	// retrying is set by Retrying.
 	retrying bool
+	// validators is set by IfChanged.
+	validators Validators
 }
 
 // New returns a Crawler, which the caller closes.
@@ -117,6 +119,7 @@ func (c *Crawler) request(u weburl.URL, policy *robotspolicy.Policy) httpclient.
 	} else if c.Signs(u) {
 		req.Sign = c.signer.Sign
 	}
+	c.validators.addTo(req.Header)
 	req.Once = c.probeAgent != "" || c.retrying
 	req.IsRetry = c.retrying
 	if c.probeAgent != "" {

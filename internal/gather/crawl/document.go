@@ -110,6 +110,11 @@ func (c *Crawler) Navigation(u weburl.URL, page *pagefacts.Page) (urls []string)
 	return urls
 }
 
+// Feeds returns the feeds that a page names.
+func Feeds(u weburl.URL, page *pagefacts.Page) []string {
+	return resolveAll(u.Base(page.Base), page.Feeds)
+}
+
 func resolveAll(base weburl.Base, references []string) (urls []string) {
 	for _, reference := range references {
 		if u, ok := base.Resolve(reference); ok && u.Len() <= maxAssetBytes {

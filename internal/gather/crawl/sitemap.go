@@ -53,6 +53,7 @@ func (c *Crawler) Sitemap(
 		if err != nil {
 			return nil, err
 		}
+		visit.FinalURL = hop.String()
 		visit.Googlebot = policy.Verdict(robotspolicy.Googlebot, hop)
 		visit.UnreadReason = c.disallowReason(hop, policy)
 		if visit.UnreadReason != "" {
@@ -62,11 +63,13 @@ func (c *Crawler) Sitemap(
 		req.RetryFor = c.settings.RetryFor.AsDuration()
 		req.Header.Set("Accept", "application/xml,text/xml,*/*;q=0.8")
 		// What robots.txt says of the file is part of its result, and may have changed.
-		isConditional = visit.Googlebot.Allowed && setValidators(req.Header, earlier)
+		validators := Validators{earlier.GetEtag(), earlier.GetLastModified()}
+		isConditional = visit.Googlebot.Allowed && validators.addTo(req.Header)
 		return c.client.Stream(ctx, req, read)
 	})
 	switch {
 	case errors.Is(err, errDisallowed):
+		visit.Disallowed = true
 	case siteFailure(err) != nil:
 		visit.UnreadReason = err.Error()
 	case err != nil:
@@ -84,19 +87,6 @@ func (c *Crawler) Sitemap(
 		visit.Generated, _ = http.ParseTime(resp.Header.Get("Last-Modified")) // zero if it has none
 	}
 	return visit, eachErr
-}
-
-// setValidators prefers the ETag, since a file may change twice within the second of its Last-Modified.
-func setValidators(header http.Header, earlier *pb.SitemapCopy) bool {
-	switch {
-	case earlier.GetEtag() != "":
-		header.Set("If-None-Match", earlier.Etag)
-	case earlier.GetLastModified() != "":
-		header.Set("If-Modified-Since", earlier.LastModified)
-	default:
-		return false
-	}
-	return true
 }
 
 func (c *Crawler) noteEntry(visit *crawlresult.SitemapVisit, entry sitemap.Entry) (weburl.URL, bool) {

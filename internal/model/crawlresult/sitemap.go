@@ -18,6 +18,10 @@ type SitemapVisit struct {
 	Found *pb.SitemapDiscovered
 	// UnreadReason says why Crawlsight could not read the file, although a search engine might.
 	UnreadReason string
+	// Disallowed means that the reason is robots.txt.
+	Disallowed bool
+	// FinalURL is where any redirects have led.
+	FinalURL string
 	// Googlebot is robots.txt's verdict on the file. Google does not read a disallowed sitemap.
 	Googlebot robotstxt.Verdict
 	// Status is the final response's status, after redirects.

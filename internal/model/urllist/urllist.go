@@ -32,7 +32,7 @@ var (
 // blank lines, comments, and titles and headers at the top. Any other line without a URL is an error.
 func Parse(content string, site weburl.URL) ([]weburl.URL, error) {
 	if strings.HasPrefix(strings.TrimSpace(content), "<") {
-		return nil, errors.New("it is XML or HTML, not a list of URLs; sitemaps are read without --urls")
+		return nil, errors.New("it is XML or HTML, not a list of URLs")
 	}
 	rows, err := Rows(content)
 	if err != nil {

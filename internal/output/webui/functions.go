@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/analysis/watch"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -40,6 +41,10 @@ var functions = template.FuncMap{
 	"timeWithSeconds": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 	"duration":        func(from, to time.Time) string { return wording.Duration(to.Sub(from)) },
 	"since":           func(t time.Time) string { return wording.Duration(time.Since(t)) },
+	"span":            text.Span,
+	"delay":           wording.Delay,
+	"watchStatus":     func(s watch.Status) grade { return grade{watchClasses[s], wording.WatchStatus(s)} },
+	"pathOf":          func(origin, address string) string { return shortURL(report.Run{Site: origin}, address) },
 	"capitalise":      capitalise,
 	"words":           func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 	"escapeControl":   escapeControl,
@@ -113,6 +118,10 @@ var policyClasses = map[usagepolicy.Stance]string{
 	usagepolicy.AskedNot: "review",
 	usagepolicy.Limited:  "warn",
 	usagepolicy.No:       "walled",
+}
+
+var watchClasses = map[watch.Status]string{
+	watch.OK: "good", watch.Failing: "fail", watch.Confirming: "warn", watch.Unknown: "unknown",
 }
 
 // diffLines returns the lines of a unified diff without its headers.

@@ -87,6 +87,8 @@ func (p Page) Write(out io.Writer) error {
 		name = "sites"
 	case *query.History:
 		name = "site"
+	case *query.Articles:
+		name = "articles"
 	case *query.Alerts:
 		name = "alerts"
 	case Run:

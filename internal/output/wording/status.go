@@ -3,7 +3,6 @@ package wording
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +17,11 @@ func Inventory(s *report.Status) []CoverageRow {
 	rows := []CoverageRow{
 		{"Known", uint64(s.Known), knownFrom(s)},
 		{"Checked", uint64(s.Checked), Join("; ", Percent(s.Checked, s.Known), checkAges(s))},
-		{"In last run", uint64(s.CheckedInRun), "checked in run " + s.Run},
+	}
+	if s.Run == "" {
+		rows[0].Details = "only what the watch has checked; an audit finds the rest"
+	} else {
+		rows = append(rows, CoverageRow{"In last run", uint64(s.CheckedInRun), "checked in run " + s.Run})
 	}
 	if s.Waiting > 0 {
 		rows = append(rows, CoverageRow{"Waiting", uint64(s.Waiting), nightsLeft(s)})
@@ -76,27 +79,13 @@ func nightsLeft(s *report.Status) string {
 	return "never checked; about " + text.Count(*s.NightsLeft, "more night") + " at this rate"
 }
 
-// A SiteIssue is the groups of a status that one change would fix.
-type SiteIssue struct {
-	report.SiteGroup
-	// IDs holds the rule of each group.
-	IDs []string
-}
+// A SiteIssue words an issue of a whole site.
+type SiteIssue struct{ report.SiteIssue }
 
 // SiteIssues returns a status's failures and warnings that are not intended, worst first.
 func SiteIssues(s *report.Status) (issues []SiteIssue) {
-	for _, g := range s.Groups {
-		if !g.Status.IsProblem() || g.Intended != "" {
-			continue
-		}
-		at := slices.IndexFunc(issues, func(issue SiteIssue) bool {
-			return issue.Cause == g.Cause && issue.Pages == g.Pages && slices.Equal(issue.URLs, g.URLs)
-		})
-		if at < 0 {
-			issues = append(issues, SiteIssue{g, []string{g.ID}})
-		} else {
-			issues[at].IDs = append(issues[at].IDs, g.ID)
-		}
+	for _, issue := range s.Issues() {
+		issues = append(issues, SiteIssue{issue})
 	}
 	return issues
 }

@@ -338,8 +338,10 @@ type SiteTurn struct {
 	Run       string                 `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
 	StartedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
 	// Set while the run is being submitted: the submitting process, and when another process may take over.
-	Holder        string                 `protobuf:"bytes,4,opt,name=holder,proto3" json:"holder,omitempty"`
-	HeldUntil     *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=held_until,json=heldUntil,proto3" json:"held_until,omitempty"`
+	Holder    string                 `protobuf:"bytes,4,opt,name=holder,proto3" json:"holder,omitempty"`
+	HeldUntil *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=held_until,json=heldUntil,proto3" json:"held_until,omitempty"`
+	// When an alert that belongs to no run was last stored. A change makes the site's alerts go out.
+	AlertedAt     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=alerted_at,json=alertedAt,proto3" json:"alerted_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +407,13 @@ func (x *SiteTurn) GetHolder() string {
 func (x *SiteTurn) GetHeldUntil() *timestamppb.Timestamp {
 	if x != nil {
 		return x.HeldUntil
+	}
+	return nil
+}
+
+func (x *SiteTurn) GetAlertedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.AlertedAt
 	}
 	return nil
 }
@@ -1608,7 +1617,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\x12'\n" +
 	"\x04stop\x18\x05 \x01(\x0e2\x13.crawlsight.v1.StopR\x04stop\x12!\n" +
 	"\fdefers_links\x18\x06 \x01(\bR\vdefersLinks\"\x0e\n" +
-	"\fRunSubmitted\"\xd8\x01\n" +
+	"\fRunSubmitted\"\x93\x02\n" +
 	"\bSiteTurn\x12,\n" +
 	"\x03due\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\tR\x03run\x129\n" +
@@ -1616,7 +1625,9 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12\x16\n" +
 	"\x06holder\x18\x04 \x01(\tR\x06holder\x129\n" +
 	"\n" +
-	"held_until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"Z\n" +
+	"held_until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\x129\n" +
+	"\n" +
+	"alerted_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\talertedAt\"Z\n" +
 	"\x05Lease\x12\x16\n" +
 	"\x06holder\x18\x01 \x01(\tR\x06holder\x129\n" +
 	"\n" +
@@ -1801,35 +1812,36 @@ var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	19, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
 	19, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
 	19, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
-	19, // 7: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
-	13, // 8: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
-	12, // 9: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
-	14, // 10: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	15, // 11: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
-	2,  // 12: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
-	2,  // 13: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
-	20, // 14: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
-	20, // 15: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
-	9,  // 16: crawlsight.v1.Settings.policy:type_name -> crawlsight.v1.Declaration
-	19, // 17: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
-	10, // 18: crawlsight.v1.Settings.source:type_name -> crawlsight.v1.SourceTree
-	8,  // 19: crawlsight.v1.Settings.signing:type_name -> crawlsight.v1.Signing
-	20, // 20: crawlsight.v1.Settings.retry_for:type_name -> google.protobuf.Duration
-	11, // 21: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
-	20, // 22: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	20, // 23: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	20, // 24: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
-	19, // 25: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	20, // 26: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	19, // 27: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	20, // 28: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	18, // 29: crawlsight.v1.HostLimits.expiries:type_name -> crawlsight.v1.HostLimits.ExpiriesEntry
-	19, // 30: crawlsight.v1.HostLimits.ExpiriesEntry.value:type_name -> google.protobuf.Timestamp
-	31, // [31:31] is the sub-list for method output_type
-	31, // [31:31] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	19, // 7: crawlsight.v1.SiteTurn.alerted_at:type_name -> google.protobuf.Timestamp
+	19, // 8: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
+	13, // 9: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
+	12, // 10: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
+	14, // 11: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
+	15, // 12: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	2,  // 13: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
+	2,  // 14: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
+	20, // 15: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
+	20, // 16: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
+	9,  // 17: crawlsight.v1.Settings.policy:type_name -> crawlsight.v1.Declaration
+	19, // 18: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
+	10, // 19: crawlsight.v1.Settings.source:type_name -> crawlsight.v1.SourceTree
+	8,  // 20: crawlsight.v1.Settings.signing:type_name -> crawlsight.v1.Signing
+	20, // 21: crawlsight.v1.Settings.retry_for:type_name -> google.protobuf.Duration
+	11, // 22: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
+	20, // 23: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	20, // 24: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	20, // 25: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	19, // 26: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	20, // 27: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	19, // 28: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	20, // 29: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	18, // 30: crawlsight.v1.HostLimits.expiries:type_name -> crawlsight.v1.HostLimits.ExpiriesEntry
+	19, // 31: crawlsight.v1.HostLimits.ExpiriesEntry.value:type_name -> google.protobuf.Timestamp
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }

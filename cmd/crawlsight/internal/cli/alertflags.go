@@ -15,9 +15,9 @@ const defaultScoreDrop = 5
 
 // alertFlags say where a site's alerts go. They can be set for sweep, for serve, and for each site in the sites file.
 type alertFlags struct {
-	webhooks, slacks, kinds []string
-	secret                  string
-	scoreDrop               float64
+	webhooks, slacks, emails, kinds []string
+	secret, smtp, from              string
+	scoreDrop                       float64
 }
 
 func newAlertFlags(flags *pflag.FlagSet) *alertFlags {
@@ -25,6 +25,10 @@ func newAlertFlags(flags *pflag.FlagSet) *alertFlags {
 	flags.StringArrayVar(&f.webhooks, "webhook", nil, "post alerts to this `URL` as signed JSON; repeatable")
 	flags.StringVar(&f.secret, "webhook-secret", "", "`secret` that signs the alerts sent to --webhook")
 	flags.StringArrayVar(&f.slacks, "slack", nil, "post alerts to this Slack incoming webhook `URL`; repeatable")
+	flags.StringArrayVar(&f.emails, "email", nil, "send alerts to this e-mail `address`; repeatable")
+	flags.StringVar(&f.from, "email-from", "", "sender's `address` for --email")
+	flags.StringVar(&f.smtp, "smtp", "",
+		"mail server for --email, as a `URL` such as smtp://user:password@mail.example.com:587")
 	flags.StringSliceVar(&f.kinds, "alert-on", nil, "raise only these `kinds` of alert (default: all)")
 	flags.Float64Var(&f.scoreDrop, "score-drop", defaultScoreDrop,
 		"raise an alert when a score drops by this many `points`")
@@ -61,5 +65,27 @@ func (f *alertFlags) build(dashboard string) (alert.Settings, error) {
 		}
 		s.Receivers = append(s.Receivers, receiver)
 	}
-	return s, nil
+	mailboxes, err := f.mailboxes()
+	s.Receivers = append(s.Receivers, mailboxes...)
+	return s, err
+}
+
+func (f *alertFlags) mailboxes() (receivers []alert.Receiver, err error) {
+	if len(f.emails) == 0 {
+		return nil, nil
+	} else if f.smtp == "" || f.from == "" {
+		return nil, errors.New("--email needs --smtp and --email-from")
+	}
+	server, err := alert.NewMailServer(f.smtp, f.from)
+	if err != nil {
+		return nil, err
+	}
+	for _, list := range f.emails {
+		more, err := server.To(list)
+		if err != nil {
+			return nil, err
+		}
+		receivers = append(receivers, more...)
+	}
+	return receivers, nil
 }

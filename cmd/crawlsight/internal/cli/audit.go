@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
@@ -49,10 +50,12 @@ Ctrl-C stops the audit, and --resume continues it.`,
 // auditor holds the audit command's flags and runs the audit.
 type auditor struct {
 	*app
-	flags                     *settingsFlags
-	backend                   *backend
-	printer                   *reportPrinter
-	listFile                  string
+	flags    *settingsFlags
+	backend  *backend
+	printer  *reportPrinter
+	listFile string
+	// listSitemaps holds the sitemaps and feeds that --urls leads to, and that have yet to be fetched.
+	listSitemaps              []weburl.URL
 	publicParams              []string
 	browser                   browserFlags
 	resume, noWorkers, detach bool
@@ -75,7 +78,8 @@ func (a *app) newAuditor(cmd *cobra.Command) *auditor {
 		"only submit the run and show its progress; separate service processes do the work")
 	flags.BoolVar(&au.detach, "detach", false, "like --no-workers, but print the run's id and exit at once")
 	flags.StringVar(&au.listFile, "urls", "",
-		"audit only the URLs in this `file`: one per line, or a CSV export; - is standard input")
+		"audit only the URLs in this `file`: one per line, a CSV export, a sitemap or a feed; "+
+			"- is standard input, and a sitemap or a feed may be a URL")
 	flags.StringSliceVar(&au.publicParams, "public-param", nil,
 		"`name` of a parameter in --urls that looks like a credential, but may be stored and shown; repeatable")
 	flags.BoolVar(&au.resume, "resume", false, "continue the site's unfinished run, with the settings it started with")
@@ -90,6 +94,9 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 	}
 	settings, err := au.flags.build(au.app, cmd, target)
 	if err != nil {
+		return err
+	}
+	if list, err = au.completeList(ctx, settings, &target, list); err != nil {
 		return err
 	}
 	settings.ListOnly, settings.Baseline = list != nil, au.printer.gate.baseline

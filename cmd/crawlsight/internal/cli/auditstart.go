@@ -6,40 +6,11 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
 	"github.com/crawlsight/crawlsight/internal/base/text"
-	"github.com/crawlsight/crawlsight/internal/base/textfile"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/gather/crawl"
-	"github.com/crawlsight/crawlsight/internal/model/urllist"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 )
-
-// input reads the URL and the list. Without a URL, the first entry of the list names the site.
-func (au *auditor) input(args []string) (target weburl.Typed, list []weburl.URL, err error) {
-	if len(args) > 0 {
-		if target, err = parseTarget(args[0]); err != nil {
-			return target, nil, err
-		}
-	}
-	if au.listFile == "" {
-		return target, nil, nil
-	}
-	content, err := textfile.Read(au.listFile, au.stdin, urllist.MaxBytes)
-	if err != nil {
-		return target, nil, badInput{err}
-	}
-	if list, err = urllist.Parse(content, target.URL); err != nil {
-		return target, nil, badInputf("%s: %w", au.listFile, err)
-	}
-	if len(args) == 0 {
-		target.URL = list[0].WithPath("/")
-	}
-	if err := target.Secrets.RedactList(list, au.publicParams); err != nil {
-		return target, nil, badInputf("%s: %w; split the list, or use --public-param if their values may be stored",
-			au.listFile, err)
-	}
-	return target, list, nil
-}
 
 // resumeUnfinished resumes the site's unfinished run if --resume is set. It returns nil if nothing was resumed.
 func (au *auditor) resumeUnfinished(ctx context.Context, target weburl.Typed) (*bus.Run, error) {

@@ -64,7 +64,8 @@ func (d *daemon) run(ctx context.Context, names []string, needsStore bool, job d
 		zap.Strings("services", names),
 		zap.String("listen", endpoints.Address),
 		zap.String("version", version.Number))
-	if _, err := renderer.FindBrowser(d.browser.program); err != nil && slices.Contains(names, rendererService) {
+	needsBrowser := slices.Contains(names, rendererService) || slices.Contains(names, watcherService)
+	if _, err := renderer.FindBrowser(d.browser.program); err != nil && needsBrowser {
 		d.log.Error("no page will be rendered", zap.Error(err), zap.String("fix", runconfig.BrowserHint))
 	}
 

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +30,7 @@ func (a *app) demoCommand() *cobra.Command {
 The flags are the same as for audit.
 
 With --serve, the site is audited before and after a bad release, and the dashboard shows both
-runs until Ctrl-C.`,
+runs until Ctrl-C. Meanwhile the site publishes articles, which are watched.`,
 		Example: `  crawlsight demo
   crawlsight demo --serve
   crawlsight demo --format html --out report.html`,
@@ -128,6 +130,10 @@ func (au *auditor) serveDashboard(cmd *cobra.Command, sample *demo.Site, listen 
 	endpoints.Connected(deps.bus, deps.store)
 	endpoints.Mount(au.console(ctx, deps, console.Deps{Sites: sites, Guard: guard, Started: workInBackground}))
 	au.status.Note("The dashboard is at http://%s/ until Ctrl-C.", endpoints.Address)
+	site.Watch, site.Feeds = 2*time.Second, []string{sample.StartPublishing()}
+	working.Go(func() { au.watch(ctx, deps, []sweep.Site{site}, nil) })
+	au.status.Note("The site publishes an article every few seconds; see http://%s/articles?name=%s",
+		endpoints.Address, url.QueryEscape(site.Name))
 	sweeper.Serve(ctx, sites, 0)
 	return nil
 }

@@ -105,7 +105,7 @@ Exit status:
 	addGroup("Compare with other data", a.logsCommand(), a.gscCommand(), a.agenticCommand())
 	addGroup("Fix", a.fixCommand(), a.allowlistCommand())
 	addGroup("Operate",
-		a.sweepCommand(), a.serveCommand(), a.serviceCommand(), a.cancelCommand(),
+		a.sweepCommand(), a.watchCommand(), a.serveCommand(), a.serviceCommand(), a.cancelCommand(),
 		a.keyCommand(), a.dbCommand(), a.migrateCommand())
 	addGroup("Results", a.statusCommand(), a.reportCommand(), a.diffCommand(), a.runsCommand(), a.queryCommand())
 	addGroup("Reference", a.rulesCommand(), a.explainCommand(), a.botsCommand(), a.versionCommand())

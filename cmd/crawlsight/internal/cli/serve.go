@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,8 @@ only this machine can connect. Listening on another address needs --token or --o
 
 FILE is the --config file. Each site in it is audited on its schedule, and regressions raise alerts.
 Replicas that share a broker start each run only once. A scheduled audit is skipped if the site's
-previous run is still in progress.
+previous run is still in progress. The new articles of a site with "watch: 1m" are checked as
+they appear; with --no-workers, that is left to ` + "`service watcher`" + `.
 
 With --sign-key, the public key is also published, and can be fetched without a token.`,
 		Example: `  crawlsight serve
@@ -52,7 +54,7 @@ With --sign-key, the public key is also published, and can be fetched without a 
 		for i, site := range sites {
 			if *unscheduled {
 				sites[i].Schedule = nil
-			} else if site.Schedule == nil {
+			} else if site.Schedule == nil && site.Watch == 0 {
 				a.log.Warn("this site has no schedule, so it is audited only on request", zap.String("site", site.Name))
 			}
 		}
@@ -72,6 +74,11 @@ With --sign-key, the public key is also published, and can be fetched without a 
 						a.log.Warn("OIDC tokens cannot be checked yet", zap.Error(err))
 					}
 				}()
+			}
+			var watching sync.WaitGroup
+			defer watching.Wait()
+			if !flags.noWorkers {
+				watching.Go(func() { a.watch(ctx, deps, sites, nil) })
 			}
 			sweeper.Serve(ctx, sites, time.Duration(flags.keep))
 		}

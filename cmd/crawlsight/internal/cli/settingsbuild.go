@@ -173,11 +173,16 @@ func (f *settingsFlags) setAllowPrivate(target weburl.Typed) (err error) {
 			return err
 		}
 	}
-	if _, _, err := net.SplitHostPort(target.Host); err == nil {
-		s.AllowPrivate = append(s.AllowPrivate, target.Host)
-	} else if name := target.Hostname(); name != "" {
+	s.AllowPrivate = append(s.AllowPrivate, privateEntriesOf(target.URL)...)
+	return nil
+}
+
+func privateEntriesOf(u weburl.URL) []string {
+	if _, _, err := net.SplitHostPort(u.Host); err == nil {
+		return []string{u.Host}
+	} else if name := u.Hostname(); name != "" {
 		// Without a port, the site is the host over both http and https.
-		s.AllowPrivate = append(s.AllowPrivate, net.JoinHostPort(name, "80"), net.JoinHostPort(name, "443"))
+		return []string{net.JoinHostPort(name, "80"), net.JoinHostPort(name, "443")}
 	}
 	return nil
 }

@@ -107,12 +107,8 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 		"initial pause when a host's errors or latency keep rising; 0 never slows down or pauses")
 	flags.DurationVar(&f.retryFor, "retry-for", 15*time.Second,
 		"how long to retry a URL that returns a 5xx or no response, at doubling intervals")
-	flags.BoolVar(&s.IncludeSubdomains, "include-subdomains", false, "crawl the site's subdomains too")
 	flags.Uint32Var(&s.Limits.Hosts, "max-hosts", s.Limits.Hosts, "maximum hosts to crawl with --include-subdomains")
-	flags.StringArrayVar(&s.Include, "include", nil,
-		"crawl only URLs that match this `pattern`, such as /news/; repeatable")
-	flags.StringArrayVar(&s.Exclude, "exclude", nil,
-		"leave out URLs that match this `pattern`, such as '/*?sort='; repeatable")
+	f.withFilterFlags(cmd)
 	f.environment.register(cmd, flags, "environment",
 		"`kind` of site; outside production, noindex and Disallow do not cap the scores")
 	flags.Uint64Var(&s.Limits.Sitemaps, "max-sitemaps", s.Limits.Sitemaps,
@@ -127,5 +123,16 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.Uint32Var(&s.Limits.QueryVariants, "max-query-variants", s.Limits.QueryVariants,
 		"maximum links to follow that differ only in their query string")
 	f.sampling.registerForSite(cmd, s)
+	return f
+}
+
+// withFilterFlags adds the flags that say which URLs belong to a site.
+func (f *settingsFlags) withFilterFlags(cmd *cobra.Command) *settingsFlags {
+	s, flags := f.settings, cmd.Flags()
+	flags.BoolVar(&s.IncludeSubdomains, "include-subdomains", false, "crawl the site's subdomains too")
+	flags.StringArrayVar(&s.Include, "include", nil,
+		"crawl only URLs that match this `pattern`, such as /news/; repeatable")
+	flags.StringArrayVar(&s.Exclude, "exclude", nil,
+		"leave out URLs that match this `pattern`, such as '/*?sort='; repeatable")
 	return f
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/crawlsight/crawlsight/cmd/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
@@ -15,10 +17,11 @@ import (
 
 // siteFlags are the flags that one entry of a sites file can set. holder is never run; it only owns the flag set.
 type siteFlags struct {
-	holder             *cobra.Command
-	settings           *settingsFlags
-	alerts             *alertFlags
-	schedule, timezone string
+	holder                      *cobra.Command
+	settings                    *settingsFlags
+	alerts                      *alertFlags
+	watch                       *watchFlags
+	schedule, summary, timezone string
 }
 
 func newSiteFlags() *siteFlags {
@@ -26,6 +29,8 @@ func newSiteFlags() *siteFlags {
 	f.settings = newSettingsFlags(f.holder).withPageFlags(f.holder).withSiteFlags(f.holder)
 	f.alerts = newAlertFlags(f.holder.Flags())
 	f.holder.Flags().StringVar(&f.schedule, "schedule", "", "")
+	f.watch = newWatchFlags(f.holder.Flags(), "watch", 0)
+	f.holder.Flags().StringVar(&f.summary, "summary", "", "")
 	f.holder.Flags().StringVar(&f.timezone, "timezone", "UTC", "")
 	return f
 }
@@ -39,6 +44,25 @@ func (a *app) sites(cmd *cobra.Command, dashboard string) (sites []sweep.Site, e
 		}
 		if slices.ContainsFunc(sites, func(other sweep.Site) bool { return other.Name == site.Name }) {
 			return nil, badInputf("%s: there are two sites named %s; give each a name of its own", entry.Where, site.Name)
+		}
+		sites = append(sites, site)
+	}
+	return sites, nil
+}
+
+// watchedSites is like sites, for only those that are watched. The others may need secrets that this process lacks.
+func (a *app) watchedSites(cmd *cobra.Command, dashboard string) (sites []sweep.Site, err error) {
+	for _, entry := range a.config.Sites {
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+		watch := newWatchFlags(flags, "watch", 0)
+		if err := cmp.Or(entry.Apply(flags, os.Getenv), a.config.Apply(flags, os.Getenv)); err != nil {
+			return nil, badInput{err}
+		} else if watch.every == 0 {
+			continue
+		}
+		site, err := a.site(cmd, entry, dashboard)
+		if err != nil {
+			return nil, err
 		}
 		sites = append(sites, site)
 	}
@@ -77,6 +101,14 @@ func (a *app) site(cmd *cobra.Command, entry *config.Site, dashboard string) (si
 	}
 	if err == nil && f.schedule != "" {
 		site.Schedule, err = sweep.ParseSchedule(f.schedule, f.timezone)
+	}
+	if err == nil && f.summary != "" && f.summary != "off" {
+		if site.Summary, err = sweep.ParseSchedule(f.summary, f.timezone); err != nil {
+			err = fmt.Errorf("summary: %w", err)
+		}
+	}
+	if err == nil {
+		err = f.watch.apply(&site)
 	}
 	if err != nil {
 		return site, badInputf("%s: %w", entry.Where, err)

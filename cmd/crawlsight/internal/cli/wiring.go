@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,9 +13,12 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/gather/crawl"
 	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
 	"github.com/crawlsight/crawlsight/internal/store"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 	"github.com/crawlsight/crawlsight/services/console"
 	"github.com/crawlsight/crawlsight/services/discovery"
 	"github.com/crawlsight/crawlsight/services/eligibility"
@@ -23,6 +27,7 @@ import (
 	"github.com/crawlsight/crawlsight/services/robots"
 	"github.com/crawlsight/crawlsight/services/scorer"
 	"github.com/crawlsight/crawlsight/services/uadiff"
+	"github.com/crawlsight/crawlsight/services/watcher"
 )
 
 // The names that `crawlsight service` accepts.
@@ -34,6 +39,8 @@ const (
 	uadiffService      = "uadiff"
 	discoveryService   = "discovery"
 	scorerService      = "scorer"
+	// watcherService works on sites, and not on runs.
+	watcherService = "watcher"
 )
 
 // serviceNames lists every service that works on runs, in pipeline order.
@@ -134,6 +141,36 @@ func (a *app) client(deps serviceDeps) runclient.Client {
 
 func (a *app) sweeper(deps serviceDeps) *sweep.Sweeper {
 	return &sweep.Sweeper{Client: a.client(deps), Limiter: deps.limiter}
+}
+
+// watch watches the sites that have an interval, until ctx is done. Observer may be nil.
+func (a *app) watch(ctx context.Context, deps serviceDeps, sites []sweep.Site, observer watcher.Observer) {
+	render := func(
+		ctx context.Context, crawler *crawl.Crawler, policies crawl.Policies, u weburl.URL,
+	) (*pb.PageRendered, error) {
+		return renderer.RenderOne(ctx, crawler, policies, deps.browser, u)
+	}
+	watcher.Run(ctx, watcher.Deps{
+		Sweeper:  a.sweeper(deps),
+		Rules:    builtin.Rules(),
+		Stages:   watcher.Stages{Fetch: fetcher.FetchOne, Render: render, Probe: uadiff.ProbeOne, Check: discovery.CheckOne},
+		Sites:    sites,
+		Observer: observer,
+	})
+}
+
+// watchAndDeliver is watch for a process that does not serve the sites, and so must send their alerts itself.
+func (a *app) watchAndDeliver(ctx context.Context, deps serviceDeps, sites []sweep.Site, observer watcher.Observer) {
+	var delivering sync.WaitGroup
+	defer delivering.Wait()
+	sweeper := a.sweeper(deps)
+	sweeper.OnlyDelivers = true
+	for _, site := range sites {
+		if site.Watch > 0 && len(site.Alerts.Receivers) > 0 {
+			delivering.Go(func() { sweeper.DeliverAlerts(ctx, site) })
+		}
+	}
+	a.watch(ctx, deps, sites, observer)
 }
 
 // console wires the dashboard and the API. A user is waiting for each response, so the retry timeout is short.

@@ -171,7 +171,9 @@ func Inherit(flags, commandLine *pflag.FlagSet) {
 }
 
 // secretFlags are the flags whose values in a file may contain a ${VARIABLE}.
-var secretFlags = []string{"header", "webhook", "webhook-secret", "slack", "token", "read-token", "start-token"}
+var secretFlags = []string{
+	"header", "webhook", "webhook-secret", "slack", "smtp", "token", "read-token", "start-token",
+}
 
 func setFromFile(flag *pflag.Flag, values []string, origin string) (err error) {
 	for i := 0; i < len(values) && slices.Contains(secretFlags, flag.Name); i++ {

@@ -54,7 +54,7 @@ func (s *Site) set(key, value *yaml.Node, keys Keys) error {
 	case keys.IsFileKey(name):
 		return fmt.Errorf("line %d: %s cannot be set for one site", key.Line, key.Value)
 	default:
-		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, expect, "+
+		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, watch, feed, summary, expect, "+
 			"the names of the alert flags and the names of audit's flags", key.Line, key.Value)
 	}
 	return nil

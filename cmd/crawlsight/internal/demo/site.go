@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -14,6 +15,7 @@ type Site struct {
 	URL    string
 	server *http.Server
 	before atomic.Bool
+	desk   newsDesk
 }
 
 // usualPort is used if it is free, so that runs of separate demos have the same origin and can be compared.
@@ -31,9 +33,12 @@ func Serve(ctx context.Context) (*Site, error) {
 	s := &Site{URL: fmt.Sprintf("http://%s/", listener.Addr())}
 	before, after := handler(false), handler(true)
 	serve := func(w http.ResponseWriter, r *http.Request) {
-		if s.before.Load() {
+		switch {
+		case strings.HasPrefix(r.URL.Path, latestFolder):
+			s.desk.ServeHTTP(w, r)
+		case s.before.Load():
 			before.ServeHTTP(w, r)
-		} else {
+		default:
 			after.ServeHTTP(w, r)
 		}
 	}
@@ -44,6 +49,12 @@ func Serve(ctx context.Context) (*Site, error) {
 
 // SetReleased switches the site to its state after the bad release, or before it.
 func (s *Site) SetReleased(released bool) { s.before.Store(!released) }
+
+// StartPublishing returns the URL of a news sitemap that gets a new article every few seconds.
+func (s *Site) StartPublishing() string {
+	s.desk.first.Store(latestNumber())
+	return strings.TrimSuffix(s.URL, "/") + newsSitemapPath
+}
 
 // Close stops serving the site.
 func (s *Site) Close() { _ = s.server.Close() }
