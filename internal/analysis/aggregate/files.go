@@ -5,6 +5,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/usagerules"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -30,6 +31,9 @@ func (s *siteContext) evaluateFile(file *pb.StageResult, counts *issueCounts) (r
 	switch file.Stage {
 	case pb.Stage_STAGE_SITEMAP_FILE:
 		result.Kind = rules.SitemapSubject
+		if s.wasNewsSitemap(file) && s.facts.Listing.HasNoNews(s.facts.StartedAt) {
+			sitemaprules.ExcuseEmpty(candidates)
+		}
 	case pb.Stage_STAGE_SITE_FILE:
 		result.Kind = rules.OtherSubject
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // newListing sums up a run's sitemaps. addToListing adds what the pages show.
@@ -20,6 +21,21 @@ func newListing(evidence Evidence) (listing rules.Listing) {
 	listing.IsComplete = readAllSitemaps(evidence)
 	listing.ExpectedPages = evidence.History.GetSitemapPages()
 	return listing
+}
+
+// newsSitemaps returns the sitemaps whose entries all expire. An empty file stays what it was.
+func (s *siteContext) newsSitemaps() (urls []string) {
+	for _, file := range s.evidence.Files {
+		if file.Sitemap.GetPages() == 0 && (file.Sitemap.GetNewestNews() != nil || s.wasNewsSitemap(file)) {
+			urls = append(urls, file.Url)
+		}
+	}
+	slices.Sort(urls)
+	return urls
+}
+
+func (s *siteContext) wasNewsSitemap(file *pb.StageResult) bool {
+	return slices.Contains(s.evidence.History.GetNewsSitemaps(), file.Url)
 }
 
 func (s *siteContext) addToListing(page *classifiedPage) {

@@ -128,6 +128,9 @@ func (s *siteContext) nextHistory(articles usualArticles, progress rotationProgr
 	if s.facts.AllSitemapsRead && !s.facts.Listing.HasShrunk() {
 		next.SitemapPages = s.facts.Listing.Pages
 	}
+	if !s.evidence.Settings.ListOnly {
+		next.NewsSitemaps = s.newsSitemaps()
+	}
 	largestFirst := func(a, b string) int { return cmp.Or(articles[b].articles-articles[a].articles, cmp.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(articles), largestFirst) {
 		counts := articles[name]

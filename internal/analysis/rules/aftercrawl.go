@@ -173,6 +173,11 @@ func (l Listing) HasShrunk() bool {
 	return l.IsComplete && 2*l.Pages <= l.ExpectedPages && l.ExpectedPages-l.Pages >= minLost
 }
 
+// HasNoNews reports whether a news sitemap may rightly be empty. Generators keep an article for one or two days.
+func (l Listing) HasNoNews(now time.Time) bool {
+	return len(l.Newest) > 0 && now.Sub(l.Newest[0].Published) > 24*time.Hour
+}
+
 // A DatedURL is an article with its publication date.
 type DatedURL struct {
 	URL       string

@@ -247,6 +247,32 @@ func TestWhatNoFindingReportsIsStillAChange(t *testing.T) {
 	}
 }
 
+func TestAnEmptyNewsSitemapRaisesAnAlertOnlyIfThereIsNews(t *testing.T) {
+	t.Parallel()
+	db := testdb.Store(t, testdb.EmptyDatabase(t))
+	for name, isAlone := range map[string]bool{"beside another sitemap": false, "alone": true} {
+		site := testsite.New(t, "127.0.0.1", "")
+		t.Run(name, func(t *testing.T) {
+			n := newNightly(t, db, site)
+			night := func(day int, change func(*paper)) []string {
+				s := newssite.On(day)
+				s.OnlyNewsSitemap = isAlone
+				change(s)
+				return titles(n.audit(s))
+			}
+			night(0, func(*paper) {})
+			holiday := func(s *paper) { s.Age(72 * time.Hour) }
+			if alerts := slices.Concat(night(0, holiday), night(0, holiday)); len(alerts) > 0 {
+				t.Errorf("three days without an article raise %q", alerts)
+			}
+			alerts := night(1, func(s *paper) { s.InNews = func(*page) bool { return false } })
+			if len(alerts) != 1 || !strings.Contains(alerts[0], string(alert.SitemapEmptied)) {
+				t.Errorf("new articles that are not listed raise %q", alerts)
+			}
+		})
+	}
+}
+
 func TestThirtyOrdinaryNightsRaiseNothing(t *testing.T) {
 	t.Parallel()
 	n := newNightly(t, testdb.Store(t, testdb.EmptyDatabase(t)), testsite.New(t, "127.0.0.1", ""))

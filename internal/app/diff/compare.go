@@ -231,6 +231,10 @@ func (c *Comparison) sitemapChanges() []Change {
 	if !isEmptied || !c.after.hasSameScope(c.before) || SitemapsUnread(c.after.Report) {
 		return nil
 	}
+	// An empty file has an issue, unless it is a news sitemap on a quiet day.
+	if c.after.Coverage.Sitemaps > 0 && len(c.after.sitemapIssues) == 0 {
+		return nil
+	}
 	now := "list none"
 	isUnreachable := func(g report.Group) bool { return g.ID == sitemaprules.SitemapUnreachable.ID }
 	if slices.ContainsFunc(c.after.Groups, isUnreachable) {

@@ -31,6 +31,8 @@ type Site struct {
 	Stories []*Page
 	// Listed reports whether the sitemap lists a story, and InNews whether the news sitemap does.
 	Listed, InNews func(*Page) bool
+	// OnlyNewsSitemap leaves the other sitemap out of robots.txt.
+	OnlyNewsSitemap bool
 	// Everywhere, if set, is served with status 200 for every URL.
 	Everywhere string
 }
@@ -156,6 +158,15 @@ func (s *Site) Each(kind, section string, edit func(*Page)) {
 	}
 }
 
+// Age moves the dates of all stories back, as if nothing had been published for that long.
+func (s *Site) Age(by time.Duration) {
+	for _, p := range s.Stories {
+		was := p.Published.Format(time.RFC3339)
+		p.Published = p.Published.Add(-by)
+		p.JSONLD = strings.Replace(p.JSONLD, was, p.Published.Format(time.RFC3339), 1)
+	}
+}
+
 // ServeOn makes a test site serve this one.
 func (s *Site) ServeOn(site *testsite.Site) {
 	site.Handle("/", s.ServeHTTP)
@@ -168,7 +179,10 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case s.Everywhere != "":
 		testsite.WriteHTML(w, s.Everywhere)
 	case r.URL.Path == "/robots.txt":
-		_, _ = fmt.Fprintf(w, "User-agent: *\nAllow: /\nSitemap: %s/all.xml\nSitemap: %[1]s/news.xml\n", origin)
+		_, _ = fmt.Fprintf(w, "User-agent: *\nAllow: /\nSitemap: %s/news.xml\n", origin)
+		if !s.OnlyNewsSitemap {
+			_, _ = fmt.Fprintf(w, "Sitemap: %s/all.xml\n", origin)
+		}
 	case r.URL.Path == "/all.xml", r.URL.Path == "/news.xml":
 		s.writeSitemap(w, origin, r.URL.Path == "/news.xml")
 	case p == nil:

@@ -864,7 +864,9 @@ type SiteHistory struct {
 	// Pages per second in the last run, if its deadline cut it short.
 	Pace float64 `protobuf:"fixed64,6,opt,name=pace,proto3" json:"pace,omitempty"`
 	// Only runs with the same sweep and the same filters pass this on, since each has to reach all of its own URLs.
-	Rotation      *Rotation `protobuf:"bytes,7,opt,name=rotation,proto3" json:"rotation,omitempty"`
+	Rotation *Rotation `protobuf:"bytes,7,opt,name=rotation,proto3" json:"rotation,omitempty"`
+	// The sitemaps that listed only recent news when they last had entries.
+	NewsSitemaps  []string `protobuf:"bytes,8,rep,name=news_sitemaps,json=newsSitemaps,proto3" json:"news_sitemaps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -944,6 +946,13 @@ func (x *SiteHistory) GetPace() float64 {
 func (x *SiteHistory) GetRotation() *Rotation {
 	if x != nil {
 		return x.Rotation
+	}
+	return nil
+}
+
+func (x *SiteHistory) GetNewsSitemaps() []string {
+	if x != nil {
+		return x.NewsSitemaps
 	}
 	return nil
 }
@@ -1429,7 +1438,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	" \x01(\tR\x0fplaceholderRule\x12)\n" +
 	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\x12\x16\n" +
 	"\x06result\x18\f \x01(\x06R\x06result\x12\x14\n" +
-	"\x05marks\x18\r \x01(\rR\x05marks\"\x95\x04\n" +
+	"\x05marks\x18\r \x01(\rR\x05marks\"\xba\x04\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
@@ -1439,7 +1448,8 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"navigation\x12%\n" +
 	"\x0ehas_subdomains\x18\x05 \x01(\bR\rhasSubdomains\x12\x12\n" +
 	"\x04pace\x18\x06 \x01(\x01R\x04pace\x123\n" +
-	"\brotation\x18\a \x01(\v2\x17.crawlsight.v1.RotationR\brotation\x1a\\\n" +
+	"\brotation\x18\a \x01(\v2\x17.crawlsight.v1.RotationR\brotation\x12#\n" +
+	"\rnews_sitemaps\x18\b \x03(\tR\fnewsSitemaps\x1a\\\n" +
 	"\x12UsualArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\x1aW\n" +

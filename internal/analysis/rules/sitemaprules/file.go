@@ -164,8 +164,9 @@ var SitemapEmpty = &rules.Rule{
 	Fixable:    finding.Advisory,
 	Method:     rules.ByXML,
 
-	Explanation: "The file is well-formed and has no entries. That is normal for a news sitemap on a quiet day. " +
-		"Otherwise it suggests that the generator failed.",
+	Explanation: "The file is well-formed and has no entries, which suggests that the generator failed. " +
+		"It is normal for a news sitemap on a quiet day. So a file in which an earlier run saw only news is not " +
+		"reported while the site's newest article is over a day old.",
 	Expected: "A sitemap lists the pages that should be found.",
 	Fix:      "Check the generator, unless the file is expected to be empty at times.",
 	Source:   rules.DocSitemaps,
@@ -176,6 +177,16 @@ var SitemapEmpty = &rules.Rule{
 		}
 		return rules.Observed("The %s has no entries.", v.Format)
 	},
+}
+
+// ExcuseEmpty turns the finding that a news sitemap is empty into a pass, for a site that has no news.
+func ExcuseEmpty(candidates []*pb.Candidate) {
+	for i, c := range candidates {
+		if c.Rule == SitemapEmpty.ID {
+			pass := rules.Observed("The news sitemap has no entries, and the site has no recent article.")
+			candidates[i] = sitemapOK.Stamp(pass, pb.Basis_BASIS_UNSPECIFIED)
+		}
+	}
 }
 
 // SitemapWrongHost may mean that the site's own pages are missing from the file.
