@@ -136,7 +136,11 @@ func BenchmarkWatchSites(b *testing.B) {
 		file += "- " + serve(b, sites[len(sites)-1]) + "\n"
 	}
 	w := startWatcher(b, file)
-	w.await(fmt.Sprintf("SELECT count() = %d FROM watched_pages WHERE role = 'home' AND status = 'ok'", len(sites)))
+	// Each poll checks one section front, and a first check is stored.
+	fronts := len(livesite.Sections)
+	time.Sleep(time.Duration(fronts)*time.Minute - 15*time.Second)
+	w.await(fmt.Sprintf("SELECT count() = %d FROM watched_pages WHERE role != 'article' AND status = 'ok'",
+		len(sites)*(1+fronts)))
 	time.Sleep(30 * time.Second) // between two polls
 
 	t := newTable(b, "Sites|Each publishes|Share of a core|Most requests a poll|Resident MiB")
