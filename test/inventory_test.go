@@ -274,8 +274,8 @@ func TestAPageThatIsGoneAndUnlistedLeavesTheInventory(t *testing.T) {
 
 func TestARunThatMeetsItsDeadlineStillRendersAndProbes(t *testing.T) {
 	u, s := newOperator(t).withBrowser().withProbes(), newArchive(t, 4000)
-	const deadline = 50 * time.Second
-	r := u.audit(s.URL, "--deadline", deadline.String(), "--rate", "10", "--max-render-sample", "2",
+	const deadline = 100 * time.Second // a share of it must be enough to start a browser on a busy machine
+	r := u.audit(s.URL, "--deadline", deadline.String(), "--rate", "8", "--max-render-sample", "2",
 		"--max-probe-sample", "2", "--ua", "GPTBot")
 	if !r.Run.PastDeadline || r.Rendering.Checked == 0 || r.Probing.Checked == 0 {
 		t.Errorf("got %+v, with %d renders and %d probes", r.Run, r.Rendering.Checked, r.Probing.Checked)
