@@ -100,6 +100,8 @@ fuzz:
 
 tools: $(GOLANGCI)
 
+# The linter's cache holds absolute paths, so one shared with another checkout reports that checkout's files.
+lint: export GOLANGCI_LINT_CACHE = $(abspath .bin/lint-cache)
 lint: tools
 	go vet -tags conformance,chaos,bench $(PACKAGES)
 	$(GOLANGCI) run $(PACKAGES)
