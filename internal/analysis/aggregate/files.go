@@ -31,7 +31,7 @@ func (s *siteContext) evaluateFile(file *pb.StageResult, counts *issueCounts) (r
 	switch file.Stage {
 	case pb.Stage_STAGE_SITEMAP_FILE:
 		result.Kind = rules.SitemapSubject
-		if s.wasNewsSitemap(file) && s.facts.Listing.HasNoNews(s.facts.StartedAt) {
+		if s.wasNewsSitemap(file) && s.facts.Listing.HasNoNews() || s.facts.Listing.HasStartedAnew() {
 			sitemaprules.ExcuseEmpty(candidates)
 		}
 	case pb.Stage_STAGE_SITE_FILE:

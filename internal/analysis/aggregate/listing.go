@@ -16,10 +16,18 @@ func newListing(evidence Evidence) (listing rules.Listing) {
 		if news := file.Sitemap.GetNewestNews(); news != nil && news.AsTime().After(listing.NewestNews) {
 			listing.NewestNews = news.AsTime()
 		}
+		earliest := file.Sitemap.GetEarliest()
+		if earliest != nil && (listing.Earliest.IsZero() || earliest.AsTime().Before(listing.Earliest)) {
+			listing.Earliest = earliest.AsTime()
+		}
 	}
 	listing.Pages = min(listing.Pages, evidence.SitemapURLs) // two sitemaps may list one page
 	listing.IsComplete = readAllSitemaps(evidence)
+	listing.At = evidence.StartedAt
 	listing.ExpectedPages = evidence.History.GetSitemapPages()
+	if earliest := evidence.History.GetSitemapEarliest(); earliest != nil {
+		listing.EarliestBefore = earliest.AsTime()
+	}
 	return listing
 }
 

@@ -127,6 +127,9 @@ func (s *siteContext) nextHistory(articles usualArticles, progress rotationProgr
 	}
 	if s.facts.AllSitemapsRead && !s.facts.Listing.HasShrunk() {
 		next.SitemapPages = s.facts.Listing.Pages
+		if earliest := s.facts.Listing.Earliest; !earliest.IsZero() {
+			next.SitemapEarliest = timestamppb.New(earliest)
+		}
 	}
 	if !s.evidence.Settings.ListOnly {
 		next.NewsSitemaps = s.newsSitemaps()

@@ -153,37 +153,6 @@ type Site struct {
 	Listing Listing
 }
 
-// A Listing compares a site's sitemaps with its earlier runs and with its newest articles.
-type Listing struct {
-	// Pages counts the listed pages, without recent news. ExpectedPages is that count before any fall that still lasts.
-	Pages, ExpectedPages uint64
-	// IsComplete means that no sitemap went unread. The site may have none.
-	IsComplete bool
-	// NewestListed is when the newest crawled article that a sitemap lists was published.
-	// NewestNews is the newest date in a news sitemap.
-	NewestListed, NewestNews time.Time
-	// Newest holds the newest indexable articles, newest first. NewestUnlisted holds those that no sitemap lists,
-	// although it has had the time.
-	Newest, NewestUnlisted []DatedURL
-}
-
-// HasShrunk reports whether the sitemaps have lost half of their pages. A few pages may be deleted at any time.
-func (l Listing) HasShrunk() bool {
-	const minLost = 20
-	return l.IsComplete && 2*l.Pages <= l.ExpectedPages && l.ExpectedPages-l.Pages >= minLost
-}
-
-// HasNoNews reports whether a news sitemap may rightly be empty. Generators keep an article for one or two days.
-func (l Listing) HasNoNews(now time.Time) bool {
-	return len(l.Newest) > 0 && now.Sub(l.Newest[0].Published) > 24*time.Hour
-}
-
-// A DatedURL is an article with its publication date.
-type DatedURL struct {
-	URL       string
-	Published time.Time
-}
-
 // Site applies the rules about the site as a whole.
 func (reg *Registry) Site(site *Site) []*pb.Candidate {
 	return run(reg, site, pb.Basis_BASIS_UNSPECIFIED, func(r *Rule) hook[*Site] { return r.OnSite })

@@ -31,6 +31,9 @@ func (reg *Registry) SitemapFile(visit *crawlresult.SitemapVisit) *pb.StageResul
 		if visit.NewestNews.Unix() > 0 {
 			result.Sitemap.NewestNews = timestamppb.New(visit.NewestNews)
 		}
+		if result.Sitemap.Pages > 0 && !visit.Earliest.IsZero() {
+			result.Sitemap.Earliest = timestamppb.New(visit.Earliest)
+		}
 	}
 	return result
 }

@@ -273,6 +273,20 @@ func TestAnEmptyNewsSitemapRaisesAnAlertOnlyIfThereIsNews(t *testing.T) {
 	}
 }
 
+func TestASitemapForTheCurrentMonthRaisesNoAlertWhenTheNextBegins(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, testdb.Store(t, testdb.EmptyDatabase(t)), testsite.New(t, "127.0.0.1", ""))
+	year, month, _ := time.Now().Add(14 * time.Hour).UTC().Date() // where the month begins first
+	lastMonth, thisMonth := newssite.On(0), newssite.On(1)
+	lastMonth.Lastmod = func(*page) time.Time { return time.Date(year, month-1, 2, 0, 0, 0, 0, time.UTC) }
+	thisMonth.Lastmod = func(*page) time.Time { return time.Date(year, month, 1, 0, 0, 0, 0, time.UTC) }
+	thisMonth.Listed = thisMonth.InNews
+	n.audit(lastMonth)
+	if alerts := n.audit(thisMonth); len(alerts) > 0 {
+		t.Errorf("got %q", titles(alerts))
+	}
+}
+
 func TestThirtyOrdinaryNightsRaiseNothing(t *testing.T) {
 	t.Parallel()
 	n := newNightly(t, testdb.Store(t, testdb.EmptyDatabase(t)), testsite.New(t, "127.0.0.1", ""))

@@ -33,6 +33,8 @@ type Site struct {
 	Listed, InNews func(*Page) bool
 	// OnlyNewsSitemap leaves the other sitemap out of robots.txt.
 	OnlyNewsSitemap bool
+	// Lastmod, if set, gives each story's date in the sitemap.
+	Lastmod func(*Page) time.Time
 	// Everywhere, if set, is served with status 200 for every URL.
 	Everywhere string
 }
@@ -222,6 +224,9 @@ func (s *Site) writeSitemap(w http.ResponseWriter, origin string, isNews bool) {
 			fmt.Fprintf(&entries, "<url><loc>%s</loc><n:news><n:publication><n:name>Harbour Press</n:name>"+
 				"<n:language>en</n:language></n:publication><n:publication_date>%s</n:publication_date>"+
 				"<n:title>News</n:title></n:news></url>", origin+p.Path, p.Published.Format(time.RFC3339))
+		case !isNews && s.Listed(p) && s.Lastmod != nil:
+			lastmod := s.Lastmod(p).Format(time.DateOnly)
+			fmt.Fprintf(&entries, "<url><loc>%s</loc><lastmod>%s</lastmod></url>", origin+p.Path, lastmod)
 		case !isNews && s.Listed(p):
 			fmt.Fprintf(&entries, "<url><loc>%s</loc></url>", origin+p.Path)
 		}

@@ -648,7 +648,9 @@ type SitemapCounts struct {
 	// The site's pages, without recent news, which is expected to leave within days.
 	Pages uint32 `protobuf:"varint,1,opt,name=pages,proto3" json:"pages,omitempty"`
 	// The latest publication date of a news element.
-	NewestNews    *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=newest_news,json=newestNews,proto3" json:"newest_news,omitempty"`
+	NewestNews *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=newest_news,json=newestNews,proto3" json:"newest_news,omitempty"`
+	// The earliest lastmod of a page.
+	Earliest      *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=earliest,proto3" json:"earliest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -693,6 +695,13 @@ func (x *SitemapCounts) GetPages() uint32 {
 func (x *SitemapCounts) GetNewestNews() *timestamppb.Timestamp {
 	if x != nil {
 		return x.NewestNews
+	}
+	return nil
+}
+
+func (x *SitemapCounts) GetEarliest() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Earliest
 	}
 	return nil
 }
@@ -866,9 +875,11 @@ type SiteHistory struct {
 	// Only runs with the same sweep and the same filters pass this on, since each has to reach all of its own URLs.
 	Rotation *Rotation `protobuf:"bytes,7,opt,name=rotation,proto3" json:"rotation,omitempty"`
 	// The sitemaps that listed only recent news when they last had entries.
-	NewsSitemaps  []string `protobuf:"bytes,8,rep,name=news_sitemaps,json=newsSitemaps,proto3" json:"news_sitemaps,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	NewsSitemaps []string `protobuf:"bytes,8,rep,name=news_sitemaps,json=newsSitemaps,proto3" json:"news_sitemaps,omitempty"`
+	// The earliest lastmod among those pages that sitemap_pages counts, when there last were any.
+	SitemapEarliest *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=sitemap_earliest,json=sitemapEarliest,proto3" json:"sitemap_earliest,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *SiteHistory) Reset() {
@@ -953,6 +964,13 @@ func (x *SiteHistory) GetRotation() *Rotation {
 func (x *SiteHistory) GetNewsSitemaps() []string {
 	if x != nil {
 		return x.NewsSitemaps
+	}
+	return nil
+}
+
+func (x *SiteHistory) GetSitemapEarliest() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SitemapEarliest
 	}
 	return nil
 }
@@ -1418,11 +1436,12 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x06counts\x18\f \x01(\v2\x1c.crawlsight.v1.SitemapCountsR\x06counts\x128\n" +
 	"\n" +
 	"candidates\x18\r \x03(\v2\x18.crawlsight.v1.CandidateR\n" +
-	"candidates\"b\n" +
+	"candidates\"\x9a\x01\n" +
 	"\rSitemapCounts\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12;\n" +
 	"\vnewest_news\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"newestNews\"\xa9\x03\n" +
+	"newestNews\x126\n" +
+	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\xa9\x03\n" +
 	"\vPageHistory\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asection\x18\x02 \x01(\tR\asection\x12\x14\n" +
@@ -1438,7 +1457,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	" \x01(\tR\x0fplaceholderRule\x12)\n" +
 	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\x12\x16\n" +
 	"\x06result\x18\f \x01(\x06R\x06result\x12\x14\n" +
-	"\x05marks\x18\r \x01(\rR\x05marks\"\xba\x04\n" +
+	"\x05marks\x18\r \x01(\rR\x05marks\"\x81\x05\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
@@ -1449,7 +1468,8 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x0ehas_subdomains\x18\x05 \x01(\bR\rhasSubdomains\x12\x12\n" +
 	"\x04pace\x18\x06 \x01(\x01R\x04pace\x123\n" +
 	"\brotation\x18\a \x01(\v2\x17.crawlsight.v1.RotationR\brotation\x12#\n" +
-	"\rnews_sitemaps\x18\b \x03(\tR\fnewsSitemaps\x1a\\\n" +
+	"\rnews_sitemaps\x18\b \x03(\tR\fnewsSitemaps\x12E\n" +
+	"\x10sitemap_earliest\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x0fsitemapEarliest\x1a\\\n" +
 	"\x12UsualArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\x1aW\n" +
@@ -1587,23 +1607,25 @@ var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	6,  // 20: crawlsight.v1.SitemapCopy.counts:type_name -> crawlsight.v1.SitemapCounts
 	11, // 21: crawlsight.v1.SitemapCopy.candidates:type_name -> crawlsight.v1.Candidate
 	18, // 22: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
-	10, // 23: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
-	10, // 24: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
-	14, // 25: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
-	15, // 26: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
-	9,  // 27: crawlsight.v1.SiteHistory.rotation:type_name -> crawlsight.v1.Rotation
-	16, // 28: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
-	18, // 29: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
-	2,  // 30: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	18, // 31: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	25, // 32: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	7,  // 33: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
-	18, // 34: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
-	35, // [35:35] is the sub-list for method output_type
-	35, // [35:35] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	18, // 23: crawlsight.v1.SitemapCounts.earliest:type_name -> google.protobuf.Timestamp
+	10, // 24: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
+	10, // 25: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
+	14, // 26: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
+	15, // 27: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
+	9,  // 28: crawlsight.v1.SiteHistory.rotation:type_name -> crawlsight.v1.Rotation
+	18, // 29: crawlsight.v1.SiteHistory.sitemap_earliest:type_name -> google.protobuf.Timestamp
+	16, // 30: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
+	18, // 31: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
+	2,  // 32: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	18, // 33: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	25, // 34: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	7,  // 35: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
+	18, // 36: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
+	37, // [37:37] is the sub-list for method output_type
+	37, // [37:37] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }

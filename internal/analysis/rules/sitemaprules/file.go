@@ -166,7 +166,8 @@ var SitemapEmpty = &rules.Rule{
 
 	Explanation: "The file is well-formed and has no entries, which suggests that the generator failed. " +
 		"It is normal for a news sitemap on a quiet day. So a file in which an earlier run saw only news is not " +
-		"reported while the site's newest article is over a day old.",
+		"reported while the site's newest article is over a day old. Nor is a sitemap for the current month or " +
+		"year, until that has its first article.",
 	Expected: "A sitemap lists the pages that should be found.",
 	Fix:      "Check the generator, unless the file is expected to be empty at times.",
 	Source:   rules.DocSitemaps,
@@ -179,11 +180,11 @@ var SitemapEmpty = &rules.Rule{
 	},
 }
 
-// ExcuseEmpty turns the finding that a news sitemap is empty into a pass, for a site that has no news.
+// ExcuseEmpty turns the finding that a sitemap is empty into a pass, for a site that has nothing to list in it.
 func ExcuseEmpty(candidates []*pb.Candidate) {
 	for i, c := range candidates {
 		if c.Rule == SitemapEmpty.ID {
-			pass := rules.Observed("The news sitemap has no entries, and the site has no recent article.")
+			pass := rules.Observed("The sitemap has no entries, and the site has no article that is recent enough for it.")
 			candidates[i] = sitemapOK.Stamp(pass, pb.Basis_BASIS_UNSPECIFIED)
 		}
 	}

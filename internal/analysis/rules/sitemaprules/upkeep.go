@@ -37,6 +37,7 @@ var Shrunk = &rules.Rule{
 
 	Explanation: "The sitemaps list at most half as many pages as in an earlier run, and at least 20 fewer " +
 		"(Crawlsight's own thresholds). Recent entries of a news sitemap are not counted, since they expire. " +
+		"Nor is it a loss when sitemaps that hold only the current month or year begin the next. " +
 		"Crawlers find the missing pages only through links, and learn of their changes later.",
 	Expected: "The sitemaps keep listing every page that should be found.",
 	Fix: "Look for a generator that stopped early, or an index that lost a file. " +
