@@ -21,7 +21,7 @@ func TestOnlyAHeapBelowTheBoundGetsMoreRoom(t *testing.T) {
 		{"of plain bytes", 128 * mib, 0, 100},
 		{"of pointers", 128 * mib, 64 * mib, 200},
 		{"that has gained many pointers since it was collected", 128 * mib, 500 * mib, 300},
-		{"near the bound", 400 * mib, 300 * mib, 166},
+		{"near the bound", 300 * mib, 200 * mib, 154},
 		{"past the bound", 3000 * mib, 3000 * mib, 100},
 	} {
 		if got := growthPercent(tt.live, tt.scanned); got != tt.want {
