@@ -1,7 +1,8 @@
 // Package heap tunes the garbage collector according to the cost of a collection.
 //
 // By default a collection starts when the heap has doubled. That is too soon for a small heap, and for a heap
-// with many pointers to follow, such as the embedded broker's index of a million URLs.
+// with many pointers to follow, such as the embedded broker's index of a million URLs. It is needlessly late
+// for a large heap of buffers or of a link graph's numbers, which takes next to no time to collect.
 package heap
 
 import (
@@ -14,7 +15,7 @@ import (
 const (
 	ballastBytes = 64 << 20
 	// maxTunedBytes is the heap size above which no extra memory is spent to save CPU time.
-	maxTunedBytes = 700 << 20
+	maxTunedBytes = 500 << 20
 )
 
 // TuneGC takes effect for the life of the process, unless GOGC or GOMEMLIMIT is set.
@@ -40,6 +41,7 @@ func growthPercent(live, scanned int64) int {
 	live = max(live, ballastBytes)
 	desired := live + 2*min(scanned, live)
 	affordable := maxTunedBytes + ballastBytes - live
-	growth := max(live, min(desired, affordable))
+	needed := min(live, max(live/4, 3*scanned/2))
+	growth := max(needed, min(desired, affordable))
 	return int(100 * growth / live)
 }

@@ -11,7 +11,7 @@ import (
 
 const mib = 1 << 20
 
-func TestOnlyAHeapBelowTheBoundGetsMoreRoom(t *testing.T) {
+func TestAHeapsRoomDependsOnItsSizeAndItsPointers(t *testing.T) {
 	for _, tt := range []struct {
 		name          string
 		live, scanned int64
@@ -21,8 +21,10 @@ func TestOnlyAHeapBelowTheBoundGetsMoreRoom(t *testing.T) {
 		{"of plain bytes", 128 * mib, 0, 100},
 		{"of pointers", 128 * mib, 64 * mib, 200},
 		{"that has gained many pointers since it was collected", 128 * mib, 500 * mib, 300},
-		{"near the bound", 300 * mib, 200 * mib, 154},
+		{"near the bound", 200 * mib, 100 * mib, 182},
 		{"past the bound", 3000 * mib, 3000 * mib, 100},
+		{"past the bound, with some pointers", 3000 * mib, 1000 * mib, 50},
+		{"past the bound, of plain bytes", 3000 * mib, 0, 25},
 	} {
 		if got := growthPercent(tt.live, tt.scanned); got != tt.want {
 			t.Errorf("a heap %s may grow by %d%%, want %d%%", tt.name, got, tt.want)
@@ -43,7 +45,7 @@ func TestTheGCPercentFollowsTheHeap(t *testing.T) {
 	pointers := slices.Repeat([]*int{new(int)}, 8*mib)
 	testenv.Await(t, "more room for a heap of pointers", func() bool { return percentAfterCollection() > 150 })
 	untouched := make([]byte, maxTunedBytes)
-	testenv.Await(t, "the default percentage for a large heap", func() bool { return percentAfterCollection() == 100 })
+	testenv.Await(t, "less room for a large heap of bytes", func() bool { return percentAfterCollection() == 25 })
 	runtime.KeepAlive(pointers)
 	runtime.KeepAlive(untouched)
 }
