@@ -106,6 +106,7 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 		"/status":           "?name=courier",
 		"/articles":         "?name=courier",
 		"/runs/{run}/url":   "?url=/news/1",
+		"/runs/{run}/links": "?url=/news/1",
 		"/runs/{run}/pages": "?crawler=PerplexityBot",
 	}
 	for path, item := range document.Paths.Map() {

@@ -73,11 +73,12 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 	equal(t, "problems", problems(r),
 		"M14.ai_eligibility.nosnippet fail 5 template 5",
 		"M14.citation_bots.blocked fail 4 site 12",
-		"M1.fetch.not_found fail 4 page 1",
-		"M2.index.noindex fail 4 page 1",
+		"M2.index.noindex fail 4 page 1", // a link leads to it, and none to the 404
 		"M14.ai_eligibility.not_indexable fail 4 page 1",
-		"M17.sitemap.listed_broken warn 3 page 1",
+		"M1.fetch.not_found fail 4 page 1",
 		"M17.sitemap.listed_noindex warn 3 page 1",
+		"M17.sitemap.listed_broken warn 3 page 1",
+		"M10.links.redirected warn 1 page 1",
 	)
 	// The weights are 3 for the home page, 2 for /gone, /news/1 and /opinion/1, and 1 for the nine others.
 	// Search: /news/1 has 5 of 9 in a category of 22 and 4.5 of 6 in one of 5, which is 59.2; /gone has 0; the rest 100.
@@ -108,6 +109,7 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 	equal(t, "findings", rows,
 		"M1.fetch.not_found fail 4 page 1",
 		"M1.robots.excluded not_applicable 0 page 1",
+		"M10.links.redirected warn 1 page 1",
 		"M14.ai_eligibility.nosnippet fail 5 template 5",
 		"M14.ai_eligibility.not_indexable fail 4 page 1",
 		"M14.citation_bots.blocked fail 4 site 12",
@@ -149,7 +151,7 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		"│ X-Robots-Tag: nosnippet",
 		"M2.index.noindex, M14.ai_eligibility.not_indexable",
 	)
-	if strings.Count(text, "\n") > 110 || strings.Contains(text, "\x1b") {
+	if strings.Count(text, "\n") > 125 || strings.Contains(text, "\x1b") {
 		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
 	}
 	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 84.4 19.1")
@@ -220,7 +222,7 @@ func TestExpectedFindingsAreMarkedAndNotScored(t *testing.T) {
   - {rule: M2.index.noindex, url: /news/1$, reason: withdrawn}
   - {rule: M1.fetch.not_found, url: /gone, reason: withdrawn}
 `, "\n", "\r\n")))
-	equal(t, "problems", problems(r))
+	equal(t, "problems", problems(r), "M10.links.redirected warn 1 page 1")
 	equal(t, "scores", scores(r), "100", "100")
 	equal(t, "marked", u.sql("SELECT id, count() FROM findings WHERE intended = 'withdrawn' GROUP BY id ORDER BY id"),
 		"M1.fetch.not_found 1",

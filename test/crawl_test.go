@@ -175,7 +175,7 @@ Sitemap: `+cdn.URL+`/feed
 	cdn.Describe("/feed", "<rss><channel><item><link>"+s.URL+"/p/4</link></item></channel></rss>")
 
 	r := u.audit(s.URL, "-H", "Authorization: Bearer secret", "--allow-private", cdn.Listener.Addr().String())
-	equal(t, "problems", problems(r))
+	equal(t, "problems", problems(r), "M10.links.orphan warn 2 page 4") // only the sitemaps lead to them
 	equal(t, "pages", u.pages(), "/ 200", "/p/1 200", "/p/2 200", "/p/3 200", "/p/4 200")
 	toSite := s.Requests("/p/1")[0].Header.Get("Authorization")
 	toCDN := cdn.Requests("/feed")[0].Header.Get("Authorization")
@@ -250,6 +250,7 @@ Sitemap: ~/s.txt
 		"M2.index.noindex fail 4 page 4",
 		"M14.ai_eligibility.not_indexable fail 4 page 4",
 		"M17.sitemap.listed_redirect warn 2 page 4",
+		"M10.links.redirect_chain warn 1 page 4",
 	)
 	if !r.Run.Truncated || r.Run.Pages != 13 || len(s.Requests("/further")) > 0 {
 		t.Errorf("the run is %+v", r.Run)

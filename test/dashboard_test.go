@@ -131,6 +131,7 @@ func TestClickingFromTheSitesDownToOneURLsEvidence(t *testing.T) {
 	v.click("Agents", "Crawlsight's estimate", "The links in llms.txt GEO-A15", "The least citable articles")
 	v.click("/guides/five-cliff-walks", "Citability", "Weakest passage", "Page metadata")
 	v.click("Page metadata", "no og:image", "34 pages")
+	v.click("Structure", "Internal links", "Links between sections", "Clicks from the home page")
 	v.click("Alerts", "PerplexityBot on 34 pages")
 	v.click("Sites")
 	v.click("The history of", "Latest alerts", "Audit now")

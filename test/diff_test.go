@@ -62,7 +62,8 @@ func TestAnIssueThatComesBackHasReturnedAndKeepsItsDate(t *testing.T) {
 
 	d := u.diff(s.URL)
 	equal(t, "changes", summarizeChanges(d.Changes),
-		"returned M14.ai_eligibility.nosnippet 2", "new M1.fetch.not_found 1", "robots robots.txt 0")
+		"returned M14.ai_eligibility.nosnippet 2", "new M1.fetch.not_found 1", "returned M10.links.broken 1",
+		"robots robots.txt 0")
 	equal(t, "the earlier run", []string{d.Before.ID}, second.Run.ID)
 	returned, added := d.Changes[0].Finding, d.Changes[1].Finding
 	if !returned.FirstSeen.Equal(first.Run.StartedAt) || !added.FirstSeen.Equal(third.Run.StartedAt) {
@@ -86,7 +87,7 @@ func TestAnIssueThatComesBackHasReturnedAndKeepsItsDate(t *testing.T) {
 			pages = append(pages, row[0]+" "+strings.TrimPrefix(row[2], s.URL))
 		}
 	}
-	equal(t, "changed pages", pages, "returned /news/1", "returned /news/2", "new /news/6")
+	equal(t, "changed pages", pages, "returned /", "returned /news/1", "returned /news/2", "new /news/6")
 }
 
 // gate runs a command, and returns its exit status and its error message.

@@ -57,6 +57,8 @@ func (u *user) night(file string) (alerts []string) {
 func (u *user) inventoryChecksums() (sums []string) {
 	for _, view := range [][2]string{
 		{"site_urls", "url, listed, checked_at IS NULL, status, template, page_type, section, lastmod"},
+		{"site_urls", "url, inlinks, depth, round(pagerank, 6), orphan, links_complete"},
+		{"site_links", "source, target, anchor, kind, rel, position, by_script"},
 		{"site_findings", "url, id, status, severity, cause"},
 		{"site_access", "url, bot, allowed, line, rule"},
 		{"sites", "known, checked, search_score, ai_score"},

@@ -261,7 +261,7 @@ func TestLogsConfirmOrRefuteABlockOnlyWithRecentRequestsForItsPages(t *testing.T
 }
 
 func TestNeverFetchedExemptsNewPages(t *testing.T) {
-	listing := func(pages string) string { return "-- /sitemap.txt\n~/news/" + pages + "\n-- /news/{1..2}\n-- /" }
+	listing := func(pages string) string { return "-- /sitemap.txt\n~/news/" + pages + "\n-- /news/" + pages }
 	u := newOperator(t).withRanges()
 	s := newSite(t, listing("1"))
 	history := u.runHistory()

@@ -34,6 +34,8 @@ func TestEachHookEndToEnd(t *testing.T) {
 		"private URLs": "M14.boundary.private_untried",
 		"site":         "M1.nextjs.robots_conflict",
 		"discovery":    "M21.llmstxt.broken_links",
+		"links":        "M10.links.broken",
+		"editions":     "M20.hreflang.bad_target",
 		"impressions":  "M14.gsc_ai.now_blocked",
 		"logs":         "M14.logs.refused",
 	} {

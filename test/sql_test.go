@@ -53,11 +53,13 @@ func TestTheDocumentedQueriesReturnRowsAndABIToolMayOnlyRead(t *testing.T) {
 	u := newUser(t)
 	db := u.database()
 	const pages = newsroom + "~/app\n~/orphan\n" + articles + "-- /tag/1" + noindex + `-- /gone 404
+-- /about
+<meta name="author" content="Ann">{{article}}<a href="https://example.org/">Our printer</a>
 -- /app
 <main></main><script>document.querySelector('main').innerHTML = '{{story}}'</script>
 `
 	s := newSite(t, pages+"-- /orphan 301 | Location: /news/1\n")
-	file := u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: example.com}]")
+	file := u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: example.com, segments: {all: /}}]")
 	u.run("sweep", file)
 	u.withBrowser().withProbes() // the queries need these results only of the latest run
 	s.Become(pages + "-- /orphan 301 | Location: /news/1\n-- /news/{1..6}" + nosnippet +

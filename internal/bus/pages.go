@@ -23,14 +23,19 @@ func ConsumePages(
 	judge func(context.Context, *pb.PageFetched) (*pb.StageResult, error),
 	unjudged func(_ *pb.PageFetched, reason string) (*pb.StageResult, error),
 ) error {
-	// Both stages get each page's skipped links, and one of them publishes those of a whole batch.
-	passOnSkipped := func(ctx context.Context, pages ...*pb.PageFetched) error {
+	// Both stages get each page's skipped links and new link blocks, and one of them publishes those of a whole batch.
+	passOnLinks := func(ctx context.Context, pages ...*pb.PageFetched) error {
 		var skipped []*pb.SkippedUrl
+		var blocks []*pb.LinkBlock
 		for _, page := range pages {
 			skipped, page.Skipped = append(skipped, page.Skipped...), nil
+			blocks, page.NewLinkBlocks = append(blocks, page.NewLinkBlocks...), nil
 		}
 		if queue != PagesForEligibility {
 			return nil
+		}
+		if err := run.PublishLinks(ctx, blocks); err != nil {
+			return err
 		}
 		return run.PublishSkipped(ctx, skipped)
 	}
@@ -39,7 +44,7 @@ func ConsumePages(
 		Batch:   pagesPerBatch,
 		Linger:  pagesLinger,
 		Handle: func(ctx context.Context, pages []*pb.PageFetched) (err error) {
-			if err := passOnSkipped(ctx, pages...); err != nil {
+			if err := passOnLinks(ctx, pages...); err != nil {
 				return err
 			}
 			results := make([]*pb.StageResult, len(pages))
@@ -51,7 +56,7 @@ func ConsumePages(
 			return run.PublishResults(ctx, results...)
 		},
 		GiveUp: func(ctx context.Context, page *pb.PageFetched, reason string) error {
-			if err := passOnSkipped(ctx, page); err != nil {
+			if err := passOnLinks(ctx, page); err != nil {
 				return err
 			}
 			result, err := unjudged(page, reason)

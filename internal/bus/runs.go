@@ -29,7 +29,9 @@ type Run struct {
 	// Stop and DefersLinks are snapshots from when this Run was loaded.
 	Stop        pb.Stop
 	DefersLinks bool
-	Log         *zap.Logger
+	// KeepsLinks is false for a run that was submitted without the stream for them.
+	KeepsLinks bool
+	Log        *zap.Logger
 
 	bus    *Bus
 	hosts  sync.Map // by host, whether it has been given a queue
@@ -44,6 +46,7 @@ func (b *Bus) newRun(record *pb.Run) *Run {
 		Settings:    record.Settings,
 		Stop:        record.Stop,
 		DefersLinks: record.DefersLinks,
+		KeepsLinks:  record.KeepsLinks,
 		Log:         b.log.With(zap.String("run", record.Id)),
 		bus:         b,
 	}
@@ -64,7 +67,7 @@ func (r *Run) StopReason() string {
 // CreateRun records a run in the state SUBMITTING, unless it exists, and creates its streams with their
 // consumers. The record comes first, so that whatever a crash leaves behind can be found and removed.
 func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
-	record.State = pb.RunState_RUN_STATE_SUBMITTING
+	record.State, record.KeepsLinks = pb.RunState_RUN_STATE_SUBMITTING, true
 	if err := b.updateKey(ctx, b.runs, record.Id, func(stored []byte) ([]byte, error) {
 		if stored != nil {
 			return nil, proto.Unmarshal(stored, record)

@@ -21,6 +21,7 @@ import (
 //	   │    └─── links ───┘                                                                │
 //	   └─────────────────────────── the plan, from the inventory ──────────────────────────┘
 //
+// The links of pages, renders and sitemaps reach the scorer on links.found.
 // A fetch with a transient failure comes back to the fetcher later, on fetch.deferred.
 //
 // Whenever that has drained, the scorer picks pages to render and probe:
@@ -54,16 +55,17 @@ var (
 	renders  = stream{"renders", "page.rendered", false}
 	toProbe  = stream{"to-probe", "probe.requested", true}
 	toCheck  = stream{"to-check", "check.requested", true}
+	links    = stream{"links", "links.found", false}
 	findings = stream{"findings", "findings.emitted", false}
 	// runLease holds one message for as long as the run lasts, so it is not among the streams that drain.
 	runLease = stream{"baton", "run.submitted", true}
 
-	streams = []stream{origins, sitemaps, urls, deferred, pages, toRender, renders, toProbe, toCheck, findings}
+	streams = []stream{origins, sitemaps, urls, deferred, pages, toRender, renders, toProbe, toCheck, links, findings}
 )
 
 // streams returns the streams that this run uses.
 func (r *Run) streams() []stream {
-	isUnused := func(s stream) bool { return s == deferred && r.Settings.RetryFor == nil }
+	isUnused := func(s stream) bool { return s == deferred && r.Settings.RetryFor == nil || s == links && !r.KeepsLinks }
 	return slices.DeleteFunc(slices.Clone(streams), isUnused)
 }
 
@@ -96,11 +98,12 @@ var (
 	PagesToProbe          = Queue{stream: toProbe, service: "uadiff", name: "uadiff", serial: true}
 	URLsToCheck           = Queue{stream: toCheck, service: "discovery", name: "discovery", limitsConcurrency: true}
 	FindingsToStore       = Queue{stream: findings, service: "scorer", name: "scorer"}
+	LinksToStore          = Queue{stream: links, service: "scorer", name: "scorer"}
 	RunsToCoordinate      = Queue{stream: runLease, service: "scorer", name: "scorer"}
 
 	queues = []Queue{
 		RunsToCoordinate, OriginsToRead, SitemapsToRead, FetchesToRetry, PagesForRobots, PagesForEligibility,
-		PagesToRender, RendersForEligibility, PagesToProbe, URLsToCheck, FindingsToStore,
+		PagesToRender, RendersForEligibility, PagesToProbe, URLsToCheck, LinksToStore, FindingsToStore,
 	}
 )
 
@@ -167,7 +170,7 @@ func (s stream) config(run string, limits *pb.Limits) jetstream.StreamConfig {
 	case urls:
 		config.MaxMsgs = int64(limits.Pages)
 		config.MaxConsumers = int(limits.Hosts)
-	case findings:
+	case findings, links:
 		config.MaxMsgs = maxFindingsBacklog
 	case sitemaps:
 		config.MaxMsgs = int64(limits.Sitemaps)

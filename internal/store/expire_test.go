@@ -23,7 +23,7 @@ func fillEveryTable(t *testing.T, db *store.Store, run report.Run) {
 	ctx := t.Context()
 	messages := fetch("title", 0)
 	article := messages[0].Results[0].Page
-	article.IsStory = true
+	article.IsStory, article.HasLinkBlocks, article.Outcome = true, true, pb.Outcome_OUTCOME_FETCHED
 	article.Passages = []*pb.Passage{{Words: 60}}
 	messages = append(messages, &pb.FindingsEmitted{
 		Skipped: []*pb.SkippedUrl{{}},
@@ -35,6 +35,7 @@ func fillEveryTable(t *testing.T, db *store.Store, run report.Run) {
 	mustSucceed(t,
 		db.SaveRun(ctx, &report.Report{Run: run}, nil),
 		rows.Insert(ctx, messages),
+		rows.InsertLinks(ctx, []*pb.LinksFound{{Blocks: []*pb.LinkBlock{{}}}}),
 		verdicts.Add(ctx, aggregate.PageResult{Subject: rules.Subject{Kind: rules.PageSubject, Address: pageURL}}),
 		verdicts.Finish(ctx),
 		rows.SaveArticles(ctx, []report.Article{{URL: pageURL}}),

@@ -22,7 +22,7 @@ func TestWhyAPageIsLeftOutOfASitemap(t *testing.T) {
 		htmlPage("/about/index.html", "About", ""):                               "/",
 		htmlPage("/bing", "Bing", "", "bingbot: noindex"):                        "/",
 		htmlPage("/closed", "Closed", ""):                                        "kept_out",
-		htmlPage("/copy", "", `<link rel=canonical href=/>`):                     "not_canonical",
+		htmlPage("/copy", "", `<link rel=canonical href=https://example.com/>`):  "not_canonical",
 		htmlPage("/refresh", "", `<meta http-equiv=refresh content="0; url=/">`): "redirect",
 		redirect("/old", "/"):                                                    "redirect",
 		response("/gone", 404):                                                   "error",

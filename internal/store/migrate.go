@@ -21,7 +21,7 @@ import (
 var migrations embed.FS
 
 // latestSchema is the number of the last migration.
-const latestSchema = 16
+const latestSchema = 17
 
 // versionTable lists the applied migrations. Its comment holds the digest of the applied views.
 const versionTable = "schema_versions"
@@ -50,7 +50,25 @@ func (s *Store) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.applyViews(ctx, state.viewsDigest)
+	views, digest, err := viewStatements()
+	if err != nil || digest == state.viewsDigest {
+		return err
+	}
+	// The digest is cleared first and written last. After a crash in between, any version starts again.
+	if state.viewsDigest != "" {
+		if err := s.setViewsDigest(ctx, ""); err != nil {
+			return err
+		}
+	}
+	if err := s.fillInventories(ctx); err != nil {
+		return err
+	}
+	for _, statement := range views {
+		if err := s.conn.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return s.setViewsDigest(ctx, digest)
 }
 
 func (s *Store) applyMigrations(ctx context.Context) error {
@@ -63,14 +81,11 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 	options.Settings["async_insert"] = 0
 	db := clickhouse.OpenDB(options)
 	defer db.Close()
-	inGo := func(version int64, migrate func(context.Context) error) *goose.Migration {
-		up := &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error { return migrate(ctx) }}
-		return goose.NewGoMigration(version, up, nil)
-	}
+	fillResultRows := &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error { return s.fillResultRows(ctx) }}
 	provider, err := goose.NewProvider(goose.DialectClickHouse, db, files,
 		goose.WithTableName(versionTable),
 		goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(inGo(12, s.fillResultRows), inGo(15, s.fillInventories)),
+		goose.WithGoMigrations(goose.NewGoMigration(12, fillResultRows, nil)),
 	)
 	if err != nil {
 		return err

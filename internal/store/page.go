@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,6 +33,8 @@ type Page struct {
 	Raw    *Facts  `json:"raw,omitempty"`
 	Render *Render `json:"render,omitempty"`
 	Probes []Probe `json:"probes"`
+	// Fields holds the author, the language, the kept headers and the extractions, as far as the page has them.
+	Fields map[string]string `json:"fields,omitempty"`
 }
 
 // A Fetch is the outcome of requesting a URL.
@@ -119,6 +122,10 @@ func (p *Page) addStage(row *stageRow) {
 	switch enum.Stages.Value(row.Stage) {
 	case pb.Stage_STAGE_ELIGIBILITY:
 		p.Raw = row.facts()
+		p.Fields = map[string]string{"author": row.Author, "lang": row.Lang}
+		maps.Copy(p.Fields, row.Headers)
+		maps.Copy(p.Fields, row.Extracted)
+		maps.DeleteFunc(p.Fields, func(_, value string) bool { return value == "" })
 		p.Fetch = &Fetch{
 			Outcome:     row.Outcome,
 			Reason:      row.Reason,

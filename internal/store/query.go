@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"reflect"
 	"regexp"
 	"strings"
@@ -21,15 +23,15 @@ type RowWriter interface {
 	Row(values []any) error
 }
 
-// Query runs a user's SQL read-only, whatever the connection's user may do, and streams the result.
-func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
+// readOnly returns the context and the statement that run a user's SQL read-only, whatever rights it has.
+func (s *Store) readOnly(ctx context.Context, sql string) (context.Context, string, error) {
 	if formatClause.MatchString(sql) {
-		return &ServerError{Message: "leave out the FORMAT clause, and pass --format instead"}
+		return nil, "", &ServerError{Message: "leave out the FORMAT clause, and pass --format instead"}
 	}
 	// A user who is already read-only may not set readonly, even to the same value.
 	var readonly uint8
 	if err := s.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readonly); err != nil {
-		return describe(err)
+		return nil, "", describe(err)
 	}
 	settings := clickhouse.Settings{}
 	if readonly != 1 {
@@ -39,8 +41,33 @@ func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
 	if readonly == 0 {
 		settings["readonly"] = 1
 	}
-	ctx = withSettings(ctx, settings)
-	rows, err := s.conn.Query(ctx, strings.TrimRight(sql, "; \t\r\n"))
+	return withSettings(ctx, settings), strings.TrimRight(sql, "; \t\r\n"), nil
+}
+
+// QueryParquet runs a user's SQL read-only, and copies the Parquet file that the server makes of the result.
+func (s *Store) QueryParquet(ctx context.Context, sql string, out io.Writer) error {
+	ctx, sql, err := s.readOnly(ctx, sql)
+	if err != nil {
+		return err
+	}
+	file, err := s.conn.QueryFormat(ctx, "Parquet", sql)
+	if errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
+		return &ServerError{Message: "Parquet needs the server's HTTP port; give --clickhouse an http:// or https:// address"}
+	} else if err != nil {
+		return describe(err)
+	}
+	defer file.Close()
+	_, err = io.Copy(out, file)
+	return describe(err)
+}
+
+// Query runs a user's SQL read-only, and streams the result.
+func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
+	ctx, sql, err := s.readOnly(ctx, sql)
+	if err != nil {
+		return err
+	}
+	rows, err := s.conn.Query(ctx, sql)
 	if err != nil {
 		return describe(err)
 	}

@@ -285,6 +285,7 @@ func newStatusRow(site string, status *report.Status, isSwept bool) (statusRow, 
 type cellRow struct {
 	cellKey
 	AsOf       int64    `ch:"as_of"`
+	Segments   []string `ch:"segments"`
 	IDs        []string `ch:"findings.id"`
 	Statuses   []string `ch:"findings.status"`
 	Severities []uint8  `ch:"findings.severity"`
@@ -312,7 +313,7 @@ func cellRowsOf(status statusRow, cells []aggregate.CellStatus) (rows []cellRow)
 			continue
 		}
 		seen[key] = true
-		row := cellRow{cellKey: key, AsOf: status.AsOf, accessColumns: columnsOfAccess(c.Access)}
+		row := cellRow{cellKey: key, AsOf: status.AsOf, Segments: c.Segments, accessColumns: columnsOfAccess(c.Access)}
 		for _, f := range c.Findings {
 			row.IDs = append(row.IDs, f.Rule)
 			row.Statuses = append(row.Statuses, string(f.Status))

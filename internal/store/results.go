@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -65,8 +64,11 @@ func decodeResult(encoded []byte) (*pb.StageResult, error) {
 
 // DropScoringInput deletes the rows that are needed only to score the run.
 func (s *Store) DropScoringInput(ctx context.Context, runID string) error {
-	return errors.Join(
-		describe(s.conn.Exec(ctx, `ALTER TABLE result_rows DROP PARTITION $1`, runID)),
-		describe(s.conn.Exec(ctx, `ALTER TABLE passage_rows DROP PARTITION $1`, runID)),
-	)
+	// While a run is in result_rows, Expire finishes this.
+	for _, table := range []string{"run_blocks", "run_readings", "passage_rows", "result_rows"} {
+		if err := exec(ctx, s.conn, `ALTER TABLE `+table+` DROP PARTITION $1`, runID); err != nil {
+			return err
+		}
+	}
+	return nil
 }

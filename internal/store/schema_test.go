@@ -26,7 +26,7 @@ func TestEveryTableIsOnDiskBeforeItsInsertIsAcknowledged(t *testing.T) {
 
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	const query = "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE " + inViews
-	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "26\t0" {
+	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "27\t0" {
 		t.Errorf("the number of views, and of columns without a comment: %s", got)
 	}
 }
@@ -55,14 +55,16 @@ func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
 		// For these filters the server reads only the columns' sizes.
 		testdb.SQL(t, db, "SELECT DISTINCT 1 FROM "+view+" WHERE rand() = 0"+forEachColumn(" OR %s != ''"))
 
-		key := "run_id"
-		if view == "bot_hits" || view == "watched_pages" || strings.HasPrefix(view, "site_") {
-			key = "url"
+		key := "USING (run_id)"
+		if view == "site_links" {
+			key = "ON a.source = b.url"
+		} else if view == "bot_hits" || view == "watched_pages" || strings.HasPrefix(view, "site_") {
+			key = "USING (url)"
 		}
 		query := `
 			SELECT count()` + forEachColumn(", any(a.%s)") + `
 			FROM ` + view + ` AS a
-			JOIN pages AS b USING (` + key + `)
+			JOIN pages AS b ` + key + `
 			WHERE run_id = (SELECT 'run')` + forEachColumn(" AND a.%s = 'none'")
 		if got := testdb.SQL(t, db, query); strings.TrimSpace(got) != "0" {
 			t.Errorf("%s: got %q", query, got)

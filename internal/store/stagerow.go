@@ -50,6 +50,13 @@ type stageRow struct {
 	Published      *time.Time `ch:"published"`
 	Modified       *time.Time `ch:"modified"`
 
+	Author         string            `ch:"author"`
+	Lang           string            `ch:"lang"`
+	Description    string            `ch:"description"`
+	ArticleSection string            `ch:"article_section"`
+	Extracted      map[string]string `ch:"extracted"`
+	Headers        map[string]string `ch:"headers"`
+
 	candidateColumns
 	accessColumns
 	renderColumns
@@ -100,6 +107,7 @@ func (row *stageRow) setResponse(page *pb.PageFetched) {
 	row.CanonicalTo = crawlresult.Canonical(page)
 	row.Published = storableTime(page.Facts.GetPublished())
 	row.Modified = modifiedOf(page)
+	row.Extracted, row.Headers = page.Extracted, page.KeptHeaders
 	if page.Facts != nil {
 		row.setFacts(page.Facts)
 	}
@@ -114,6 +122,8 @@ func (row *stageRow) setFacts(facts *pb.PageFacts) {
 	row.Title = facts.Title
 	row.H1 = facts.H1
 	row.Lead = facts.Lead
+	row.Author, row.Lang = facts.Author, facts.Lang
+	row.Description, row.ArticleSection = facts.Description, facts.Section
 	row.Canonical = facts.Canonical
 	row.Forwards = facts.Forwards
 	row.Paywalled = facts.Paywall.GetClosed()

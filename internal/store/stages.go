@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/georules"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -58,6 +59,10 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 				Modified: storableTime(e.Modified),
 				Skip:     enum.SkipReasons.Name(e.Skip),
 			})
+			if e.LinkBlocks != nil {
+				reading := linkgraph.Reading{URL: e.Url, FoundIn: e.Sitemap, Blocks: e.LinkBlocks}
+				b.readings = append(b.readings, r.readingRow(reading, 0))
+			}
 		}
 		for _, s := range m.Skipped {
 			b.skips = append(b.skips, skipRow{
@@ -74,6 +79,9 @@ func (r RunRows) Insert(ctx context.Context, messages []*pb.FindingsEmitted) err
 		return err
 	}
 	if err := insert(ctx, r.conn, "passage_rows", b.passages); err != nil {
+		return err
+	}
+	if err := insert(ctx, r.conn, "run_readings", b.readings); err != nil {
 		return err
 	}
 	if err := insert(ctx, r.conn, "sitemap_rows", b.entries); err != nil {
@@ -100,6 +108,7 @@ type batch struct {
 	robots    []robotsRow
 	results   []resultRow
 	passages  []passageRow
+	readings  []runReadingRow
 }
 
 func (r RunRows) add(b *batch, result *pb.StageResult) error {
@@ -110,6 +119,9 @@ func (r RunRows) add(b *batch, result *pb.StageResult) error {
 	if georules.IsStory(result.Page) {
 		passages := columnsOfPassages(result.Page.Passages)
 		b.passages = append(b.passages, passageRow{r.key.RunID, result.Url, precedenceOf(result), passages})
+	}
+	if reading, isMeasured := linkgraph.ReadingOf(result); isMeasured {
+		b.readings = append(b.readings, r.readingRow(reading, precedenceOf(result)))
 	}
 	if robots := result.Robots; robots != nil {
 		b.robots = append(b.robots, robotsRow{r.key, RobotsFileOf(robots)})

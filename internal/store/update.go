@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -35,6 +36,8 @@ type Update struct {
 	isPartial    bool
 	known, stale int
 	expired      []string
+	// rankedAt is when the link graph was loaded.
+	rankedAt time.Time
 }
 
 type lastCheckRow struct {
@@ -46,7 +49,7 @@ type lastCheckRow struct {
 	Result    uint64 `ch:"result"`
 }
 
-// UpdateInventory adds the URLs that a run has found to its site's inventory, and removes those that have expired.
+// UpdateInventory adds a run's URLs and links to its site's inventory, and removes those that have expired.
 // It completes the run's evidence with what is known of the URLs that the run did not admit. It is idempotent.
 func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Evidence, past Past) (*Update, error) {
 	u := &Update{
@@ -66,14 +69,25 @@ func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Eviden
 		return nil, err
 	}
 	evidence.History = past.History
+	if evidence.Graph, err = u.loadGraph(ctx, evidence, past); err != nil {
+		return nil, err
+	}
 	err = u.walk.each(ctx, func(e *inventory.Entry) error {
+		if e.Known {
+			// An unchanged sitemap is not read again, and still names its alternates.
+			e.Expired = e.Expired && !evidence.Graph.IsNamed(e.URL)
+			e.Importance = evidence.Graph.AddKnown(e)
+		}
 		u.count(e, evidence)
 		return u.store(ctx, e)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := u.flush(ctx); err != nil {
+	if err := cmp.Or(evidence.Graph.Finish(), u.flush(ctx)); err != nil {
+		return nil, err
+	}
+	if err := u.saveRanks(ctx, evidence.Graph); err != nil {
 		return nil, err
 	}
 	evidence.Unfetched = u.unfetched.Cells
@@ -160,6 +174,7 @@ func (u *Update) flush(ctx context.Context) error {
 		// The checks go first, or they would bring the URLs back.
 		for _, statement := range []string{
 			`DELETE FROM check_rows WHERE site = $1 AND url IN $2 AND checked_at < $3`,
+			`DELETE FROM reading_rows WHERE site = $1 AND url IN $2 AND seen_at < $3`,
 			`DELETE FROM url_rows WHERE site = $1 AND url IN $2 AND seen_at < $3`,
 		} {
 			if err := exec(ctx, w.conn, statement, w.site, urls, startedAt.UnixMilli()); err != nil {

@@ -31,6 +31,7 @@ type verdictRow struct {
 	Status      uint16   `ch:"answer"`
 	PageType    string   `ch:"page_type"`
 	ProseWords  uint32   `ch:"prose_words"`
+	Segments    []string `ch:"segments"`
 	findingColumns
 }
 
@@ -91,6 +92,7 @@ func (w *VerdictWriter) Add(ctx context.Context, result aggregate.PageResult) er
 		Template:       result.Place.Template,
 		PageType:       pageType,
 		ProseWords:     result.ProseWords,
+		Segments:       result.Class.Segments,
 		Status:         uint16(result.Status),
 		findingColumns: columnsOfResults(result.Results),
 	})
@@ -148,6 +150,9 @@ func (s *Store) PageClasses(ctx context.Context, runID string) (pageclass.Set, e
 
 // Findings streams the audit findings of a scored run, and then its log findings. Each kind is sorted by URL.
 func (s *Store) Findings(ctx context.Context, run report.Run, each func(finding.Finding) error) error {
+	if run.Segment != "" {
+		return s.findings(ctx, run, each, "(subject != 'page' OR has(segments, $2))", "false", run.Segment)
+	}
 	return s.findings(ctx, run, each, "true", "true")
 }
 

@@ -18,57 +18,33 @@ import (
 //go:embed views
 var viewFiles embed.FS
 
-// applyViews replaces every view, unless appliedDigest shows that the database has the current ones.
-func (s *Store) applyViews(ctx context.Context, appliedDigest string) error {
-	statements, err := viewStatements()
-	if err != nil {
-		return err
-	}
-	digest := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(statements, "\n"))))
-	if digest == appliedDigest {
-		return nil
-	}
-	// The digest is cleared first and written last. After a crash in between, any version starts again.
-	if appliedDigest != "" {
-		if err := s.setViewsDigest(ctx, ""); err != nil {
-			return err
-		}
-	}
-	for _, statement := range statements {
-		if err := s.conn.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return s.setViewsDigest(ctx, digest)
-}
-
 func (s *Store) setViewsDigest(ctx context.Context, digest string) error {
 	return s.conn.Exec(ctx, "ALTER TABLE "+versionTable+" MODIFY COMMENT $1", digest)
 }
 
-func viewStatements() ([]string, error) {
+// viewStatements returns a statement for each view, and a digest of them all.
+func viewStatements() (statements []string, digest string, err error) {
 	names, err := fs.Glob(viewFiles, "views/*.sql")
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	const first = "views/sites.sql"
 	names = append([]string{first}, slices.DeleteFunc(names, func(name string) bool { return name == first })...)
-	var statements []string
 	for _, name := range names {
 		statement, err := viewFiles.ReadFile(name)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		if include := includeLine.FindSubmatch(statement); include != nil {
 			shared, err := viewFiles.ReadFile("views/" + string(include[1]))
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
 			statement = includeLine.ReplaceAllLiteral(statement, shared)
 		}
 		statements = append(statements, string(statement))
 	}
-	return statements, nil
+	return statements, fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(statements, "\n")))), nil
 }
 
 var includeLine = regexp.MustCompile(`(?m)^-- include (\S+)\n`)

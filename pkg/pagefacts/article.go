@@ -19,6 +19,7 @@ func (m *metadata) readWork(node map[string]any) {
 		return
 	}
 	m.paywall.read(node, isArticle)
+	m.authors.readWork(node, isArticle)
 	if list, nested := node["breadcrumb"].(map[string]any); nested {
 		m.sections.readList(list)
 	}
@@ -79,7 +80,7 @@ func pageOf(address string) string {
 func (m *metadata) finishWorks() {
 	if m.hasTeasers {
 		m.facts.Article = nil
-		m.sections.ofArticle = ""
+		m.sections.ofArticle, m.authors.ofWork = "", nil
 	} else {
 		m.facts.Paywall = m.paywall.report()
 	}

@@ -23,6 +23,14 @@ func isJSONLD(scriptType []byte) bool {
 var cdataWrapper = regexp.MustCompile(
 	`(?s)^\s*(?://|/\*)?\s*<!\[CDATA\[(?:\s*\*/)?(.*?)(?://|/\*)?\s*\]\]>(?:\s*\*/)?\s*$`)
 
+// UnwrapJSONLD returns the text of a JSON-LD block without any CDATA section around it.
+func UnwrapJSONLD(block []byte) []byte {
+	if wrapped := cdataWrapper.FindSubmatch(block); wrapped != nil {
+		return wrapped[1]
+	}
+	return block
+}
+
 // jsonLD reads the text of a JSON-LD block. metadata.element has already counted the block as blank.
 func (m *metadata) jsonLD(block []byte) {
 	if len(bytes.TrimSpace(block)) == 0 {
@@ -30,9 +38,7 @@ func (m *metadata) jsonLD(block []byte) {
 	}
 	summary := m.facts.JsonLd
 	summary.Blank--
-	if wrapped := cdataWrapper.FindSubmatch(block); wrapped != nil {
-		block = wrapped[1]
-	}
+	block = UnwrapJSONLD(block)
 	var document any
 	switch {
 	case len(block) <= maxDecodedBytes && json.Unmarshal(block, &document) == nil:

@@ -15,12 +15,9 @@ import (
 
 // metadata collects what a page says to machines: title, directives, canonical, links and assets.
 type metadata struct {
-	facts     *pb.PageFacts
-	maxLinks  int
-	links     []string
-	navLinks  []string
-	feeds     []string
-	seenLinks map[string]bool // true if the link is in navLinks too
+	facts *pb.PageFacts
+	links links
+	feeds []string
 
 	hasTitle, hasBase, hasCanonical bool
 	paywall                         paywallMarkup
@@ -29,6 +26,7 @@ type metadata struct {
 
 	graph     graph
 	sections  sections
+	authors   authors
 	redirects redirects
 	cart      cart
 }
@@ -36,9 +34,11 @@ type metadata struct {
 func (m *metadata) element(t *tag, r *region, inBody bool) {
 	switch t.atom {
 	case atom.A, atom.Area:
-		if !m.addLink(t.Value(attrHref), r.isSiteNavigation()) {
+		if !m.links.enterAnchor(t.Value(attrHref), t, r) {
 			m.cart.address(t.Value(attrHref))
 		}
+	case atom.Img:
+		m.links.addLabel(t.Value(attrAlt))
 	case atom.Form:
 		m.cart.address(t.Value(attrAction))
 		m.cart.name(t.Value(attrName))
@@ -46,7 +46,7 @@ func (m *metadata) element(t *tag, r *region, inBody bool) {
 	case atom.Button, atom.Input:
 		m.cart.name(t.Value(attrName))
 	case atom.Frame:
-		m.link(t.Value(attrSrc))
+		m.links.enterAnchor(t.Value(attrSrc), t, r)
 	case atom.Base:
 		if t.Value(attrHref) != nil && !m.hasBase {
 			m.graph.baseHref = string(trimURL(t.Value(attrHref)))
@@ -92,7 +92,7 @@ var refreshTarget = regexp.MustCompile(`(?i)^\s*([\d.]*)\s*[;,]\s*(?:url\s*=\s*)
 func (m *metadata) meta(t *tag) {
 	if strings.EqualFold(string(t.Value(attrHTTPEquiv)), "refresh") {
 		if target := refreshTarget.FindSubmatch(t.Value(attrContent)); target != nil {
-			m.link(target[2])
+			m.links.add(target[2])
 			m.redirects.refresh(t.raw, target[1], target[2])
 			hasDelay := len(bytes.Trim(target[1], "0.")) > 0
 			if !m.facts.Forwards && !hasDelay && !bytes.HasPrefix(target[2], []byte("#")) {
@@ -119,19 +119,30 @@ func (m *metadata) meta(t *tag) {
 	}
 }
 
-// summaryTag reads the description, and the Open Graph tags.
+// summaryTag reads the description, the author, and the Open Graph tags.
 func (m *metadata) summaryTag(property string, content []byte) {
 	switch property {
 	case "description":
 		m.facts.Description = cmp.Or(quote(bytes.TrimSpace(content)), m.facts.Description)
 	case "og:description":
 		m.facts.Description = cmp.Or(m.facts.Description, quote(bytes.TrimSpace(content)))
+	case "author":
+		m.authors.ofMetaTag = cmp.Or(m.authors.ofMetaTag, quote(bytes.TrimSpace(content)))
 	case "article:section":
 		m.sections.ofMetaTag = cmp.Or(m.sections.ofMetaTag, quote(bytes.TrimSpace(content)))
 	case "og:type":
 		m.facts.OgType = cmp.Or(m.facts.OgType, text.Clip(keyword(content), maxKeywordBytes))
 	case "og:image", "og:image:url", "og:image:secure_url":
 		m.facts.HasOgImage = m.facts.HasOgImage || !isBlank(content)
+	}
+}
+
+func (m *metadata) canonical(href []byte, inBody bool) {
+	written := text.Clip(string(trimURL(href)), maxURLBytes)
+	if href != nil && !m.hasCanonical {
+		m.facts.Canonical, m.facts.CanonicalOutsideHead, m.hasCanonical = written, inBody, true
+	} else if !inBody && m.facts.OtherCanonical == "" && written != m.facts.Canonical {
+		m.facts.OtherCanonical = written
 	}
 }
 
@@ -146,20 +157,19 @@ func (m *metadata) linkElement(t *tag, inBody bool) {
 		}
 		return false
 	}
-	if has("canonical") && t.Value(attrHref) != nil && !m.hasCanonical {
-		m.facts.Canonical = text.Clip(string(trimURL(t.Value(attrHref))), maxURLBytes)
-		m.facts.CanonicalOutsideHead = inBody
-		m.hasCanonical = true
-	} else if has("canonical") && !inBody && m.facts.OtherCanonical == "" {
-		if other := text.Clip(string(trimURL(t.Value(attrHref))), maxURLBytes); other != m.facts.Canonical {
-			m.facts.OtherCanonical = other
-		}
+	if has("canonical") {
+		m.canonical(t.Value(attrHref), inBody)
 	}
 	if has("license") && isRSL(t.Value(attrType)) && len(t.Value(attrHref)) > 0 && len(m.facts.Licenses) < maxLicenses {
 		m.facts.Licenses = append(m.facts.Licenses, text.Clip(string(trimURL(t.Value(attrHref))), maxURLBytes))
 	}
 	if has("canonical", "next", "prev") {
-		m.link(t.Value(attrHref))
+		m.links.add(t.Value(attrHref))
+	}
+	if !inBody && has("amphtml") {
+		m.links.addAlternate(t.Value(attrHref), "")
+	} else if !inBody && t.hasValue(attrHreflang) && has("alternate") && MayBeHTML(string(t.Value(attrType))) {
+		m.links.addAlternate(t.Value(attrHref), string(bytes.TrimSpace(t.Value(attrHreflang))))
 	}
 	as := keyword(t.Value(attrAs))
 	preloadsAsset := has("preload") && (as == "script" || as == "style" || as == "font")
@@ -177,31 +187,6 @@ func (m *metadata) inlineLicense(document []byte) {
 	if m.facts.InlineLicense == "" {
 		m.facts.InlineLicense = text.Clip(string(bytes.TrimSpace(document)), maxLicenseBytes)
 	}
-}
-
-func (m *metadata) link(href []byte) { m.addLink(href, false) }
-
-func (m *metadata) addLink(href []byte, inNavigation bool) (isRepeat bool) {
-	href, _, _ = bytes.Cut(trimURL(href), []byte("#"))
-	listed, seen := m.seenLinks[string(href)]
-	lists := inNavigation && !listed && len(m.navLinks) < maxNavLinks
-	if seen && !lists || len(href) == 0 {
-		return seen
-	}
-	if !seen && len(m.links) == m.maxLinks {
-		m.facts.LinksTruncated = true
-		return false
-	}
-	link := string(href)
-	m.seenLinks[link] = lists
-	if lists {
-		m.navLinks = append(m.navLinks, link)
-	}
-	if !seen {
-		m.links = append(m.links, link)
-		m.facts.Links++
-	}
-	return seen
 }
 
 func (m *metadata) asset(src []byte) {

@@ -66,7 +66,11 @@ type Page struct {
 	Base string
 	// Links holds the distinct link targets as written, without fragments, in document order.
 	Links []string
-	// NavLinks holds the first 300 of those that are in the navigation or the banner, but not in the footer.
+	// Anchors holds those that are in a, area and frame elements, once for each zone that has them.
+	Anchors []Anchor
+	// Alternates holds the first 300 distinct hreflang and amphtml links, as written.
+	Alternates []Alternate
+	// NavLinks holds the first 300 Links that are in the navigation or the banner, but not in the footer.
 	NavLinks []string
 	// Feeds holds the first five RSS and Atom feeds that link elements name, as written.
 	Feeds []string
@@ -91,10 +95,10 @@ func Extract(body []byte, options Options) Page {
 func extract(source []byte, options Options, reads missed) (Page, missed) {
 	e := extractors.Get().(*extractor)
 	e.begin(source, options)
-	e.reads = reads
+	e.reads, e.isRendered = reads, options.Rendered
 	e.run()
 	page := e.report(source)
-	missing := missed{noscript: e.hasFallback && !options.Rendered, unclosed: e.tree.awaited > 0}
+	missing := missed{noscript: e.hasFallback, unclosed: e.tree.awaited > 0}
 	if len(source) <= maxPooledBytes && len(page.Links) <= maxPooledLinks {
 		e.reset()
 		extractors.Put(e)
@@ -109,7 +113,7 @@ const (
 )
 
 var extractors = sync.Pool{New: func() any {
-	return &extractor{pageState: pageState{metadata: metadata{seenLinks: map[string]bool{}}}}
+	return &extractor{pageState: pageState{metadata: metadata{links: links{indexOf: map[string]int32{}}}}}
 }}
 
 // An extractor reads one page after another.
@@ -137,6 +141,7 @@ type pageState struct {
 	afterBoundary bool
 
 	reads       missed
+	isRendered  bool
 	hasFallback bool // a noscript element may hold the content
 
 	microdata    microdata
@@ -156,23 +161,16 @@ func (e *extractor) begin(source []byte, options Options) {
 	e.tree.removed = e.remove
 	e.metadata.facts = &pb.PageFacts{JsonLd: &pb.JsonLd{}}
 	e.metadata.graph.address = options.URL
-	e.metadata.maxLinks = cmp.Or(options.MaxLinks, DefaultMaxLinks)
+	e.metadata.links.max = cmp.Or(options.MaxLinks, DefaultMaxLinks)
 }
 
 // reset clears the page's state but keeps its buffers for reuse.
 func (e *extractor) reset() {
 	e.tokens.Reset(nil, nil)
-	clear(e.metadata.links)
-	clear(e.metadata.navLinks)
-	clear(e.metadata.seenLinks)
 	e.pageState = pageState{
-		tree:  tree{open: e.tree.open[:0]},
-		prose: e.prose.emptied(),
-		metadata: metadata{
-			links:     e.metadata.links[:0],
-			navLinks:  e.metadata.navLinks[:0],
-			seenLinks: e.metadata.seenLinks,
-		},
+		tree:     tree{open: e.tree.open[:0]},
+		prose:    e.prose.emptied(),
+		metadata: metadata{links: e.metadata.links.emptied()},
 	}
 }
 
@@ -185,11 +183,10 @@ func (e *extractor) report(source []byte) Page {
 		Facts:     facts,
 		Articles:  int(e.articles),
 		Base:      e.metadata.graph.baseHref,
-		Links:     detach(e.metadata.links),
-		NavLinks:  detach(e.metadata.navLinks),
 		Feeds:     e.metadata.feeds,
 		RefreshTo: e.metadata.refreshTo,
 	}
+	e.metadata.links.report(&page)
 	h1 := e.prose.headlines.result()
 	facts.H1 = quote(h1.text)
 	e.metadata.readItems(e.microdata.ownNodes(h1, facts.Article.GetHeadline()))
@@ -197,6 +194,7 @@ func (e *extractor) report(source []byte) Page {
 	e.chosen = e.prose.choose(facts)
 	e.prose.report(&page, e.chosen)
 	facts.Section = e.metadata.sections.report(facts)
+	facts.Author = e.metadata.authors.report(&e.metadata.graph)
 	facts.Body.Players, facts.Body.Images, facts.Body.Controls = e.embeds.players, e.embeds.images, e.embeds.controls
 	e.metadata.graph.report(facts.JsonLd)
 	facts.Volume = e.volume.report(source, &page, e.prose.body.characters)

@@ -62,14 +62,13 @@ func referenceMetadata(o *observed, elements []*html.Node) {
 			o.Base = url(n, "href")
 		case isTag(n, "a", "area"), hasRel("canonical", "next", "prev"):
 			link(url(n, "href"))
+		case isTag(n, "noscript"):
+			eachFallbackAnchor(n, func(a *html.Node) { link(url(a, "href")) })
 		case hasRel("stylesheet", "modulepreload"),
 			hasRel("preload") && slices.Contains([]string{"script", "style", "font"}, lowerAttr(n, "as")):
 			asset(url(n, "href"))
-		case n.Data == "meta" && strings.Contains(lowerAttr(n, "name"), "bot"):
-			content, _ := attr(n, "content")
-			o.Meta = appendNew(o.Meta, 100, lowerAttr(n, "name")+"="+content)
-		case n.Data == "meta" && lowerAttr(n, "http-equiv") == "refresh":
-			link(beforeTarget.ReplaceAllString(url(n, "content"), ""))
+		case n.Data == "meta":
+			referenceMeta(o, n, link)
 		case n.Data == "style":
 			eachFont(ownText(n), asset)
 		case n.Data == "script" && typ == "application/ld+json":
@@ -77,6 +76,24 @@ func referenceMetadata(o *observed, elements []*html.Node) {
 		case n.Data == "script" && scriptType.MatchString(typ):
 			o.Scripts++
 			asset(url(n, "src"))
+		}
+	}
+}
+
+func referenceMeta(o *observed, n *html.Node, link func(string)) {
+	content, _ := attr(n, "content")
+	if strings.Contains(lowerAttr(n, "name"), "bot") {
+		o.Meta = appendNew(o.Meta, 100, lowerAttr(n, "name")+"="+content)
+	} else if lowerAttr(n, "http-equiv") == "refresh" {
+		link(beforeTarget.ReplaceAllString(strings.Trim(content, " \t\r\n\f"), ""))
+	}
+}
+
+func eachFallbackAnchor(noscript *html.Node, each func(*html.Node)) {
+	inner, _ := html.Parse(strings.NewReader(ownText(noscript))) // reading a string cannot fail
+	for n := range inner.Descendants() {
+		if isTag(n, "a", "area") && within(noscript, "body") {
+			each(n)
 		}
 	}
 }

@@ -50,6 +50,7 @@ const (
 	attrHeight
 	attrHidden
 	attrHref
+	attrHreflang
 	attrHTTPEquiv
 	attrID
 	attrInert
@@ -110,6 +111,8 @@ func attributeKey(name []byte) markup.Key {
 		return attrHidden
 	case "href":
 		return attrHref
+	case "hreflang":
+		return attrHreflang
 	case "http-equiv":
 		return attrHTTPEquiv
 	case "id":

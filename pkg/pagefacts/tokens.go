@@ -109,7 +109,7 @@ func (e *extractor) enter(el *element, t *tag, parent *region) {
 		e.metadata.sections.enter(t)
 	}
 	if el.traits&block != 0 && !el.invisible {
-		e.afterBoundary = true
+		e.afterBoundary, e.metadata.links.needsSpace = true, true
 	}
 	e.prose.enter(el)
 	if mayBeEmbed(t) {
@@ -121,19 +121,19 @@ func (e *extractor) enter(el *element, t *tag, parent *region) {
 	e.instructions.enter(el, t, &e.labels)
 }
 
-// remove handles an element that ends while its children stay open.
+// remove is the part of leave that also applies to an element that ends while its children stay open.
 func (e *extractor) remove(el *element) {
 	e.controls.leave(el)
+	if el.atom == atom.A || el.atom == atom.Area || el.atom == atom.Frame {
+		e.metadata.links.leaveAnchor()
+	}
 	if el.holdsProperty {
 		e.microdata.leave()
 	}
 }
 
 func (e *extractor) leave(el *element) {
-	e.controls.leave(el)
-	if el.holdsProperty {
-		e.microdata.leave()
-	}
+	e.remove(el)
 	if (el.named != noClutter || el.articleBody) && el.traits&block == 0 {
 		e.prose.closeGroup(el)
 	}
@@ -143,6 +143,7 @@ func (e *extractor) leave(el *element) {
 	if el.traits&block != 0 && !el.invisible {
 		e.afterBoundary = true
 	}
+	e.metadata.links.needsSpace = true
 	e.prose.leave(el, e.metadata.facts.Title)
 	e.volume.boundary(el)
 	e.outline.leave(el)
@@ -183,8 +184,9 @@ func (e *extractor) text(raw []byte) {
 		e.controls.svgText(raw, el)
 	case el.atom == atom.Style:
 		e.metadata.stylesheet(e.tokens.Text())
-	case el.atom == atom.Noscript:
-		e.hasFallback = e.hasFallback || e.tree.inBody && len(raw) >= minFallbackBytes
+	case el.atom == atom.Noscript && e.tree.inBody && !e.isRendered:
+		e.hasFallback = e.hasFallback || len(raw) >= minFallbackBytes
+		e.metadata.links.addFallback(raw, &el.region)
 	}
 }
 
@@ -199,6 +201,9 @@ func (e *extractor) visibleText(el *element) {
 	}
 	if el.breadcrumb && el.link {
 		e.metadata.sections.text(&e.textRun)
+	}
+	if e.metadata.links.open > 0 {
+		e.metadata.links.text(&e.textRun)
 	}
 	e.instructions.text(text, &el.region)
 	e.outline.text(&e.textRun)

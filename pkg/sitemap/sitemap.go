@@ -51,6 +51,9 @@ const (
 	Text    Format = "text"
 )
 
+// An Alternate is a version of an entry's page for some language or region, as written.
+type Alternate struct{ Href, Hreflang string }
+
 // An Entry is one URL in a file.
 type Entry struct {
 	// Loc starts with http:// or https:// and is otherwise as written.
@@ -64,6 +67,8 @@ type Entry struct {
 	// News is nil unless the entry has a news element.
 	News   *News
 	Images int
+	// Alternates holds the first 300 hreflang links.
+	Alternates []Alternate
 	// Line is where the entry ends, from 1.
 	Line int
 }

@@ -133,12 +133,23 @@ func (x *xmlReader) start(element xml.StartElement) error {
 		x.entry.News = &News{Repeated: x.entry.News != nil}
 	case x.format == URLSet && len(x.open) == x.entryDepth+1 && name.Local == "image":
 		x.entry.Images++
+	case x.format == URLSet && len(x.open) == x.entryDepth+1 && name.Local == "link":
+		x.addAlternate(element)
 	case x.format == Atom && x.atLoc() && x.entry.Loc == "":
 		if rel := attribute(element, "rel"); rel == "" || rel == "alternate" {
 			x.entry.Loc = strings.TrimSpace(attribute(element, "href"))
 		}
 	}
 	return nil
+}
+
+func (x *xmlReader) addAlternate(link xml.StartElement) {
+	const maxAlternates = 300
+	href, code := strings.TrimSpace(attribute(link, "href")), strings.TrimSpace(attribute(link, "hreflang"))
+	isAlternate := strings.EqualFold(attribute(link, "rel"), "alternate") && href != "" && code != ""
+	if isAlternate && len(x.entry.Alternates) < maxAlternates {
+		x.entry.Alternates = append(x.entry.Alternates, Alternate{href, code[:min(len(code), maxQuoteBytes)]})
+	}
 }
 
 // atLoc reports whether the innermost element is the entry's own location, and not, say, an image's.

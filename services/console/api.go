@@ -131,7 +131,7 @@ func (c *console) httpError(ctx context.Context, err error) error {
 		return err
 	case is(new(query.NotFound)), is(new(query.NothingEarlier)), errors.Is(err, store.ErrNoRun):
 		return huma.Error404NotFound(err.Error())
-	case is(new(query.BadQuery)):
+	case is(new(query.BadQuery)), is(new(report.NoSegment)):
 		return huma.Error422UnprocessableEntity(err.Error())
 	case is(new(query.Unscored)), errors.Is(err, store.ErrNoPageClasses),
 		errors.Is(err, runclient.ErrEnded), errors.Is(err, runclient.ErrTooLate):

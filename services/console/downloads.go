@@ -43,7 +43,7 @@ type runExport struct {
 }
 
 func (c *console) exportRun(ctx context.Context, in *runExport) (*huma.StreamResponse, error) {
-	r, err := c.Scored(ctx, in.Run)
+	r, err := c.Report(ctx, in.OfRun)
 	if err != nil {
 		return nil, c.httpError(ctx, err)
 	}

@@ -46,6 +46,9 @@ func (c *console) register(api, pages huma.API) {
 		"Get an issue with its evidence, fix and pages", c.Cause, api, pages)
 	get(c, "/runs/{run}/url", "get-url",
 		"Get what each crawler may do with a URL, and the response it got", c.URL, api, pages)
+	get(c, "/runs/{run}/links", "list-links", "List the links to a URL, or from it", c.Links, api, pages)
+	get(c, "/runs/{run}/structure", "get-structure",
+		"Get the site's depths, orphans and broken links", c.Structure, api, pages)
 	get(c, "/runs/{run}/robots", "get-robots",
 		"Get a robots.txt with the effect of each line", c.Robots, api, pages)
 	get(c, "/runs/{run}/traffic", "get-traffic",

@@ -40,6 +40,7 @@ func Run(ctx context.Context, deps Deps) error {
 			crawler:  crawl.New(run.Settings, deps.Limiter),
 			frontier: frontier.ForPages(run),
 			policies: frontier.Policies(run),
+			links:    run.LinkSender(),
 		}
 		defer s.crawler.Close()
 		concurrency := int(run.Settings.Concurrency)
@@ -53,6 +54,7 @@ type service struct {
 	crawler  *crawl.Crawler
 	frontier *frontier.Frontier
 	policies crawl.Policies
+	links    *bus.LinkSender
 	// failuresInARow counts the URLs that have failed all their attempts since a page was last served.
 	failuresInARow atomic.Int32
 }
@@ -94,7 +96,9 @@ func (s *service) fetch(ctx context.Context, found *pb.UrlDiscovered) error {
 }
 
 func (s *service) admitLinksAndPublish(ctx context.Context, visit crawl.Visit) error {
-	publish := func() error { return s.publish(ctx, visit.Page) }
+	publish := func() error {
+		return s.links.SendWith(ctx, visit.Page, visit.LinkBlocks(), func() error { return s.publish(ctx, visit.Page) })
+	}
 	return s.frontier.AdmitFrom(ctx, visit.Page, LinksToFollow(s.run.Settings, visit), publish)
 }
 

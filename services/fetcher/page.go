@@ -15,11 +15,14 @@ import (
 )
 
 // FetchOne fetches a single URL, without the broker, and does not follow redirects.
-// It adds the facts that renders and probes do not need: the article's passages, the CMS, and a comment reply link.
+// It adds the facts that renders and probes do not need, such as the article's passages and the CMS.
 func FetchOne(
 	ctx context.Context, crawler *crawl.Crawler, policies crawl.Policies, found *pb.UrlDiscovered,
 ) (crawl.Visit, error) {
 	visit, err := crawler.Visit(ctx, found, policies)
+	if visit.Response != nil {
+		visit.Page.KeptHeaders = crawler.KeptHeaders(visit.Response.Header)
+	}
 	if err != nil || visit.Extracted == nil {
 		return visit, err
 	}
@@ -35,6 +38,7 @@ func FetchOne(
 		page.Platforms = cms.Detect(visit.Response.Header, visit.Response.Body)
 		page.Navigation = crawler.Navigation(u, visit.Extracted)
 	}
+	page.Extracted = crawler.Extractor.Apply(visit.Response.Body, page.Facts.Charset)
 	page.ReplyLink = firstReplyLink(visit.Links)
 	return visit, nil
 }
@@ -68,5 +72,9 @@ func LinksToFollow(settings *pb.Settings, visit crawl.Visit) []frontier.Link {
 	if from.PastBudget || settings.ListOnly {
 		return nil
 	}
-	return frontier.LinksFrom(from.Url, pb.Source_SOURCE_LINK, visit.Links)
+	links := frontier.LinksFrom(from.Url, pb.Source_SOURCE_LINK, visit.Links)
+	for _, alternate := range visit.Alternates {
+		links = append(links, frontier.Link{URL: alternate.Target, Source: pb.Source_SOURCE_ALTERNATE, Referrer: from.Url})
+	}
+	return links
 }

@@ -80,6 +80,9 @@ func (s *service) render(ctx context.Context, picked *pb.PagePicked) error {
 			return err
 		}
 	}
+	if err := s.run.PublishLinks(ctx, result.Blocks); err != nil {
+		return err
+	}
 	return s.run.PublishRender(ctx, result.Page)
 }
 

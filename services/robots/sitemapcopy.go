@@ -117,6 +117,9 @@ func (w *entryWriter) add(ctx context.Context, entry *pb.SitemapEntry) error {
 	binary.LittleEndian.PutUint64(modified[:], uint64(entry.Modified.GetSeconds()))
 	_, _ = w.hash.WriteString(entry.Url) // a hash cannot fail
 	_, _ = w.hash.Write(modified[:])
+	for _, block := range entry.LinkBlocks {
+		_, _ = w.hash.Write(binary.LittleEndian.AppendUint64(nil, block))
+	}
 	w.pending = append(w.pending, entry)
 	if len(w.pending) > sitemap.MaxEntries {
 		w.earlier = nil

@@ -1,6 +1,7 @@
 package robots
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -25,6 +26,7 @@ type SitemapQueue interface {
 	SitemapCopy(ctx context.Context, url string) (*pb.SitemapCopy, error)
 	PublishSitemapEntries(context.Context, []*pb.SitemapEntry) error
 	PublishSkipped(context.Context, []*pb.SkippedUrl) error
+	PublishLinks(context.Context, []*pb.LinkBlock) error
 	PublishResults(context.Context, ...*pb.StageResult) error
 }
 
@@ -116,10 +118,15 @@ func (r SitemapReader) Read(ctx context.Context, found *pb.SitemapDiscovered) er
 		return err
 	}
 	entries := newEntryWriter(r.Queue, earlier)
+	alternates := alternateWriter{queue: r.Queue, scope: r.Crawler.Scope, sitemap: found.Url}
 	var children []indexEntry
 	add := func(u weburl.URL, entry sitemap.Entry) error {
 		if !entry.IsSitemap {
-			return entries.add(ctx, r.entry(found, u, entry.Modified))
+			stored := r.entry(found, u, entry.Modified)
+			if err := alternates.add(ctx, u, entry.Alternates, stored); err != nil {
+				return err
+			}
+			return entries.add(ctx, stored)
 		}
 		if len(children) < sitemap.MaxEntries { // an index with more is a finding
 			children = append(children, indexEntry{u.String(), entry.Modified})
@@ -136,7 +143,7 @@ func (r SitemapReader) Read(ctx context.Context, found *pb.SitemapDiscovered) er
 		return r.Queue.PublishResults(ctx, unchangedResult(found, earlier))
 	}
 	result := r.result(visit)
-	if err := entries.finish(ctx, result.SitemapCopy); err != nil {
+	if err := cmp.Or(alternates.flush(ctx), entries.finish(ctx, result.SitemapCopy)); err != nil {
 		return err
 	}
 	if visit.Format == sitemap.Unknown && found.Depth == 1 {

@@ -15,6 +15,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
+	"github.com/crawlsight/crawlsight/internal/model/segment"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -55,6 +56,9 @@ func (s *site) observe(p *watch.Page, c *check, chain []aggregate.PageResult) wa
 		evidence := "It had " + text.Count(p.Links, "link") + " to the site, and has lost them."
 		add(contentrules.TextLost, pageclass.Content, evidence)
 	}
+	if p.Role != watch.Home && o.Problems != nil && !s.mayBeInSegment(c.url, chain[len(chain)-1].Class) {
+		o.Problems, o.Accepted = nil, "Not in the segment "+s.entry.Alerts.Segment
+	}
 	o.IsRemoved = isGone && p.Role == watch.Article && !s.feeds.mayList(p.URL)
 	return o
 }
@@ -75,4 +79,11 @@ func (s *site) isDuplicate(ctx context.Context, p *watch.Page, c *check) (bool, 
 	}
 	stored, err := s.Store.WatchedArticles(ctx, s.entry.Name, []string{twin.String()})
 	return slices.ContainsFunc(stored, isWatched), err
+}
+
+// mayBeInSegment reports whether alerts may be wanted for a page. One that is not served shows no fields.
+func (s *site) mayBeInSegment(u weburl.URL, class pageclass.Class) bool {
+	name := s.entry.Alerts.Segment
+	mayMatchFields := slices.Contains(segment.Known(s.checker.Settings().Segments, u, []string{name}), name)
+	return class.IsIn(name) || !class.Saw(pageclass.Content) && mayMatchFields
 }

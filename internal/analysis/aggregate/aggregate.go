@@ -79,6 +79,10 @@ func Site(
 		articles:     usualArticles{},
 		fetchedShare: fetchedShare(counts.pages, unfetched),
 	}
+	for _, s := range evidence.Settings.Segments {
+		summary, scores := newSummary(registry, evidence, start, counts), newScoring(registry, evidence.Settings, start)
+		e.segments = append(e.segments, segmentSummary{s.Name, summary, scores})
+	}
 	e.progress.turns = inventory.NewTurns(evidence.History.GetRotation().GetCursors())
 	e.checks = newCheckMaker(pages, counts, e.limit)
 	if e.readiness, err = newReadinessEvaluator(site); err != nil {

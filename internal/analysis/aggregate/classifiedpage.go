@@ -66,6 +66,7 @@ type classifiedPage struct {
 	// declared is the entry of the site's policy that covers the page, or nil.
 	declared *pb.Declaration
 	usage    *usagepolicy.Reading
+	segments []string
 	// applicable holds the candidates that are reported, including the candidates that need the whole run.
 	applicable []*pb.Candidate
 	crawled    *rules.CrawledPage

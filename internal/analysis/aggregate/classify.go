@@ -79,6 +79,10 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	if c.overview != nil {
 		c.overview.place(page)
 	}
+	page.segments = segmentsOf(c.evidence.Settings.Segments, page)
+	if p.links == nil {
+		p.links = c.evidence.Graph.Page(p.URL)
+	}
 	page.declared = intent.Policy(c.evidence.Settings.Policy).Of(u)
 	if page.isPrivate() && !c.scope.IsPrivate(u) {
 		page.declared = nil

@@ -7,6 +7,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // An evaluation is the last pass over a run, which decides each result.
@@ -18,6 +19,7 @@ type evaluation struct {
 	counts    *issueCounts
 	summary   *summary
 	scores    *scoring
+	segments  []segmentSummary
 	limit     causeLimit
 	checks    *checkMaker
 	readiness *readinessEvaluator
@@ -31,6 +33,11 @@ type evaluation struct {
 func (e *evaluation) record(result PageResult, page *classifiedPage) error {
 	if err := cmp.Or(e.ctx.Err(), e.summary.add(result, page)); err != nil {
 		return err
+	}
+	for _, s := range e.segmentsWith(page) {
+		if err := s.summary.add(result, page); err != nil {
+			return err
+		}
 	}
 	return e.keep(result)
 }
@@ -47,6 +54,9 @@ func (e *evaluation) addFiles() error {
 			continue
 		}
 		e.scores.addFile(origin, result.Results)
+		for _, s := range e.segments {
+			s.scores.addFile(origin, result.Results)
+		}
 		if err := e.recordFile(result); err != nil {
 			return err
 		}
@@ -70,7 +80,7 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 	if e.evidence.isRecheck(page) {
 		count.Share = e.fetchedShare
 	}
-	search, ai := e.scores.addPage(page, findings, count)
+	search, ai := e.score(page, findings, count)
 	result.Search, result.AI = valueOf(search), valueOf(ai)
 	result.History = nextHistory(page, findings.own, search, ai)
 	e.articles.add(page, result.History)
@@ -80,6 +90,14 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 	}
 	e.progress.add(page, result.Check)
 	return e.record(result, page)
+}
+
+// score adds a page to the scores of the run and of its segments, and returns the page's own.
+func (e *evaluation) score(page *classifiedPage, findings pageFindings, count score.Count) (search, ai *pb.PageScore) {
+	for _, s := range e.segmentsWith(page) {
+		s.scores.addPage(page, findings, count)
+	}
+	return e.scores.addPage(page, findings, count)
 }
 
 // addUnfetched adds what needs no request, for known URLs that the run did not admit.
@@ -92,7 +110,7 @@ func (e *evaluation) addUnfetched(judge *URLJudge, g *urlGroup) error {
 	if g.disallowed {
 		count.Share = float64(g.Count) * e.fetchedShare
 	}
-	e.scores.addPage(g.page, findings, count)
+	e.score(g.page, findings, count)
 	results := reported(findings.own)
 	e.addPreviews(results, rules.FixInput{URL: g.page.url})
 	result := PageResult{
@@ -114,6 +132,10 @@ func (e *evaluation) report() (*report.Report, error) {
 	r := e.summary.report(e.scores.scores())
 	markIntendedCodes(readiness.Codes, r.Groups)
 	r.Readiness = readiness
+	r.Links = e.evidence.Graph.Summary()
+	for _, s := range e.segments {
+		r.Segments = append(r.Segments, s.report(e.registry))
+	}
 	r.Usage = e.facts.Usage
 	r.History = e.nextHistory(e.articles, e.progress)
 	r.Platforms = append([]string{}, e.facts.Platforms...)

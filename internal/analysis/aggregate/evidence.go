@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -48,6 +49,8 @@ type Evidence struct {
 	// Unfetched counts the known URLs in the run's scope that it did not admit. LastResults has their results.
 	Unfetched   []*inventory.Cell
 	LastResults inventory.Results
+	// Graph is nil unless the evidence covers a whole run.
+	Graph *linkgraph.Graph
 	// SiteHasSitemap means that the inventory has listed URLs, whatever this run has read.
 	SiteHasSitemap bool
 }

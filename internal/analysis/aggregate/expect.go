@@ -11,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/segment"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -27,16 +28,25 @@ func ValidateExpectation(registry *rules.Registry, e *pb.Expectation) error {
 }
 
 // MarkIntended sets the owner's reason on each of a URL's results that an expect entry covers.
-func MarkIntended(registry *rules.Registry, expectations []*pb.Expectation, url string, results []rules.Result) {
-	if len(expectations) == 0 {
+// It knows only the segments that go by the URL.
+func MarkIntended(registry *rules.Registry, settings *pb.Settings, url string, results []rules.Result) {
+	markIntendedIn(registry, settings, url, nil, results)
+}
+
+// markIntendedIn is MarkIntended for a page whose segments are known.
+func markIntendedIn(
+	registry *rules.Registry, settings *pb.Settings, url string, segments []string, results []rules.Result,
+) {
+	if len(settings.Expect) == 0 {
 		return
 	}
 	u, err := weburl.Parse(url)
 	if err != nil {
 		return
 	}
-	for _, e := range expectations {
-		if !weburl.Pattern(e.Url).Matches(u) {
+	segments = segment.Known(settings.Segments, u, segments)
+	for _, e := range settings.Expect {
+		if !weburl.Pattern(e.Url).Matches(u) || e.Segment != "" && !slices.Contains(segments, e.Segment) {
 			continue
 		}
 		for _, expected := range results {

@@ -144,7 +144,7 @@ func (c *issueCounts) findingsOf(page *classifiedPage) pageFindings {
 				results = append(results, r)
 			}
 		}
-		MarkIntended(c.registry, c.settings.Expect, page.URL, results)
+		markIntendedIn(c.registry, c.settings, page.URL, page.segments, results)
 		markDeclared(c.registry, page.declared, results)
 		return results
 	}
@@ -167,6 +167,9 @@ func (c *issueCounts) isReported(r rules.Result, page *classifiedPage) bool {
 func (c *issueCounts) grade(candidate *pb.Candidate, page *classifiedPage) rules.Result {
 	scope := c.scopeOf(candidate, page)
 	result := Decide(c.registry, candidate, scope, page.wanted || c.isOutage(candidate, page, scope))
+	if isAnyOf(candidate.Rule, fetchrules.NotFound, fetchrules.ServerError) {
+		result.Observed = fetchrules.WithInlinks(result.Observed, page.PageFetched, page.links)
+	}
 	if page.redirectedFrom == "" || candidate.Basis == pb.Basis_BASIS_REQUEST {
 		return result
 	}

@@ -42,7 +42,7 @@ func (s *siteContext) evaluateFile(file *pb.StageResult, counts *issueCounts) (r
 		candidates = s.robotsCandidates(candidates, origin, counts)
 	}
 	result.Results = SiteWide(s.registry, candidates)
-	MarkIntended(s.registry, s.evidence.Settings.Expect, file.Url, result.Results)
+	MarkIntended(s.registry, s.evidence.Settings, file.Url, result.Results)
 	s.addPreviews(result.Results, rules.FixInput{URL: u})
 	result.Class = s.fileClass(result, file)
 	return result, origin

@@ -42,6 +42,7 @@ func nextHistory(page *classifiedPage, results []rules.Result, search, ai *pb.Pa
 		InNavigation: page.inNavigation,
 		Result:       page.History.GetResult(),
 		Marks:        page.History.GetMarks(),
+		Segments:     page.segments,
 	}
 	if page.kind != htmlPage {
 		next.Kind, next.Section = page.History.GetKind(), page.History.GetSection()

@@ -14,6 +14,7 @@ func CompareGroups(a, b report.Group) int {
 	return cmp.Or(
 		cmp.Compare(statusRank(a.Example), statusRank(b.Example)),
 		cmp.Compare(b.Severity, a.Severity),
+		cmp.Compare(b.Importance, a.Importance),
 		cmp.Compare(scopeWidth[b.Scope], scopeWidth[a.Scope]),
 		cmp.Compare(b.Pages, a.Pages),
 		cmp.Compare(a.URLs[0], b.URLs[0]),

@@ -35,6 +35,8 @@ type Page struct {
 	// StandsFor counts the similar pages that are left out. It is 0 unless only candidates for the samples are read.
 	StandsFor int
 
+	// links is set by the first classification that has a graph.
+	links *rules.Links
 	// newWords counts the words of content that only rendering shows.
 	newWords uint32
 	// rendersEmpty means that a render loaded all that the page asked for, and found no text.

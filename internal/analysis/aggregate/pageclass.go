@@ -1,11 +1,13 @@
 package aggregate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/renderrules"
@@ -121,6 +123,7 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 		Counted:    page.judgedOn(pb.Basis_BASIS_URL),
 		Readiness:  readinessRefs(s.registry, results),
 		Access:     verdictsOf(page.Access),
+		Segments:   page.segments,
 	}
 	if page.kind == htmlPage && !page.isPrivate() {
 		class.Traits = slices.Concat(page.crawled.Traits(), page.crawled.DirectiveTraits())
@@ -143,6 +146,7 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 			ref.Check = pageclass.Content // only a real page shows that it is not a placeholder
 		}
 		ref.Agent = source.Agent
+		ref.AlsoNeeds = cmp.Or(pageclass.CheckKind(source.Needs), ref.AlsoNeeds)
 		ref.ByRobots = r.Line > 0
 		if ref.AlsoNeeds == pageclass.CheckKind(rules.Declaration) {
 			ref.AlsoNeeds = declaredAs(page.declared)
@@ -234,6 +238,9 @@ func (s *siteContext) needsMet(page *classifiedPage, results []rules.Result) (me
 	}
 	if len(s.facts.Usage.Unread) == 0 {
 		met = append(met, pageclass.CheckKind(rules.EveryPolicySource))
+	}
+	for _, need := range slices.Concat(page.links.Met(), customrules.Met(page.crawled)) {
+		met = append(met, pageclass.CheckKind(need))
 	}
 	if page.isPrivate() {
 		met = append(met, s.completedPrivateChecks(page)...)

@@ -52,7 +52,7 @@ func (e *readinessEvaluator) addPage(page *classifiedPage, results []rules.Resul
 	}
 	if blocked := e.impressions.Page(page.URL, int(page.Status), page.kind != unreadPage, results); blocked != nil {
 		results = append(results, blocked.Result())
-		MarkIntended(e.registry, e.evidence.Settings.Expect, page.URL, results[len(results)-1:])
+		markIntendedIn(e.registry, e.evidence.Settings, page.URL, page.segments, results[len(results)-1:])
 	}
 	return results
 }
@@ -94,7 +94,7 @@ func (e *readinessEvaluator) finish(keep func(PageResult) error) (*report.Readin
 	}
 	for _, url := range slices.Sorted(maps.Keys(resultsByURL)) {
 		results := resultsByURL[url]
-		MarkIntended(e.registry, e.evidence.Settings.Expect, url, results)
+		MarkIntended(e.registry, e.evidence.Settings, url, results)
 		err := keep(PageResult{
 			Subject: rules.Subject{Kind: rules.SiteSubject, Address: url},
 			Results: results,

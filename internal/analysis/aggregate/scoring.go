@@ -135,7 +135,8 @@ func (s *scoring) countedFindings(v inventory.Verdict, origin string) (counted [
 
 // isIntendedOrPrivate reports whether the owner has said that a page is to be out of the scores.
 func isIntendedOrPrivate(page *classifiedPage, results []rules.Result) bool {
-	return page.isPrivate() || slices.ContainsFunc(results, func(r rules.Result) bool { return r.Intended != "" })
+	isIntended := func(r rules.Result) bool { return r.Intended != "" && score.Counts(r.Rule) }
+	return page.isPrivate() || slices.ContainsFunc(results, isIntended)
 }
 
 // weight returns the mean weight of some pages, of which only the first can be a key page.

@@ -140,8 +140,13 @@ func (s *siteContext) applyAfterCrawlRules(page *classifiedPage, chain []string,
 		Excluded:   page.excluded,
 		Wanted:     page.wanted,
 		Chain:      chain,
+		Links:      page.links,
+		Segments:   page.segments,
 		Declared:   page.declared,
 		InLLMS:     s.inLLMS[page.URL],
+	}
+	if export := s.evidence.Impressions; export != nil {
+		page.crawled.Impressions = export.Pages[page.URL]
 	}
 	if page.IsHTML() {
 		page.crawled.Peers = peers.of(page.Page, page.url, s.missingPages[page.url.Origin()])

@@ -37,6 +37,7 @@ type StatusInput struct {
 type CellStatus struct {
 	*inventory.Cell
 	Access   []*pb.Access
+	Segments []string
 	Findings []inventory.Finding
 }
 
@@ -58,7 +59,7 @@ func Status(registry *rules.Registry, in StatusInput) (*report.Status, []CellSta
 	var cells []CellStatus
 	for _, g := range site.groups {
 		g.countIn(status)
-		cells = append(cells, CellStatus{g.Cell, g.page.Access, site.issuesOf(g)})
+		cells = append(cells, CellStatus{g.Cell, g.page.Access, g.page.segments, site.issuesOf(g)})
 	}
 	if perNight := max(1, in.FirstChecks); status.Waiting == 0 || in.FirstChecks > 0 {
 		status.NightsLeft = new((status.Waiting + perNight - 1) / perNight)
@@ -74,7 +75,9 @@ type knownSite struct {
 	cells    []*inventory.Cell
 	groups   []*knownGroup
 	byCell   map[*inventory.Cell]*knownGroup
-	drift    inventory.Drift[siteIssue]
+	// known counts the URLs in the cells.
+	known int
+	drift inventory.Drift[siteIssue]
 }
 
 // A knownGroup is a cell with its verdict.
@@ -96,6 +99,7 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 		g := &knownGroup{urlGroup: judge.groupOf(cell, in.Results)}
 		if in.Settings.SiteName == "" || judge.scope.Covers(g.page.url) {
 			counts.addKnown(g.page, g.Count)
+			s.known += g.Count
 			s.cells, s.groups, s.byCell[cell] = append(s.cells, cell), append(s.groups, g), g
 		}
 	}

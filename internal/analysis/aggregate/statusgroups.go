@@ -8,6 +8,8 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -52,7 +54,9 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 			g.Estimate = estimators[g.part].estimate(cells)
 		}
 		g.Exact = g.Estimate.IsExact() && (g.part == 0 || isFromOneRun)
-		g.Risen, g.Changes = s.drift.Risen[issue], s.drift.Changes[issue]
+		// The findings from the link graph grow with what is known of it.
+		g.Risen = s.drift.Risen[issue] && (score.Counts(issue.rule) || issue.rule == customrules.Missing.ID)
+		g.Changes = s.drift.Changes[issue]
 		if g.part == 0 || g.part == inventory.Fetch {
 			g.Years = filledBy(s, g, func(c *inventory.Cell) int { return int(c.Year) })
 			g.Sections = filledBy(s, g, func(c *inventory.Cell) string { return c.Section })
@@ -63,6 +67,9 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 		if cause.Status != finding.Pass {
 			groups = append(groups, fileSiteGroup(cause))
 		}
+	}
+	for i, g := range groups {
+		groups[i].Importance = s.importanceOf(g)
 	}
 	slices.SortFunc(groups, compareSiteGroups)
 	kept := min(len(groups), maxSiteGroups)
@@ -130,6 +137,21 @@ func fileSiteGroup(cause report.Cause) report.SiteGroup {
 	}
 }
 
+// importanceOf scales an issue's importance in the last run to its estimate.
+// If that run did not have the issue, its pages count as average ones.
+func (s *knownSite) importanceOf(issue report.SiteGroup) float64 {
+	var importance, pages float64
+	for _, g := range s.Report.Groups {
+		if g.ID == issue.ID && g.Example.Cause == issue.Cause && g.Importance > 0 {
+			importance, pages = importance+g.Importance, pages+g.EstimatedPages()
+		}
+	}
+	if pages == 0 {
+		importance, pages = 1, float64(max(1, s.known))
+	}
+	return roundShare(importance * float64(issue.Estimate.Value) / pages)
+}
+
 func compareSiteGroups(a, b report.SiteGroup) int {
 	rank := func(g report.SiteGroup) int {
 		return statusRank(finding.Finding{ID: g.ID, Status: g.Status, Intended: g.Intended})
@@ -137,6 +159,7 @@ func compareSiteGroups(a, b report.SiteGroup) int {
 	return cmp.Or(
 		rank(a)-rank(b),
 		b.Severity-a.Severity,
+		cmp.Compare(b.Importance, a.Importance),
 		b.Estimate.Value-a.Estimate.Value,
 		ruleIndex[a.ID]-ruleIndex[b.ID],
 		cmp.Compare(a.Cause, b.Cause),

@@ -15,7 +15,9 @@ func (s *knownSite) scores() report.Scores {
 	scores := newScoring(s.registry, s.Settings, s.start)
 	s.addFileFindings(scores)
 	// Most pages that are slow on one night are not on the next.
-	affectsScores := func(i siteIssue) bool { return i.status.IsProblem() && i.rule != fetchrules.SlowResponse.ID }
+	affectsScores := func(i siteIssue) bool {
+		return i.status.IsProblem() && score.Counts(i.rule) && i.rule != fetchrules.SlowResponse.ID
+	}
 	useOf := s.useOf(inventory.Fetch, s.drift.Outdated(s.cells, affectsScores))
 	for _, g := range s.groups {
 		count := score.Count{Pages: g.Count, Share: float64(g.Count)}

@@ -1,9 +1,12 @@
 package aggregate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
@@ -32,6 +35,8 @@ type groupKey struct {
 type group struct {
 	report.Group
 	check checkKind
+	// importance is the sum over its pages.
+	importance float64
 	// parts holds the templates, or the sections, that its pages are in. It is empty unless it fills them.
 	parts []part
 }
@@ -42,11 +47,14 @@ type summary struct {
 	// startURL and flags go into the commands that reproduce findings.
 	startURL, flags string
 	counts          *issueCounts
+	graph           *linkgraph.Graph
 
 	groups   map[groupKey]*group
 	access   *accessTable
 	samples  *sampleStats
 	coverage report.Coverage
+	// listed counts the run's own pages that a sitemap lists.
+	listed uint64
 }
 
 func newSummary(registry *rules.Registry, evidence Evidence, start weburl.URL, counts *issueCounts) *summary {
@@ -55,6 +63,7 @@ func newSummary(registry *rules.Registry, evidence Evidence, start weburl.URL, c
 		startURL: start.String(),
 		flags:    rules.Flags(evidence.Settings),
 		counts:   counts,
+		graph:    evidence.Graph,
 		groups:   map[groupKey]*group{},
 		access:   newAccessTable(evidence.Settings.Crawlers),
 		samples:  newSampleStats(evidence.Settings),
@@ -70,10 +79,15 @@ func newSummary(registry *rules.Registry, evidence Evidence, start weburl.URL, c
 func (s *summary) add(result PageResult, page *classifiedPage) (err error) {
 	isSitemap := result.Kind == rules.SitemapSubject && len(result.Results) > 0
 	pages, urls := 1, []string{result.Address}
+	var importance float64
 	switch {
 	case result.Unfetched != nil:
-		pages, urls = result.Unfetched.Count, result.Unfetched.URLs
+		pages, urls, importance = result.Unfetched.Count, result.Unfetched.URLs, result.Unfetched.Importance
 	case page != nil:
+		importance = cmp.Or(page.links, &rules.Links{}).Importance
+		if page.InSitemap {
+			s.listed++
+		}
 		s.countPage(page, result.Search != nil || result.AI != nil)
 	case isSitemap && result.Results[0].Rule != sitemaprules.SitemapUnreachable.ID:
 		s.coverage.Sitemaps++
@@ -104,6 +118,7 @@ func (s *summary) add(result PageResult, page *classifiedPage) (err error) {
 			s.groups[key] = g
 		}
 		g.Pages += pages
+		g.importance += importance
 		g.URLs = append(g.URLs, urls[:min(len(urls), URLsPerGroup-len(g.URLs))]...)
 		if result.Unfetched != nil {
 			g.Unfetched += pages
@@ -192,10 +207,28 @@ func ruleIDs(registry *rules.Registry) (ids []string) {
 	return ids
 }
 
+// importanceOf returns the share of the site that a group stands for. A file, or a fault of the whole site, has all.
+func (s *summary) importanceOf(g *group) float64 {
+	switch {
+	case s.graph == nil:
+		return 0
+	case g.Scope == finding.Site:
+		return 1
+	}
+	return roundShare(min(1, s.graph.ShareOf(g.Pages, g.importance)*g.EstimatedPages()/float64(g.Pages)))
+}
+
+// roundShare keeps three digits, so that the order of adding does not show.
+func roundShare(share float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(share, 'g', 3, 64), 64) // it was just formatted
+	return rounded
+}
+
 func (s *summary) report(scores report.Scores) *report.Report {
 	groups := make([]report.Group, 0, len(s.groups))
 	for _, g := range s.groups {
 		g.Sample = s.counts.sampleBehind(g.check, g.parts)
+		g.Importance = s.importanceOf(g)
 		groups = append(groups, g.Group)
 	}
 	slices.SortFunc(groups, CompareGroups)

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
+	"github.com/crawlsight/crawlsight/internal/model/segment"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -70,6 +71,11 @@ func (j *URLJudge) groupOf(cell *inventory.Cell, results inventory.Results) *url
 	u, _ := weburl.Parse(cell.URLs[0]) // it was written from a weburl.URL
 	g.page = j.page(u, cell.Listed, g.stored)
 	g.page.Place = cell.Place
+	var atLastCheck []string
+	if result := results[cell.Fetch]; result != nil {
+		atLastCheck = result.Class.Segments
+	}
+	g.page.segments = segment.Known(j.settings.Segments, u, atLastCheck)
 	policy := j.policyOf(u)
 	g.disallowed = policy.Known() && !j.settings.IgnoreRobots && policy.DisallowReason(u) != ""
 	return g
@@ -124,7 +130,8 @@ func (j *URLJudge) Class(u weburl.URL, other *pageclass.Class) pageclass.Class {
 	for _, c := range page.applicable {
 		results = append(results, Decide(j.registry, c, finding.Page, page.wanted))
 	}
-	MarkIntended(j.registry, j.settings.Expect, page.URL, results)
+	page.segments = segment.Known(j.settings.Segments, u, other.Segments)
+	markIntendedIn(j.registry, j.settings, page.URL, page.segments, results)
 	return j.classOf(page, reported(results))
 }
 
@@ -145,6 +152,7 @@ func (j *URLJudge) classOf(page *classifiedPage, results []rules.Result) pagecla
 		Excluded:  page.excluded,
 		Counted:   page.judgedOn(pb.Basis_BASIS_URL),
 		Access:    verdictsOf(page.Access),
+		Segments:  page.segments,
 	}
 	if class.Verdict(robotspolicy.Googlebot).Certain {
 		class.Seen = []pageclass.CheckKind{pageclass.Robots, pageclass.CheckKind(rules.AllSitemaps)}

@@ -40,6 +40,8 @@ func (k *CellKey) IsRecent() bool { return k.Recent&Fetch != 0 }
 type Cell struct {
 	CellKey
 	Count int
+	// Importance is the sum over the URLs.
+	Importance float64
 	// URLs holds the first few.
 	URLs []string
 	// OldestCheck is that of the URLs that the rotation will reach again, or 0.
@@ -81,6 +83,7 @@ func (c *Census) Add(e *Entry) {
 		key.IsRetryDue = e.Attempt.At != 0 && e.Attempt.At < c.rotatedAt && !e.Transient
 	}
 	cell := c.cellOf(key)
+	cell.Importance += e.Importance
 	if cell.add(1, e.URL); !e.Transient && !e.Disallowed {
 		cell.addCheckTime(e.Fetch.At)
 	}

@@ -34,6 +34,8 @@ type Entry struct {
 	// RunAt is the time of the latest check that a run has made.
 	RunAt int64
 
+	// Importance is from the link graph. It is set only while a run is scored.
+	Importance float64
 	// Changed holds the sources that are to be stored. Stale counts the stored ones that no longer list the URL.
 	Changed []Source
 	Stale   int

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
+	"github.com/crawlsight/crawlsight/internal/model/segment"
 	"github.com/crawlsight/crawlsight/pkg/robotstxt"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -71,6 +72,7 @@ func (p *Patterns) Key(u weburl.URL) uint64 {
 func PatternsInUse(settings *pb.Settings, robots []*pb.RobotsSnapshot) []string {
 	// The home page is always intended for indexing, and robots.txt is always allowed.
 	patterns := slices.Concat([]string{"/$", "/robots.txt$"}, settings.Include, settings.Exclude)
+	patterns = append(patterns, segment.URLPatterns(settings.Segments)...)
 	for _, e := range settings.Expect {
 		patterns = append(patterns, e.Url)
 	}

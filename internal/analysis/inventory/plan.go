@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -162,10 +163,13 @@ func (p *Planner) offerForSampling(e *Entry, origin string, turn rank, c candida
 
 func candidateOf(e *Entry) candidate {
 	c := candidate{url: e.URL, source: pb.Source_SOURCE_INVENTORY, isKnown: true, wasRequested: e.RunAt != 0}
-	isLink := e.FoundBy == pb.Source_SOURCE_LINK || e.FoundBy == pb.Source_SOURCE_SCRIPT
-	if e.Listed {
+	switch {
+	case e.Listed:
 		c.source, c.referrer = pb.Source_SOURCE_SITEMAP, e.Sitemap
-	} else if isLink && e.RunAt == 0 {
+	case e.RunAt != 0:
+	case e.FoundBy == pb.Source_SOURCE_ALTERNATE:
+		c.source, c.referrer = e.FoundBy, e.Referrer
+	case urlscope.IsLink(e.FoundBy):
 		c.source, c.referrer = pb.Source_SOURCE_LINK, e.Referrer
 	}
 	return c

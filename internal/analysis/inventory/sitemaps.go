@@ -20,6 +20,16 @@ func (s Sitemaps) Lists(source Source) bool {
 	return file != nil && !isGone(file) && source.SeenAt >= file.StoredAt.AsTime().UnixMilli()
 }
 
+// HasUnread reports whether some file could not be read in full when it was last requested.
+func (s Sitemaps) HasUnread() bool {
+	for _, file := range s {
+		if file.State == pb.SitemapState_SITEMAP_STATE_UNKNOWN {
+			return true
+		}
+	}
+	return false
+}
+
 // After returns the files as they are once a run has read some of them. What it could not read stays as it was.
 func (s Sitemaps) After(run Run) Sitemaps {
 	next := Sitemaps{}

@@ -159,7 +159,7 @@ func (a *analyzer) disallowedBy(h *traffic.Hits, path string) traffic.RobotsVerd
 // intended returns the reason from the expect entry that covers a result, or "".
 func (a *analyzer) intended(result rules.Result, url string) string {
 	results := []rules.Result{result}
-	aggregate.MarkIntended(a.registry, a.settings.Expect, url, results)
+	aggregate.MarkIntended(a.registry, a.settings, url, results)
 	return results[0].Intended
 }
 

@@ -69,6 +69,7 @@ func NeededSettings(s *pb.Settings) *pb.Settings {
 		Limits:    s.GetLimits(),
 		Policy:    s.GetPolicy(),
 		Expect:    s.GetExpect(),
+		Segments:  s.GetSegments(),
 		Crawlers:  s.GetCrawlers(),
 	}
 }

@@ -42,6 +42,7 @@ type Class struct {
 	Access   []Verdict    `json:"access,omitempty"`
 	// Readiness holds the findings about agent readiness, which diffs and the counts of problems ignore.
 	Readiness []FindingRef `json:"readiness,omitempty"`
+	Segments  []string     `json:"segments,omitempty"`
 	// Refused names the simulated user agents that met a bot challenge or WAF block.
 	Refused []string `json:"refused,omitempty"`
 }
@@ -98,6 +99,11 @@ type Verdict struct {
 // Saw reports whether a check gave a result.
 func (c *Class) Saw(check CheckKind) bool { return slices.Contains(c.Seen, check) }
 
+// IsIn reports whether the pages are in a segment. Every page is in the empty one, and every file in all.
+func (c *Class) IsIn(segment string) bool {
+	return segment == "" || c.Subject != rules.PageSubject || slices.Contains(c.Segments, segment)
+}
+
 // Has reports whether the pages have a trait.
 func (c *Class) Has(trait rules.Trait) bool { return slices.Contains(c.Traits, trait) }
 
@@ -151,6 +157,10 @@ func (c *Class) AppendKey(key []byte) []byte {
 	}
 	add("\n")
 	add(c.Refused...)
+	if c.Segments != nil {
+		add("\n")
+		add(c.Segments...)
+	}
 	return key
 }
 

@@ -41,6 +41,7 @@ func TestTheKeyCoversEveryField(t *testing.T) {
 		Access:    []pageclass.Verdict{{Crawlers: make([]string, 1)}},
 		Readiness: make([]pageclass.FindingRef, 1),
 		Refused:   make([]string, 1),
+		Segments:  make([]string, 1),
 	}
 	// A finding about agent readiness has no check, and its rule and status imply its severity.
 	notInKey := map[string]bool{

@@ -42,6 +42,7 @@ func (r *Report) Causes() []Cause {
 			c := &causes[at]
 			c.Pages += g.Pages
 			c.Unfetched += g.Unfetched
+			c.Importance = min(1, c.Importance+g.Importance)
 			c.Parts = append(c.Parts, g)
 			c.Template, c.Sections = "", nil
 		} else {

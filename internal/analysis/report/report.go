@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
@@ -41,10 +42,15 @@ type Report struct {
 	Readiness *Readiness `json:"readiness,omitempty"`
 	// Traffic is nil unless logs have been loaded for the site.
 	Traffic *traffic.Summary `json:"traffic,omitempty"`
+	// Links is nil for a run by a version without a link graph.
+	Links    *linkgraph.Summary `json:"links,omitempty"`
+	Segments []Segment          `json:"segments,omitempty"`
 	// Groups lists the issues, worst first. The audit's issues come first, then the logs', then agent readiness.
 	Groups []Group `json:"groups"`
 	// Rules lists the ids of the rules that were applied, so that a new rule is not mistaken for a change of the site.
 	Rules []string `json:"rules"`
+	// Whole is the report that a segment's report is a part of, and otherwise nil.
+	Whole *Report `json:"-"`
 	// History is for the site's next run. It is stored apart.
 	History *pb.SiteHistory `json:"-"`
 	// RulesRevision is the rules.Revision that the run was scored with.
@@ -110,6 +116,8 @@ type Run struct {
 	Flags string `json:"flags,omitempty"`
 	// Selection holds the flags that chose the run's URLs, except the page budget.
 	Selection string `json:"selection,omitempty"`
+	// Segment is set in a report that is only about the pages of one segment.
+	Segment string `json:"segment,omitempty"`
 	// Error says why a run failed.
 	Error string `json:"error,omitempty"`
 }
@@ -247,7 +255,17 @@ type Group struct {
 	Unfetched int `json:"unfetched,omitempty"`
 	// Sample is set when the rule was applied to only some of the pages of the template, or else of the site.
 	Sample *Sample `json:"sample,omitempty"`
+	// Importance is the share of the site that the pages are, by number, links, impressions and crawlers' visits.
+	Importance float64 `json:"importance,omitempty"`
 	// URLs holds the first few subjects.
 	URLs    []string        `json:"urls"`
 	Example finding.Finding `json:"example"`
+}
+
+// EstimatedPages returns Pages, scaled up if only a sample was checked.
+func (g Group) EstimatedPages() float64 {
+	if g.Sample == nil || g.Sample.Checked == 0 {
+		return float64(g.Pages)
+	}
+	return float64(g.Pages) * float64(g.Sample.Of) / float64(g.Sample.Checked)
 }

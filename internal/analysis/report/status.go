@@ -115,6 +115,8 @@ type SiteGroup struct {
 	URLs  []string `json:"urls"`
 	// Estimate is for the whole site, as it is now.
 	Estimate Estimate `json:"estimate"`
+	// Importance is as in a Group.
+	Importance float64 `json:"importance,omitempty"`
 	// NewPages counts those of the status's NewInRun that have the issue.
 	NewPages int `json:"new_pages,omitempty"`
 	// Changes says where the older checks are out of date, and left out of the estimate.

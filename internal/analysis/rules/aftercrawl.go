@@ -90,6 +90,11 @@ type CrawledPage struct {
 	Kind   templates.Kind
 	// Peers is what the site's other responses show about this one.
 	Peers Peers
+	// Links is nil if the site's link graph is not known, as for a single page.
+	Links *Links
+	// Impressions is from the latest Search Console export.
+	Impressions uint64
+	Segments    []string
 	// Chain lists the URL and each redirect target after it. It is nil if there is no redirect, or no end.
 	Chain []string
 	Usage *usagepolicy.Reading
@@ -106,15 +111,22 @@ type CrawledPage struct {
 // AfterCrawl applies the rules that need the whole run to one page.
 func (reg *Registry) AfterCrawl(page *CrawledPage) []*pb.Candidate {
 	isPrivate := page.Declared.GetIntent() == intent.Private
-	return run(reg, page, pb.Basis_BASIS_REQUEST, func(r *Rule) hook[*CrawledPage] {
-		if page.Excluded && !r.EvenIfExcluded {
-			return nil
+	var candidates []*pb.Candidate
+	for _, r := range reg.all {
+		if page.Excluded && !r.EvenIfExcluded || isPrivate && r.Needs != Declaration && !r.EvenIfPrivate {
+			continue
 		}
-		if isPrivate && r.Needs != Declaration && !r.EvenIfPrivate {
-			return nil
+		if r.AfterCrawlEach != nil {
+			for _, c := range r.AfterCrawlEach(page) {
+				candidates = append(candidates, r.Stamp(c, pb.Basis_BASIS_REQUEST))
+			}
+		} else if r.AfterCrawl != nil {
+			if c := r.AfterCrawl(page); c != nil {
+				candidates = append(candidates, r.Stamp(c, pb.Basis_BASIS_REQUEST))
+			}
 		}
-		return r.AfterCrawl
-	})
+	}
+	return candidates
 }
 
 // IsServed reports whether the response was the page itself.

@@ -138,6 +138,8 @@ type Rule struct {
 	OnPlaceholder func(*CrawledPage) *pb.Candidate `json:"-"`
 	// AfterCrawl checks every admitted URL once the crawl is over.
 	AfterCrawl func(*CrawledPage) *pb.Candidate `json:"-"`
+	// AfterCrawlEach is AfterCrawl for a rule of which one page can have several issues.
+	AfterCrawlEach func(*CrawledPage) []*pb.Candidate `json:"-"`
 	// OnSite checks the site as a whole once the crawl is over.
 	OnSite func(*Site) *pb.Candidate `json:"-"`
 
@@ -159,6 +161,12 @@ type Requirement string
 // The values of Requirement. They are stored with each run.
 const (
 	AllSitemaps       Requirement = "sitemaps"
+	AllInlinks        Requirement = "inlinks"
+	AllHTMLInlinks    Requirement = "inlinks in HTML"
+	AlternateTargets  Requirement = "alternates"
+	AnchorTargets     Requirement = "link targets"
+	NavigationTargets Requirement = "navigation targets"
+	WholeChain        Requirement = "chain"
 	CanonicalTarget   Requirement = "canonical"
 	Declaration       Requirement = "declaration"
 	HomePage          Requirement = "home page"

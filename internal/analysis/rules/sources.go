@@ -21,6 +21,7 @@ const (
 	DocDynamicRendering = "https://developers.google.com/search/docs/crawling-indexing/javascript/dynamic-rendering"
 	DocCanonical        = "https://developers.google.com/search/docs/crawling-indexing/consolidate-duplicate-urls"
 	DocArticle          = "https://developers.google.com/search/docs/appearance/structured-data/article"
+	DocTitles           = "https://developers.google.com/search/docs/appearance/title-link"
 	DocPaywall          = "https://developers.google.com/search/docs/appearance/structured-data/paywalled-content"
 	DocBuildSitemap     = "https://developers.google.com/search/docs/crawling-indexing/sitemaps/build-sitemap"
 	DocNewsSitemap      = "https://developers.google.com/search/docs/crawling-indexing/sitemaps/news-sitemap"

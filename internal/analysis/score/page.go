@@ -56,6 +56,13 @@ type Finding struct {
 	Confidence finding.Confidence
 }
 
+// Counts reports whether a rule's findings count toward either score.
+func Counts(rule string) bool {
+	module, _, _ := strings.Cut(rule, ".")
+	has := func(c category) bool { return slices.Contains(c.modules, module) }
+	return slices.ContainsFunc(Search.categories, has) || slices.ContainsFunc(AI.categories, has)
+}
+
 // isScored leaves out unscored statuses, and informational passes: "Google-Extended is
 // blocked" must not lift a score.
 func (f Finding) isScored() bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
@@ -141,7 +142,8 @@ func (j Judge) isProblem(rule *rules.Rule, ref *pageclass.FindingRef) bool {
 		isRetrieval := func(b bots.Bot) bool { return b.Token == ref.Agent && b.Is(bots.Retrieval) }
 		return ref.Status != finding.NeedsAPI && slices.ContainsFunc(j.Crawlers, isRetrieval)
 	}
-	return ref.Status == finding.Fail && (rule.Disqualifies || rule == pagerules.CanonicalBroken)
+	isGrave := rule.Disqualifies || rule == pagerules.CanonicalBroken || rule == customrules.Missing
+	return ref.Status == finding.Fail && isGrave
 }
 
 // WasOpenBefore reports whether an earlier robots.txt allowed a page for the search engines and AI search crawlers

@@ -78,6 +78,8 @@ type Settings struct {
 	On []Kind
 	// ScoreDrop is the smallest fall of a score, in points, that raises an alert.
 	ScoreDrop float64
+	// Segment, unless it is empty, limits the alerts about pages to those of one segment.
+	Segment string
 	// Dashboard is the dashboard's public URL, or empty.
 	Dashboard string
 }

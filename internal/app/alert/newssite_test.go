@@ -295,8 +295,10 @@ func TestThirtyOrdinaryNightsRaiseNothing(t *testing.T) {
 		if alerts := n.audit(newssite.On(night)); len(alerts) > 0 {
 			t.Errorf("night %d raises %q", night, titles(alerts))
 		}
-		// The link to the story that was deleted is a fault, and so are the authors' pages that no sitemap lists.
-		isExpected := func(id string) bool { return id == "M1.fetch.not_found" || id == "M17.sitemap.unlisted" }
+		// The site links to the story that was deleted last, and no list has its oldest stories.
+		nightly := []string{"M1.fetch.not_found", "M10.links.broken", "M10.links.orphan"}
+		// No sitemap lists the authors' pages.
+		isExpected := func(id string) bool { return slices.Contains(nightly, id) || id == "M17.sitemap.unlisted" }
 		for _, problem := range n.last.Sections().Problems {
 			if !isExpected(problem.ID) || problem.Status != "warn" {
 				t.Errorf("night %d has %s on %q", night, problem.ID, problem.URLs)
@@ -306,7 +308,7 @@ func TestThirtyOrdinaryNightsRaiseNothing(t *testing.T) {
 			continue
 		}
 		for _, c := range n.changesSince(before) {
-			if c.ID != "M1.fetch.not_found" && c.Kind != diff.Score {
+			if !slices.Contains(nightly, c.ID) && c.Kind != diff.Score {
 				t.Errorf("night %d has the change %s %s", night, c.Kind, c.ID)
 			}
 		}

@@ -95,7 +95,7 @@ func isExpired(row store.Alert) bool { return time.Since(row.RaisedAt) > retryPe
 
 // raise stores a run's alerts, and marks the run as assessed.
 func (o Outbox) raise(ctx context.Context, runID string) error {
-	rc, err := loadRunContext(ctx, o.Store, runID, o.Home)
+	rc, err := loadRunContext(ctx, o.Store, runID, o.Home, o.Segment)
 	if err != nil {
 		return err
 	}

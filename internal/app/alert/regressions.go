@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/contentrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
@@ -32,6 +33,7 @@ var kindOfRule = func() map[string]Kind {
 		sitemaprules.Shrunk.ID:                SitemapShrunk,
 		sitemaprules.Stale.ID:                 SitemapStale,
 		sitemaprules.NewsStale.ID:             SitemapStale,
+		customrules.Missing.ID:                ContentChanged,
 		pagerules.Nofollow.ID:                 ContentChanged,
 		boundaryrules.PrivateServed.ID:        PrivateExposed,
 		boundaryrules.PrivateServedToAgent.ID: PrivateExposed,

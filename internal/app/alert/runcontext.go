@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,7 +39,9 @@ type runContext struct {
 type changeFilter func(diff.Change) bool
 
 // loadRunContext loads a run and compares it with the site's earlier runs. Home is the site's URL in the sites file.
-func loadRunContext(ctx context.Context, db *store.Store, id string, home weburl.URL) (rc runContext, err error) {
+func loadRunContext(
+	ctx context.Context, db *store.Store, id string, home weburl.URL, segment string,
+) (rc runContext, err error) {
 	if rc.Report, err = db.Report(ctx, id); err != nil {
 		return rc, err
 	}
@@ -63,7 +66,8 @@ func loadRunContext(ctx context.Context, db *store.Store, id string, home weburl
 	if rc.robots, err = robotsChanges(ctx, db, rc.Run, earlier); err != nil {
 		return rc, err
 	}
-	err = rc.compareWith(ctx, db, earlier)
+	only, _ := rc.Only(segment) // a run from before the segment was set is compared whole
+	err = rc.compareWith(ctx, db, earlier, cmp.Or(only, rc.Report))
 	return rc, err
 }
 
@@ -85,14 +89,16 @@ func withoutOutage(
 
 // compareWith goes back through scored runs, latest first, until no finding is left that may be a regression.
 // A regression would otherwise be missed whenever the run before it could not measure the affected pages.
-func (rc *runContext) compareWith(ctx context.Context, db *store.Store, earlier []store.Listing) error {
+func (rc *runContext) compareWith(
+	ctx context.Context, db *store.Store, earlier []store.Listing, now *report.Report,
+) error {
 	undecided := changeFilter(func(diff.Change) bool { return true })
 	for _, run := range earlier {
 		before, err := db.Report(ctx, run.ID)
 		if err != nil {
 			return err
 		}
-		c, err := diff.Compare(ctx, db, before, rc.Report)
+		c, err := diff.Compare(ctx, db, before, now)
 		if errors.Is(err, store.ErrNoPageClasses) {
 			return nil // the run is being deleted, and so are the older runs
 		} else if err != nil {

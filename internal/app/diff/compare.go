@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,9 +29,12 @@ type Comparison struct {
 	tally      tally
 }
 
-// Compare compares two scored runs.
+// Compare compares two scored runs. If the later report is a segment's, it compares only the pages of that segment.
 func Compare(ctx context.Context, db *store.Store, before, after *report.Report) (c *Comparison, err error) {
 	was, is := ComparableScores(before, after)
+	if after.Whole != nil {
+		before, after = withStatus(before, after.Run.Segment), withStatus(after.Whole, after.Run.Segment)
+	}
 	runs := store.RunPair{Before: before.Run, After: after.Run, SharesInventory: sharesInventory(before, after)}
 	c = &Comparison{db: db, runs: runs, shared: sharedParts{}, tally: tally{}, Diff: Diff{
 		Before:     before.Run,
@@ -76,6 +80,14 @@ func Compare(ctx context.Context, db *store.Store, before, after *report.Report)
 		c.addScore("ai", "AI visibility", was.AI, is.AI)
 	}
 	return c, nil
+}
+
+// withStatus returns a segment's report, or the whole one if the run lacks the segment, with the site's status.
+func withStatus(whole *report.Report, segment string) *report.Report {
+	only, _ := whole.Only(segment)
+	r := *cmp.Or(only, whole)
+	r.Status = whole.Status
+	return &r
 }
 
 // isFromUpgrade reports whether a finding that only one run has may come from new rules or a new crawler table.
@@ -154,11 +166,13 @@ func (c *Comparison) countPages(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if matched[pair.Before] += pair.Pages; !p.isIn(c.After.Segment) {
+			continue
+		}
 		if p.was != nil && !p.isFromLastCheck {
 			c.addSharedPages(p)
 		}
 		pairs = append(pairs, p)
-		matched[pair.Before] += pair.Pages
 	}
 	for _, p := range pairs {
 		wasMeasured := p.was != nil && p.was.Saw(pageclass.Request)
@@ -181,6 +195,9 @@ func (c *Comparison) countUnmatched(matched map[pageclass.ID]int) {
 	coversKnownURLs := c.runs.SharesInventory && c.After.Selection == c.Before.Selection &&
 		c.After.Selection != report.ListOnly && (c.After.Truncated || c.Before.Truncated)
 	for id, class := range c.before.classes {
+		if !class.IsIn(c.After.Segment) {
+			continue
+		}
 		unmatched := class.Pages - matched[id]
 		c.Pages.add(class.Saw(pageclass.Request), false, unmatched)
 		for i := range class.Findings {

@@ -68,6 +68,7 @@ var compareCases = map[string]struct {
 			"only_before M2.index.noindex 1",
 			"only_before M14.ai_eligibility.nosnippet 1",
 			"only_before M1.fetch.not_found 1",
+			"only_before M10.links.broken 1",
 		},
 	},
 	"a larger budget breaks nothing": {
@@ -78,6 +79,7 @@ var compareCases = map[string]struct {
 			"only_after M2.index.noindex 1",
 			"only_after M14.ai_eligibility.nosnippet 1",
 			"only_after M1.fetch.not_found 1",
+			"only_after M10.links.broken 1",
 		},
 	},
 	"comments and spacing in robots.txt": {
@@ -103,7 +105,7 @@ var compareCases = map[string]struct {
 		before: newsroom + "~/opinion/{1..5}\n" + articles + "-- /opinion/{1..5}" + nosnippet,
 		after: newsroom + "~/opinion/{1..6}\n~/news/7\n" + articles +
 			"-- /opinion/{1..6}" + nosnippet + "-- /news/7" + nosnippet + "-- /typo 404",
-		changes: []string{"new M14.ai_eligibility.nosnippet 1", "new M1.fetch.not_found 1"},
+		changes: []string{"new M14.ai_eligibility.nosnippet 1", "new M1.fetch.not_found 1", "new M10.links.broken 1"},
 	},
 	"linked pages that become excluded, and the reverse": {
 		before:     newsroom + "-- /tag/{1..5}\n-- /cart" + noindex + articles,

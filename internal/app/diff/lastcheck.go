@@ -23,6 +23,14 @@ func sharesInventory(before, after *report.Report) bool {
 // since each run then has other pages.
 func ComparableScores(before, after *report.Report) (was, is report.Scores) {
 	isPartial := before.Run.Truncated || after.Run.Truncated || before.Run.Selection != after.Run.Selection
+	if after.Whole != nil {
+		// A segment has no estimate that would make up for other pages.
+		only, err := before.Only(after.Run.Segment)
+		if err != nil || isPartial {
+			return report.Scores{}, after.Scores
+		}
+		return only.Scores, after.Scores
+	}
 	if isPartial && before.Status != nil && sharesInventory(before, after) {
 		return before.Status.Scores, after.Status.Scores
 	}

@@ -84,10 +84,18 @@ func isSameRule(a, b string) bool {
 }
 
 // faultOfSameRule returns a page's fault with the rule and the crawler of ref, or nil.
+// Where a page can have several issues of a rule, it must have the same cause too.
 func faultOfSameRule(page *pageclass.Class, ref *pageclass.FindingRef) *pageclass.FindingRef {
 	return page.FindFinding(func(other *pageclass.FindingRef) bool {
-		return isSameRule(other.Rule, ref.Rule) && other.Agent == ref.Agent && isFault(other)
+		isSameIssue := !hasSeveralIssues(ref.Rule) || slices.Contains([]string{ref.Cause, rules.OtherCauses}, other.Cause) ||
+			ref.Cause == rules.OtherCauses
+		return isSameRule(other.Rule, ref.Rule) && other.Agent == ref.Agent && isFault(other) && isSameIssue
 	})
+}
+
+func hasSeveralIssues(id string) bool {
+	rule := builtin.Rules().Lookup(id)
+	return rule != nil && rule.AfterCrawlEach != nil
 }
 
 func hasCause(page *pageclass.Class, cause string) bool {
@@ -103,6 +111,11 @@ type classPair struct {
 	was, is *pageclass.Class
 	// isFromLastCheck means that the earlier run did not request the pages, and was is from lastChecks.
 	isFromLastCheck bool
+}
+
+// isIn reports whether the pages are in a segment, or were.
+func (p classPair) isIn(segment string) bool {
+	return p.is.IsIn(segment) || p.was != nil && p.was.IsIn(segment)
 }
 
 // changes returns what changed on each of the pages.

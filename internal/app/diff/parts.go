@@ -96,7 +96,7 @@ func issueKey(ref *pageclass.FindingRef) string {
 	if builtin.Rules().IsPlaceholder(ref.Rule) {
 		return "placeholder"
 	}
-	if ref.ByRobots || ref.Agent != "" {
+	if ref.ByRobots || ref.Agent != "" || hasSeveralIssues(ref.Rule) {
 		return ref.Rule + ref.Cause
 	}
 	return ref.Rule

@@ -54,7 +54,7 @@ func newRunSide(r *report.Report, classes pageclass.Set) *runSide {
 			g.Template = templates.WithoutHost(g.Template)
 			s.widespread[key.Cause] = append(s.widespread[key.Cause], g)
 			if g.Example.Location.Line == 0 {
-				issue := issueKey(&pageclass.FindingRef{Rule: g.ID})
+				issue := issueKey(&pageclass.FindingRef{Rule: g.ID, Cause: key.Cause})
 				s.widespread[issue] = append(s.widespread[issue], g)
 			}
 		}

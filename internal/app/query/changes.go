@@ -26,7 +26,7 @@ func (e NothingEarlier) Error() string {
 
 // Compare compares two runs.
 func (r Reader) Compare(ctx context.Context, query ChangesQuery) (*diff.Comparison, error) {
-	after, err := r.Scored(ctx, query.Run)
+	after, err := r.Report(ctx, query.OfRun)
 	if err != nil {
 		return nil, err
 	}

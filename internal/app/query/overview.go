@@ -51,6 +51,9 @@ type Cause struct {
 // Overview returns a run's overview, with one page of its issues.
 func (r Reader) Overview(ctx context.Context, query OverviewQuery) (*Overview, error) {
 	stored, err := r.Stored(ctx, query.Run)
+	if err == nil {
+		stored, err = stored.Only(query.Segment)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +93,12 @@ func (r Reader) WholeOverview(ctx context.Context, stored *report.Report) (*Over
 		return nil, err
 	} else if previous != nil {
 		o.Previous = &previous.Run
-		o.Since = diff.ScoresOf(previous.Scores, stored.Scores)
-		o.SiteSince = diff.ScoresOf(previous.SiteScores(), stored.SiteScores())
+		if stored.Whole != nil {
+			o.Since = diff.ScoresOf(diff.ComparableScores(previous, stored))
+		} else {
+			o.Since = diff.ScoresOf(previous.Scores, stored.Scores)
+			o.SiteSince = diff.ScoresOf(previous.SiteScores(), stored.SiteScores())
+		}
 	}
 	var err error
 	o.Causes, err = r.causes(ctx, stored)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
@@ -37,7 +38,8 @@ func (e Unscored) Error() string {
 
 // OfRun names the run that a query is about.
 type OfRun struct {
-	Run string `path:"run" doc:"The id of a run"`
+	Run     string `path:"run" doc:"The id of a run"`
+	Segment string `query:"segment" maxLength:"200" doc:"Only the pages of this segment, where the result is about pages"`
 }
 
 // Paged requests a part of a list.
@@ -88,6 +90,15 @@ func (r Reader) Scored(ctx context.Context, id string) (*report.Report, error) {
 	return found, err
 }
 
+// Report is like Scored, and returns only the segment that a query names, if it names one.
+func (r Reader) Report(ctx context.Context, of OfRun) (*report.Report, error) {
+	found, err := r.Scored(ctx, of.Run)
+	if err != nil {
+		return nil, err
+	}
+	return found.Only(of.Segment)
+}
+
 // Previous returns the report that a run is compared with by default, or nil.
 func (r Reader) Previous(ctx context.Context, run report.Run) (*report.Report, error) {
 	id, err := r.Store.Previous(ctx, run)
@@ -106,8 +117,9 @@ type scoredRun struct {
 }
 
 func (r Reader) loadRun(ctx context.Context, of OfRun) (run scoredRun, err error) {
-	if run.Report, err = r.Scored(ctx, of.Run); err == nil {
+	if run.Report, err = r.Report(ctx, of); err == nil {
 		run.classes, err = r.Store.PageClasses(ctx, run.Run.ID)
 	}
+	maps.DeleteFunc(run.classes, func(_ pageclass.ID, c *pageclass.ClassCount) bool { return !c.IsIn(of.Segment) })
 	return run, err
 }

@@ -26,6 +26,7 @@ var description = storedrun.Newsroom + "~/archive/{100..209}\n-- /archive/{100..
 	"-- /tag/{1..2}" + storedrun.Noindex +
 	"-- /gone 404\n-- /account 403\n" +
 	"-- /\n{{article}}" + testsite.Links("/tag/1", "/tag/2", "/gone", "/account") +
+	testsite.Links(testsite.Expand("/archive/{100..209}\n/news/{1..6}")...) +
 	"-- / 403 | Cf-Mitigated: challenge | X-For: OAI-SearchBot\n" +
 	storedrun.RobotsTxt("User-agent: PerplexityBot", "Disallow: /news/5", "Disallow: /news/6")
 

@@ -36,6 +36,9 @@ type URL struct {
 	// Readiness holds the agent readiness findings. Citability is nil unless the page is an assessed article.
 	Readiness  []finding.Finding   `json:"readiness"`
 	Citability *citability.Article `json:"citability,omitempty"`
+	Segments   []string            `json:"segments,omitempty"`
+	// Links is as the site is known now. It is nil if no run has read the site's links.
+	Links *FirstLinks `json:"links,omitempty"`
 	// Logged means that the run has access logs.
 	// Traffic then holds the findings from those logs, and Visits the crawlers that requested the URL.
 	Logged  bool              `json:"logged"`
@@ -58,17 +61,13 @@ type Rights struct {
 
 // URL returns one page or file of a run.
 func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
-	run, err := r.loadRun(ctx, query.OfRun)
+	run, err := r.loadRun(ctx, OfRun{Run: query.Run}) // a link may lead out of a segment
 	if err != nil {
 		return nil, err
 	}
-	start, err := weburl.Parse(run.Run.StartURL)
+	target, err := resolve(run.Run, query.URL)
 	if err != nil {
 		return nil, err
-	}
-	target, ok := start.Base("").Resolve(query.URL)
-	if !ok {
-		return nil, BadQuery(fmt.Sprintf("%q is not a URL", query.URL))
 	}
 	page, err := r.Store.Page(ctx, run.Run.ID, target.String())
 	if errors.Is(err, store.ErrNoPage) || err == nil && run.classes[page.Class] == nil {
@@ -85,6 +84,7 @@ func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
 		Run:       run.Run,
 		Page:      *page,
 		Wanted:    p.Wanted,
+		Segments:  p.Segments,
 		Excluded:  p.Excluded,
 		Crawlers:  []Rights{},
 		Findings:  []finding.Finding{},
@@ -102,7 +102,11 @@ func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
 			u.Findings = append(u.Findings, f)
 		}
 	}
+	if u.Links, err = r.firstLinks(ctx, run.Run.Inventory, page.URL); err != nil {
+		return nil, err
+	}
 	if u.Logged {
+		start, _ := weburl.Parse(run.Run.StartURL) // resolve has parsed it
 		if u.Visits, err = r.Store.Visits(ctx, start, target, run.Traffic.Period); err != nil {
 			return nil, err
 		}

@@ -121,6 +121,12 @@ func unescape(s string) string {
 
 func (u URL) String() string { return u.Scheme + "://" + u.Host + u.Path + u.Query }
 
+// AppendTo appends String to a buffer.
+func (u URL) AppendTo(buffer []byte) []byte {
+	buffer = append(append(buffer, u.Scheme...), "://"...)
+	return append(append(append(buffer, u.Host...), u.Path...), u.Query...)
+}
+
 // Len is the length of String.
 func (u URL) Len() int { return len(u.Scheme) + len("://") + len(u.Host) + len(u.Path) + len(u.Query) }
 

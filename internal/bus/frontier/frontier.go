@@ -219,7 +219,8 @@ func (f *Frontier) record(decisions []decision, publish func([]*pb.SkippedUrl) e
 	decisions = slices.DeleteFunc(decisions, func(d decision) bool { return d.known })
 	var skipped []*pb.SkippedUrl
 	for _, d := range decisions {
-		leavesSite := d.reason == pb.SkipReason_SKIP_REASON_OTHER_HOST && d.Source != pb.Source_SOURCE_LIST
+		isNamed := d.Source == pb.Source_SOURCE_LIST || d.Source == pb.Source_SOURCE_ALTERNATE
+		leavesSite := d.reason == pb.SkipReason_SKIP_REASON_OTHER_HOST && !isNamed
 		if d.reason != urlscope.Admissible && !leavesSite {
 			skipped = append(skipped, d.skipped())
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/gather/webbotauth"
 	"github.com/crawlsight/crawlsight/internal/model/challenge"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
+	"github.com/crawlsight/crawlsight/internal/model/extract"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
@@ -28,6 +29,8 @@ type Crawler struct {
 	urlscope.Scope
 	settings *pb.Settings
 	client   *httpclient.Client
+	// Extractor has the run's extractions.
+	Extractor extract.Extractor
 	// signer is nil without a key. badSigner is set by WithBadSignature.
 	signer, badSigner *webbotauth.Signer
 	// probeAgent is set by WithUserAgent.
@@ -60,11 +63,13 @@ func New(settings *pb.Settings, limiter *ratelimit.Limiter) *Crawler {
 		MaxRetryAfter: settings.Limits.RetryAfter.AsDuration(),
 		HostPause:     settings.HostPause.AsDuration(),
 	})
+	extractor, _ := extract.New(settings.Extract...) // they were checked when the settings were read
 	return &Crawler{
-		Scope:    urlscope.New(settings),
-		settings: settings,
-		signer:   webbotauth.NewSigner(settings),
-		client:   client,
+		Extractor: extractor,
+		Scope:     urlscope.New(settings),
+		settings:  settings,
+		signer:    webbotauth.NewSigner(settings),
+		client:    client,
 	}
 }
 

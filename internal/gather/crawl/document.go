@@ -33,6 +33,8 @@ type Document struct {
 	RefreshTo string
 
 	extracted pagefacts.Page
+	// targets has an entry for each of extracted.Links, which is the zero URL if that is no web address.
+	targets []weburl.URL
 }
 
 // Extract parses the HTML of the page at u, within the run's limits.
@@ -78,24 +80,38 @@ func (c *Crawler) resolve(u weburl.URL, extracted pagefacts.Page) Document {
 	if target, ok := base.Resolve(extracted.RefreshTo); ok && extracted.RefreshTo != "" {
 		document.RefreshTo = text.Clip(target.String(), weburl.MaxBytes)
 	}
-	document.Links = make([]weburl.URL, 0, len(extracted.Links))
+	c.resolveLinks(u, base, &document)
+	return document
+}
+
+func (c *Crawler) resolveLinks(u weburl.URL, base weburl.Base, d *Document) {
+	hrefs := d.extracted.Links
+	d.Links, d.targets = make([]weburl.URL, 0, len(hrefs)), make([]weburl.URL, len(hrefs))
 	linkBytes := 0
-	for i, href := range extracted.Links {
+	for i, href := range hrefs {
 		link, ok := base.Resolve(href)
-		linkBytes += link.Len()
-		if linkBytes > maxLinkBytes {
-			facts.Links = uint32(i)
-			facts.LinksTruncated = true
+		if linkBytes += link.Len(); linkBytes > maxLinkBytes {
+			d.Facts.Links, d.Facts.LinksTruncated = uint32(i), true
 			break
 		}
+		if ok {
+			d.targets[i] = link
+		}
 		if ok && c.HasHost(link) {
-			document.Links = append(document.Links, link)
+			d.Links = append(d.Links, link)
 		}
 	}
-	if first := weburl.RemoveTracking(u, document.Links); first != nil {
-		document.Tracked = &pb.TrackedLink{Url: text.Clip(first.URL.String(), maxAssetBytes), Parameters: first.Parameters}
+	first := weburl.RemoveTracking(u, d.Links)
+	if first == nil {
+		return
 	}
-	return document
+	d.Tracked = &pb.TrackedLink{Url: text.Clip(first.URL.String(), maxAssetBytes), Parameters: first.Parameters}
+	clean := d.Links
+	for i, target := range d.targets {
+		if target.Host != "" && c.HasHost(target) {
+			d.targets[i], clean = clean[0], clean[1:]
+		}
+	}
 }
 
 // Navigation returns the site's URLs that a page's menus link to, without their tracking parameters.

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"iter"
 	"net/http"
 	"regexp"
 	"slices"
@@ -51,28 +52,61 @@ func headerLines(header http.Header, name string) []string {
 
 var (
 	linkValue     = regexp.MustCompile(`<([^>]*)>((?:[^<"]|"[^"]*")*)`)
-	linkParameter = regexp.MustCompile(`;\s*(rel|type)\s*=\s*(?:"([^"]*)"|([^\s;,]*))`)
+	linkParameter = regexp.MustCompile(`(?i);\s*(rel|type|hreflang)\s*=\s*(?:"([^"]*)"|([^\s;,]*))`)
 )
 
 // LinkTargets returns the targets of the Link headers that have a relation. A media type, if given, must match too.
 func LinkTargets(header http.Header, relation, mediaType string) (targets []string) {
-	for _, line := range header.Values("Link") {
-		if !strings.Contains(strings.ToLower(line), relation) {
-			continue
-		}
-		for _, link := range linkValue.FindAllStringSubmatch(line, -1) {
-			parameters := map[string]string{}
-			for _, p := range linkParameter.FindAllStringSubmatch(strings.ToLower(link[2]), -1) {
-				parameters[p[1]] = p[2] + p[3]
-			}
-			hasRelation := slices.Contains(strings.Fields(parameters["rel"]), relation)
-			hasType := strings.HasPrefix(parameters["type"], mediaType)
-			if hasRelation && hasType && len(targets) < maxLinkHeaders {
-				targets = append(targets, link[1])
-			}
+	for target, parameters := range headerLinks(header, relation) {
+		if strings.HasPrefix(strings.ToLower(parameters["type"]), mediaType) && len(targets) < maxLinkHeaders {
+			targets = append(targets, target)
 		}
 	}
 	return targets
+}
+
+func hreflangHeaders(header http.Header) (alternates []pagefacts.Alternate) {
+	const maxAlternates, maxCodeBytes = 300, 64
+	for target, parameters := range headerLinks(header, "alternate") {
+		code := text.Clip(parameters["hreflang"], maxCodeBytes)
+		if code != "" && pagefacts.MayBeHTML(parameters["type"]) && len(alternates) < maxAlternates {
+			alternates = append(alternates, pagefacts.Alternate{Href: target, Hreflang: code})
+		}
+	}
+	return alternates
+}
+
+// headerLinks yields the target and the parameters of each link in the Link headers that has a relation.
+func headerLinks(header http.Header, relation string) iter.Seq2[string, map[string]string] {
+	return func(yield func(string, map[string]string) bool) {
+		for _, line := range header.Values("Link") {
+			if !strings.Contains(strings.ToLower(line), relation) {
+				continue
+			}
+			for _, link := range linkValue.FindAllStringSubmatch(line, -1) {
+				parameters := map[string]string{}
+				for _, p := range linkParameter.FindAllStringSubmatch(link[2], -1) {
+					parameters[strings.ToLower(p[1])] = p[2] + p[3]
+				}
+				if slices.Contains(strings.Fields(strings.ToLower(parameters["rel"])), relation) && !yield(link[1], parameters) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// KeptHeaders returns those of a response's headers that the run stores.
+func (c *Crawler) KeptHeaders(header http.Header) (kept map[string]string) {
+	for _, name := range c.settings.KeepHeaders {
+		if values := header.Values(name); values != nil {
+			if kept == nil {
+				kept = map[string]string{}
+			}
+			kept[strings.ToLower(name)] = text.Clip(strings.Join(values, ", "), 2*crawlresult.MaxQuoteBytes)
+		}
+	}
+	return kept
 }
 
 // lastModified returns the Last-Modified time. It returns nil if that is just the time of the request.

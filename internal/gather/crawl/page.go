@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -15,6 +16,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/gather/httpclient"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
+	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -25,6 +27,8 @@ type Visit struct {
 	Page *pb.PageFetched
 	// Links holds the page's links to the site, or the target of its redirect.
 	Links []weburl.URL
+	// Alternates holds the other versions that the page names, on any site.
+	Alternates []linkblock.Link
 	// Text is the page's main text.
 	Text []byte
 	// Extracted is nil unless the page is HTML and is not private.
@@ -35,6 +39,9 @@ type Visit struct {
 	Transient bool
 	// TimedOut means that the failure took the whole timeout.
 	TimedOut bool
+
+	// document is nil if Extracted is.
+	document *Document
 }
 
 // Visit fetches one URL, if robots.txt lets us, and reads it into facts. It does not follow redirects.
@@ -173,5 +180,13 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *httpclient.R
 	}
 	page.TrackedLink = document.Tracked
 	page.RefreshTo = document.RefreshTo
-	return Visit{Page: page, Links: document.Links, Text: document.Text, Extracted: &document.extracted}
+	alternates := slices.Concat(document.extracted.Alternates, hreflangHeaders(resp.Header))
+	return Visit{
+		Page:       page,
+		Links:      document.Links,
+		Alternates: resolveAlternates(page, u.Base(document.extracted.Base), alternates),
+		Text:       document.Text,
+		Extracted:  &document.extracted,
+		document:   &document,
+	}
 }

@@ -32,10 +32,10 @@ func Interstitial(page *pb.PageFetched) (target weburl.URL, found bool) {
 const MaxQuoteBytes = 500
 
 // Canonical returns the canonical URL from a page's head, or else from its Link header.
-// It returns "" if the page has no canonical, or names itself.
+// It returns "" if the page has no canonical that is a URL, or names itself.
 func Canonical(page *pb.PageFetched) string {
 	named := page.CanonicalHeader
-	if facts := page.Facts; facts.GetCanonical() != "" && !facts.CanonicalOutsideHead {
+	if facts := page.Facts; facts.GetCanonical() != "" && !facts.CanonicalOutsideHead && !HasInvalidCanonical(page) {
 		named = facts.Canonical
 	}
 	self := page.Discovered.GetUrl()
@@ -43,6 +43,16 @@ func Canonical(page *pb.PageFetched) string {
 		return ""
 	}
 	return named
+}
+
+// HasInvalidCanonical reports whether a page has a canonical link that is not an http or https URL.
+func HasInvalidCanonical(page *pb.PageFetched) bool {
+	named := page.Facts.GetCanonical()
+	if named == "" || named == page.Discovered.GetUrl() {
+		return false
+	}
+	_, err := weburl.Parse(named)
+	return err != nil
 }
 
 // Directives returns a page's X-Robots-Tag lines and robots meta tags.

@@ -2,10 +2,12 @@ package crawlresult
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/hreflang"
 	"github.com/crawlsight/crawlsight/pkg/sitemap"
 )
 
@@ -23,6 +25,8 @@ type SitemapStats struct {
 	BadDate, FutureDate, OldNews, IncompleteNews CountWithExample
 	// OddNewsLanguage counts the entries whose language is given, but not as Google News asks.
 	OddNewsLanguage CountWithExample
+	// BadHreflang counts the entries with a hreflang link that Google ignores.
+	BadHreflang CountWithExample
 	// NewsProblem says what is wrong with IncompleteNews.First.
 	NewsProblem string
 	// News counts the entries with a news element.
@@ -65,6 +69,7 @@ func (s *SitemapStats) Add(u weburl.URL, entry sitemap.Entry, onSite bool) {
 	}
 	s.WithSession.addIf(u.SessionParameter() != "", entry)
 	s.ManyImages.addIf(entry.Images > sitemap.MaxImages, entry)
+	s.BadHreflang.addIf(HreflangProblem(entry) != "", entry)
 	if news := entry.News; news != nil {
 		s.News++
 		published := sitemap.ParseDate(news.Published)
@@ -121,4 +126,20 @@ func newsProblem(news *sitemap.News) string {
 
 func hasOddLanguage(news *sitemap.News) bool {
 	return news.Language != "" && !newsLanguage.MatchString(strings.ToLower(news.Language))
+}
+
+// HreflangProblem describes the first of an entry's hreflang links that Google ignores, or returns "".
+func HreflangProblem(entry sitemap.Entry) string {
+	var codes []string
+	var relative string
+	for i, alternate := range entry.Alternates {
+		if !slices.Contains(entry.Alternates[:i], alternate) {
+			codes = append(codes, alternate.Hreflang)
+		}
+		if relative == "" && !hreflang.IsAbsolute(alternate.Href) {
+			relative = alternate.Href
+		}
+	}
+	problem, _ := hreflang.FirstProblem(codes, relative)
+	return problem
 }

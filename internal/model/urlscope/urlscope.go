@@ -115,7 +115,7 @@ func (s Scope) SkipReason(u weburl.URL, source pb.Source) pb.SkipReason {
 		return pb.SkipReason_SKIP_REASON_FILTERED
 	case u.Len() > int(limits.UrlLength):
 		return pb.SkipReason_SKIP_REASON_TOO_LONG
-	case isLink && (IsInjected(u) || assetExtensions[strings.ToLower(path.Ext(u.Path))]):
+	case isLink && IsFile(u):
 		return pb.SkipReason_SKIP_REASON_NOT_A_PAGE
 	case isLink && LooksLikeTrap(u, limits):
 		return pb.SkipReason_SKIP_REASON_REPEATS
@@ -123,9 +123,14 @@ func (s Scope) SkipReason(u weburl.URL, source pb.Source) pb.SkipReason {
 	return Admissible
 }
 
-// IsLink reports whether a source is a link on a page, in its HTML or added by a script.
+// IsFile reports whether a link leads to an image, an archive or the like, and so to no page.
+func IsFile(u weburl.URL) bool {
+	return IsInjected(u) || assetExtensions[strings.ToLower(path.Ext(u.Path))]
+}
+
+// IsLink reports whether a source is a link on a page, in its HTML or added by a script, or an alternate.
 func IsLink(source pb.Source) bool {
-	return source == pb.Source_SOURCE_LINK || source == pb.Source_SOURCE_SCRIPT
+	return source == pb.Source_SOURCE_LINK || source == pb.Source_SOURCE_SCRIPT || source == pb.Source_SOURCE_ALTERNATE
 }
 
 // Covers reports whether u is on the site, and the filters let it in.

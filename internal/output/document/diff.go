@@ -13,7 +13,7 @@ import (
 // Diff builds the document of what changed between two runs.
 func Diff(d *diff.Diff) Document {
 	return Document{
-		Title:    words(Plain("Changes on"), Quote(d.After.StartURL)),
+		Title:    words(Plain("Changes on"), Quote(d.After.StartURL), inSegment(d.After)),
 		Subtitle: words(Plain("From run"), Quote(d.Before.ID), Plain("to run"), Quote(d.After.ID)),
 		Sections: slices.Concat(
 			diffSummary(d),

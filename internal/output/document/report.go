@@ -25,11 +25,13 @@ func Report(r *report.Report, maxTemplateRows int) Document {
 	details := plainf("· %s · %s · crawler table %s", duration, run.Environment, run.CrawlerTable)
 	findings := findingsOf(r.Groups, maxTemplateRows)
 	return Document{
-		Title:    words(Plain("Audit of"), Quote(run.StartURL)),
+		Title:    words(Plain("Audit of"), Quote(run.StartURL), inSegment(run)),
 		Subtitle: words(Plain("Run"), Quote(run.ID), details),
 		Sections: slices.Concat(
 			head(r),
+			segments(r),
 			[]Section{coverage(r)},
+			links(r.Links),
 			crawlerAccess(r.Access),
 			probing(r.Probing),
 			UsagePolicy(r.Usage),
@@ -48,6 +50,28 @@ func head(r *report.Report) []Section {
 	own := scores(r)
 	own.Title, own.Note = "This run", "scored on its own "+text.Count(r.Run.Reached(), "URL")
 	return append(wholeSite(r.Status), own)
+}
+
+// inSegment is empty unless a report is a segment's.
+func inSegment(run report.Run) Text {
+	if run.Segment == "" {
+		return Text{}
+	}
+	return words(Plain("in the segment"), Quote(run.Segment))
+}
+
+func segments(r *report.Report) []Section {
+	if r.Segments == nil {
+		return nil
+	}
+	table := Table{Kind: Figures, Columns: []string{"Segment", "URLs", searchScoreName, aiScoreName, "Issues"}}
+	value := func(s score.Score) Text { return Plain(score.FormatSite(s.Value, s.Unread)).In(ScoreTone(s)) }
+	for _, s := range r.Segments {
+		only, _ := r.Only(s.Name) // the report has the segment
+		table.add(Quote(s.Name), Plain(text.Number(s.Coverage.Found)), value(s.Scores.Search), value(s.Scores.AI),
+			Plain(text.Number(len(only.Sections().Problems))))
+	}
+	return []Section{{Title: "Segments", Note: "--segment NAME reports on one", Blocks: []Block{table}}}
 }
 
 func scoreTable(scores report.Scores) Table {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
@@ -94,6 +95,13 @@ var functions = template.FuncMap{
 	"siteIssues":   wording.SiteIssues,
 	"issueChart":   newIssueChart,
 	"coverageGrid": newCoverageGrid,
+
+	"linkTallies": wording.Links,
+	"linkGap":     wording.LinkGap,
+	"sectionMap":  newSectionMap,
+	"shareClass":  shareClass,
+	"share":       share,
+	"maxDepth":    func() int { return linkgraph.MaxDepth },
 
 	"readinessCaveat": func() string { return wording.ReadinessCaveat },
 	"readinessFacts":  wording.ReadinessFacts,

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 )
@@ -28,17 +29,22 @@ func hrefAttribute(u url.URL) template.HTMLAttr {
 
 // href returns the href attribute for a dashboard path and its query parameters. The name "#" sets the fragment.
 func href(path string, pairs ...any) template.HTMLAttr {
-	query := setParams(url.Values{}, pairs)
+	path, rawQuery, _ := strings.Cut(path, "?")
+	query, _ := url.ParseQuery(rawQuery) // runPath has written it
+	query = setParams(query, pairs)
 	fragment := query.Get("#")
 	query.Del("#")
 	return hrefAttribute(url.URL{Path: path, RawQuery: query.Encode(), Fragment: fragment})
 }
 
-// runPath returns the path of one of a run's pages.
+// runPath returns the path of one of a run's pages. It stays within the run's segment.
 func runPath(run report.Run, rest ...string) string {
 	path := "/runs/" + run.ID
 	for _, segment := range rest {
 		path += "/" + segment
+	}
+	if run.Segment != "" {
+		path += "?segment=" + url.QueryEscape(run.Segment)
 	}
 	return path
 }

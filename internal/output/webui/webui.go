@@ -106,6 +106,10 @@ func (p Page) Write(out io.Writer) error {
 		name = "cause"
 	case *query.URL:
 		name = "url"
+	case *query.Links:
+		name = "links"
+	case *query.Structure:
+		name = "structure"
 	case *query.Robots:
 		name = "robots"
 	case *query.Readiness:
@@ -147,7 +151,7 @@ const maxReportIssues = 200
 // WriteReport writes a scored run as one file that loads nothing else.
 func WriteReport(ctx context.Context, out io.Writer, db *store.Store, r *report.Report) error {
 	reader := query.Reader{Store: db}
-	ofRun := query.OfRun{Run: r.Run.ID}
+	ofRun := query.OfRun{Run: r.Run.ID, Segment: r.Run.Segment}
 	var data struct {
 		Run
 		Changes   *query.Changes

@@ -5,7 +5,7 @@ CREATE OR REPLACE VIEW pages (
     outcome         String COMMENT 'fetched, redirected, disallowed, walled (a bot challenge or WAF block), failed or not_reached',
     reason          String COMMENT 'Why the URL was not fetched',
     template        String COMMENT 'The page template, such as example.com/{article}. Until the run is scored, the same as url_pattern',
-    source          String COMMENT 'How the URL was first found: start, list, sitemap, link, redirect, policy (declared private), inventory (known from an earlier run) or script (a link that only rendering shows)',
+    source          String COMMENT 'How the URL was first found: start, list, sitemap, link, redirect, alternate (hreflang or amphtml), policy (declared private), inventory (known from an earlier run) or script (a link that only rendering shows)',
     referrer        String COMMENT 'The page or sitemap in which the URL was first found',
     wanted          Bool COMMENT 'Intended for indexing: the start URL, the home page, a listed URL, or the redirect target of one of those. False until the run is scored',
     excluded        Bool COMMENT 'Found only through links and kept out of search on purpose, or declared private',
@@ -34,21 +34,29 @@ CREATE OR REPLACE VIEW pages (
     published       Nullable(DateTime('UTC')) COMMENT 'The publication date in the markup',
     modified        Nullable(DateTime('UTC')) COMMENT 'The modification date in the markup, or else the publication date, or else a Last-Modified header that is not just the current time',
     page_type       String COMMENT 'home, article, live, video, listing, product or other. Empty until the run is scored, and for a run by a version without page types',
-    url_pattern     String COMMENT 'The host and the shape of the path, with ids, dates and slugs masked'
+    url_pattern     String COMMENT 'The host and the shape of the path, with ids, dates and slugs masked',
+    author          String COMMENT 'The authors in the JSON-LD or the microdata, with commas between them, or else the author meta tag',
+    lang            String COMMENT 'The lang of the html element, in lower case',
+    description     String COMMENT 'The description meta tag, or else og:description',
+    article_section String COMMENT 'The section as the page names it: articleSection, article:section or the first breadcrumb',
+    headers         Map(String, String) COMMENT 'The response headers that --keep-header names, by their lower-case names',
+    extracted       Map(String, String) COMMENT 'The value of each entry under extract; empty if the page lacks it',
+    segments        Array(String) COMMENT 'The segments of the page. Empty until the run is scored'
 ) AS
 SELECT
     run_id, url, status, outcome, reason, if(learned = '', url_pattern, learned) AS template, source, referrer,
     wanted, excluded, search_score, ai_score,
     fetched_at, content_type, redirect_to, first_byte_ms, body_bytes, truncated, title, h1, lead, canonical, words,
     text_hash, json_ld_types, directives, noindex_for, nosnippet_for, nosnippet_share, section, canonical_to,
-    paywalled, published, modified, page_type, url_pattern
+    paywalled, published, modified, page_type, url_pattern,
+    author, lang, description, article_section, headers, extracted, segments
 FROM (
     SELECT * EXCEPT template, template AS url_pattern
     FROM stage_results FINAL
     WHERE stage = 'eligibility'
 ) AS p
 LEFT JOIN (
-    SELECT run_id, url, wanted, excluded, search_score, ai_score, section, page_type, template AS learned
+    SELECT run_id, url, wanted, excluded, search_score, ai_score, section, page_type, segments, template AS learned
     FROM verdicts FINAL
     WHERE subject = 'page'
 ) AS v USING (run_id, url)

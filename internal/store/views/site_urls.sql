@@ -8,9 +8,15 @@ CREATE OR REPLACE VIEW site_urls (
     template   String COMMENT 'As in pages. An unchecked URL has the template of those that it resembles',
     page_type  String COMMENT 'As in pages',
     section    String COMMENT 'As in pages',
-    source     String COMMENT 'sitemap if one lists the URL, or once did. Otherwise start, list, link, script, redirect, policy, log, search_console or inventory (an earlier run)',
+    source     String COMMENT 'sitemap if one lists the URL, or once did. Otherwise start, list, link, script, redirect, alternate, policy, log, search_console or inventory (an earlier run)',
     lastmod    Nullable(DateTime('UTC')) COMMENT 'The latest lastmod in the sitemaps that list the URL',
-    first_seen DateTime64(3, 'UTC') COMMENT 'When the URL became known'
+    first_seen DateTime64(3, 'UTC') COMMENT 'When the URL became known',
+    segments   Array(String) COMMENT 'Its segments. Until it is checked, only those that go by the URL',
+    inlinks    UInt32 COMMENT 'Other pages with an anchor to it, directly or through redirects. A lower bound unless links_complete',
+    depth      Nullable(UInt32) COMMENT 'Clicks from the home page; NULL if none are known to lead to it. An upper bound unless links_complete',
+    pagerank   Float64 COMMENT 'Its share of the PageRank among the known links; 0 if it has none, to it or from it',
+    orphan     Nullable(Bool) COMMENT 'It is indexable, and no page links to it or names it. NULL if it has no inlinks and links_complete is false',
+    links_complete Bool COMMENT 'The links of every page that Googlebot may fetch are known'
 ) AS
 -- include known_urls.inc
 SELECT
@@ -29,7 +35,22 @@ SELECT
     if(guessed_section = '/' AND page.4 != '', page.4, guessed_section) AS section,
     source,
     toDateTime(intDiv(nullIf(listed_modified, 0), 1000), 'UTC') AS lastmod,
-    fromUnixTimestamp64Milli(known_since, 'UTC') AS first_seen
+    fromUnixTimestamp64Milli(known_since, 'UTC') AS first_seen,
+    segments,
+    ranks.inlinks AS inlinks,
+    if(ranks.id = 0 OR ranks.depth < 0, NULL, ranks.depth) AS depth,
+    ranks.pagerank AS pagerank,
+    if(is_complete OR inlinks > 0, is_orphan, NULL) AS orphan,
+    is_complete AS links_complete
 FROM known
+LEFT ANY JOIN (
+    SELECT site, name AS plain_name, pattern_key AS url_key, listed, fetch_result, render_result, probe_result, segments
+    FROM cell_rows FINAL
+) AS cells USING (site, plain_name, url_key, listed, fetch_result, render_result, probe_result)
+LEFT ANY JOIN (
+    SELECT site, max(as_of) AS ranked_at, argMax(is_complete, as_of) AS is_complete FROM rank_rows WHERE id = 0 GROUP BY site
+) AS ranking ON ranking.site = known.site
+LEFT ANY JOIN (SELECT * EXCEPT (section, is_complete) FROM rank_rows) AS ranks
+    ON ranks.site = known.site AND ranks.as_of = ranked_at AND ranks.id = xxh3(url)
 -- The URLs that a sweep's filters leave out have no cells.
-WHERE (site, plain_name, url_key) IN (SELECT site, name, pattern_key FROM cell_rows)
+WHERE (known.site, plain_name, url_key) IN (SELECT site, name, pattern_key FROM cell_rows)

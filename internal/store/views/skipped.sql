@@ -1,6 +1,6 @@
 CREATE OR REPLACE VIEW skipped (
     run_id   String COMMENT 'The run',
-    url      String COMMENT 'One row for each URL that was found and not fetched. Links to other sites are not recorded',
+    url      String COMMENT 'One row for each URL that was found and not fetched. Of the links to other sites, only alternates are recorded',
     reason   String COMMENT 'over_budget, filtered, not_a_page, other_host, too_many_hosts, too_many_redirects, sitemap_budget, or a crawler trap: too_long, repeats, query_variants or session_variants',
     referrer String COMMENT 'A page or sitemap in which the URL was found'
 ) AS

@@ -21,6 +21,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/bus/frontier"
 	"github.com/crawlsight/crawlsight/internal/gather/crawl"
 	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
+	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -189,14 +190,19 @@ func (a *audit) drain() {
 	}
 }
 
-func (a *audit) readSitemap(found *pb.SitemapDiscovered) {
+func (a *audit) readSitemap(sitemap *pb.SitemapDiscovered) {
 	before := len(a.queue.entries)
-	a.must(a.sitemaps.Read(a.ctx, found))
+	a.must(a.sitemaps.Read(a.ctx, sitemap))
 	var links []frontier.Link
 	for _, entry := range a.queue.entries[before:] {
 		if entry.Skip == pb.SkipReason_SKIP_REASON_UNSPECIFIED {
 			link := frontier.Link{URL: a.parse(entry.Url), Source: pb.Source_SOURCE_SITEMAP, Referrer: entry.Sitemap}
 			links = append(links, link)
+		}
+	}
+	for _, found := range a.queue.overBudget() {
+		if found.Referrer == sitemap.Url {
+			links = append(links, frontier.Link{URL: a.parse(found.Url), Source: found.Source, Referrer: found.Referrer})
 		}
 	}
 	a.admit(links)
@@ -205,6 +211,9 @@ func (a *audit) readSitemap(found *pb.SitemapDiscovered) {
 func (a *audit) fetch(found *pb.UrlDiscovered) {
 	visit, err := fetcher.FetchOne(a.ctx, a.crawler, a.policy, found)
 	a.must(err)
+	blocks := visit.LinkBlocks()
+	visit.Page.LinkBlocks, visit.Page.HasLinkBlocks = linkblock.IDs(blocks), true
+	a.queue.blocks = append(a.queue.blocks, blocks...)
 	a.admitFrom(visit.Page, fetcher.LinksToFollow(a.Settings, visit))
 	u := a.parse(found.Url)
 	a.queue.add(a.Rules.Eligibility(u, visit.Page), a.Rules.Access(u, visit.Page, a.policyOf(u)))
@@ -278,7 +287,10 @@ func (a *audit) evidence() aggregate.Evidence {
 
 func (a *audit) score() (result Result) {
 	var err error
-	result.Report, err = aggregate.Site(a.ctx, a.Rules, a.evidence(), func(page aggregate.PageResult) error {
+	evidence := a.evidence()
+	evidence.Graph, err = a.queue.graph(evidence)
+	a.must(err)
+	result.Report, err = aggregate.Site(a.ctx, a.Rules, evidence, func(page aggregate.PageResult) error {
 		result.Pages = append(result.Pages, page)
 		if a.History != nil && page.History != nil {
 			a.History[page.Address] = &pb.StageResult{Url: page.Address, Stage: pb.Stage_STAGE_HISTORY, History: page.History}

@@ -22,6 +22,7 @@ type queue struct {
 	entries    []*pb.SitemapEntry
 	skipped    []*pb.SkippedUrl
 	results    []*pb.StageResult
+	blocks     []*pb.LinkBlock
 	collector  aggregate.Collector
 }
 
@@ -70,6 +71,11 @@ func (q *queue) PublishSkipped(_ context.Context, skipped []*pb.SkippedUrl) erro
 
 func (q *queue) PublishSitemapEntries(_ context.Context, entries []*pb.SitemapEntry) error {
 	q.entries = append(q.entries, entries...)
+	return nil
+}
+
+func (q *queue) PublishLinks(_ context.Context, blocks []*pb.LinkBlock) error {
+	q.blocks = append(q.blocks, blocks...)
 	return nil
 }
 

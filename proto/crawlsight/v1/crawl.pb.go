@@ -99,6 +99,8 @@ const (
 	Source_SOURCE_LOG Source = 9
 	// A Search Console export has the URL. Only the inventory has this source.
 	Source_SOURCE_SEARCH_CONSOLE Source = 10
+	// A page or a sitemap names the URL by hreflang or amphtml.
+	Source_SOURCE_ALTERNATE Source = 11
 )
 
 // Enum value maps for Source.
@@ -115,6 +117,7 @@ var (
 		8:  "SOURCE_INVENTORY",
 		9:  "SOURCE_LOG",
 		10: "SOURCE_SEARCH_CONSOLE",
+		11: "SOURCE_ALTERNATE",
 	}
 	Source_value = map[string]int32{
 		"SOURCE_UNSPECIFIED":    0,
@@ -128,6 +131,7 @@ var (
 		"SOURCE_INVENTORY":      8,
 		"SOURCE_LOG":            9,
 		"SOURCE_SEARCH_CONSOLE": 10,
+		"SOURCE_ALTERNATE":      11,
 	}
 )
 
@@ -164,7 +168,7 @@ type SkipReason int32
 const (
 	SkipReason_SKIP_REASON_UNSPECIFIED SkipReason = 0
 	SkipReason_SKIP_REASON_OVER_BUDGET SkipReason = 1
-	// Recorded for listed URLs only; links to other sites are not the site's URLs.
+	// Recorded for listed URLs and alternates only; links to other sites are not the site's URLs.
 	SkipReason_SKIP_REASON_OTHER_HOST SkipReason = 2
 	// By the operator's include and exclude patterns.
 	SkipReason_SKIP_REASON_FILTERED SkipReason = 3
@@ -814,7 +818,21 @@ type PageFetched struct {
 	// The body starts like an HTML document, although its Content-Type says otherwise.
 	MislabelledHtml bool `protobuf:"varint,31,opt,name=mislabelled_html,json=mislabelledHtml,proto3" json:"mislabelled_html,omitempty"`
 	// The site's URLs that the page's menus link to. Set only for the home page and the start URL.
-	Navigation    []string `protobuf:"bytes,32,rep,name=navigation,proto3" json:"navigation,omitempty"`
+	Navigation []string `protobuf:"bytes,32,rep,name=navigation,proto3" json:"navigation,omitempty"`
+	// The ids of the blocks that hold the page's links, or its redirect.
+	LinkBlocks []uint64 `protobuf:"fixed64,34,rep,packed,name=link_blocks,json=linkBlocks,proto3" json:"link_blocks,omitempty"`
+	// False if the page may have links that link_blocks lacks, because its fetcher or its run keeps none.
+	HasLinkBlocks bool `protobuf:"varint,40,opt,name=has_link_blocks,json=hasLinkBlocks,proto3" json:"has_link_blocks,omitempty"`
+	// Those of the blocks that the fetcher has not sent yet, on their way to links.found. No result has them.
+	NewLinkBlocks []*LinkBlock `protobuf:"bytes,35,rep,name=new_link_blocks,json=newLinkBlocks,proto3" json:"new_link_blocks,omitempty"`
+	// The code of each distinct hreflang link in the head and the headers.
+	Hreflangs []string `protobuf:"bytes,36,rep,name=hreflangs,proto3" json:"hreflangs,omitempty"`
+	// The first of those links whose URL is not absolute, as written.
+	RelativeHreflang string `protobuf:"bytes,37,opt,name=relative_hreflang,json=relativeHreflang,proto3" json:"relative_hreflang,omitempty"`
+	// The values of the run's extractions, by name. A name is absent if the page could not be searched for it.
+	Extracted map[string]string `protobuf:"bytes,38,rep,name=extracted,proto3" json:"extracted,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The response headers that the run keeps, by their lower-case names.
+	KeptHeaders   map[string]string `protobuf:"bytes,39,rep,name=kept_headers,json=keptHeaders,proto3" json:"kept_headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1076,6 +1094,55 @@ func (x *PageFetched) GetMislabelledHtml() bool {
 func (x *PageFetched) GetNavigation() []string {
 	if x != nil {
 		return x.Navigation
+	}
+	return nil
+}
+
+func (x *PageFetched) GetLinkBlocks() []uint64 {
+	if x != nil {
+		return x.LinkBlocks
+	}
+	return nil
+}
+
+func (x *PageFetched) GetHasLinkBlocks() bool {
+	if x != nil {
+		return x.HasLinkBlocks
+	}
+	return false
+}
+
+func (x *PageFetched) GetNewLinkBlocks() []*LinkBlock {
+	if x != nil {
+		return x.NewLinkBlocks
+	}
+	return nil
+}
+
+func (x *PageFetched) GetHreflangs() []string {
+	if x != nil {
+		return x.Hreflangs
+	}
+	return nil
+}
+
+func (x *PageFetched) GetRelativeHreflang() string {
+	if x != nil {
+		return x.RelativeHreflang
+	}
+	return ""
+}
+
+func (x *PageFetched) GetExtracted() map[string]string {
+	if x != nil {
+		return x.Extracted
+	}
+	return nil
+}
+
+func (x *PageFetched) GetKeptHeaders() map[string]string {
+	if x != nil {
+		return x.KeptHeaders
 	}
 	return nil
 }
@@ -1735,7 +1802,7 @@ var File_crawlsight_v1_crawl_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
-	"\x19crawlsight/v1/crawl.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/facts.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x01\n" +
+	"\x19crawlsight/v1/crawl.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/facts.proto\x1a\x19crawlsight/v1/links.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x01\n" +
 	"\rUrlDiscovered\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12-\n" +
 	"\x06source\x18\x02 \x01(\x0e2\x15.crawlsight.v1.SourceR\x06source\x12\x1a\n" +
@@ -1750,8 +1817,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
 	"discovered\x121\n" +
-	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xfc\n" +
-	"\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x06reason\"\xe9\x0e\n" +
 	"\vPageFetched\x12<\n" +
 	"\n" +
 	"discovered\x18\x01 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\n" +
@@ -1798,7 +1864,21 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x10mislabelled_html\x18\x1f \x01(\bR\x0fmislabelledHtml\x12\x1e\n" +
 	"\n" +
 	"navigation\x18  \x03(\tR\n" +
-	"navigation\"?\n" +
+	"navigation\x12\x1f\n" +
+	"\vlink_blocks\x18\" \x03(\x06R\n" +
+	"linkBlocks\x12&\n" +
+	"\x0fhas_link_blocks\x18( \x01(\bR\rhasLinkBlocks\x12@\n" +
+	"\x0fnew_link_blocks\x18# \x03(\v2\x18.crawlsight.v1.LinkBlockR\rnewLinkBlocks\x12\x1c\n" +
+	"\threflangs\x18$ \x03(\tR\threflangs\x12+\n" +
+	"\x11relative_hreflang\x18% \x01(\tR\x10relativeHreflang\x12G\n" +
+	"\textracted\x18& \x03(\v2).crawlsight.v1.PageFetched.ExtractedEntryR\textracted\x12N\n" +
+	"\fkept_headers\x18' \x03(\v2+.crawlsight.v1.PageFetched.KeptHeadersEntryR\vkeptHeaders\x1a<\n" +
+	"\x0eExtractedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
+	"\x10KeptHeadersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"?\n" +
 	"\vTrackedLink\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1e\n" +
 	"\n" +
@@ -1849,7 +1929,7 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x17PLAN_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PLAN_REASON_ROTATION\x10\x01\x12\x17\n" +
 	"\x13PLAN_REASON_FAILURE\x10\x02\x12\x16\n" +
-	"\x12PLAN_REASON_SAMPLE\x10\x03*\xe4\x01\n" +
+	"\x12PLAN_REASON_SAMPLE\x10\x03*\xfa\x01\n" +
 	"\x06Source\x12\x16\n" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSOURCE_START\x10\x01\x12\x0f\n" +
@@ -1863,7 +1943,8 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\n" +
 	"SOURCE_LOG\x10\t\x12\x19\n" +
 	"\x15SOURCE_SEARCH_CONSOLE\x10\n" +
-	"*\xf1\x02\n" +
+	"\x12\x14\n" +
+	"\x10SOURCE_ALTERNATE\x10\v*\xf1\x02\n" +
 	"\n" +
 	"SkipReason\x12\x1b\n" +
 	"\x17SKIP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -1935,7 +2016,7 @@ func file_crawlsight_v1_crawl_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_crawlsight_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_crawlsight_v1_crawl_proto_goTypes = []any{
 	(PlanReason)(0),               // 0: crawlsight.v1.PlanReason
 	(Source)(0),                   // 1: crawlsight.v1.Source
@@ -1959,10 +2040,13 @@ var file_crawlsight_v1_crawl_proto_goTypes = []any{
 	(*CheckRequested)(nil),        // 19: crawlsight.v1.CheckRequested
 	(*SiteFile)(nil),              // 20: crawlsight.v1.SiteFile
 	(*FetchDeferred)(nil),         // 21: crawlsight.v1.FetchDeferred
-	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
-	(*PageFacts)(nil),             // 24: crawlsight.v1.PageFacts
-	(*Passage)(nil),               // 25: crawlsight.v1.Passage
+	nil,                           // 22: crawlsight.v1.PageFetched.ExtractedEntry
+	nil,                           // 23: crawlsight.v1.PageFetched.KeptHeadersEntry
+	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 25: google.protobuf.Duration
+	(*PageFacts)(nil),             // 26: crawlsight.v1.PageFacts
+	(*Passage)(nil),               // 27: crawlsight.v1.Passage
+	(*LinkBlock)(nil),             // 28: crawlsight.v1.LinkBlock
 }
 var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	1,  // 0: crawlsight.v1.UrlDiscovered.source:type_name -> crawlsight.v1.Source
@@ -1971,32 +2055,35 @@ var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	2,  // 3: crawlsight.v1.SkippedUrl.reason:type_name -> crawlsight.v1.SkipReason
 	9,  // 4: crawlsight.v1.PageFetched.discovered:type_name -> crawlsight.v1.UrlDiscovered
 	5,  // 5: crawlsight.v1.PageFetched.outcome:type_name -> crawlsight.v1.Outcome
-	22, // 6: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
-	23, // 7: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
-	24, // 8: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
+	24, // 6: crawlsight.v1.PageFetched.fetched_at:type_name -> google.protobuf.Timestamp
+	25, // 7: crawlsight.v1.PageFetched.first_byte:type_name -> google.protobuf.Duration
+	26, // 8: crawlsight.v1.PageFetched.facts:type_name -> crawlsight.v1.PageFacts
 	10, // 9: crawlsight.v1.PageFetched.traps:type_name -> crawlsight.v1.SkippedUrl
 	10, // 10: crawlsight.v1.PageFetched.skipped:type_name -> crawlsight.v1.SkippedUrl
 	14, // 11: crawlsight.v1.PageFetched.wall:type_name -> crawlsight.v1.Wall
 	15, // 12: crawlsight.v1.PageFetched.past_limit:type_name -> crawlsight.v1.PastLimit
 	13, // 13: crawlsight.v1.PageFetched.backoffs:type_name -> crawlsight.v1.Backoff
-	22, // 14: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
-	25, // 15: crawlsight.v1.PageFetched.passages:type_name -> crawlsight.v1.Passage
+	24, // 14: crawlsight.v1.PageFetched.last_modified:type_name -> google.protobuf.Timestamp
+	27, // 15: crawlsight.v1.PageFetched.passages:type_name -> crawlsight.v1.Passage
 	12, // 16: crawlsight.v1.PageFetched.tracked_link:type_name -> crawlsight.v1.TrackedLink
-	3,  // 17: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
-	23, // 18: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
-	4,  // 19: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
-	6,  // 20: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
-	7,  // 21: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
-	7,  // 22: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
-	8,  // 23: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
-	24, // 24: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
-	11, // 25: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
-	23, // 26: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	28, // 17: crawlsight.v1.PageFetched.new_link_blocks:type_name -> crawlsight.v1.LinkBlock
+	22, // 18: crawlsight.v1.PageFetched.extracted:type_name -> crawlsight.v1.PageFetched.ExtractedEntry
+	23, // 19: crawlsight.v1.PageFetched.kept_headers:type_name -> crawlsight.v1.PageFetched.KeptHeadersEntry
+	3,  // 20: crawlsight.v1.Backoff.cause:type_name -> crawlsight.v1.BackoffCause
+	25, // 21: crawlsight.v1.Backoff.pause:type_name -> google.protobuf.Duration
+	4,  // 22: crawlsight.v1.Wall.kind:type_name -> crawlsight.v1.WallKind
+	6,  // 23: crawlsight.v1.RobotsSnapshot.state:type_name -> crawlsight.v1.RobotsState
+	7,  // 24: crawlsight.v1.CheckRequested.check:type_name -> crawlsight.v1.Check
+	7,  // 25: crawlsight.v1.SiteFile.check:type_name -> crawlsight.v1.Check
+	8,  // 26: crawlsight.v1.SiteFile.state:type_name -> crawlsight.v1.FileState
+	26, // 27: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
+	11, // 28: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
+	25, // 29: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }
@@ -2005,13 +2092,14 @@ func file_crawlsight_v1_crawl_proto_init() {
 		return
 	}
 	file_crawlsight_v1_facts_proto_init()
+	file_crawlsight_v1_links_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_crawl_proto_rawDesc), len(file_crawlsight_v1_crawl_proto_rawDesc)),
 			NumEnums:      9,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

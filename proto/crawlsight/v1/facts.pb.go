@@ -157,7 +157,9 @@ type PageFacts struct {
 	// Unset in facts from a version that did not record it.
 	Body *Body `protobuf:"bytes,39,opt,name=body,proto3" json:"body,omitempty"`
 	// The first JSON-LD block that does not parse: the parser's error, and the text around it.
-	JsonLdError   *JsonLdError `protobuf:"bytes,40,opt,name=json_ld_error,json=jsonLdError,proto3" json:"json_ld_error,omitempty"`
+	JsonLdError *JsonLdError `protobuf:"bytes,40,opt,name=json_ld_error,json=jsonLdError,proto3" json:"json_ld_error,omitempty"`
+	// The names of the authors, with commas between them.
+	Author        string `protobuf:"bytes,41,opt,name=author,proto3" json:"author,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -470,6 +472,13 @@ func (x *PageFacts) GetJsonLdError() *JsonLdError {
 		return x.JsonLdError
 	}
 	return nil
+}
+
+func (x *PageFacts) GetAuthor() string {
+	if x != nil {
+		return x.Author
+	}
+	return ""
 }
 
 // Body describes the main content: everything outside the site's navigation, banner, footer, sidebars and dialogs.
@@ -1694,7 +1703,7 @@ var File_crawlsight_v1_facts_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb6\f\n" +
+	"\x19crawlsight/v1/facts.proto\x12\rcrawlsight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\f\n" +
 	"\tPageFacts\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x0e\n" +
 	"\x02h1\x18\x02 \x01(\tR\x02h1\x12\x1c\n" +
@@ -1739,7 +1748,8 @@ const file_crawlsight_v1_facts_proto_rawDesc = "" +
 	"\vdescription\x18$ \x01(\tR\vdescription\x12\x18\n" +
 	"\asection\x18& \x01(\tR\asection\x12'\n" +
 	"\x04body\x18' \x01(\v2\x13.crawlsight.v1.BodyR\x04body\x12>\n" +
-	"\rjson_ld_error\x18( \x01(\v2\x1a.crawlsight.v1.JsonLdErrorR\vjsonLdError\"\xeb\x01\n" +
+	"\rjson_ld_error\x18( \x01(\v2\x1a.crawlsight.v1.JsonLdErrorR\vjsonLdError\x12\x16\n" +
+	"\x06author\x18) \x01(\tR\x06author\"\xeb\x01\n" +
 	"\x04Body\x12\x14\n" +
 	"\x05words\x18\a \x01(\rR\x05words\x12\x1f\n" +
 	"\vprose_words\x18\x01 \x01(\rR\n" +

@@ -730,8 +730,9 @@ type PageHistory struct {
 	PlaceholderRule string `protobuf:"bytes,10,opt,name=placeholder_rule,json=placeholderRule,proto3" json:"placeholder_rule,omitempty"`
 	PlaceholderHash uint64 `protobuf:"fixed64,11,opt,name=placeholder_hash,json=placeholderHash,proto3" json:"placeholder_hash,omitempty"`
 	// The inventory.ResultID and the inventory.Marks of the last check that read the page.
-	Result        uint64 `protobuf:"fixed64,12,opt,name=result,proto3" json:"result,omitempty"`
-	Marks         uint32 `protobuf:"varint,13,opt,name=marks,proto3" json:"marks,omitempty"`
+	Result        uint64   `protobuf:"fixed64,12,opt,name=result,proto3" json:"result,omitempty"`
+	Marks         uint32   `protobuf:"varint,13,opt,name=marks,proto3" json:"marks,omitempty"`
+	Segments      []string `protobuf:"bytes,14,rep,name=segments,proto3" json:"segments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -855,6 +856,13 @@ func (x *PageHistory) GetMarks() uint32 {
 		return x.Marks
 	}
 	return 0
+}
+
+func (x *PageHistory) GetSegments() []string {
+	if x != nil {
+		return x.Segments
+	}
+	return nil
 }
 
 // SiteHistory is what a run passes on about the site as a whole.
@@ -1115,7 +1123,9 @@ type Candidate struct {
 	// The candidate's scope is decided among the pages that have a result for that crawler.
 	Agent string `protobuf:"bytes,10,opt,name=agent,proto3" json:"agent,omitempty"`
 	// The share of a GEO code that the page earns despite the failure. Above 0, the failure is a warning.
-	Credit        float32 `protobuf:"fixed32,11,opt,name=credit,proto3" json:"credit,omitempty"`
+	Credit float32 `protobuf:"fixed32,11,opt,name=credit,proto3" json:"credit,omitempty"`
+	// A rules.Requirement that replaces the rule's own.
+	Needs         string `protobuf:"bytes,12,opt,name=needs,proto3" json:"needs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1227,6 +1237,13 @@ func (x *Candidate) GetCredit() float32 {
 	return 0
 }
 
+func (x *Candidate) GetNeeds() string {
+	if x != nil {
+		return x.Needs
+	}
+	return ""
+}
+
 // Access is the robots.txt verdict that some crawlers share for one URL.
 type Access struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1323,7 +1340,9 @@ type SitemapEntry struct {
 	// Unset when absent or unreadable.
 	Modified *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=modified,proto3" json:"modified,omitempty"`
 	// Why the run will not fetch the URL, whatever its budget. Unspecified if the URL may be fetched.
-	Skip          SkipReason `protobuf:"varint,4,opt,name=skip,proto3,enum=crawlsight.v1.SkipReason" json:"skip,omitempty"`
+	Skip SkipReason `protobuf:"varint,4,opt,name=skip,proto3,enum=crawlsight.v1.SkipReason" json:"skip,omitempty"`
+	// The ids of the blocks that hold the entry's hreflang links.
+	LinkBlocks    []uint64 `protobuf:"fixed64,5,rep,packed,name=link_blocks,json=linkBlocks,proto3" json:"link_blocks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1386,6 +1405,13 @@ func (x *SitemapEntry) GetSkip() SkipReason {
 	return SkipReason_SKIP_REASON_UNSPECIFIED
 }
 
+func (x *SitemapEntry) GetLinkBlocks() []uint64 {
+	if x != nil {
+		return x.LinkBlocks
+	}
+	return nil
+}
+
 var File_crawlsight_v1_findings_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_findings_proto_rawDesc = "" +
@@ -1441,7 +1467,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12;\n" +
 	"\vnewest_news\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"newestNews\x126\n" +
-	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\xa9\x03\n" +
+	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\xc5\x03\n" +
 	"\vPageHistory\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asection\x18\x02 \x01(\tR\asection\x12\x14\n" +
@@ -1457,7 +1483,8 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	" \x01(\tR\x0fplaceholderRule\x12)\n" +
 	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\x12\x16\n" +
 	"\x06result\x18\f \x01(\x06R\x06result\x12\x14\n" +
-	"\x05marks\x18\r \x01(\rR\x05marks\"\x81\x05\n" +
+	"\x05marks\x18\r \x01(\rR\x05marks\x12\x1a\n" +
+	"\bsegments\x18\x0e \x03(\tR\bsegments\"\x81\x05\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
@@ -1486,7 +1513,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x06R\x05value:\x028\x01\"5\n" +
 	"\tPageScore\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x12\n" +
-	"\x04caps\x18\x02 \x03(\tR\x04caps\"\xc6\x02\n" +
+	"\x04caps\x18\x02 \x03(\tR\x04caps\"\xdc\x02\n" +
 	"\tCandidate\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x1e\n" +
 	"\n" +
@@ -1501,19 +1528,22 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\fundocumented\x18\t \x01(\bR\fundocumented\x12\x14\n" +
 	"\x05agent\x18\n" +
 	" \x01(\tR\x05agent\x12\x16\n" +
-	"\x06credit\x18\v \x01(\x02R\x06credit\"\x92\x01\n" +
+	"\x06credit\x18\v \x01(\x02R\x06credit\x12\x14\n" +
+	"\x05needs\x18\f \x01(\tR\x05needs\"\x92\x01\n" +
 	"\x06Access\x12\x1a\n" +
 	"\bcrawlers\x18\x01 \x03(\tR\bcrawlers\x12\x18\n" +
 	"\aallowed\x18\x02 \x01(\bR\aallowed\x12\x18\n" +
 	"\acertain\x18\x03 \x01(\bR\acertain\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\x12\x12\n" +
 	"\x04line\x18\x05 \x01(\rR\x04line\x12\x12\n" +
-	"\x04rule\x18\x06 \x01(\tR\x04rule\"\xa1\x01\n" +
+	"\x04rule\x18\x06 \x01(\tR\x04rule\"\xc2\x01\n" +
 	"\fSitemapEntry\x12\x18\n" +
 	"\asitemap\x18\x01 \x01(\tR\asitemap\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x126\n" +
 	"\bmodified\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12-\n" +
-	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip*x\n" +
+	"\x04skip\x18\x04 \x01(\x0e2\x19.crawlsight.v1.SkipReasonR\x04skip\x12\x1f\n" +
+	"\vlink_blocks\x18\x05 \x03(\x06R\n" +
+	"linkBlocks*x\n" +
 	"\fSitemapState\x12\x1d\n" +
 	"\x19SITEMAP_STATE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12SITEMAP_STATE_READ\x10\x01\x12\x19\n" +

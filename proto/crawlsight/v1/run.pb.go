@@ -214,7 +214,9 @@ type Run struct {
 	Stop Stop `protobuf:"varint,5,opt,name=stop,proto3,enum=crawlsight.v1.Stop" json:"stop,omitempty"`
 	// Set while seeding, if the site has more URLs than the run can fetch. Links are then recorded and not admitted.
 	// The scorer admits those that lead to unknown URLs, since only it has the inventory.
-	DefersLinks   bool `protobuf:"varint,6,opt,name=defers_links,json=defersLinks,proto3" json:"defers_links,omitempty"`
+	DefersLinks bool `protobuf:"varint,6,opt,name=defers_links,json=defersLinks,proto3" json:"defers_links,omitempty"`
+	// False for a run that was submitted without the stream links.found.
+	KeepsLinks    bool `protobuf:"varint,7,opt,name=keeps_links,json=keepsLinks,proto3" json:"keeps_links,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +289,13 @@ func (x *Run) GetStop() Stop {
 func (x *Run) GetDefersLinks() bool {
 	if x != nil {
 		return x.DefersLinks
+	}
+	return false
+}
+
+func (x *Run) GetKeepsLinks() bool {
+	if x != nil {
+		return x.KeepsLinks
 	}
 	return false
 }
@@ -531,7 +540,11 @@ type Settings struct {
 	// How long a request with a transient failure is retried; unset means only the first three attempts.
 	RetryFor *durationpb.Duration `protobuf:"bytes,32,opt,name=retry_for,json=retryFor,proto3" json:"retry_for,omitempty"`
 	// The id of the run whose pages are planned first, or "previous".
-	Baseline      string `protobuf:"bytes,33,opt,name=baseline,proto3" json:"baseline,omitempty"`
+	Baseline string        `protobuf:"bytes,33,opt,name=baseline,proto3" json:"baseline,omitempty"`
+	Segments []*Segment    `protobuf:"bytes,34,rep,name=segments,proto3" json:"segments,omitempty"`
+	Extract  []*Extraction `protobuf:"bytes,35,rep,name=extract,proto3" json:"extract,omitempty"`
+	// The names of the response headers that are stored with each page.
+	KeepHeaders   []string `protobuf:"bytes,36,rep,name=keep_headers,json=keepHeaders,proto3" json:"keep_headers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -797,6 +810,178 @@ func (x *Settings) GetBaseline() string {
 	return ""
 }
 
+func (x *Settings) GetSegments() []*Segment {
+	if x != nil {
+		return x.Segments
+	}
+	return nil
+}
+
+func (x *Settings) GetExtract() []*Extraction {
+	if x != nil {
+		return x.Extract
+	}
+	return nil
+}
+
+func (x *Settings) GetKeepHeaders() []string {
+	if x != nil {
+		return x.KeepHeaders
+	}
+	return nil
+}
+
+// Segment is a named group of pages.
+type Segment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A page belongs to the segment if it matches any of these: URL patterns, and conditions written as FIELD=VALUE.
+	Patterns      []string `protobuf:"bytes,2,rep,name=patterns,proto3" json:"patterns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Segment) Reset() {
+	*x = Segment{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Segment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Segment) ProtoMessage() {}
+
+func (x *Segment) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Segment.ProtoReflect.Descriptor instead.
+func (*Segment) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Segment) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Segment) GetPatterns() []string {
+	if x != nil {
+		return x.Patterns
+	}
+	return nil
+}
+
+// Extraction is a value that is read from every page.
+type Extraction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A CSS selector, or else a path in the JSON-LD.
+	Selector string `protobuf:"bytes,2,opt,name=selector,proto3" json:"selector,omitempty"`
+	JsonLd   string `protobuf:"bytes,3,opt,name=json_ld,json=jsonLd,proto3" json:"json_ld,omitempty"`
+	// The attribute of the selected element that holds the value. Without one, the value is the element's text.
+	Attribute string `protobuf:"bytes,4,opt,name=attribute,proto3" json:"attribute,omitempty"`
+	// Take every match, and not only the first.
+	All bool `protobuf:"varint,5,opt,name=all,proto3" json:"all,omitempty"`
+	// Every indexable page must have a value, or those of some segments must.
+	Required      bool     `protobuf:"varint,6,opt,name=required,proto3" json:"required,omitempty"`
+	RequiredIn    []string `protobuf:"bytes,7,rep,name=required_in,json=requiredIn,proto3" json:"required_in,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Extraction) Reset() {
+	*x = Extraction{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Extraction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Extraction) ProtoMessage() {}
+
+func (x *Extraction) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Extraction.ProtoReflect.Descriptor instead.
+func (*Extraction) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Extraction) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Extraction) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+func (x *Extraction) GetJsonLd() string {
+	if x != nil {
+		return x.JsonLd
+	}
+	return ""
+}
+
+func (x *Extraction) GetAttribute() string {
+	if x != nil {
+		return x.Attribute
+	}
+	return ""
+}
+
+func (x *Extraction) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *Extraction) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
+func (x *Extraction) GetRequiredIn() []string {
+	if x != nil {
+		return x.RequiredIn
+	}
+	return nil
+}
+
 // Signing is a run's identity under Web Bot Auth.
 type Signing struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -812,7 +997,7 @@ type Signing struct {
 
 func (x *Signing) Reset() {
 	*x = Signing{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -824,7 +1009,7 @@ func (x *Signing) String() string {
 func (*Signing) ProtoMessage() {}
 
 func (x *Signing) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -837,7 +1022,7 @@ func (x *Signing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signing.ProtoReflect.Descriptor instead.
 func (*Signing) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Signing) GetKey() []byte {
@@ -873,7 +1058,7 @@ type Declaration struct {
 
 func (x *Declaration) Reset() {
 	*x = Declaration{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -885,7 +1070,7 @@ func (x *Declaration) String() string {
 func (*Declaration) ProtoMessage() {}
 
 func (x *Declaration) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[6]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -898,7 +1083,7 @@ func (x *Declaration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Declaration.ProtoReflect.Descriptor instead.
 func (*Declaration) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Declaration) GetPattern() string {
@@ -932,7 +1117,7 @@ type SourceTree struct {
 
 func (x *SourceTree) Reset() {
 	*x = SourceTree{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1129,7 @@ func (x *SourceTree) String() string {
 func (*SourceTree) ProtoMessage() {}
 
 func (x *SourceTree) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[7]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1142,7 @@ func (x *SourceTree) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SourceTree.ProtoReflect.Descriptor instead.
 func (*SourceTree) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{7}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SourceTree) GetFolder() string {
@@ -1000,7 +1185,7 @@ type SourceFile struct {
 
 func (x *SourceFile) Reset() {
 	*x = SourceFile{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1012,7 +1197,7 @@ func (x *SourceFile) String() string {
 func (*SourceFile) ProtoMessage() {}
 
 func (x *SourceFile) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[8]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1025,7 +1210,7 @@ func (x *SourceFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SourceFile.ProtoReflect.Descriptor instead.
 func (*SourceFile) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{8}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SourceFile) GetPath() string {
@@ -1085,7 +1270,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1282,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[9]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1295,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{9}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Limits) GetPages() uint64 {
@@ -1264,7 +1449,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[10]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1276,7 +1461,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[10]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1289,7 +1474,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{10}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Header) GetName() string {
@@ -1312,15 +1497,17 @@ type Expectation struct {
 	// A rule id, or a prefix followed by "*".
 	Rule string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
 	// A URL pattern; empty matches every URL.
-	Url           string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Url    string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The name of a segment; empty matches every page.
+	Segment       string `protobuf:"bytes,4,opt,name=segment,proto3" json:"segment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[11]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1332,7 +1519,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[11]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1345,7 +1532,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{11}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Expectation) GetRule() string {
@@ -1369,6 +1556,13 @@ func (x *Expectation) GetReason() string {
 	return ""
 }
 
+func (x *Expectation) GetSegment() string {
+	if x != nil {
+		return x.Segment
+	}
+	return ""
+}
+
 // Crawler is the part of a crawler table entry that verdicts depend on.
 type Crawler struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1388,7 +1582,7 @@ type Crawler struct {
 
 func (x *Crawler) Reset() {
 	*x = Crawler{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[12]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1594,7 @@ func (x *Crawler) String() string {
 func (*Crawler) ProtoMessage() {}
 
 func (x *Crawler) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[12]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1607,7 @@ func (x *Crawler) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Crawler.ProtoReflect.Descriptor instead.
 func (*Crawler) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{12}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Crawler) GetToken() string {
@@ -1502,7 +1696,7 @@ type HostPace struct {
 
 func (x *HostPace) Reset() {
 	*x = HostPace{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[13]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1708,7 @@ func (x *HostPace) String() string {
 func (*HostPace) ProtoMessage() {}
 
 func (x *HostPace) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[13]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1721,7 @@ func (x *HostPace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostPace.ProtoReflect.Descriptor instead.
 func (*HostPace) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{13}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *HostPace) GetLastSlot() *timestamppb.Timestamp {
@@ -1569,7 +1763,7 @@ type HostLimits struct {
 
 func (x *HostLimits) Reset() {
 	*x = HostLimits{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1581,7 +1775,7 @@ func (x *HostLimits) String() string {
 func (*HostLimits) ProtoMessage() {}
 
 func (x *HostLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1594,7 +1788,7 @@ func (x *HostLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostLimits.ProtoReflect.Descriptor instead.
 func (*HostLimits) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{14}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *HostLimits) GetExpiries() map[int32]*timestamppb.Timestamp {
@@ -1608,7 +1802,7 @@ var File_crawlsight_v1_run_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x80\x02\n" +
+	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x02\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x17.crawlsight.v1.RunStateR\x05state\x129\n" +
@@ -1616,7 +1810,9 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"started_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x123\n" +
 	"\bsettings\x18\x04 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\x12'\n" +
 	"\x04stop\x18\x05 \x01(\x0e2\x13.crawlsight.v1.StopR\x04stop\x12!\n" +
-	"\fdefers_links\x18\x06 \x01(\bR\vdefersLinks\"\x0e\n" +
+	"\fdefers_links\x18\x06 \x01(\bR\vdefersLinks\x12\x1f\n" +
+	"\vkeeps_links\x18\a \x01(\bR\n" +
+	"keepsLinks\"\x0e\n" +
 	"\fRunSubmitted\"\x93\x02\n" +
 	"\bSiteTurn\x12,\n" +
 	"\x03due\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x12\x10\n" +
@@ -1631,8 +1827,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x05Lease\x12\x16\n" +
 	"\x06holder\x18\x01 \x01(\tR\x06holder\x129\n" +
 	"\n" +
-	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xbf\n" +
-	"\n" +
+	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xcb\v\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
 	"\tstart_url\x18\x02 \x01(\tR\bstartUrl\x12\x1b\n" +
@@ -1670,7 +1865,23 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\vurl_secrets\x18\x1f \x03(\tR\n" +
 	"urlSecrets\x126\n" +
 	"\tretry_for\x18  \x01(\v2\x19.google.protobuf.DurationR\bretryFor\x12\x1a\n" +
-	"\bbaseline\x18! \x01(\tR\bbaseline\"I\n" +
+	"\bbaseline\x18! \x01(\tR\bbaseline\x122\n" +
+	"\bsegments\x18\" \x03(\v2\x16.crawlsight.v1.SegmentR\bsegments\x123\n" +
+	"\aextract\x18# \x03(\v2\x19.crawlsight.v1.ExtractionR\aextract\x12!\n" +
+	"\fkeep_headers\x18$ \x03(\tR\vkeepHeaders\"9\n" +
+	"\aSegment\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bpatterns\x18\x02 \x03(\tR\bpatterns\"\xc2\x01\n" +
+	"\n" +
+	"Extraction\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bselector\x18\x02 \x01(\tR\bselector\x12\x17\n" +
+	"\ajson_ld\x18\x03 \x01(\tR\x06jsonLd\x12\x1c\n" +
+	"\tattribute\x18\x04 \x01(\tR\tattribute\x12\x10\n" +
+	"\x03all\x18\x05 \x01(\bR\x03all\x12\x1a\n" +
+	"\brequired\x18\x06 \x01(\bR\brequired\x12\x1f\n" +
+	"\vrequired_in\x18\a \x03(\tR\n" +
+	"requiredIn\"I\n" +
 	"\aSigning\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x16\n" +
@@ -1718,11 +1929,12 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x0fdiscovery_links\x18\x14 \x01(\rR\x0ediscoveryLinks\"2\n" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"K\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"e\n" +
 	"\vExpectation\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x96\x02\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
+	"\asegment\x18\x04 \x01(\tR\asegment\"\x96\x02\n" +
 	"\aCrawler\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x14\n" +
@@ -1780,7 +1992,7 @@ func file_crawlsight_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_crawlsight_v1_run_proto_goTypes = []any{
 	(Stop)(0),                     // 0: crawlsight.v1.Stop
 	(RunState)(0),                 // 1: crawlsight.v1.RunState
@@ -1790,58 +2002,62 @@ var file_crawlsight_v1_run_proto_goTypes = []any{
 	(*SiteTurn)(nil),              // 5: crawlsight.v1.SiteTurn
 	(*Lease)(nil),                 // 6: crawlsight.v1.Lease
 	(*Settings)(nil),              // 7: crawlsight.v1.Settings
-	(*Signing)(nil),               // 8: crawlsight.v1.Signing
-	(*Declaration)(nil),           // 9: crawlsight.v1.Declaration
-	(*SourceTree)(nil),            // 10: crawlsight.v1.SourceTree
-	(*SourceFile)(nil),            // 11: crawlsight.v1.SourceFile
-	(*Limits)(nil),                // 12: crawlsight.v1.Limits
-	(*Header)(nil),                // 13: crawlsight.v1.Header
-	(*Expectation)(nil),           // 14: crawlsight.v1.Expectation
-	(*Crawler)(nil),               // 15: crawlsight.v1.Crawler
-	(*HostPace)(nil),              // 16: crawlsight.v1.HostPace
-	(*HostLimits)(nil),            // 17: crawlsight.v1.HostLimits
-	nil,                           // 18: crawlsight.v1.HostLimits.ExpiriesEntry
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
+	(*Segment)(nil),               // 8: crawlsight.v1.Segment
+	(*Extraction)(nil),            // 9: crawlsight.v1.Extraction
+	(*Signing)(nil),               // 10: crawlsight.v1.Signing
+	(*Declaration)(nil),           // 11: crawlsight.v1.Declaration
+	(*SourceTree)(nil),            // 12: crawlsight.v1.SourceTree
+	(*SourceFile)(nil),            // 13: crawlsight.v1.SourceFile
+	(*Limits)(nil),                // 14: crawlsight.v1.Limits
+	(*Header)(nil),                // 15: crawlsight.v1.Header
+	(*Expectation)(nil),           // 16: crawlsight.v1.Expectation
+	(*Crawler)(nil),               // 17: crawlsight.v1.Crawler
+	(*HostPace)(nil),              // 18: crawlsight.v1.HostPace
+	(*HostLimits)(nil),            // 19: crawlsight.v1.HostLimits
+	nil,                           // 20: crawlsight.v1.HostLimits.ExpiriesEntry
+	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
 }
 var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	1,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
-	19, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	21, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
 	7,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
 	0,  // 3: crawlsight.v1.Run.stop:type_name -> crawlsight.v1.Stop
-	19, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
-	19, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
-	19, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
-	19, // 7: crawlsight.v1.SiteTurn.alerted_at:type_name -> google.protobuf.Timestamp
-	19, // 8: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
-	13, // 9: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
-	12, // 10: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
-	14, // 11: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	15, // 12: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	21, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
+	21, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
+	21, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
+	21, // 7: crawlsight.v1.SiteTurn.alerted_at:type_name -> google.protobuf.Timestamp
+	21, // 8: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
+	15, // 9: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
+	14, // 10: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
+	16, // 11: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
+	17, // 12: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
 	2,  // 13: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
 	2,  // 14: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
-	20, // 15: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
-	20, // 16: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
-	9,  // 17: crawlsight.v1.Settings.policy:type_name -> crawlsight.v1.Declaration
-	19, // 18: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
-	10, // 19: crawlsight.v1.Settings.source:type_name -> crawlsight.v1.SourceTree
-	8,  // 20: crawlsight.v1.Settings.signing:type_name -> crawlsight.v1.Signing
-	20, // 21: crawlsight.v1.Settings.retry_for:type_name -> google.protobuf.Duration
-	11, // 22: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
-	20, // 23: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	20, // 24: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	20, // 25: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
-	19, // 26: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	20, // 27: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	19, // 28: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	20, // 29: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	18, // 30: crawlsight.v1.HostLimits.expiries:type_name -> crawlsight.v1.HostLimits.ExpiriesEntry
-	19, // 31: crawlsight.v1.HostLimits.ExpiriesEntry.value:type_name -> google.protobuf.Timestamp
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	22, // 15: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
+	22, // 16: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
+	11, // 17: crawlsight.v1.Settings.policy:type_name -> crawlsight.v1.Declaration
+	21, // 18: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
+	12, // 19: crawlsight.v1.Settings.source:type_name -> crawlsight.v1.SourceTree
+	10, // 20: crawlsight.v1.Settings.signing:type_name -> crawlsight.v1.Signing
+	22, // 21: crawlsight.v1.Settings.retry_for:type_name -> google.protobuf.Duration
+	8,  // 22: crawlsight.v1.Settings.segments:type_name -> crawlsight.v1.Segment
+	9,  // 23: crawlsight.v1.Settings.extract:type_name -> crawlsight.v1.Extraction
+	13, // 24: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
+	22, // 25: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	22, // 26: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	22, // 27: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	21, // 28: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	22, // 29: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	21, // 30: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	22, // 31: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	20, // 32: crawlsight.v1.HostLimits.expiries:type_name -> crawlsight.v1.HostLimits.ExpiriesEntry
+	21, // 33: crawlsight.v1.HostLimits.ExpiriesEntry.value:type_name -> google.protobuf.Timestamp
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
@@ -1855,7 +2071,7 @@ func file_crawlsight_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_run_proto_rawDesc), len(file_crawlsight_v1_run_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -239,8 +239,10 @@ type PageRendered struct {
 	// A request that failed and that the page may have needed, with the reason.
 	Missing string `protobuf:"bytes,10,opt,name=missing,proto3" json:"missing,omitempty"`
 	// Requests that the page made, not counting those that were skipped.
-	Requests      uint32               `protobuf:"varint,11,opt,name=requests,proto3" json:"requests,omitempty"`
-	Took          *durationpb.Duration `protobuf:"bytes,12,opt,name=took,proto3" json:"took,omitempty"`
+	Requests uint32               `protobuf:"varint,11,opt,name=requests,proto3" json:"requests,omitempty"`
+	Took     *durationpb.Duration `protobuf:"bytes,12,opt,name=took,proto3" json:"took,omitempty"`
+	// The ids of the blocks that hold the links which the raw HTML lacks.
+	LinkBlocks    []uint64 `protobuf:"fixed64,16,rep,packed,name=link_blocks,json=linkBlocks,proto3" json:"link_blocks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -376,6 +378,13 @@ func (x *PageRendered) GetRequests() uint32 {
 func (x *PageRendered) GetTook() *durationpb.Duration {
 	if x != nil {
 		return x.Took
+	}
+	return nil
+}
+
+func (x *PageRendered) GetLinkBlocks() []uint64 {
+	if x != nil {
+		return x.LinkBlocks
 	}
 	return nil
 }
@@ -740,7 +749,7 @@ const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"\n" +
 	"PagePicked\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12!\n" +
-	"\ffollow_links\x18\x02 \x01(\bR\vfollowLinks\"\x9a\x04\n" +
+	"\ffollow_links\x18\x02 \x01(\bR\vfollowLinks\"\xbb\x04\n" +
 	"\fPageRendered\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x126\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x1c.crawlsight.v1.RenderOutcomeR\aoutcome\x12\x16\n" +
@@ -758,7 +767,9 @@ const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"\amissing\x18\n" +
 	" \x01(\tR\amissing\x12\x1a\n" +
 	"\brequests\x18\v \x01(\rR\brequests\x12-\n" +
-	"\x04took\x18\f \x01(\v2\x19.google.protobuf.DurationR\x04took\"\xe1\x03\n" +
+	"\x04took\x18\f \x01(\v2\x19.google.protobuf.DurationR\x04took\x12\x1f\n" +
+	"\vlink_blocks\x18\x10 \x03(\x06R\n" +
+	"linkBlocks\"\xe1\x03\n" +
 	"\x05Probe\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x125\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x1b.crawlsight.v1.ProbeOutcomeR\aoutcome\x12\x16\n" +

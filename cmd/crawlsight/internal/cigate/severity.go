@@ -90,7 +90,9 @@ func (t *SeverityThreshold) Run(
 	if !t.IsSet() {
 		return nil, nil
 	}
-	if r.Coverage.HTML+r.Coverage.OtherFiles == 0 {
+	if r.Run.Segment != "" && r.Coverage.Found == 0 {
+		reasons = append(reasons, "the run has no page in the segment "+r.Run.Segment)
+	} else if r.Coverage.HTML+r.Coverage.OtherFiles == 0 {
 		reasons = append(reasons, "no page could be read")
 	}
 	for _, c := range r.Causes() {

@@ -16,7 +16,7 @@ const defaultScoreDrop = 5
 // alertFlags say where a site's alerts go. They can be set for sweep, for serve, and for each site in the sites file.
 type alertFlags struct {
 	webhooks, slacks, emails, kinds []string
-	secret, smtp, from              string
+	secret, smtp, from, segment     string
 	scoreDrop                       float64
 }
 
@@ -30,6 +30,7 @@ func newAlertFlags(flags *pflag.FlagSet) *alertFlags {
 	flags.StringVar(&f.smtp, "smtp", "",
 		"mail server for --email, as a `URL` such as smtp://user:password@mail.example.com:587")
 	flags.StringSliceVar(&f.kinds, "alert-on", nil, "raise only these `kinds` of alert (default: all)")
+	flags.StringVar(&f.segment, "alert-segment", "", "raise alerts about pages only for those of this `segment`")
 	flags.Float64Var(&f.scoreDrop, "score-drop", defaultScoreDrop,
 		"raise an alert when a score drops by this many `points`")
 	return f
@@ -37,7 +38,7 @@ func newAlertFlags(flags *pflag.FlagSet) *alertFlags {
 
 // build never quotes a receiver's URL in an error, because the URL is a secret.
 func (f *alertFlags) build(dashboard string) (alert.Settings, error) {
-	s := alert.Settings{ScoreDrop: f.scoreDrop, Dashboard: dashboard}
+	s := alert.Settings{ScoreDrop: f.scoreDrop, Segment: f.segment, Dashboard: dashboard}
 	if !(f.scoreDrop > 0 && f.scoreDrop <= 100) {
 		return s, errors.New("--score-drop must be above 0, and at most 100")
 	}

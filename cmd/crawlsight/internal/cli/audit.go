@@ -100,7 +100,8 @@ func (au *auditor) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	settings.ListOnly, settings.Baseline = list != nil, au.printer.gate.baseline
-	err = cmp.Or(au.backend.validate(), au.browser.validate(), au.printer.check(), au.printer.gate.validate())
+	err = cmp.Or(au.backend.validate(), au.browser.validate(), au.printer.check(), au.printer.gate.validate(),
+		au.printer.gate.checkSegment(settings))
 	if err != nil {
 		return err
 	}

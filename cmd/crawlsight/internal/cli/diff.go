@@ -35,6 +35,7 @@ scored run. With no argument, the latest scored run of any site is used.`,
 	gate := &gateFlags{app: a}
 	addFailOn(cmd, &gate.threshold, "a new failure or warning")
 	gate.addMaxUnread(cmd)
+	gate.addSegment(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		defer backend.close()
@@ -49,10 +50,13 @@ scored run. With no argument, the latest scored run of any site is used.`,
 			later = args[0]
 		}
 		after, err := gate.selectRun(ctx, db, later)
+		if err == nil {
+			after, err = gate.narrow(after)
+		}
 		if err != nil {
 			return err
 		}
-		changes := query.ChangesQuery{OfRun: query.OfRun{Run: after.Run.ID}, From: from}
+		changes := query.ChangesQuery{OfRun: query.OfRun{Run: after.Run.ID, Segment: gate.segment}, From: from}
 		c, err := query.Reader{Store: db}.Compare(ctx, changes)
 		if isWrongRun(err) {
 			return badInputf("%w; `crawlsight runs` lists the runs", err)

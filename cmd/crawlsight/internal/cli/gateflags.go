@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
+	"github.com/crawlsight/crawlsight/internal/model/segment"
 	"github.com/crawlsight/crawlsight/internal/store"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // gateError lists the reasons why a CI gate failed.
@@ -50,6 +53,8 @@ type gateFlags struct {
 	minScore  cigate.MinScore
 	maxUnread cigate.MaxUnread
 	baseline  string
+	// segment limits the gates, and what the command prints.
+	segment string
 	// failedSince describes a failed run that is later than the selected run.
 	failedSince string
 }
@@ -59,6 +64,7 @@ func (a *app) newGateFlags(cmd *cobra.Command) *gateFlags {
 	addFailOn(cmd, &g.threshold, "a failure or warning")
 	cmd.Flags().Var(&g.minScore, "min-score", "exit with status 1 if a score is below this, such as 80 or search=90,ai=70")
 	g.addMaxUnread(cmd)
+	g.addSegment(cmd)
 	cmd.Flags().StringVar(&g.baseline, "baseline", "",
 		"apply --fail-on only to what is new since this `run`, whose pages are fetched first; "+
 			`"`+runconfig.PreviousRun+`" is the site's previous run`)
@@ -69,6 +75,27 @@ func (g *gateFlags) addMaxUnread(cmd *cobra.Command) {
 	cmd.Flags().Var(&g.maxUnread, "max-unread",
 		"exit with status 1 if more than this share of pages could not be read; "+
 			"the default applies with --fail-on or --min-score")
+}
+
+func (g *gateFlags) addSegment(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&g.segment, "segment", "", "report and gate only the pages of the segment with this `name`")
+}
+
+// checkSegment rejects a segment that a run's settings lack up front, rather than after a long crawl.
+func (g *gateFlags) checkSegment(settings *pb.Settings) error {
+	if g.segment != "" && !segment.Has(settings.Segments, g.segment) {
+		return badInputf(`--segment: there is no segment %q under "segments:" in the config file`, g.segment)
+	}
+	return nil
+}
+
+// narrow returns the part of a report that the gates apply to.
+func (g *gateFlags) narrow(r *report.Report) (*report.Report, error) {
+	only, err := r.Only(g.segment)
+	if err != nil {
+		return nil, badInputf("--segment: %w", err)
+	}
+	return only, nil
 }
 
 func (g *gateFlags) isSet() bool {
@@ -102,10 +129,14 @@ func (g *gateFlags) checkBaseline(ctx context.Context, db *store.Store, runID st
 
 // reasons returns the reasons why a run fails the gates.
 func (g *gateFlags) reasons(ctx context.Context, db *store.Store, r *report.Report) ([]string, error) {
+	r, err := g.narrow(r)
+	if err != nil {
+		return nil, err
+	}
 	if g.baseline == "" {
 		return g.reasonsSince(ctx, db, r, nil)
 	}
-	q := query.ChangesQuery{OfRun: query.OfRun{Run: r.Run.ID}, From: g.baseline}
+	q := query.ChangesQuery{OfRun: query.OfRun{Run: r.Run.ID, Segment: g.segment}, From: g.baseline}
 	if g.baseline == runconfig.PreviousRun {
 		q.From = ""
 	}
@@ -135,7 +166,7 @@ func (g *gateFlags) reasonsSince(
 	if g.failedSince != "" {
 		reasons = append(reasons, g.failedSince)
 	}
-	tooManyUnread := slices.Concat(g.maxUnread.Scores(r.Scores), g.maxUnread.Sitemaps(r))
+	tooManyUnread := slices.Concat(g.maxUnread.Scores(r.Scores), g.maxUnread.Sitemaps(cmp.Or(r.Whole, r)))
 	return slices.Concat(tooManyUnread, reasons, g.minScore.Scores(r.Scores)), err
 }
 

@@ -40,7 +40,7 @@ func (a *app) newOutput(cmd *cobra.Command, formats ...string) *output {
 func (a *app) newStdoutOutput(cmd *cobra.Command, formats ...string) *output {
 	o := &output{app: a, format: oneOf(formats...), mode: 0o644}
 	o.format.register(cmd, cmd.Flags(), "format", "output `format`")
-	all := slices.Concat(formatNames(export.Formats), tabular.Formats, allowlist.Formats)
+	all := slices.Concat(formatNames(export.Formats), tabular.Formats, allowlist.Formats, []string{parquet})
 	others := slices.DeleteFunc(all, func(f string) bool { return slices.Contains(formats, f) })
 	_ = cmd.Flags().SetAnnotation("format", config.ForOtherCommands, others) // the flag exists
 	return o

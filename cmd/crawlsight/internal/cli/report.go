@@ -31,7 +31,9 @@ func (a *app) newReportPrinter(cmd *cobra.Command) *reportPrinter {
 
 // print writes the report, and then applies the gates.
 func (p *reportPrinter) print(ctx context.Context, db *store.Store, r *report.Report) (err error) {
-	switch {
+	switch r, err = p.gate.narrow(r); {
+	case err != nil:
+		return err
 	case r.Run.State != report.Done:
 		return query.Unscored{Run: r.Run}
 	case p.format.value == "text":

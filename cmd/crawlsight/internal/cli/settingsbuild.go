@@ -30,7 +30,7 @@ import (
 func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (*pb.Settings, error) {
 	s := f.settings
 	s.Environment = f.environment.value
-	s.Expect = a.config.Expect
+	a.config.ApplyTo(s)
 	s.Discovery = f.discovery.value == "on"
 	s.SiteType = f.siteType.value
 	if s.SiteType == detectSiteType {
@@ -57,6 +57,7 @@ func (f *settingsFlags) build(a *app, cmd *cobra.Command, target weburl.Typed) (
 		f.sampling.apply(s, table),
 		f.checkRanges(),
 		f.checkPatterns(),
+		f.checkKeptHeaders(),
 		f.setDeclarations(),
 		f.setHeaders(target),
 		f.setAllowPrivate(target),
@@ -115,6 +116,23 @@ func (f *settingsFlags) checkPatterns() error {
 		}
 		if err := weburl.Pattern(pattern).Validate(); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (f *settingsFlags) checkKeptHeaders() error {
+	const maxKept = 20
+	names := f.settings.KeepHeaders
+	if len(names) > maxKept {
+		return fmt.Errorf("--keep-header takes at most %d names", maxKept)
+	}
+	for i := range names {
+		switch names[i] = strings.TrimSpace(names[i]); {
+		case !httpguts.ValidHeaderFieldName(names[i]):
+			return fmt.Errorf("--keep-header takes the name of a header, such as Cache-Control, and not %q", names[i])
+		case strings.EqualFold(names[i], "Set-Cookie"):
+			return errors.New("--keep-header cannot be Set-Cookie, which would store sessions where every reader sees them")
 		}
 	}
 	return nil

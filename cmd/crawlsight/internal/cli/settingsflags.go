@@ -108,6 +108,8 @@ func (f *settingsFlags) withSiteFlags(cmd *cobra.Command) *settingsFlags {
 	flags.DurationVar(&f.retryFor, "retry-for", 15*time.Second,
 		"how long to retry a URL that returns a 5xx or no response, at doubling intervals")
 	flags.Uint32Var(&s.Limits.Hosts, "max-hosts", s.Limits.Hosts, "maximum hosts to crawl with --include-subdomains")
+	flags.StringSliceVar(&s.KeepHeaders, "keep-header", nil,
+		"store the response headers with these `names` in the pages view, such as Cache-Control,Age")
 	f.withFilterFlags(cmd)
 	f.environment.register(cmd, flags, "environment",
 		"`kind` of site; outside production, noindex and Disallow do not cap the scores")

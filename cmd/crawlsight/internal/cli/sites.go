@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/cmd/crawlsight/internal/config"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/segment"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -115,7 +116,10 @@ func (a *app) site(cmd *cobra.Command, entry *config.Site, dashboard string) (si
 	}
 	site.Name = cmp.Or(entry.Name, site.Target.SiteName())
 	site.Settings.SiteName = site.Name
-	site.Settings.Expect = slices.Concat(entry.Expect, a.config.Expect)
+	entry.Over(a.config.Definitions).ApplyTo(site.Settings)
+	if name := site.Alerts.Segment; name != "" && !segment.Has(site.Settings.Segments, name) {
+		return site, badInputf("%s: alert-segment: there is no segment %q under segments", entry.Where, name)
+	}
 	return site, nil
 }
 
@@ -138,7 +142,7 @@ func (a *app) settingsForAPI(maxPages *uint64) (*pb.Settings, error) {
 	}
 	settings, err := f.settings.build(a, f.holder, weburl.Typed{})
 	if err == nil {
-		settings.Expect = nil
+		config.Definitions{}.ApplyTo(settings)
 	}
 	return settings, err
 }

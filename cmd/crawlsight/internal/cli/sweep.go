@@ -92,6 +92,9 @@ func (s *sweepRunner) run(cmd *cobra.Command) error {
 	}
 	for _, site := range sites {
 		site.Settings.Baseline = s.gate.baseline
+		if err := s.gate.checkSegment(site.Settings); err != nil {
+			return err
+		}
 	}
 	isRendered := func(site sweep.Site) bool { return runconfig.IsOn(site.Settings.Render) }
 	s.browser.warnIfMissing(s.app, !s.noWorkers && slices.ContainsFunc(sites, isRendered))

@@ -14,10 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/base/textfile"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // MaxBytes is the largest configuration file that is read.
@@ -25,8 +22,8 @@ const MaxBytes = 4 << 20
 
 // A File is a configuration file. The zero value is an empty one.
 type File struct {
-	Expect []*pb.Expectation
-	Sites  []*Site
+	Definitions
+	Sites []*Site
 
 	path   string
 	values map[string]*yaml.Node // by flag name
@@ -61,47 +58,25 @@ func (f *File) parse(content string, keys Keys) error {
 	if !isEnd {
 		return errors.New(`there is a second document after "---"; join the two`)
 	}
-	return eachPair(document.Content[0], func(key, value *yaml.Node) error {
+	err = eachPair(document.Content[0], func(key, value *yaml.Node) error {
 		name := flagName(key)
 		switch {
-		case name == "expect":
-			return f.parseExpect(value)
+		case f.parser(name) != nil:
+			return f.parser(name)(value)
 		case name == "sites":
 			return f.parseSites(value, keys)
 		case !keys.IsFileKey(name):
-			const format = "line %d: unknown key %q; the keys are the flags' names, expect and sites"
+			const format = "line %d: unknown key %q; the keys are the flags' names, expect, segments, extract and sites"
 			return fmt.Errorf(format, key.Line, key.Value)
 		}
 		f.values[name] = value
 		return nil
 	})
-}
-
-func (f *File) parseExpect(list *yaml.Node) error {
-	if list.Kind != yaml.SequenceNode && !isNull(list) {
-		return fmt.Errorf(`line %d: expect is a list, with "- " before each entry`, list.Line)
+	err = cmp.Or(err, f.check(f.Definitions))
+	for _, site := range f.Sites {
+		err = cmp.Or(err, site.check(site.Over(f.Definitions)))
 	}
-	for _, entry := range list.Content {
-		e := &pb.Expectation{}
-		fields := map[string]*string{"rule": &e.Rule, "url": &e.Url, "reason": &e.Reason}
-		err := eachPair(resolve(entry), func(key, value *yaml.Node) error {
-			if fields[key.Value] == nil {
-				return fmt.Errorf("line %d: unknown key %q; an expect entry has rule, url and reason", key.Line, key.Value)
-			} else if value.Kind != yaml.ScalarNode {
-				return fmt.Errorf("line %d: %s takes one value; write an entry for each", key.Line, key.Value)
-			}
-			*fields[key.Value] = value.Value
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if err := aggregate.ValidateExpectation(builtin.Rules(), e); err != nil {
-			return fmt.Errorf("line %d: expect: %w", entry.Line, err)
-		}
-		f.Expect = append(f.Expect, e)
-	}
-	return nil
+	return err
 }
 
 func eachPair(mapping *yaml.Node, each func(key, value *yaml.Node) error) error {

@@ -47,15 +47,15 @@ func (s *Site) set(key, value *yaml.Node, keys Keys) error {
 		return fmt.Errorf("line %d: %s takes one value; write an entry for each site", key.Line, name)
 	case field != nil:
 		*field = value.Value
-	case name == "expect":
-		return s.parseExpect(value)
+	case s.parser(name) != nil:
+		return s.parser(name)(value)
 	case keys.IsSiteKey(name):
 		s.values[name] = value
 	case keys.IsFileKey(name):
 		return fmt.Errorf("line %d: %s cannot be set for one site", key.Line, key.Value)
 	default:
 		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, watch, feed, summary, expect, "+
-			"the names of the alert flags and the names of audit's flags", key.Line, key.Value)
+			"segments, extract, the names of the alert flags and the names of audit's flags", key.Line, key.Value)
 	}
 	return nil
 }

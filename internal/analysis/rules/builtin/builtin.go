@@ -5,8 +5,11 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/contentrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/editionrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/georules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/linkrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/platformrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
@@ -47,6 +50,11 @@ var registry = rules.NewRegistry(
 	sitemaprules.EntryRules,
 	sitemaprules.ListingRules,
 	sitemaprules.UpkeepRules,
+	linkrules.TargetRules,
+	linkrules.ReachRules,
+	linkrules.DuplicateRules,
+	editionrules.Rules,
+	customrules.Rules,
 	trafficrules.Rules(),
 	georules.Rules(),
 )

@@ -39,8 +39,9 @@ func TestRules(t *testing.T) {
 }
 
 func testRule(t *testing.T, rule *rules.Rule, browser *renderer.Browser) {
-	cases := slices.DeleteFunc(rulecase.Load(t, "..", rule), rulecase.Case.IsEndToEnd)
+	cases := rulecase.Load(t, "..", rule)
 	requireHitAndNearMiss(t, rule, cases)
+	cases = slices.DeleteFunc(cases, rulecase.Case.IsEndToEnd)
 	if rule.Traffic {
 		return // TestRulesForAccessLogs runs them
 	}

@@ -78,10 +78,10 @@ func (r *renders) renderer(t *testing.T, c rulecase.Case, origin string) renderF
 	}
 }
 
-// record leaves out the response, which replay fetches anew.
+// record leaves out the response, which replay fetches anew, and the ids of links, which depend on the port.
 func (r *renders) record(c rulecase.Case, u weburl.URL, origin string, page *pb.PageRendered) error {
 	page = proto.CloneOf(page)
-	page.Raw, page.Took = nil, nil
+	page.Raw, page.Took, page.LinkBlocks = nil, nil, nil
 	encoded, err := protojson.Marshal(page)
 	encoded = bytes.ReplaceAll(encoded, []byte(origin), []byte(recordedOrigin))
 	r.recordings = append(r.recordings, recording{Case: c.Name, Path: u.RequestURI(), Render: encoded})

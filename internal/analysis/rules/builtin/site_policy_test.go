@@ -81,7 +81,6 @@ func TestASmallGzipThatInflatesPast50MiB(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, `-- /robots.txt
 Sitemap: ~/s.xml.gz
--- /
 -- /last`)
 	var packed strings.Builder
 	file := gzip.NewWriter(&packed)

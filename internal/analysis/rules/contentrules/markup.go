@@ -10,11 +10,10 @@ import (
 )
 
 // MarkupRules find the markup that a template has broken or lost.
-var MarkupRules = []*rules.Rule{invalidJSONLD, jsonLDLost, articleLost, paywallLost, canonicalLost, sharedTitle}
+var MarkupRules = []*rules.Rule{invalidJSONLD, jsonLDLost, articleLost, paywallLost, canonicalLost, SharedTitle}
 
 const (
 	docStructuredData = "https://developers.google.com/search/docs/appearance/structured-data/sd-policies"
-	docTitles         = "https://developers.google.com/search/docs/appearance/title-link"
 
 	whenWidespread = " It is reported only if it fills a section or a template, and then until the markup is back."
 	restoreMarkup  = "Restore it in the template. If it was removed on purpose, add an expect entry for this finding."
@@ -162,7 +161,8 @@ func ifLost(page *rules.CrawledPage, trait rules.Trait, name string) *pb.Candida
 	return c
 }
 
-var sharedTitle = &rules.Rule{
+// SharedTitle is for a template that has lost its titles.
+var SharedTitle = &rules.Rule{
 	ID:               "M2.markup.shared_title",
 	Title:            "The pages have no titles of their own",
 	Grade:            rules.Warn(3),
@@ -178,7 +178,7 @@ var sharedTitle = &rules.Rule{
 		"and Google may write titles of its own. It is reported only if it fills a section or a template.",
 	Expected: "Each page has a title that describes it.",
 	Fix:      "Put the page's headline in the title element.",
-	Source:   docTitles,
+	Source:   rules.DocTitles,
 
 	AfterCrawl: func(page *rules.CrawledPage) *pb.Candidate {
 		if !page.Read || !page.IsHTML() || page.Has(rules.HasOwnTitle) {

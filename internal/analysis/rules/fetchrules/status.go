@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
+	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -139,6 +141,21 @@ func onStatus(matches func(status int) bool) func(*pb.PageFetched) *pb.Candidate
 	}
 }
 
+// WithInlinks returns a finding of a broken URL with all its links counted, in place of the one that the crawl
+// happened to follow.
+func WithInlinks(observed string, page *pb.PageFetched, links *rules.Links) string {
+	if links == nil || links.FirstSource == "" {
+		return observed
+	}
+	if urlscope.IsLink(page.Discovered.GetSource()) {
+		observed = strings.TrimSuffix(observed, foundWhere(page))
+	}
+	if links.Inlinks == 1 {
+		return observed + " Linked from " + links.FirstSource
+	}
+	return fmt.Sprintf("%s Linked from %s, such as %s", observed, text.Count(links.Inlinks, "page"), links.FirstSource)
+}
+
 // foundWhere says where the crawl found a URL, so that the reader can fix the reference to it.
 func foundWhere(page *pb.PageFetched) string {
 	switch referrer := page.Discovered.Referrer; page.Discovered.Source {
@@ -148,6 +165,8 @@ func foundWhere(page *pb.PageFetched) string {
 		return " Linked from " + referrer
 	case pb.Source_SOURCE_SCRIPT:
 		return " Linked by a script on " + referrer
+	case pb.Source_SOURCE_ALTERNATE:
+		return " Named as an alternate by " + referrer
 	case pb.Source_SOURCE_REDIRECT:
 		return " Redirected from " + referrer
 	default:

@@ -8,15 +8,16 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// CanonicalRules check a canonical link that points to another URL.
+// CanonicalRules check a canonical link that does not point to its own page.
 var CanonicalRules = []*rules.Rule{
-	CanonicalElsewhere, CanonicalRedirects, CanonicalBroken, CanonicalOnTestHost, canonicalOffSite,
+	CanonicalElsewhere, CanonicalRedirects, CanonicalBroken, CanonicalOnTestHost, canonicalOffSite, canonicalInvalid,
 }
 
 // OnCanonical wraps a check so that it applies only to a page whose canonical link points to another URL.
@@ -216,4 +217,28 @@ var canonicalOffSite = &rules.Rule{
 		}
 		return canonicalToHost(target)
 	}),
+}
+
+var canonicalInvalid = &rules.Rule{
+	ID:         "M2.canonical.invalid",
+	Title:      "The canonical link is not a web address",
+	Grade:      rules.Warn(3),
+	Confidence: finding.Established,
+	Fixable:    finding.Advisory,
+	Method:     rules.ByDOM,
+
+	Explanation: "The link is not an http or https URL, as when a build has written a file's path or left out the " +
+		"host. A search engine cannot follow it, so the page is judged as if it had none.",
+	Expected: "The canonical link is an absolute http or https URL.",
+	Fix:      "Set the site's base URL, and rebuild the site.",
+	Source:   rules.DocCanonical,
+
+	OnContent: func(c *rules.Content) *pb.Candidate {
+		if !crawlresult.HasInvalidCanonical(c.PageFetched) {
+			return nil
+		}
+		return &pb.Candidate{
+			Observed: "It is not an http or https URL.", Snippet: c.Facts.Canonical, Fingerprint: "invalid canonical",
+		}
+	},
 }

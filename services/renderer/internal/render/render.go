@@ -13,6 +13,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/gather/crawl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
+	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 	"github.com/crawlsight/crawlsight/services/renderer/internal/browser"
@@ -44,6 +45,8 @@ func New(settings *pb.Settings, crawler *crawl.Crawler, policies crawl.Policies,
 type Result struct {
 	Page  *pb.PageRendered
 	Links []weburl.URL
+	// Blocks holds the anchors, to any site, that the raw HTML lacks.
+	Blocks []*pb.LinkBlock
 }
 
 // Render returns an error only for our own failures. The site's and the browser's are outcomes.
@@ -132,7 +135,9 @@ func (r *Renderer) compare(u weburl.URL, raw crawl.Visit, capture browser.Captur
 		page.Outcome = pb.RenderOutcome_RENDER_OUTCOME_UNSETTLED
 		page.Reason = fmt.Sprintf("it was still busy after %s", r.settings.Limits.RenderTime.AsDuration())
 	}
-	return Result{Page: page, Links: links}
+	blocks := dom.LinkBlocksBeyond(raw)
+	page.LinkBlocks = linkblock.IDs(blocks)
+	return Result{Page: page, Links: links, Blocks: blocks}
 }
 
 func (r *Renderer) navigated(u weburl.URL, address string) Result {
@@ -142,7 +147,10 @@ func (r *Renderer) navigated(u weburl.URL, address string) Result {
 	if target, err := weburl.Parse(address); target == u {
 		result.Page.Reason = "the page reloads itself"
 	} else if err == nil && r.crawler.HasHost(target) {
-		result.Links = []weburl.URL{target}
+		var blocks linkblock.Builder
+		blocks.Add(linkblock.Redirect, linkblock.Link{Target: target})
+		result.Links, result.Blocks = []weburl.URL{target}, blocks.Blocks()
+		result.Page.LinkBlocks = linkblock.IDs(result.Blocks)
 	}
 	return result
 }

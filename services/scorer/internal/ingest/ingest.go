@@ -1,12 +1,14 @@
-// Package ingest stores a run's findings.emitted in ClickHouse.
+// Package ingest stores a run's findings.emitted and links.found in ClickHouse.
 package ingest
 
 import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
+
 	"github.com/crawlsight/crawlsight/internal/bus"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 	"github.com/crawlsight/crawlsight/services/scorer/internal/activerun"
 )
 
@@ -19,12 +21,23 @@ const (
 // Run stores messages until ctx is done. A message is acknowledged only once the database has it,
 // and storing one twice changes nothing, so a crash at any point loses no result.
 func Run(ctx context.Context, run *activerun.Run) error {
-	insert := func(ctx context.Context, messages []*pb.FindingsEmitted) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return consume(ctx, run, bus.FindingsToStore, run.Rows.Insert) })
+	if run.KeepsLinks {
+		group.Go(func() error { return consume(ctx, run, bus.LinksToStore, run.Rows.InsertLinks) })
+	}
+	return group.Wait()
+}
+
+func consume[M proto.Message](
+	ctx context.Context, run *activerun.Run, queue bus.Queue, store func(context.Context, []M) error,
+) error {
+	insert := func(ctx context.Context, messages []M) error {
 		return run.CountingFailures(ctx, func() error {
-			return run.WithRetry(ctx, func() error { return run.Rows.Insert(ctx, messages) })
+			return run.WithRetry(ctx, func() error { return store(ctx, messages) })
 		})
 	}
-	return bus.Consume(ctx, run.Run, bus.FindingsToStore, bus.Handler[*pb.FindingsEmitted]{
+	return bus.Consume(ctx, run.Run, queue, bus.Handler[M]{
 		Workers: 1,
 		Batch:   batchMessages,
 		Linger:  batchLinger,

@@ -16,11 +16,15 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// fillInventories is migration 15. It gives each site an inventory: the pages of all its scored runs,
-// and the sitemaps and links of its last crawl.
+// fillInventories gives an inventory to each site that has only runs: the pages of all its scored runs, and the
+// sitemaps and links of its last crawl. It stores as a run does, so it follows the migrations and is none of them.
 func (s *Store) fillInventories(ctx context.Context) error {
 	ctx = Streaming(ctx)
-	query := `SELECT ` + runFields + `, terms FROM run_log FINAL WHERE state = 'done' ORDER BY started_at`
+	query := `
+		SELECT ` + runFields + `, terms
+		FROM run_log FINAL
+		WHERE state = 'done' AND inventory NOT IN (SELECT site FROM status_rows)
+		ORDER BY started_at`
 	rows, err := collect[runRow](ctx, s.conn, query)
 	if err != nil || len(rows) == 0 {
 		return err

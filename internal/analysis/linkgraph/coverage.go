@@ -1,0 +1,168 @@
+package linkgraph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
+)
+
+// This file decides whether the graph is complete: whether the lack of a link in it means that the site has none.
+
+// A Gap is why a graph is not complete.
+type Gap string
+
+// The gaps, of which a graph names the first that it has.
+const (
+	// Unread means that some pages that Googlebot may fetch have not been read, or not to their end.
+	Unread Gap = "unread"
+	// Unlisted means that the site may have pages that are not known.
+	Unlisted Gap = "unknown_urls"
+	// Moving means that one list has changed since another was read. A link may have moved to the other.
+	Moving Gap = "moving_lists"
+	// Unrendered means that scripts write links to pages that no other link leads to, and not all pages were rendered.
+	Unrendered Gap = "unrendered"
+)
+
+type coverage struct {
+	mayLackURLs bool
+	// known counts the known URLs.
+	known int
+	// groupByKey caches the groups of known URLs by their pattern key.
+	groupByKey map[uint64]uint32
+
+	gap           Gap
+	unread        int
+	unreadExample string
+	// disallowed counts the unread URLs that Googlebot may not fetch either.
+	disallowed int
+	// listsReadAt is when the oldest list was read, and listsChangedAt when any was last found to have changed.
+	listsReadAt, listsChangedAt int64
+}
+
+// AddKnown takes what the inventory has on a URL, and returns the URL's importance.
+func (g *Graph) AddKnown(e *inventory.Entry) float64 {
+	g.coverage.known++
+	hash := Hash(e.URL)
+	n, exists := g.byHash[hash]
+	if !exists {
+		if !e.Transient {
+			unread := &g.scope.groups[g.groupOfKnown(e)]
+			unread.unread, unread.firstUnread = unread.unread+1, cmp.Or(unread.firstUnread, e.URL)
+		}
+		return g.importanceOf(hash, none)
+	}
+	u := &g.urls[n]
+	u.isListed, u.section = e.Listed, g.sections.add(e.Section)
+	if g.isPage(n) && !g.isRead(n) {
+		address, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
+		g.noteUnread(n, address)
+	}
+	if g.isPage(n) {
+		g.pages[n].firstSeen, g.pages[n].isExpired = e.FirstSeen, e.Expired
+	}
+	return g.importanceOf(hash, n)
+}
+
+func (g *Graph) noteUnread(n node, u weburl.URL) {
+	unread := &g.scope.groups[g.urls[n].group]
+	if g.urls[n].isDeadEnd = g.scope.isDeadEnd(u); !g.urls[n].isDeadEnd && unread.firstUnread == "" {
+		unread.firstUnread = u.String()
+	}
+}
+
+func (g *Graph) groupOfKnown(e *inventory.Entry) uint32 {
+	at, isCached := g.coverage.groupByKey[e.Key]
+	if !isCached {
+		u, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
+		at = g.scope.groupOf(u)
+		g.coverage.groupByKey[e.Key] = at
+	}
+	return at
+}
+
+// IsNamed reports whether a page or a sitemap names a URL as a canonical or as an alternate.
+func (g *Graph) IsNamed(url string) bool {
+	n, exists := g.byHash[Hash(url)]
+	return exists && g.urls[n].isNamed
+}
+
+func (g *Graph) isRead(n node) bool { return g.statusOf(n) != 0 && !g.pages[n].Flags.Has(Truncated) }
+
+// Finish works out what each crawler can find, and whether the graph is complete.
+func (g *Graph) Finish() error {
+	for n := range node(len(g.urls)) {
+		if !g.isRead(n) && !g.urls[n].isDeadEnd {
+			g.scope.groups[g.urls[n].group].unread++
+		}
+	}
+	c, blocked := &g.coverage, g.scope.blockedFor(robotspolicy.Googlebot)
+	c.unread, c.unreadExample = g.scope.unreadAmong(blocked)
+	all, _ := g.scope.unreadAmong(make([]bool, len(blocked)))
+	c.disallowed = all - c.unread
+	c.listsReadAt = g.oldestList()
+	switch {
+	case c.unread > 0 || !g.leadsToPage(g.home):
+		c.gap = Unread
+	case c.mayLackURLs:
+		c.gap = Unlisted
+	case c.listsReadAt < c.listsChangedAt:
+		c.gap = Moving
+	default:
+		g.findReaches()
+		if g.needsRendering() {
+			c.gap = Unrendered
+		}
+	}
+	g.findFaults()
+	g.findDuplicates()
+	return g.readNames()
+}
+
+// oldestList returns when the oldest links of a page that is no article were read.
+func (g *Graph) oldestList() (readAt int64) {
+	for n, p := range g.pages {
+		if p.isList() && !p.isExpired && !g.isDisallowed(node(n)) {
+			readAt = min(cmp.Or(readAt, p.seenAt), p.seenAt)
+		}
+	}
+	return readAt
+}
+
+func (g *Graph) needsRendering() bool {
+	isUnrendered := func(p page) bool { return p.Flags.Has(IsHTML) && !p.isRendered }
+	if !slices.ContainsFunc(g.pages, isUnrendered) {
+		return false
+	}
+	for n := range g.urls {
+		if g.reaches[withScripts].routes[n] == byLinks && g.reaches[withoutScripts].routes[n] != byLinks {
+			return true
+		}
+	}
+	return false
+}
+
+// knowsLinksTo reports whether every link in the HTML that leads to a page is known.
+// A list that was read before the page appeared may link to it by now.
+func (g *Graph) knowsLinksTo(n node) bool {
+	isOldEnough := g.isPage(n) && g.pages[n].firstSeen <= cmp.Or(g.coverage.listsReadAt, g.pages[n].firstSeen)
+	return g.reaches != nil && isOldEnough
+}
+
+// IsComplete reports whether the lack of a link in the graph means that the site has none.
+func (g *Graph) IsComplete() bool { return g.coverage.gap == "" }
+
+func (g *Graph) isCompleteFor(n node) bool { return g.IsComplete() && g.knowsLinksTo(n) }
+
+func (g *Graph) isOrphan(n node) bool {
+	u := g.urls[n]
+	return u.inlinks == 0 && !u.isNamed && g.isCompleteFor(n) && g.pages[n].isIndexable() && !g.pages[n].isExpired &&
+		n != g.endOf(g.home) && n != g.endOf(g.start)
+}
+
+// isDisallowed reports whether Googlebot may not fetch a URL.
+func (g *Graph) isDisallowed(n node) bool {
+	return g.scope.groups[g.urls[n].group].blocked[robotspolicy.Googlebot]
+}
