@@ -10,6 +10,8 @@ FUZZTIME ?= 20s
 # The site that `make bench` crawls, and one of the crawlers that it runs beside ours.
 JDK_DOCS ?= /usr/share/doc/openjdk-17-jre-headless/api
 SPIDER   := .bin/spider-rs-0.0.157
+# A second site for `make bench-walk`.
+PYTHON_DOCS ?= /usr/share/doc/python3/html
 
 VERSION   ?= $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/version/version.go)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -24,7 +26,7 @@ export CGO_ENABLED = 0
 
 .PHONY: build browser nginx test chaos bench race conformance fuzz tools lint generate golden dist
 .PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
-.PHONY: bench-watch
+.PHONY: bench-watch bench-links bench-walk
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -67,6 +69,15 @@ bench-scale:
 
 bench-archive: browser
 	$(BENCH) -bench Archive $(BENCHFLAGS)
+
+bench-links:
+	$(BENCH) -bench Links $(BENCHFLAGS)
+
+bench-walk: nginx
+	@test -e $(JDK_DOCS)/index.html || .ci/install openjdk-17-doc
+	@test -e $(PYTHON_DOCS)/index.html || .ci/install python3-doc
+	$(BENCH) -bench Walk -site $(JDK_DOCS) $(BENCHFLAGS)
+	$(BENCH) -bench Walk -site $(PYTHON_DOCS) $(BENCHFLAGS)
 
 bench-watch: browser
 	$(BENCH) -bench Watch $(BENCHFLAGS)

@@ -5,21 +5,12 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
-	"github.com/crawlsight/crawlsight/internal/embedded/chdb"
-	"github.com/crawlsight/crawlsight/internal/testenv"
 	"github.com/crawlsight/crawlsight/internal/testenv/archive"
 	"github.com/crawlsight/crawlsight/test/meter"
 )
@@ -100,43 +91,15 @@ func BenchmarkArchive(b *testing.B) {
 var changeLink = regexp.MustCompile(`/runs/[\w-]+/changes/[0-9a-f]{16}`)
 
 func timeDashboard(b *testing.B, s archiveSite, r report.Report, t table) {
-	const address = "127.0.0.1:8080" // the benchmarks have a network of their own
-	server := exec.CommandContext(b.Context(), crawlsights()[0], "serve", "--listen", address, "--no-workers")
-	server.Env = []string{
-		"HOME=" + s.dir,
-		"CRAWLSIGHT_DATA=" + filepath.Join(s.dir, "data"),
-		chdb.LibraryVariable + "=" + os.Getenv(chdb.LibraryVariable),
-	}
-	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
-	check(server.Start())
-	b.Cleanup(func() { _ = server.Wait() })
-	get := func(path string) (body string, isOK bool) {
-		request := must(http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+address+path, nil))
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return "", false
-		}
-		defer response.Body.Close()
-		return string(must(io.ReadAll(response.Body))), response.StatusCode == http.StatusOK
-	}
-	testenv.Await(b, "the server", func() bool { _, isOK := get("/readyz"); return isOK })
+	get := startDashboard(b, s.dir)
 	run, worst := "/runs/"+r.Run.ID, r.Groups[0]
 	changes, _ := get(run + "/changes")
 	for _, path := range []string{
 		"/", "/site?name=" + r.Run.Name, run, run + "/crawlers", run + "/pages",
 		run + "/pages?crawler=Googlebot&access=blocked&section=/world/",
 		run + "/causes/" + worst.ID + "/" + worst.Example.Cause, run + "/url?url=/", run + "/robots",
-		run + "/readiness", run + "/changes", changeLink.FindString(changes),
+		run + "/structure", run + "/readiness", run + "/changes", changeLink.FindString(changes),
 	} {
-		var took []result
-		for range *runs {
-			start := time.Now()
-			if _, isOK := get(path); !isOK {
-				b.Errorf("%s was not served", path)
-			}
-			took = append(took, result{Usage: meter.Usage{Wall: time.Since(start)}})
-		}
-		name := strings.Replace(path, r.Run.ID, "RUN", 1)
-		t.row("%s|%.2f", name, median(took, func(r result) time.Duration { return r.Wall }).Seconds())
+		t.row("%s|%.2f", strings.Replace(path, r.Run.ID, "RUN", 1), get.time(b, path).Seconds())
 	}
 }

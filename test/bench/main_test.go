@@ -27,7 +27,7 @@ var (
 	only     = flag.String("only", "", "the contestants to run, with commas between; all if empty")
 	binaries = flag.String("binary", "",
 		"the absolute path of a crawlsight to run in place of this tree's; several, with commas between, compete")
-	siteDir   = flag.String("site", "", "the folder that Field serves")
+	siteDir   = flag.String("site", "", "the folder that Field and Walk serve")
 	spiderDir = flag.String("spider", "", "the folder that spider-rs is installed in")
 	newsPages = flag.Int("news", 5000, "the pages of News")
 	sizes     = flag.String("sizes", "100000,1000000", "the pages of Scale")
