@@ -53,6 +53,9 @@ func TestConformanceOfPageRulesOnRealArticles(t *testing.T) {
 	options := pagefacts.Options{ContentType: "text/html; charset=utf-8"}
 	checkCounts(t, "news/*", func(path string) *pb.StageResult {
 		facts := pagefacts.Extract(corpus.Gunzip(t, path), options).Facts
+		if resolved, ok := u.Base("").Resolve(facts.Canonical); ok && facts.Canonical != "" {
+			facts.Canonical = resolved.String() // as the fetcher does
+		}
 		page := &pb.PageFetched{Outcome: pb.Outcome_OUTCOME_FETCHED, Status: 200, Facts: facts}
 		return builtin.Rules().Eligibility(u, page)
 	}, map[string]int{
