@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -39,7 +38,8 @@ func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
 	s := newPublisher(t, pages)
 	u.limit = 10 * time.Minute
 	db := u.database()
-	watched := slices.Concat(u.natsCluster(1), u.replicas(1, "fetcher", "robots", "eligibility", "discovery"))
+	broker := u.natsCluster(1)[0]
+	watched := u.replicas(1, "fetcher", "robots", "eligibility", "discovery")
 	scorer := u.replicas(1, "scorer")[0]
 	watched = append(watched, scorer)
 	audit := u.start("audit", s.URL, "--no-workers", "--max-pages", "0")
@@ -53,11 +53,23 @@ func TestChaosWithTheDatabaseDownTheCrawlWaitsInBoundedMemory(t *testing.T) {
 		}
 		return len(s.Requests("/")), memory
 	}
+	// The broker's resident memory moves in steps of its block buffers, so what it stores shows better whether it grows.
+	messages := func() int {
+		_, body := broker.get("/jsz")
+		return decode[struct{ Messages int }](t, body).Messages
+	}
 	requests, before := sample(30 * time.Second)
+	messagesBefore := messages()
 	requestsLater, after := sample(30 * time.Second)
 	t.Logf("after 30 s: %d requests, and MiB %v; after 60 s: %d, and %v", requests, before, requestsLater, after)
 	if requestsLater != requests || requests >= pages {
 		t.Error("the crawl did not wait")
+	}
+	const maxLeaseRenewals = 100
+	stored, memory := messages(), broker.residentMiB()
+	t.Logf("the broker went from %d to %d messages, in %d MiB", messagesBefore, stored, memory)
+	if messagesBefore == 0 || stored > messagesBefore+maxLeaseRenewals || memory > 400 {
+		t.Error("the broker grew")
 	}
 	for i, d := range watched {
 		if after[i] > before[i]+20 || after[i] > 300 {
