@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -108,9 +109,16 @@ func isAnswer(page *pb.PageFetched) bool {
 var laterPage = regexp.MustCompile(`(?i)(/page/|/page-|/seite[/-]|[?&](page|paged|seite|pg|offset|start)=)\d+` +
 	`|(/|[?&]p=)\d{1,3}/?$`)
 
+// isLaterPage spares most URLs the expression, which is slow.
+func isLaterPage(url string) bool {
+	_, afterScheme, _ := strings.Cut(url, "//")
+	_, path, _ := strings.Cut(afterScheme, "/")
+	return strings.ContainsAny(path, "0123456789") && laterPage.MatchString("/"+path)
+}
+
 // contentKeys gives no title to the later pages of a list, which may share that of the first.
 func contentKeys(url string, page *pb.PageFetched) (title, text uint64) {
-	if page.Facts.Title != "" && !laterPage.MatchString(url) {
+	if page.Facts.Title != "" && !isLaterPage(url) {
 		title = xxh3.HashString(page.Facts.Title)
 	}
 	if page.Facts.Words >= MinDuplicateWords {
