@@ -207,12 +207,23 @@ func TestASitemapThatIsDownMayHaveMorePagesAndLinks(t *testing.T) {
 	}
 }
 
-func TestABrokenLinkStaysOneIssueAsMorePagesHaveIt(t *testing.T) {
+func TestABrokenLinkIsNeverFixedByBeingOnMoreOrFewerPages(t *testing.T) {
 	u := newOperator(t)
-	const site, link = "-- /p/{1..12}\n", "\n{{article}}<a href=/gone>Earlier</a>"
-	s := newSite(t, site+"-- /p/{1..4}"+link)
+	linkedFrom := func(pages int) string {
+		return fmt.Sprintf("-- /p/{1..12}\n-- /p/{1..%d}\n{{article}}<a href=/gone>Earlier</a>", pages)
+	}
+	s := newSite(t, linkedFrom(4))
 	u.audit(s.URL)
-	s.Become(site + "-- /p/{1..5}" + link)
-	u.audit(s.URL)
-	equal(t, "the diff", summarizeChanges(u.diff().Changes), "new M10.links.broken 1")
+	for _, night := range []struct {
+		pages int
+		want  []string
+	}{
+		{5, []string{"new M10.links.broken 1"}},
+		{11, []string{"new M10.links.broken 6", "changed M10.links.broken 5"}},
+		{2, []string{"fixed M10.links.broken 9"}},
+	} {
+		s.Become(linkedFrom(night.pages))
+		u.audit(s.URL)
+		equal(t, fmt.Sprint("the diff at ", night.pages, " pages"), summarizeChanges(u.diff().Changes), night.want...)
+	}
 }

@@ -91,12 +91,17 @@ func (u *Update) loadGraph(ctx context.Context, evidence *aggregate.Evidence, pa
 	if err := u.rows.commitLinks(ctx, w.site, w.reader.Sitemaps); err != nil {
 		return nil, err
 	}
+	openCauses, err := u.rows.openCauses(ctx, w.site)
+	if err != nil {
+		return nil, err
+	}
 	// Of two runs that overlap, the later to get here sees the links of both.
 	u.rankedAt = time.Now()
 	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
 	graph, err := linkgraph.Load(linkSource{ctx, w.conn, w.site, start.Host, w.reader.HasSubdomains}, linkgraph.Options{
-		Settings: settings,
-		Robots:   evidence.Robots(),
+		Settings:   settings,
+		Robots:     evidence.Robots(),
+		OpenCauses: openCauses,
 		MayLackURLs: evidence.SitemapsSkipped || w.reader.Sitemaps.HasUnread() ||
 			settings.ListOnly && past.LastCrawl.IsZero(),
 	})
@@ -107,6 +112,24 @@ func (u *Update) loadGraph(ctx context.Context, evidence *aggregate.Evidence, pa
 	visits, err := u.rows.visitsByURL(ctx, start)
 	graph.AddSignal(visits)
 	return graph, err
+}
+
+// openCauses returns the causes of the issues in a site's last status, under any of its names.
+func (r RunRows) openCauses(ctx context.Context, site string) (map[string]bool, error) {
+	causes := map[string]bool{}
+	return causes, scan(ctx, r.conn, func(row *statusRow) error {
+		status, err := row.status()
+		if err != nil {
+			return err
+		}
+		for _, group := range status.Groups {
+			causes[group.Cause] = true
+		}
+		return nil
+	}, `
+		SELECT name, document
+		FROM status_rows FINAL
+		WHERE site = $1 AND as_of = (SELECT max(as_of) FROM status_rows WHERE site = $1)`, site)
 }
 
 // visitsByURL counts the verified crawlers' requests in the month before the run, for the most requested URLs.

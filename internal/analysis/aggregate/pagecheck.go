@@ -133,6 +133,9 @@ func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage
 	})
 	p.InSitemap = inSitemap
 	p.Listed = inSitemap || p.isNamedByOperator()
+	if p.InSitemap == page.InSitemap && p.Listed == page.Listed && len(p.Candidates) == len(page.Candidates) {
+		return page, nil
+	}
 	return m.pages.classify(&p)
 }
 

@@ -22,7 +22,7 @@ const (
 	Unlisted Gap = "unknown_urls"
 	// Moving means that one list has changed since another was read. A link may have moved to the other.
 	Moving Gap = "moving_lists"
-	// Unrendered means that scripts write links to pages that no other link leads to, and not all pages were rendered.
+	// Unrendered means that the pages that were rendered show that scripts on the others may write links too.
 	Unrendered Gap = "unrendered"
 )
 
@@ -48,28 +48,41 @@ func (g *Graph) AddKnown(e *inventory.Entry) float64 {
 	hash := Hash(e.URL)
 	n, exists := g.byHash[hash]
 	if !exists {
-		if !e.Transient {
-			unread := &g.scope.groups[g.groupOfKnown(e)]
-			unread.unread, unread.firstUnread = unread.unread+1, cmp.Or(unread.firstUnread, e.URL)
-		}
+		g.addUnlinked(e)
 		return g.importanceOf(hash, none)
 	}
 	u := &g.urls[n]
 	u.isListed, u.section = e.Listed, g.sections.add(e.Section)
-	if g.isPage(n) && !g.isRead(n) {
-		address, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
-		g.noteUnread(n, address)
-	}
 	if g.isPage(n) {
 		g.pages[n].firstSeen, g.pages[n].isExpired = e.FirstSeen, e.Expired
+		if !g.isRead(n) {
+			address, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
+			g.noteUnread(n, address)
+		}
 	}
 	return g.importanceOf(hash, n)
 }
 
+// addUnlinked counts a known URL that has not been read and that no link leads to.
+func (g *Graph) addUnlinked(e *inventory.Entry) {
+	if e.Transient {
+		return
+	}
+	group := &g.scope.groups[g.groupOfKnown(e)]
+	// One unread URL makes the graph partial, so the millions after it are not parsed.
+	if group.firstUnread == "" {
+		if u, _ := weburl.Parse(e.URL); g.scope.mayStayUnread(u) {
+			return
+		}
+		group.firstUnread = e.URL
+	}
+	group.unread++
+}
+
 func (g *Graph) noteUnread(n node, u weburl.URL) {
-	unread := &g.scope.groups[g.urls[n].group]
-	if g.urls[n].isDeadEnd = g.scope.isDeadEnd(u); !g.urls[n].isDeadEnd && unread.firstUnread == "" {
-		unread.firstUnread = u.String()
+	g.urls[n].mayStayUnread = g.scope.mayStayUnread(u)
+	if group := &g.scope.groups[g.urls[n].group]; !g.urls[n].mayStayUnread && group.firstUnread == "" {
+		group.firstUnread = u.String()
 	}
 }
 
@@ -94,7 +107,7 @@ func (g *Graph) isRead(n node) bool { return g.statusOf(n) != 0 && !g.pages[n].F
 // Finish works out what each crawler can find, and whether the graph is complete.
 func (g *Graph) Finish() error {
 	for n := range node(len(g.urls)) {
-		if !g.isRead(n) && !g.urls[n].isDeadEnd {
+		if !g.isRead(n) && !g.urls[n].mayStayUnread {
 			g.scope.groups[g.urls[n].group].unread++
 		}
 	}
@@ -132,10 +145,33 @@ func (g *Graph) oldestList() (readAt int64) {
 }
 
 func (g *Graph) needsRendering() bool {
-	isUnrendered := func(p page) bool { return p.Flags.Has(IsHTML) && !p.isRendered }
-	if !slices.ContainsFunc(g.pages, isUnrendered) {
-		return false
+	isUnrendered := func(p page) bool { return p.Flags.Has(IsHTML) && !p.Flags.Has(HasNoScripts) && !p.isRendered }
+	return slices.ContainsFunc(g.pages, isUnrendered) && (g.scriptLinksVary() || g.hasRouteOnlyByScripts())
+}
+
+// scriptLinksVary reports whether scripts write links to the site that differ from page to page, as a list of related
+// stories does. A menu that they write on most pages is taken to be the same on the others.
+func (g *Graph) scriptLinksVary() bool {
+	rendered, pagesByBlock := 0, map[int32]int{}
+	for n := range node(len(g.pages)) {
+		if g.pages[n].isRendered && g.pages[n].Flags.Has(IsHTML) {
+			rendered++
+		}
+		for _, u := range g.usesOf(n) {
+			if u.byScript && len(g.blocks[u.block].targets) > 0 {
+				pagesByBlock[u.block]++
+			}
+		}
 	}
+	for _, pages := range pagesByBlock {
+		if pages == 1 || 2*pages <= rendered {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Graph) hasRouteOnlyByScripts() bool {
 	for n := range g.urls {
 		if g.reaches[withScripts].routes[n] == byLinks && g.reaches[withoutScripts].routes[n] != byLinks {
 			return true

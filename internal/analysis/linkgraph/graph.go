@@ -54,6 +54,7 @@ type Graph struct {
 	names      map[node]string
 	duplicates duplicates
 	sections   sections
+	openCauses map[string]bool
 }
 
 // urlFacts is what the graph has on any URL.
@@ -66,8 +67,8 @@ type urlFacts struct {
 	section uint16
 	// isNamed means that another page names the URL as its canonical, as an alternate or in a refresh.
 	isListed, isNamed bool
-	// isDeadEnd means that it is unread, and a login page or a crawl trap. No crawler would use its links.
-	isDeadEnd bool
+	// mayStayUnread means that the graph is complete without its links. It is set only for an unread URL.
+	mayStayUnread bool
 }
 
 // A page is a URL that has a Reading.
@@ -104,6 +105,8 @@ type Options struct {
 	Robots   []*pb.RobotsSnapshot
 	// MayLackURLs means that the site may have pages that are neither known nor linked, as in an unread sitemap.
 	MayLackURLs bool
+	// OpenCauses holds the causes of the site's issues before this run.
+	OpenCauses map[string]bool
 }
 
 // Hash returns the key by which the graph, and the database, know a URL.
@@ -113,6 +116,7 @@ func Hash(url string) uint64 { return xxh3.HashString(url) }
 func Load(source Source, options Options) (*Graph, error) {
 	g := &Graph{source: source, scope: newScope(options), byHash: map[uint64]node{}, names: map[node]string{}}
 	g.coverage = coverage{mayLackURLs: options.MayLackURLs, groupByKey: map[uint64]uint32{}}
+	g.openCauses = options.OpenCauses
 	blockIndex := map[uint64]int32{}
 	if err := source.Readings(func(r *Reading) { g.addReading(r, blockIndex) }); err != nil {
 		return nil, err

@@ -22,7 +22,10 @@ import (
 type page struct {
 	menu, content, nofollow []int
 	// redirect is the number of the target, or 0 for a page.
-	redirect                     int
+	redirect int
+	// byScript is nil unless the page was rendered.
+	byScript                     []int
+	hasNoScripts                 bool
 	isUnread, isArticle          bool
 	seenAt, firstSeen, changedAt int64
 }
@@ -49,6 +52,9 @@ func (p page) addTo(source *memlinks.Source, n int) {
 	if p.isArticle {
 		response.Flags |= linkgraph.IsArticle
 	}
+	if p.hasNoScripts {
+		response.Flags |= linkgraph.HasNoScripts
+	}
 	if p.redirect > 0 {
 		response = linkgraph.Response{Status: 301}
 		blocks.Add(linkblock.Redirect, link(p.redirect, ""))
@@ -60,6 +66,13 @@ func (p page) addTo(source *memlinks.Source, n int) {
 	source.All = append(source.All, linkgraph.Reading{
 		URL: urlOf(n), Blocks: linkblock.IDs(blocks.Blocks()), SeenAt: p.seenAt, ChangedAt: p.changedAt, Response: response,
 	})
+	if p.byScript != nil {
+		blocks = linkblock.Builder{}
+		add(pagefacts.Main, "", p.byScript)
+		source.Blocks = append(source.Blocks, blocks.Blocks()...)
+		rendered := linkgraph.Reading{URL: urlOf(n), FoundIn: linkgraph.InScript, Blocks: linkblock.IDs(blocks.Blocks())}
+		source.All = append(source.All, rendered)
+	}
 }
 
 func load(t rapid.TB, pages []page) (*linkgraph.Graph, map[uint64]linkgraph.Rank) {
@@ -204,6 +217,22 @@ func TestWhenAPageWithoutInlinksIsAnOrphan(t *testing.T) {
 		},
 		"a list that changes was read with the others": {
 			pages: []page{home, {seenAt: 2}, {seenAt: 2, changedAt: 2}, story}, isOrphan: true,
+		},
+		"the scripts of the rendered pages write no links": {
+			pages: []page{home, {seenAt: 2, byScript: []int{}}, {seenAt: 2}, story}, isOrphan: true,
+		},
+		"or the same menu": {
+			pages: []page{home, {seenAt: 2, byScript: []int{0}}, {seenAt: 2, byScript: []int{0}}, story}, isOrphan: true,
+		},
+		"they write related stories, as those of the other pages may": {
+			pages: []page{home, {seenAt: 2, byScript: []int{2}}, {seenAt: 2, byScript: []int{1}}, story},
+			gap:   linkgraph.Unrendered,
+		},
+		"unless the other pages have no scripts": {
+			pages: []page{
+				{content: []int{1, 2}, hasNoScripts: true}, {byScript: []int{2}}, {byScript: []int{1}}, {hasNoScripts: true},
+			},
+			isOrphan: true,
 		},
 		"a list was read before the story appeared": {
 			pages: []page{home, {seenAt: 1}, {seenAt: 2}, {isArticle: true, seenAt: 2, firstSeen: 2}},

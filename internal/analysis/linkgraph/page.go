@@ -141,7 +141,7 @@ func (g *Graph) addTargets(p *rules.Links, source node) {
 
 func (g *Graph) target(n node, kind linkblock.Kind) rules.LinkTarget {
 	inlinks, end := int(g.urls[n].inlinks), g.endOf(n)
-	return rules.LinkTarget{
+	target := rules.LinkTarget{
 		URL:               g.names[n],
 		Kind:              kind,
 		Status:            int(g.pages[n].Status),
@@ -150,12 +150,12 @@ func (g *Graph) target(n node, kind linkblock.Kind) rules.LinkTarget {
 		End:               g.names[end],
 		EndStatus:         int(g.statusOf(end)),
 		Inlinks:           inlinks,
-		IsCommon:          g.isCommon(inlinks, kind),
 	}
+	target.IsOwnIssue = g.openCauses[rules.Fingerprint(target.Cause())] || g.isCommon(inlinks, kind)
+	return target
 }
 
-// isCommon decides which issue a link belongs to, so its thresholds are far from what ordinary links reach.
-// A target that crossed one from night to night would look like one issue fixed and another new.
+// isCommon reports whether so many pages link to a target that the link is likely to be in a template.
 func (g *Graph) isCommon(inlinks int, kind linkblock.Kind) bool {
 	const minInlinks, minInNavigation = 5, 25
 	isOnMostPages := inlinks >= minInlinks && 3*inlinks >= 2*g.htmlPages
@@ -166,13 +166,14 @@ func (g *Graph) isCommon(inlinks int, kind linkblock.Kind) bool {
 // the last check of the original.
 func (g *Graph) addAlternates(p *rules.Links, source node, b *block) {
 	p.KnowsAlternates = p.KnowsAlternates && !g.coverage.mayLackURLs
+	isOutdated := func(n node) bool { return g.isPage(n) && g.pages[n].seenAt < g.pages[source].alternatesSince }
 	for _, n := range b.targets {
 		isRepeat := func(t rules.LinkTarget) bool { return t.URL == g.names[n] && t.Kind == b.id.Kind() }
 		switch {
 		case n == source:
 		case g.isDisallowed(n) && !g.isDisallowed(source):
 			p.Alternates = append(p.Alternates, rules.LinkTarget{URL: g.names[n], Kind: b.id.Kind(), IsDisallowed: true})
-		case g.statusOf(n) == 0 || g.pages[n].seenAt < g.pages[source].alternatesSince:
+		case g.statusOf(n) == 0 || isOutdated(n) || b.id.Kind() == linkblock.AMP && isOutdated(g.endOf(n)):
 			p.KnowsAlternates = false
 		case !slices.ContainsFunc(p.Alternates, isRepeat):
 			target := g.target(n, b.id.Kind())

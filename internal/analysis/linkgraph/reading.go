@@ -2,12 +2,11 @@ package linkgraph
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
@@ -55,6 +54,8 @@ const (
 	OtherCanonical
 	// Truncated means that the page may have more links than were read.
 	Truncated
+	// HasNoScripts means that rendering the page would add no link.
+	HasNoScripts
 )
 
 // Has reports whether any of some flags is in the set.
@@ -89,6 +90,7 @@ func ReadingOf(result *pb.StageResult) (Reading, bool) {
 	setIf(slices.Contains(result.NoindexFor, robotspolicy.Googlebot), Noindex)
 	setIf(crawlresult.Canonical(page) != "", OtherCanonical)
 	setIf(page.Truncated || facts.GetLinksTruncated(), Truncated)
+	setIf(facts != nil && facts.Scripts == 0, HasNoScripts)
 	if r.isIndexable() && !facts.Forwards {
 		r.Title, r.Text = contentKeys(result.Url, page)
 	}
@@ -105,20 +107,10 @@ func isAnswer(page *pb.PageFetched) bool {
 		page.Outcome == pb.Outcome_OUTCOME_FETCHED && !isRefusal && status < http.StatusInternalServerError
 }
 
-// laterPage takes a short number for that of a page, and a long one for an article's id.
-var laterPage = regexp.MustCompile(`(?i)(/page/|/page-|/seite[/-]|[?&](page|paged|seite|pg|offset|start)=)\d+` +
-	`|(/|[?&]p=)\d{1,3}/?$`)
-
-// isLaterPage spares most URLs the expression, which is slow.
-func isLaterPage(url string) bool {
-	_, afterScheme, _ := strings.Cut(url, "//")
-	_, path, _ := strings.Cut(afterScheme, "/")
-	return strings.ContainsAny(path, "0123456789") && laterPage.MatchString("/"+path)
-}
-
 // contentKeys gives no title to the later pages of a list, which may share that of the first.
 func contentKeys(url string, page *pb.PageFetched) (title, text uint64) {
-	if page.Facts.Title != "" && !isLaterPage(url) {
+	u, _ := weburl.Parse(url) // it was written from a weburl.URL
+	if page.Facts.Title != "" && !u.LooksLikeLaterPage() {
 		title = xxh3.HashString(page.Facts.Title)
 	}
 	if page.Facts.Words >= MinDuplicateWords {

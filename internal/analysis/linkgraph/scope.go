@@ -1,8 +1,6 @@
 package linkgraph
 
 import (
-	"regexp"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
@@ -70,10 +68,9 @@ func (s *scope) groupOf(u weburl.URL) uint32 {
 	return at
 }
 
-var accountPath = regexp.MustCompile(`(?i)^/(?:my-?)?(?:accounts?|konto|admin|wp-admin|cart|checkout)(?:/|$)`)
-
-func (s *scope) isDeadEnd(u weburl.URL) bool {
-	return urlscope.IsTrap(s.SkipReason(u, pb.Source_SOURCE_LINK)) || u.LooksLikeLogin() || accountPath.MatchString(u.Path)
+// mayStayUnread reports whether a URL is a login page, an account page or a crawl trap. No crawler would use its links.
+func (s *scope) mayStayUnread(u weburl.URL) bool {
+	return urlscope.IsTrap(s.SkipReason(u, pb.Source_SOURCE_LINK)) || u.LooksLikeLogin() || u.LooksLikeAccount()
 }
 
 // blockedFor says for each group whether a crawler may not fetch it.

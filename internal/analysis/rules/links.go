@@ -62,14 +62,18 @@ type LinkTarget struct {
 	End               string
 	Status, EndStatus int
 	Inlinks           int
-	// IsCommon means that so many pages link to it that the link is likely to be in a template.
-	IsCommon                   bool
+	// IsOwnIssue means that the link is likely to be in a template, or was so when its issue was opened.
+	// A partial fix thus leaves the other pages in the same issue.
+	IsOwnIssue                 bool
 	Noindex, HasOtherCanonical bool
 	// IsDisallowed means that Googlebot may not fetch an alternate. Nothing else is then said of it.
 	IsDisallowed bool
 	// LacksReturn means that an alternate does not name the page: by hreflang or, from AMP, as its canonical.
 	LacksReturn bool
 }
+
+// Cause is the text that identifies the target's own issue.
+func (t LinkTarget) Cause() string { return t.URL + " is linked" }
 
 // Outcome says what a request for an error or a redirect leads to, as in "returns 404 Not Found".
 func (t LinkTarget) Outcome() string {

@@ -93,6 +93,18 @@ func faultOfSameRule(page *pageclass.Class, ref *pageclass.FindingRef) *pageclas
 	})
 }
 
+// wasRegrouped reports whether a page has left a rule's shared issue for one of its own.
+// That happens to a link when enough other pages get it too. The link is then neither fixed nor new.
+func (p classPair) wasRegrouped(ref *pageclass.FindingRef) bool {
+	isShared := func(other *pageclass.FindingRef) bool { return other.Rule == ref.Rule && isInSharedIssue(other) }
+	isNew := func(other *pageclass.FindingRef) bool { return other.Rule == ref.Rule && !hasCause(p.was, other.Cause) }
+	return hasSeveralIssues(ref.Rule) && p.was.FindFinding(isShared) != nil && p.is.FindFinding(isShared) == nil &&
+		p.is.FindFinding(isNew) != nil
+}
+
+// isInSharedIssue reports whether a finding has no cause but its rule.
+func isInSharedIssue(ref *pageclass.FindingRef) bool { return ref.Cause == rules.Fingerprint(ref.Rule) }
+
 func hasSeveralIssues(id string) bool {
 	rule := builtin.Rules().Lookup(id)
 	return rule != nil && rule.AfterCrawlEach != nil
@@ -255,6 +267,8 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 	if earlier == nil {
 		cameWithTable := isClassRule && !blocksMore
 		switch {
+		case p.wasRegrouped(ref):
+			return Changed
 		case cameWithTable || !p.before.couldDetect(p.was, p.is, ref, p.after):
 			return OnlyAfter
 		case p.isFromLastCheck && ref.Check != pageclass.Robots && p.before.isWidespread(ref, p.Pair):
@@ -300,7 +314,7 @@ func (p classPair) kindOfEarlier(ref *pageclass.FindingRef, access []pageChange)
 		}
 		return noChange
 	}
-	if !isFault(ref) || faultOfSameRule(p.is, ref) != nil {
+	if !isFault(ref) || faultOfSameRule(p.is, ref) != nil || isInSharedIssue(ref) && p.wasRegrouped(ref) {
 		return noChange
 	}
 	isClassRule, blocksLess := crawlerClassChange(ref, Gained, access)

@@ -12,7 +12,8 @@ import (
 var (
 	loginPath = regexp.MustCompile(`(?i)/(?:(?:wp-)?log[-_]?(?:in|on)|sign[-_]?in|sso|oauth2?` +
 		`|authori[sz]e|authenticate|anmeld(?:en|ung)|connexion)(?:[/.]|$)`)
-	loginHost = regexp.MustCompile(`^(?:login|signin|sso|auth)\.`)
+	loginHost   = regexp.MustCompile(`^(?:login|signin|sso|auth)\.`)
+	accountPath = regexp.MustCompile(`(?i)^/(?:my-?)?(?:accounts?|konto|admin|wp-admin|cart|checkout)(?:/|$)`)
 	// sessionToken matches the session parameters of common frameworks.
 	// A short value, as in sid=12, is more often an article's id.
 	sessionToken = regexp.MustCompile(`(?i)[?&;](jsessionid|phpsessid|aspsessionid\w*|cftoken|oscsid|zenid` +
@@ -22,6 +23,9 @@ var (
 		`|/(?:tags?|topics?|authors?|categor(?:y|ies)|archives?|search)(?:/|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$`)
 	archiveURI = regexp.MustCompile(`(?i)/(?:tags?|topics?|authors?|categor(?:y|ies)|archives?|search)/.` +
 		`|/page/\d+/?$|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|[?&](?:tag|cat|author|paged|m|s)=`)
+	// laterPageURI takes a short number for that of a page, and a long one for an article's id.
+	laterPageURI = regexp.MustCompile(`(?i)(/page/|/page-|/seite[/-]|[?&](page|paged|seite|pg|offset|start)=)\d+` +
+		`|(/|[?&]p=)\d{1,3}/?$`)
 	stagingLabels = []string{"staging", "stage", "preview", "dev", "test", "uat", "qa"}
 )
 
@@ -29,6 +33,9 @@ var (
 func (u URL) LooksLikeLogin() bool {
 	return loginPath.MatchString(u.Path) || loginHost.MatchString(u.Host)
 }
+
+// LooksLikeAccount reports whether u is in a visitor's account or cart, or in an administrator's pages.
+func (u URL) LooksLikeAccount() bool { return accountPath.MatchString(u.Path) }
 
 // SessionParameter returns the name of a parameter that holds a visitor's session, or "".
 func (u URL) SessionParameter() string {
@@ -47,6 +54,12 @@ func (u URL) LooksLikeListing() bool { return u.Query != "" || listingPath.Match
 // LooksLikeArchive reports whether u lists posts by tag, author or date, or is a later page of a list.
 // Unlike LooksLikeListing, it treats ?p=1 as an ordinary page.
 func (u URL) LooksLikeArchive() bool { return archiveURI.MatchString(u.RequestURI()) }
+
+// LooksLikeLaterPage reports whether u is the second or a later page of a list or an article.
+func (u URL) LooksLikeLaterPage() bool {
+	// The test for a digit spares most URLs the expression, which is slow.
+	return strings.ContainsAny(u.RequestURI(), "0123456789") && laterPageURI.MatchString(u.RequestURI())
+}
 
 // LooksLikeStaging reports whether a subdomain names a test environment. The domain dev.to does not count.
 func (u URL) LooksLikeStaging() bool {

@@ -36,7 +36,9 @@ func (u URL) resolvePlain(reference string) (URL, bool) {
 		return u.withPlain(reference), isPlainTarget(reference)
 	case strings.Contains(reference, ":"):
 		return parsePlain(reference)
-	case reference == "" || reference[0] == '?':
+	case reference == "":
+		return u, isPlainTarget(u.Path) && u.Query == ""
+	case reference[0] == '?':
 		return URL{}, false
 	}
 	folder := u.Path[:strings.LastIndexByte(u.Path, '/')+1]

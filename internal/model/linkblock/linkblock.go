@@ -5,6 +5,7 @@ package linkblock
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -76,6 +77,9 @@ type group struct {
 	targets, anchors, rels []byte
 }
 
+// spareGroups holds empty groups, whose buffers need not grow again for each page.
+var spareGroups = sync.Pool{New: func() any { return new(group) }}
+
 var positions = [pagefacts.Zones]string{
 	pagefacts.Main:        "content",
 	pagefacts.Unmarked:    "content",
@@ -106,7 +110,8 @@ func (b *Builder) add(key groupKey, link Link) {
 	}
 	at := slices.IndexFunc(b.groups, func(g *group) bool { return g.groupKey == key })
 	if at < 0 {
-		at, b.groups = len(b.groups), append(b.groups, &group{groupKey: key})
+		at, b.groups = len(b.groups), append(b.groups, spareGroups.Get().(*group))
+		b.groups[at].groupKey = key
 	}
 	g := b.groups[at]
 	g.targets = append(link.Target.AppendTo(g.targets), '\n')
@@ -146,7 +151,9 @@ func (b *Builder) finish(g *group) {
 func (b *Builder) Blocks() []*pb.LinkBlock {
 	for _, g := range b.groups {
 		b.finish(g)
+		spareGroups.Put(g)
 	}
+	b.groups = nil
 	return b.done
 }
 

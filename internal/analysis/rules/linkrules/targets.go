@@ -22,7 +22,7 @@ const (
 	// maxOwnIssues is how many of a page's targets can each be an issue.
 	maxOwnIssues = 10
 	ownIssue     = " A target is an issue of its own if two thirds of the pages link to it, or the navigation of 25, " +
-		"since the link is then likely to be in a template."
+		"since the link is then likely to be in a template. It stays one until the last such link is gone."
 )
 
 var broken = &rules.Rule{
@@ -79,7 +79,7 @@ func hasLinks(page *rules.CrawledPage) bool { return page.Links != nil && page.R
 func byTarget(targets []rules.LinkTarget) (candidates []*pb.Candidate) {
 	var others []string
 	for _, t := range targets {
-		if !t.IsCommon || len(candidates) == maxOwnIssues {
+		if !t.IsOwnIssue || len(candidates) == maxOwnIssues {
 			others = append(others, t.URL+" "+t.Outcome())
 			continue
 		}
@@ -88,7 +88,7 @@ func byTarget(targets []rules.LinkTarget) (candidates []*pb.Candidate) {
 			where, need = "its navigation", rules.NavigationTargets
 		}
 		c := rules.Observed("The link is in %s. %s link to that URL.", where, text.Count(t.Inlinks, "page"))
-		c.Snippet, c.Fingerprint = t.URL+" "+t.Outcome(), t.URL+" is linked"
+		c.Snippet, c.Fingerprint = t.URL+" "+t.Outcome(), t.Cause()
 		c.Needs, c.Basis = string(need), pb.Basis_BASIS_CONTENT
 		candidates = append(candidates, c)
 	}
