@@ -172,7 +172,7 @@ func (r RunRows) pagesAmong(
 	var redirects, pointers uint64
 	err = r.conn.QueryRow(ctx, `SELECT countIf(is_redirect), countIf(points_to != '') FROM result_rows WHERE run_id = $1`,
 		r.key.RunID).Scan(&redirects, &pointers)
-	evidence.Pages = stream(isAboutPage)
+	evidence.Pages, evidence.Responses = stream(isAboutPage), stream(isAboutPage+" AND stage != 'robots'")
 	if redirects > 0 {
 		evidence.Redirects = stream(`stage IN ('eligibility', 'listed') AND sipHash128(url) IN (
 			SELECT sipHash128(url) FROM result_rows WHERE run_id = $1 AND is_redirect)`)

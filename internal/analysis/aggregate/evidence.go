@@ -20,6 +20,8 @@ type Evidence struct {
 	StartedAt time.Time
 	// Pages calls visit for each admitted URL, in the same order every time.
 	Pages func(visit func(*Page) error) error
+	// Responses is like Pages without robots.txt's verdicts, which are slow to read. If it is nil, Pages is used.
+	Responses func(visit func(*Page) error) error
 	// Redirects is like Pages, for only the URLs that redirect, sorted. It may be nil if none does.
 	Redirects func(visit func(*Page) error) error
 	// Files holds the results for robots.txt, sitemaps and other files.

@@ -32,7 +32,11 @@ func (c *pageClassifier) readOverview() error {
 	learner := templates.NewLearner(c.start.Host)
 	o := &overview{navigation: map[string]bool{}, hasStories: map[string]bool{}, peers: newPeerCounts(c.evidence)}
 	var sample bottomK[*Page]
-	err := c.evidence.Pages(func(p *Page) error {
+	read := c.evidence.Responses
+	if read == nil {
+		read = c.evidence.Pages
+	}
+	err := read(func(p *Page) error {
 		u, err := parseURL(p.URL)
 		if err != nil {
 			return err

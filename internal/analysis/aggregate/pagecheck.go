@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
+	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -53,6 +54,8 @@ type checkMaker struct {
 	counts    *issueCounts
 	limit     causeLimit
 	rulesHash uint64
+	// classifiesAsRun means that pages knows no more of the sitemaps than the run does.
+	classifiesAsRun bool
 	// isSample means that the run's rotation is a fair sample of the site.
 	isSample bool
 }
@@ -73,6 +76,7 @@ func newCheckMaker(pages *pageClassifier, counts *issueCounts, limit causeLimit)
 		m.pages.site = &site
 	}
 	m.pages.hasSitemap = pages.hasSitemap || pages.evidence.SiteHasSitemap
+	m.classifiesAsRun = m.pages.site == pages.site && m.pages.hasSitemap == pages.hasSitemap
 	return m
 }
 
@@ -127,15 +131,21 @@ func isAboutUnlistedPage(f inventory.Finding) bool { return f.Rule == sitemaprul
 
 // asIf classifies a page as if robots.txt allowed it, and as if a sitemap listed it or none did.
 func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage, error) {
+	isFromRobots := func(c *pb.Candidate) bool { return needsNoRequest(m.pages.registry, c) }
 	p := *page.Page
-	p.Candidates = slices.DeleteFunc(slices.Clone(p.Candidates), func(c *pb.Candidate) bool {
-		return needsNoRequest(m.pages.registry, c)
-	})
 	p.InSitemap = inSitemap
 	p.Listed = inSitemap || p.isNamedByOperator()
-	if p.InSitemap == page.InSitemap && p.Listed == page.Listed && len(p.Candidates) == len(page.Candidates) {
-		return page, nil
+	// Passes do not change how a page is classified, and most pages have nothing else from robots.txt.
+	mattersToClass := func(c *pb.Candidate) bool {
+		return isFromRobots(c) && (c.Unmeasured || m.pages.registry.Lookup(c.Rule).Status != finding.Pass)
 	}
+	isSame := p.InSitemap == page.InSitemap && p.Listed == page.Listed && m.classifiesAsRun
+	if isSame && !slices.ContainsFunc(p.Candidates, mattersToClass) {
+		same := *page
+		same.applicable = slices.DeleteFunc(slices.Clone(page.applicable), isFromRobots)
+		return &same, nil
+	}
+	p.Candidates = slices.DeleteFunc(slices.Clone(p.Candidates), isFromRobots)
 	return m.pages.classify(&p)
 }
 
