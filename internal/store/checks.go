@@ -41,9 +41,13 @@ type CheckWriter struct {
 
 // Checks returns a writer. The caller must call Flush.
 func (r RunRows) Checks(settings *pb.Settings) *CheckWriter {
+	sweep := settings.SiteName
+	if settings.Recheck != nil {
+		sweep = "" // or the sweep's next run would take what the recheck has found for old news
+	}
 	return &CheckWriter{
 		site:    inventory.SiteID(settings),
-		sweep:   settings.SiteName,
+		sweep:   sweep,
 		runID:   r.key.RunID,
 		results: rowBuffer[resultDocumentRow]{conn: r.conn, table: "check_results"},
 		stored:  map[inventory.ResultID]bool{},

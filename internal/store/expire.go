@@ -34,7 +34,7 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 			AND run_id NOT IN (
 				SELECT arrayJoin([argMax(run_id, started_at), argMax(run_id, (selection != $2, started_at))])
 				FROM run_log FINAL
-				WHERE state = 'done'
+				WHERE state = 'done' AND recheck = ''
 				GROUP BY start_url, inventory, if(swept, name, '')
 			)
 		ORDER BY run_id`

@@ -110,7 +110,7 @@ func (s *Store) RecentRuns(ctx context.Context, perSite int) ([]Listing, error) 
 // A sweep's run prefers the sweep runs of its own entry, and is never compared with another entry's.
 func (s *Store) Previous(ctx context.Context, run report.Run) (string, error) {
 	const clauses = `
-		WHERE state = 'done'
+		WHERE state = 'done' AND recheck = ''
 			AND run_id IN (SELECT run_id FROM profiles WHERE profile = 1)
 			AND toUnixTimestamp64Milli(started_at) < $1
 			AND (name = $2 OR site = $3 AND NOT (swept AND $4))
@@ -122,7 +122,7 @@ func (s *Store) Previous(ctx context.Context, run report.Run) (string, error) {
 // Latest returns the id of the latest scored run that has a name, or else a host. It returns ErrNoRun if none has.
 func (s *Store) Latest(ctx context.Context, name, host string) (string, error) {
 	const clauses = `
-		WHERE state = 'done' AND (name = $1 OR $2 IN (netloc(site), netloc(cutWWW(site))))
+		WHERE state = 'done' AND recheck = '' AND (name = $1 OR $2 IN (netloc(site), netloc(cutWWW(site))))
 		ORDER BY name = $1 DESC, started_at DESC
 		LIMIT 1`
 	return s.firstRunID(ctx, clauses, name, host)

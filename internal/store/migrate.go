@@ -21,7 +21,7 @@ import (
 var migrations embed.FS
 
 // latestSchema is the number of the last migration.
-const latestSchema = 17
+const latestSchema = 18
 
 // versionTable lists the applied migrations. Its comment holds the digest of the applied views.
 const versionTable = "schema_versions"

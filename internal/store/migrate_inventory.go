@@ -180,7 +180,7 @@ func oldResult(class pageclass.Class, results []rules.Result, status uint16) *in
 			Intended: r.Intended, Part: inventory.Fetch,
 		}
 		if ref != nil && ref.Check.IsSampled() {
-			f.Part = cmp.Or(parts[ref.Check], inventory.Probe)
+			f.Part, f.Agent = cmp.Or(parts[ref.Check], inventory.Probe), ref.Agent
 		}
 		if class.Wanted && r.Status.IsProblem() && r.Intended == "" && aggregate.IsDeadEnd(registry, r.Rule) {
 			v.DeadEnd = r.Rule

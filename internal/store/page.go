@@ -84,15 +84,15 @@ type Probe struct {
 	Facts
 }
 
-// Page returns one URL of a scored run, or ErrNoPage.
-func (s *Store) Page(ctx context.Context, runID, url string) (*Page, error) {
+// Page returns the first of some URLs that a scored run has, or ErrNoPage.
+func (s *Store) Page(ctx context.Context, runID string, urls ...string) (*Page, error) {
 	const verdictQuery = `
-		SELECT profile, section, template, search_score, ai_score
+		SELECT url, profile, section, template, search_score, ai_score
 		FROM verdicts FINAL
-		WHERE run_id = $1 AND url = $2
-		ORDER BY subject
+		WHERE run_id = $1 AND url IN $2
+		ORDER BY indexOf($2, url), subject
 		LIMIT 1`
-	verdicts, err := collect[verdictRow](ctx, s.conn, verdictQuery, runID, url)
+	verdicts, err := collect[verdictRow](ctx, s.conn, verdictQuery, runID, urls)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (s *Store) Page(ctx context.Context, runID, url string) (*Page, error) {
 	}
 	verdict := verdicts[0]
 	page := &Page{
-		URL:      url,
+		URL:      verdict.URL,
 		Class:    pageclass.ID(verdict.Class),
 		Section:  verdict.Section,
 		Template: verdict.Template,
@@ -113,7 +113,7 @@ func (s *Store) Page(ctx context.Context, runID, url string) (*Page, error) {
 	return page, scan(ctx, s.conn, func(row *stageRow) error {
 		page.addStage(row)
 		return nil
-	}, stageQuery, runID, url)
+	}, stageQuery, runID, page.URL)
 }
 
 func (p *Page) addStage(row *stageRow) {

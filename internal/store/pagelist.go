@@ -24,20 +24,9 @@ func (f Filter) classNumbers() []uint32 {
 
 // where returns a WHERE clause and its arguments. It leaves out empty conditions, so that their columns are not read.
 func (f Filter) where(conditions ...condition) (string, []any) {
-	clause := "WHERE run_id = $1 AND profile IN $2"
-	args := []any{f.RunID, f.classNumbers()}
-	conditions = append(conditions,
-		inSection(f.Section),
-		condition{"template = $%d", f.Template},
-		urlContains(f.Search),
-	)
-	for _, c := range conditions {
-		if c.value != "" {
-			args = append(args, c.value)
-			clause += " AND " + c.sql(len(args))
-		}
-	}
-	return clause, args
+	conditions = append(conditions, inSection(f.Section), condition{"template = $%d", f.Template}, urlContains(f.Search))
+	more, args := andAll([]any{f.RunID, f.classNumbers()}, conditions...)
+	return "WHERE run_id = $1 AND profile IN $2" + more, args
 }
 
 // A ClassCount is the number of pages in one section that have one page class.

@@ -3,10 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
@@ -69,7 +70,7 @@ func (s *Store) RefreshHosts(ctx context.Context, hosts ...string) error {
 		own, _, _ := strings.Cut(row.Site, " ")
 		isOwn := func(host string) bool { return keyOf(host) == keyOf(own) }
 		if err == nil && slices.ContainsFunc(hosts, isOwn) {
-			_, err = s.refresh(Streaming(ctx), row.Site, nil, false)
+			err = s.Refresh(ctx, row.Site)
 		}
 	}
 	return err
@@ -93,50 +94,89 @@ func (s *Store) saveStatuses(
 	ctx context.Context, site string, runs []*siteRun, robots []*pb.RobotsSnapshot, current *siteRun, rekey bool,
 ) (best *report.Status, err error) {
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	in := aggregate.StatusInput{Robots: robots}
+	in := aggregate.StatusInput{Robots: robots, Now: now}
+	if in.Acceptances, err = s.Acceptances(ctx, site); err != nil {
+		return nil, err
+	}
 	owners := ownersAmong(runs)
 	for _, owner := range owners {
 		owner.rotation = lastSampleOf(owner, runs)
 		owner.census = inventory.NewCensus(lastRunOf(owner, runs, current).ID, now, owner.rotation.GetSampledAt().AsTime())
 	}
-	if err := s.takeCensus(ctx, site, runs, owners, in.Robots, current, rekey); err != nil {
+	if err := s.takeCensus(ctx, site, runs, owners, in, current, rekey); err != nil {
+		return nil, err
+	}
+	if in.Visits, err = s.visitCounts(ctx, site, now); err != nil {
 		return nil, err
 	}
 	var rows []statusRow
 	for _, owner := range owners {
-		if owner.report == nil {
-			if owner.report, err = s.Report(ctx, owner.ID); err != nil {
-				return nil, err
-			}
-		}
-		in.Settings, in.Report = owner.settings, owner.report
-		in.Census, in.FirstChecks = owner.census, int(owner.rotation.GetFirstChecks())
-		if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
+		if err := s.addOwner(ctx, &in, site, owner); err != nil {
 			return nil, err
 		}
-		if in.Last, err = s.lastStatus(ctx, site, owner.Name); err != nil {
-			return nil, err
-		}
-		status, cells := aggregate.Status(builtin.Rules(), in)
-		status.Name, status.Run, status.At = owner.Name, lastRunOf(owner, runs, current).ID, now
+		whole := aggregate.Status(builtin.Rules(), in)
+		status := whole.Status
+		last := lastRunOf(owner, runs, current)
+		status.Name, status.Run, status.At = owner.Name, last.ID, now
+		status.Rechecked = slices.ContainsFunc(runs, func(run *siteRun) bool {
+			return run.Recheck != nil && run.StartedAt.After(last.StartedAt)
+		})
 		_, status.Variant, _ = strings.Cut(site, " ")
 		// A site that is only watched has no run, and its new articles alone give it no score.
-		if status.IsFromOneRun() && owner.ID == status.Run || owner.ID == "" {
+		isAsScored := owner.ID == status.Run && !status.Rechecked && owner.hadAcceptancesOf(status)
+		if status.IsFromOneRun() && isAsScored || owner.ID == "" {
 			status.Scores = owner.report.Scores // the same, but for which page of a template comes first
 		}
 		if best == nil || current != nil && owner.Name == current.Name {
 			best = status
 		}
-		row, err := newStatusRow(site, status, owner.Swept)
+		row, err := newStatusRow(site, whole, owner.Swept)
 		if err != nil {
 			return nil, err
 		}
 		rows = append(rows, row)
-		if err := insert(ctx, s.conn, "cell_rows", cellRowsOf(row, cells)); err != nil {
+		if err := s.saveCells(ctx, row, whole); err != nil {
 			return nil, err
 		}
 	}
 	return best, insert(ctx, s.conn, "status_rows", rows)
+}
+
+// addOwner completes the input with what belongs to one of a site's names.
+func (s *Store) addOwner(ctx context.Context, in *aggregate.StatusInput, site string, owner *siteRun) (err error) {
+	if owner.report == nil {
+		if owner.report, err = s.Report(ctx, owner.ID); err != nil {
+			return err
+		}
+	}
+	in.Settings, in.Report, in.Refusals = owner.settings, owner.report, nil
+	in.Census, in.FirstChecks = owner.census, int(owner.rotation.GetFirstChecks())
+	if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
+		return err
+	}
+	if len(in.Visits) > 0 {
+		joined, err := s.traffic(ctx, latestJoin("$1"), owner.ID)
+		if err != nil {
+			return err
+		} else if joined != nil {
+			in.Refusals = joined.RefusalEvidence
+		}
+	}
+	in.Last, err = s.lastStatus(ctx, site, owner.Name)
+	return err
+}
+
+// hadAcceptancesOf reports whether a run was scored with the acceptances that hold in a status.
+func (r *siteRun) hadAcceptancesOf(status *report.Status) bool {
+	isOver := func(a report.Acceptance) bool { return a.State != report.Active }
+	active := slices.DeleteFunc(slices.Clone(status.Acceptances), isOver)
+	return proto.Equal(r.settings, aggregate.WithAcceptances(r.settings, active))
+}
+
+// Refresh works out a site's status again.
+func (s *Store) Refresh(ctx context.Context, site string) error {
+	_, err := s.refresh(Streaming(ctx), site, nil, false)
+	return err
 }
 
 // latestRuns returns a site's last scored run of each name and kind, the latest first.
@@ -149,7 +189,7 @@ func (s *Store) latestRuns(ctx context.Context, site string, current *siteRun) (
 		FROM run_log FINAL
 		WHERE inventory = $1 AND state = 'done'
 		ORDER BY started_at DESC
-		LIMIT 1 BY if(swept, name, ''), selection = $2, selection = ''`
+		LIMIT 1 BY if(swept, name, ''), selection = $2, selection = '', recheck = ''`
 	err = scan(ctx, s.conn, func(row *runRow) (err error) {
 		run := &siteRun{Run: row.run()}
 		if run.settings, err = row.settings(); err == nil {
@@ -181,12 +221,14 @@ func ownersAmong(runs []*siteRun) (owners []*siteRun) {
 
 func (r *siteRun) covers(owner *siteRun) bool { return !r.Swept || r.Name == owner.Name }
 
-// lastRunOf leaves out the runs of other entries of the sites file. Current may be nil.
+// lastRunOf leaves out rechecks, and the runs of other entries of the sites file. Current may be nil.
 func lastRunOf(owner *siteRun, runs []*siteRun, current *siteRun) *siteRun {
-	if current != nil && current.covers(owner) {
-		return current
+	for _, run := range append([]*siteRun{current}, runs...) {
+		if run != nil && run.covers(owner) && run.Recheck == nil {
+			return run
+		}
 	}
-	return runs[slices.IndexFunc(runs, func(run *siteRun) bool { return run.covers(owner) })]
+	return owner
 }
 
 // lastSampleOf returns the last rotation that took a sample of an owner's URLs: its own, or that of an audit.
@@ -226,7 +268,7 @@ func (s *Store) lastReadRobots(ctx context.Context, site string, run report.Run)
 
 // takeCensus counts a site's URLs for each owner. Outside a run, it first adds those from new logs and exports.
 func (s *Store) takeCensus(
-	ctx context.Context, site string, runs, owners []*siteRun, robots []*pb.RobotsSnapshot, current *siteRun, rekey bool,
+	ctx context.Context, site string, runs, owners []*siteRun, in aggregate.StatusInput, current *siteRun, rekey bool,
 ) error {
 	latest := runs[0]
 	// A list reads no sitemaps, and so drops none.
@@ -234,7 +276,11 @@ func (s *Store) takeCensus(
 		StartUrl: latest.StartURL, NamedUrl: latest.NamedURL, Limits: latest.settings.Limits, ListOnly: true,
 	}
 	w := &walk{conn: s.conn, site: site, run: inventory.Run{StartedAt: latest.StartedAt, Settings: settings}}
-	for _, snapshot := range robots {
+	for _, a := range in.Acceptances {
+		patterns := inventory.PatternsInUse(&pb.Settings{Expect: a.Expectations()}, nil)
+		w.run.OtherPatterns = append(w.run.OtherPatterns, patterns...)
+	}
+	for _, snapshot := range in.Robots {
 		w.run.Files = append(w.run.Files, &pb.StageResult{Robots: snapshot})
 	}
 	if current == nil {
@@ -251,7 +297,8 @@ func (s *Store) takeCensus(
 	w.reader.Rekey = w.reader.Rekey || rekey
 	w.run.ID = cmp.Or(current, latest).ID
 	// The run has just counted all but its own pages.
-	isAlike := current == latest && len(owners) == 1 && owners[0].census.CanMerge(current.others)
+	isAlike := current == latest && current.Recheck == nil && len(owners) == 1 &&
+		owners[0].census.CanMerge(current.others)
 	if w.onlyAdmitted = isAlike && !w.reader.Rekey; w.onlyAdmitted {
 		owners[0].census.Merge(current.others)
 	}
@@ -271,58 +318,4 @@ func (s *Store) takeCensus(
 		owner.census.Sort()
 	}
 	return sources.flush(ctx)
-}
-
-func newStatusRow(site string, status *report.Status, isSwept bool) (statusRow, error) {
-	document, err := json.Marshal(status)
-	row := statusRow{site, status.Name, status.Run, status.At.UnixMilli(), status.Variant, string(document)}
-	if isSwept { // an entry of a sites file is one site, whatever its settings become
-		row.Variant = ""
-	}
-	return row, err
-}
-
-type cellRow struct {
-	cellKey
-	AsOf       int64    `ch:"as_of"`
-	Segments   []string `ch:"segments"`
-	IDs        []string `ch:"findings.id"`
-	Statuses   []string `ch:"findings.status"`
-	Severities []uint8  `ch:"findings.severity"`
-	Causes     []string `ch:"findings.cause"`
-	Intended   []string `ch:"findings.intended"`
-	Parts      []uint8  `ch:"findings.part"`
-	accessColumns
-}
-
-type cellKey struct {
-	Site   string `ch:"site"`
-	Name   string `ch:"name"`
-	Key    uint64 `ch:"pattern_key"`
-	Listed bool   `ch:"listed"`
-	Fetch  uint64 `ch:"fetch_result"`
-	Render uint64 `ch:"render_result"`
-	Probe  uint64 `ch:"probe_result"`
-}
-
-func cellRowsOf(status statusRow, cells []aggregate.CellStatus) (rows []cellRow) {
-	seen := map[cellKey]bool{}
-	for _, c := range cells {
-		key := cellKey{status.Site, status.Name, c.Key, c.Listed, uint64(c.Fetch), uint64(c.Render), uint64(c.Probe)}
-		if seen[key] {
-			continue
-		}
-		seen[key] = true
-		row := cellRow{cellKey: key, AsOf: status.AsOf, Segments: c.Segments, accessColumns: columnsOfAccess(c.Access)}
-		for _, f := range c.Findings {
-			row.IDs = append(row.IDs, f.Rule)
-			row.Statuses = append(row.Statuses, string(f.Status))
-			row.Severities = append(row.Severities, uint8(f.Severity))
-			row.Causes = append(row.Causes, f.Cause)
-			row.Intended = append(row.Intended, f.Intended)
-			row.Parts = append(row.Parts, uint8(f.Part))
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }

@@ -38,6 +38,7 @@ type runRow struct {
 	NamedURL     string     `ch:"named_url"`
 	State        string     `ch:"state"`
 	Error        string     `ch:"error"`
+	Recheck      string     `ch:"recheck"`
 	StartedAt    time.Time  `ch:"started_at"`
 	FinishedAt   *time.Time `ch:"finished_at"`
 	Pages        uint64     `ch:"pages"`
@@ -114,6 +115,10 @@ func newRunRow(run report.Run, crawlers []*pb.Crawler) runRow {
 		Classes:      column(crawlers, (*pb.Crawler).GetClass),
 		Legacy:       column(crawlers, (*pb.Crawler).GetLegacy),
 	}
+	if run.Recheck != nil {
+		document, _ := json.Marshal(run.Recheck) // it has only plain fields
+		row.Recheck = string(document)
+	}
 	if !run.FinishedAt.IsZero() {
 		row.FinishedAt = &run.FinishedAt
 		row.Revision |= finishedBit
@@ -170,7 +175,7 @@ func (s *Store) MarkCancelled(ctx context.Context, id string) error {
 // runFields lists the columns of a report.Run, and the unread shares.
 const runFields = `run_id, name, swept, selection, site, start_url, named_url, state, error, started_at, finished_at,
 	pages, not_reached, max_pages, truncated, past_deadline, environment, version, crawler_table, unread_shares,
-	inventory`
+	inventory, recheck`
 
 func (row *runRow) run() report.Run {
 	run := report.Run{
@@ -194,6 +199,9 @@ func (row *runRow) run() report.Run {
 		Version:      row.Version,
 		CrawlerTable: row.CrawlerTable,
 	}
+	if row.Recheck != "" {
+		_ = json.Unmarshal([]byte(row.Recheck), &run.Recheck) // newRunRow has written it
+	}
 	if row.FinishedAt != nil {
 		run.FinishedAt = row.FinishedAt.UTC()
 	}
@@ -205,7 +213,7 @@ func (row *runRow) run() report.Run {
 func (s *Store) Report(ctx context.Context, id string) (*report.Report, error) {
 	runID := "$1"
 	if id == "" {
-		runID = `(SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done')`
+		runID = `(SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE state = 'done' AND recheck = '')`
 	}
 	query := `
 		SELECT ` + runFields + `, report, ifNull(` + latestJoin(runID) + `, '') AS traffic

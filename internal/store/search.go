@@ -44,3 +44,14 @@ func inSection(section string) condition {
 	const wrapped = "concat('/', decodeURLComponent(section), '/')"
 	return condition{"positionCaseInsensitiveUTF8(" + wrapped + ", $%d) > 0", "/" + strings.Trim(plain, "/") + "/"}
 }
+
+// andAll returns the conditions that have a value, each after an AND, and adds their values to a query's arguments.
+func andAll(args []any, conditions ...condition) (clause string, all []any) {
+	for _, c := range conditions {
+		if c.value != "" {
+			args = append(args, c.value)
+			clause += " AND " + c.sql(len(args))
+		}
+	}
+	return clause, args
+}

@@ -19,6 +19,9 @@ func encodeSettings(s *pb.Settings) ([]byte, error) {
 	kept := logjoin.NeededSettings(s)
 	kept.Include, kept.Exclude, kept.IgnoreRobots = s.GetInclude(), s.GetExclude(), s.GetIgnoreRobots()
 	kept.IncludeSubdomains = s.GetIncludeSubdomains()
+	// A recheck needs these, to be as polite as the run and to find what it found.
+	kept.Rate, kept.Concurrency, kept.ProbeAgents = s.GetRate(), s.GetConcurrency(), s.GetProbeAgents()
+	kept.Extract, kept.KeepHeaders = s.GetExtract(), s.GetKeepHeaders()
 	return proto.Marshal(kept)
 }
 

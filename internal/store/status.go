@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 )
 
@@ -21,6 +23,7 @@ type statusRow struct {
 	AsOf     int64  `ch:"as_of"`
 	Variant  string `ch:"variant"`
 	Document string `ch:"document"`
+	Details  string `ch:"details"`
 }
 
 func (row *statusRow) status() (*report.Status, error) {
@@ -89,4 +92,38 @@ func (s *Store) Statuses(ctx context.Context, site Site, limit int) (statuses []
 	}
 	slices.Reverse(statuses)
 	return statuses, err
+}
+
+// StatusAfter returns a site's status as it last was while a run was its latest, with the status's details.
+// Logs, acceptances and rechecks change it after the run has ended. It returns ErrNoStatus if there is none.
+func (s *Store) StatusAfter(ctx context.Context, run report.Run) (*report.Status, *aggregate.StatusDetails, error) {
+	const query = `
+		SELECT name, document, details
+		FROM status_rows
+		WHERE site = $1 AND run_id = $2 AND details != ''
+		ORDER BY name = $3 DESC, as_of DESC, name
+		LIMIT 1`
+	rows, err := collect[statusRow](ctx, s.conn, query, run.Inventory, run.ID, run.Name)
+	if err != nil || len(rows) == 0 {
+		return nil, nil, cmp.Or(err, ErrNoStatus)
+	}
+	status, err := rows[0].status()
+	details := &aggregate.StatusDetails{}
+	return status, details, cmp.Or(err, json.Unmarshal([]byte(rows[0].Details), details))
+}
+
+// Sites returns the sites of some inventories. The anonymous one of a host in production comes first.
+func (s *Store) Sites(ctx context.Context, inventories []string) ([]Site, error) {
+	return collect[Site](ctx, s.conn, `
+		SELECT name, plain_name, inventory, run_id, as_of FROM sites WHERE inventory IN $1
+		ORDER BY position(inventory, ' ') > 0, as_of DESC, name`, append(inventories, ""))
+}
+
+// SiteOf returns the site that a run belongs to, or ErrNoStatus.
+func (s *Store) SiteOf(ctx context.Context, run report.Run) (Site, error) {
+	sites, err := s.Sites(ctx, []string{run.Inventory})
+	if err != nil || len(sites) == 0 {
+		return Site{}, cmp.Or(err, ErrNoStatus)
+	}
+	return sites[max(0, slices.IndexFunc(sites, func(site Site) bool { return site.PlainName == run.Name }))], nil
 }

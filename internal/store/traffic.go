@@ -74,7 +74,7 @@ func (w *trafficWriter) Finish(ctx context.Context, result *report.Traffic) erro
 // They are the site's latest run for each of its entries in a sites file, and its latest run outside a sweep.
 func (s *Store) RunsToJoin(ctx context.Context, site weburl.URL) ([]Listing, error) {
 	const clauses = `
-		WHERE state = 'done' AND replaceRegexpOne(netloc(site), '^www[.]', '') = $1
+		WHERE state = 'done' AND recheck = '' AND replaceRegexpOne(netloc(site), '^www[.]', '') = $1
 		ORDER BY started_at DESC
 		LIMIT 1 BY if(swept, name, '')`
 	return s.listings(ctx, clauses, traffic.SiteKey(site))

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,20 +32,20 @@ func viewStatements() (statements []string, digest string, err error) {
 	const first = "views/sites.sql"
 	names = append([]string{first}, slices.DeleteFunc(names, func(name string) bool { return name == first })...)
 	for _, name := range names {
-		statement, err := viewFiles.ReadFile(name)
-		if err != nil {
-			return nil, "", err
-		}
-		if include := includeLine.FindSubmatch(statement); include != nil {
-			shared, err := viewFiles.ReadFile("views/" + string(include[1]))
-			if err != nil {
-				return nil, "", err
-			}
-			statement = includeLine.ReplaceAllLiteral(statement, shared)
-		}
-		statements = append(statements, string(statement))
+		statements = append(statements, sqlFile(path.Base(name)))
 	}
 	return statements, fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(statements, "\n")))), nil
 }
 
 var includeLine = regexp.MustCompile(`(?m)^-- include (\S+)\n`)
+
+// sqlFile returns a file of the views folder with all that it includes. The file must exist.
+func sqlFile(name string) string {
+	source, err := viewFiles.ReadFile("views/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return includeLine.ReplaceAllStringFunc(string(source), func(line string) string {
+		return sqlFile(includeLine.FindStringSubmatch(line)[1])
+	})
+}

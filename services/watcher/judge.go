@@ -8,6 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/watch"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -22,6 +24,9 @@ type siteContext struct {
 	files   []*pb.StageResult
 	history *pb.SiteHistory
 	readAt  time.Time
+	// acceptances is from acceptancesAt.
+	acceptances   []report.Acceptance
+	acceptancesAt time.Time
 }
 
 // judge applies the rules to a check. It returns the result of each URL in the check's chain.
@@ -47,7 +52,7 @@ func (s *site) judge(ctx context.Context, p *watch.Page, c *check) (chain []aggr
 		known.remember(c)
 	}
 
-	evidence := collector.Evidence(s.checker.Settings(), time.Now())
+	evidence := collector.Evidence(s.withAcceptances(ctx), time.Now())
 	evidence.History = known.history
 	chain = make([]aggregate.PageResult, len(c.chain))
 	_, err = aggregate.Site(ctx, s.Rules, evidence, func(r aggregate.PageResult) error {
@@ -57,6 +62,21 @@ func (s *site) judge(ctx context.Context, p *watch.Page, c *check) (chain []aggr
 		return nil
 	})
 	return chain, err
+}
+
+// withAcceptances returns the site's settings with its accepted issues, which it reads at most once in an interval.
+func (s *site) withAcceptances(ctx context.Context) *pb.Settings {
+	known, settings := &s.pages.context, s.checker.Settings()
+	if time.Since(known.acceptancesAt) >= s.entry.Watch {
+		known.acceptancesAt = time.Now()
+		// A slow database must not hold up an alert, so the last ones stand in.
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if active, err := s.Store.ActiveAcceptances(ctx, inventory.SiteID(settings)); err == nil {
+			known.acceptances = active
+		}
+	}
+	return aggregate.WithAcceptances(settings, known.acceptances)
 }
 
 func (k *siteContext) remember(c *check) {

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -47,6 +49,9 @@ func Site(
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(evidence.Settings.Expect, isAcceptance) {
+		evidence.Settings = proto.CloneOf(evidence.Settings) // dropSpreadAcceptances changes them
+	}
 	site, err := newSiteContext(registry, evidence, start)
 	if err != nil {
 		return nil, err
@@ -65,6 +70,7 @@ func Site(
 	if err != nil {
 		return nil, err
 	}
+	counts.dropSpreadAcceptances()
 	if err := site.finishCounting(); err != nil {
 		return nil, err
 	}

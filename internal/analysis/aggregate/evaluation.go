@@ -7,7 +7,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // An evaluation is the last pass over a run, which decides each result.
@@ -80,9 +79,9 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 	if e.evidence.isRecheck(page) {
 		count.Share = e.fetchedShare
 	}
-	search, ai := e.score(page, findings, count)
-	result.Search, result.AI = valueOf(search), valueOf(ai)
-	result.History = nextHistory(page, findings.own, search, ai)
+	scores := e.score(page, findings, count)
+	result.Search, result.AI, result.Class.Scored = valueOf(scores.search), valueOf(scores.ai), scores.counted
+	result.History = nextHistory(page, findings.own, scores.search, scores.ai)
 	e.articles.add(page, result.History)
 	e.limit.apply(&result)
 	if result.Check, err = e.checks.checkOf(page, findings, result); err != nil {
@@ -93,7 +92,7 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 }
 
 // score adds a page to the scores of the run and of its segments, and returns the page's own.
-func (e *evaluation) score(page *classifiedPage, findings pageFindings, count score.Count) (search, ai *pb.PageScore) {
+func (e *evaluation) score(page *classifiedPage, findings pageFindings, count score.Count) pageScores {
 	for _, s := range e.segmentsWith(page) {
 		s.scores.addPage(page, findings, count)
 	}

@@ -30,33 +30,38 @@ func ValidateExpectation(registry *rules.Registry, e *pb.Expectation) error {
 // MarkIntended sets the owner's reason on each of a URL's results that an expect entry covers.
 // It knows only the segments that go by the URL.
 func MarkIntended(registry *rules.Registry, settings *pb.Settings, url string, results []rules.Result) {
-	markIntendedIn(registry, settings, url, nil, results)
+	markIntendedOn(registry, settings, &classifiedPage{Page: &Page{URL: url}}, results)
 }
 
-// markIntendedIn is MarkIntended for a page whose segments are known.
-func markIntendedIn(
-	registry *rules.Registry, settings *pb.Settings, url string, segments []string, results []rules.Result,
-) {
+// markIntendedOn is MarkIntended for a page whose segments and section are known.
+func markIntendedOn(registry *rules.Registry, settings *pb.Settings, page *classifiedPage, results []rules.Result) {
 	if len(settings.Expect) == 0 {
 		return
 	}
-	u, err := weburl.Parse(url)
+	u, err := weburl.Parse(page.URL)
 	if err != nil {
 		return
 	}
-	segments = segment.Known(settings.Segments, u, segments)
+	segments := segment.Known(settings.Segments, u, page.segments)
 	for _, e := range settings.Expect {
-		if !weburl.Pattern(e.Url).Matches(u) || e.Segment != "" && !slices.Contains(segments, e.Segment) {
+		isInSegment := e.Segment == "" || slices.Contains(segments, e.Segment)
+		isInSection := len(e.Sections) == 0 || page.Section == "" || slices.Contains(e.Sections, page.Section)
+		if isInSegment && isInSection && weburl.Pattern(e.Url).Matches(u) {
+			markExpected(registry, e, results)
+		}
+	}
+}
+
+func markExpected(registry *rules.Registry, e *pb.Expectation, results []rules.Result) {
+	for _, expected := range results {
+		rule := registry.Lookup(expected.Rule)
+		if rule == nil || !rule.Matches(e.Rule) || isAcceptance(e) && expected.Cause != e.Cause {
 			continue
 		}
-		for _, expected := range results {
-			if !registry.Lookup(expected.Rule).Matches(e.Rule) {
-				continue
-			}
-			for i, r := range results {
-				if r.Status != finding.Pass && r.Intended == "" && implies(expected, r) {
-					results[i].Intended = e.Reason
-				}
+		for i, r := range results {
+			isCovered := implies(expected, r) && (!isAcceptance(e) || r.Cause == e.Cause)
+			if r.Status != finding.Pass && r.Intended == "" && isCovered {
+				results[i].Intended = e.Reason
 			}
 		}
 	}

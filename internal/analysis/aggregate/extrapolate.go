@@ -144,7 +144,7 @@ func (c *issueCounts) findingsOf(page *classifiedPage) pageFindings {
 				results = append(results, r)
 			}
 		}
-		markIntendedIn(c.registry, c.settings, page.URL, page.segments, results)
+		markIntendedOn(c.registry, c.settings, page, results)
 		markDeclared(c.registry, page.declared, results)
 		return results
 	}

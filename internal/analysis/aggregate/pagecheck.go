@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -36,7 +37,7 @@ func RulesHash(revision int, sortedIDs []string) uint64 {
 
 // WithoutRobots returns a page's class without what robots.txt says, which may change before the page's next check.
 func WithoutRobots(registry *rules.Registry, class pageclass.Class) pageclass.Class {
-	class.Access, class.Readiness = nil, nil
+	class.Access, class.Readiness, class.Scored = nil, nil, nil
 	class.Findings = slices.DeleteFunc(slices.Clone(class.Findings), func(ref pageclass.FindingRef) bool {
 		rule := registry.Lookup(ref.Rule)
 		return rule == nil || ref.Check == pageclass.Robots && NeedsNoRequest(rule)
@@ -52,6 +53,7 @@ type checkMaker struct {
 	// pages classifies as the site's whole inventory would, even in a run that has read no sitemap.
 	pages     pageClassifier
 	counts    *issueCounts
+	facts     factFinder
 	limit     causeLimit
 	rulesHash uint64
 	// classifiesAsRun means that pages knows no more of the sitemaps than the run does.
@@ -62,9 +64,13 @@ type checkMaker struct {
 
 func newCheckMaker(pages *pageClassifier, counts *issueCounts, limit causeLimit) *checkMaker {
 	settings := pages.evidence.Settings
+	// An acceptance may end before the page's next check, so the status applies it and the check does not.
+	unaccepted := *counts
+	unaccepted.settings = WithAcceptances(settings, nil)
 	m := &checkMaker{
 		pages:     *pages,
-		counts:    counts,
+		counts:    &unaccepted,
+		facts:     factFinder{counts: counts},
 		limit:     limit,
 		rulesHash: RulesHash(rules.Revision, ruleIDs(pages.registry)),
 		isSample:  settings.SiteName != "" || len(settings.Include) == 0,
@@ -102,7 +108,11 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 			IfUnlisted: m.verdictOf(unlisted),
 			Class:      WithoutRobots(m.pages.registry, result.Class),
 			Rules:      m.rulesHash,
+			Facts:      m.facts.factsOf(listed),
 		},
+	}
+	if !strings.HasSuffix(page.Section, "/") {
+		check.Result.Section = page.Section
 	}
 	var reason pb.PlanReason
 	if m.isSample {
@@ -134,7 +144,8 @@ func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage
 	isFromRobots := func(c *pb.Candidate) bool { return needsNoRequest(m.pages.registry, c) }
 	p := *page.Page
 	p.InSitemap = inSitemap
-	p.Listed = inSitemap || p.isNamedByOperator()
+	// To recheck a broken link is not to say that it should be a page.
+	p.Listed = inSitemap || p.isNamedByOperator() && m.pages.evidence.Settings.Recheck == nil
 	// Passes do not change how a page is classified, and most pages have nothing else from robots.txt.
 	mattersToClass := func(c *pb.Candidate) bool {
 		return isFromRobots(c) && (c.Unmeasured || m.pages.registry.Lookup(c.Rule).Status != finding.Pass)

@@ -52,7 +52,7 @@ func (e *readinessEvaluator) addPage(page *classifiedPage, results []rules.Resul
 	}
 	if blocked := e.impressions.Page(page.URL, int(page.Status), page.kind != unreadPage, results); blocked != nil {
 		results = append(results, blocked.Result())
-		markIntendedIn(e.registry, e.evidence.Settings, page.URL, page.segments, results[len(results)-1:])
+		markIntendedOn(e.registry, e.evidence.Settings, page, results[len(results)-1:])
 	}
 	return results
 }

@@ -78,8 +78,13 @@ type scoredPage struct {
 	lastSearch, lastAI *pb.PageScore
 }
 
-// addPage returns the page's scores, which are nil if it is not scored.
-func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count score.Count) (search, ai *pb.PageScore) {
+// pageScores holds a page's scores, which are nil if it is not scored, and the findings that they are from.
+type pageScores struct {
+	search, ai *pb.PageScore
+	counted    []score.Finding
+}
+
+func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count score.Count) pageScores {
 	scored := scoredPage{classifiedPage: page, verdict: verdictOf(s.registry, page, findings)}
 	if !isIntendedOrPrivate(page, findings.own) {
 		scored.lastSearch, scored.lastAI = page.History.GetSearch(), page.History.GetAi()
@@ -87,7 +92,7 @@ func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count sco
 	return s.add(scored, count)
 }
 
-func (s *scoring) add(page scoredPage, count score.Count) (search, ai *pb.PageScore) {
+func (s *scoring) add(page scoredPage, count score.Count) pageScores {
 	v := page.verdict
 	hasScore := !v.Excluded && (v.Response != noPage || v.DeadEnd != "")
 	role := score.Role{URL: page.URL, IsHome: page.isHome || page.url == s.home, IsArticle: page.Kind.IsStory()}
@@ -111,7 +116,11 @@ func (s *scoring) add(page scoredPage, count score.Count) (search, ai *pb.PageSc
 		}
 		return nil
 	}
-	return addOn(score.Search, s.search, page.lastSearch), addOn(score.AI, s.ai, page.lastAI)
+	scores := pageScores{search: addOn(score.Search, s.search, page.lastSearch), ai: addOn(score.AI, s.ai, page.lastAI)}
+	if hasScore && v.DeadEnd == "" {
+		scores.counted = findings
+	}
+	return scores
 }
 
 // countedFindings returns a page's own findings and its files'. A page that was not read earns no credit:

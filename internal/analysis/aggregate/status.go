@@ -9,7 +9,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -31,6 +33,25 @@ type StatusInput struct {
 	FirstChecks int
 	// Last is the site's last status, or nil.
 	Last *report.Status
+	// Acceptances replace those in Settings. Now is for their end dates.
+	Acceptances []report.Acceptance
+	Now         time.Time
+	// Visits and Refusals are from the access logs.
+	Visits   []VisitCount
+	Refusals []traffic.RefusalEvidence
+}
+
+// A SiteStatus is a status, with what is stored beside it.
+type SiteStatus struct {
+	*report.Status
+	Cells []CellStatus
+	StatusDetails
+}
+
+// StatusDetails is the part of a status that is too long to print. It is stored as JSON.
+type StatusDetails struct {
+	Answers *visibility.Site `json:"answers"`
+	Reaches []Reach          `json:"reaches"`
 }
 
 // A CellStatus is what holds now for the URLs of a cell.
@@ -39,13 +60,22 @@ type CellStatus struct {
 	Access   []*pb.Access
 	Segments []string
 	Findings []inventory.Finding
+	// Page is shared by the cells that have the same answers. PageSection is its section in the heat map.
+	Page        *visibility.Page
+	PageSection string
 }
 
 // Status sums up a site's inventory. The caller adds the status's name, variant, run and time.
 // A sweep's entry covers only the URLs that its filters let in.
-func Status(registry *rules.Registry, in StatusInput) (*report.Status, []CellStatus) {
+func Status(registry *rules.Registry, in StatusInput) SiteStatus {
 	site := newKnownSite(registry, in)
+	reaches := site.reaches()
+	acceptances := site.applyAcceptances(reaches)
+	site.findDrift()
+	answers := site.answers()
 	status := &report.Status{
+		Acceptances: acceptances,
+		Visibility:  answers.Summary(),
 		URL:         in.Settings.StartUrl,
 		OldestCheck: in.Census.OldestCheck,
 		Scores:      site.scores(),
@@ -59,12 +89,14 @@ func Status(registry *rules.Registry, in StatusInput) (*report.Status, []CellSta
 	var cells []CellStatus
 	for _, g := range site.groups {
 		g.countIn(status)
-		cells = append(cells, CellStatus{g.Cell, g.page.Access, g.page.segments, site.issuesOf(g)})
+		cells = append(cells, CellStatus{
+			g.Cell, g.page.Access, g.page.segments, site.issuesOf(g), answers.Pages[g.answers], g.page.Section,
+		})
 	}
 	if perNight := max(1, in.FirstChecks); status.Waiting == 0 || in.FirstChecks > 0 {
 		status.NightsLeft = new((status.Waiting + perNight - 1) / perNight)
 	}
-	return status, cells
+	return SiteStatus{status, cells, StatusDetails{answers, reaches}}
 }
 
 // A knownSite is a site's cells, judged by today's robots.txt and sitemaps.
@@ -76,8 +108,11 @@ type knownSite struct {
 	groups   []*knownGroup
 	byCell   map[*inventory.Cell]*knownGroup
 	// known counts the URLs in the cells.
-	known int
-	drift inventory.Drift[siteIssue]
+	known  int
+	drift  inventory.Drift[siteIssue]
+	counts *issueCounts
+	// accepted has only the acceptances that hold as its expect entries. It is nil if none does.
+	accepted *pb.Settings
 }
 
 // A knownGroup is a cell with its verdict.
@@ -87,18 +122,23 @@ type knownGroup struct {
 	unread, verdict inventory.Verdict
 	// results is what needs no request.
 	results []rules.Result
+	// isAccepted means that an acceptance covers one of its stored findings.
+	isAccepted bool
+	// answers is the index of its visibility.Page.
+	answers int
 }
 
 func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
-	judge := NewURLJudge(registry, in.Settings, in.Robots)
+	unaccepted := WithAcceptances(in.Settings, nil)
+	judge := NewURLJudge(registry, unaccepted, in.Robots)
 	s := &knownSite{
 		StatusInput: in, registry: registry, start: judge.scope.Start(), byCell: map[*inventory.Cell]*knownGroup{},
 	}
-	counts := newIssueCounts(registry, in.Settings)
+	s.counts = newIssueCounts(registry, unaccepted)
 	for _, cell := range in.Census.Cells {
 		g := &knownGroup{urlGroup: judge.groupOf(cell, in.Results)}
 		if in.Settings.SiteName == "" || judge.scope.Covers(g.page.url) {
-			counts.addKnown(g.page, g.Count)
+			s.counts.addKnown(g.page, g.Count)
 			s.known += g.Count
 			s.cells, s.groups, s.byCell[cell] = append(s.cells, cell), append(s.groups, g), g
 		}
@@ -106,21 +146,29 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 	s.forgetPastBlocks()
 	s.inferFromRecent(inventory.Render)
 	s.inferFromRecent(inventory.Probe)
+	s.judgeGroups()
+	return s
+}
+
+func (s *knownSite) judgeGroups() {
 	for _, g := range s.groups {
-		findings := counts.findingsOf(g.page)
+		findings := s.counts.findingsOf(g.page)
 		g.results = findings.own
-		g.unread = verdictOf(registry, g.page, findings)
+		g.unread = verdictOf(s.registry, g.page, findings)
 		g.verdict = g.unread
 		if g.hasResult {
+			g.stored, g.isAccepted = s.accept(g.stored, g.page)
 			g.verdict = s.combine(g.stored, g)
 		}
 	}
+}
+
+func (s *knownSite) findDrift() {
 	known := map[siteIssue][]inventory.Change{}
-	for _, g := range cmp.Or(in.Last, &report.Status{}).Groups {
+	for _, g := range cmp.Or(s.Last, &report.Status{}).Groups {
 		known[siteIssue{g.ID, g.Cause, g.Intended, g.Status}] = g.Changes
 	}
-	s.drift = inventory.FindDrift(s.cells, in.Census.RotatedAt(), known, s.fetchIssues)
-	return s
+	s.drift = inventory.FindDrift(s.cells, s.Census.RotatedAt(), known, s.fetchIssues)
 }
 
 // combine adds what needs no request on a group's URLs to a stored verdict, which may be that of similar URLs.

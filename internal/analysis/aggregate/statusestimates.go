@@ -103,7 +103,8 @@ func (s *knownSite) fetchIssues(c *inventory.Cell, id inventory.ResultID) (issue
 	if s.Results[id] == nil {
 		return nil
 	}
-	for _, f := range s.Results[id].Verdict(c.Listed).Findings {
+	verdict, _ := s.accept(s.Results[id].Verdict(c.Listed), s.byCell[c].page)
+	for _, f := range verdict.Findings {
 		if issue := siteIssueOf(f); f.Part == inventory.Fetch && f.IsReported() && !slices.Contains(issues, issue) {
 			issues = append(issues, issue)
 		}

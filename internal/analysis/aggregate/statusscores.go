@@ -22,7 +22,7 @@ func (s *knownSite) scores() report.Scores {
 	for _, g := range s.groups {
 		count := score.Count{Pages: g.Count, Share: float64(g.Count)}
 		page := scoredPage{classifiedPage: g.page, verdict: g.verdict}
-		if result := s.Results[g.Fetch]; result != nil {
+		if result := s.Results[g.Fetch]; result != nil && !g.isAccepted {
 			page.lastSearch, page.lastAI = pageScoreOf(result.HeldSearch), pageScoreOf(result.HeldAI)
 		}
 		if useOf(g.Cell) == inventory.Unchecked {
@@ -86,7 +86,7 @@ func (s *knownSite) fileGroups() (groups []report.Group) {
 	for _, g := range s.Report.Groups {
 		rule := s.registry.Lookup(g.ID)
 		if g.Subject != rules.PageSubject && rule != nil && !rule.Readiness && !rule.Traffic {
-			groups = append(groups, g)
+			groups = append(groups, s.acceptOnFiles(g))
 		}
 	}
 	return groups

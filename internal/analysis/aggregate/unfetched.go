@@ -74,6 +74,9 @@ func (j *URLJudge) groupOf(cell *inventory.Cell, results inventory.Results) *url
 	var atLastCheck []string
 	if result := results[cell.Fetch]; result != nil {
 		atLastCheck = result.Class.Segments
+		if result.Section != "" && cell.Section == "/" {
+			g.page.Section = result.Section
+		}
 	}
 	g.page.segments = segment.Known(j.settings.Segments, u, atLastCheck)
 	policy := j.policyOf(u)
@@ -131,7 +134,7 @@ func (j *URLJudge) Class(u weburl.URL, other *pageclass.Class) pageclass.Class {
 		results = append(results, Decide(j.registry, c, finding.Page, page.wanted))
 	}
 	page.segments = segment.Known(j.settings.Segments, u, other.Segments)
-	markIntendedIn(j.registry, j.settings, page.URL, page.segments, results)
+	markIntendedOn(j.registry, j.settings, page, results)
 	return j.classOf(page, reported(results))
 }
 

@@ -42,6 +42,7 @@ func verdictOf(registry *rules.Registry, page *classifiedPage, findings pageFind
 			if rule.Readiness {
 				continue
 			}
+			source := sourceAmong(sources, r)
 			f := inventory.Finding{
 				Rule:       r.Rule,
 				Cause:      r.Cause,
@@ -49,7 +50,8 @@ func verdictOf(registry *rules.Registry, page *classifiedPage, findings pageFind
 				Axis:       rule.Axis(),
 				Confidence: r.Confidence,
 				Intended:   r.Intended,
-				Part:       partOf(registry, sourceAmong(sources, r)),
+				Part:       partOf(registry, source),
+				Agent:      source.GetAgent(),
 				Inferred:   inferred,
 			}
 			if isScoredPass(r) {
@@ -100,9 +102,12 @@ func deadEndOf(registry *rules.Registry, page *classifiedPage, results []rules.R
 // this is intended.
 func isUnread(page *classifiedPage, results []rules.Result) bool {
 	isIntended := slices.ContainsFunc(results, func(r rules.Result) bool {
-		preventsReading := strings.HasPrefix(r.Rule, "M1.fetch.") || strings.HasPrefix(r.Rule, "M1.content.") ||
-			r.Rule == robotsrules.BlocksGooglebot.ID
-		return preventsReading && r.Intended != ""
+		return preventsReading(r.Rule) && r.Intended != ""
 	})
 	return !isIntended && (page.kind == unreadPage || page.Status >= http.StatusInternalServerError)
+}
+
+func preventsReading(rule string) bool {
+	return strings.HasPrefix(rule, "M1.fetch.") || strings.HasPrefix(rule, "M1.content.") ||
+		rule == robotsrules.BlocksGooglebot.ID
 }

@@ -28,7 +28,10 @@ type Result struct {
 	Class pageclass.Class `json:"class"`
 	Rules uint64          `json:"rules"`
 	// Measured holds the parts that were measured on the page itself, and not inferred from others.
-	Measured Parts `json:"measured,omitempty"`
+	Measured Parts  `json:"measured,omitempty"`
+	Facts    []Fact `json:"facts,omitempty"`
+	// Section is set only if the page's markup names its section, and its URL does not.
+	Section string `json:"section,omitempty"`
 	// HeldSearch and HeldAI are the page's scores before it was broken or hidden, if that has just happened.
 	HeldSearch *HeldScore `json:"held_search,omitempty"`
 	HeldAI     *HeldScore `json:"held_ai,omitempty"`
@@ -38,6 +41,13 @@ type Result struct {
 func (r *Result) ID(buffer []byte) (ResultID, []byte) {
 	key := r.IfUnlisted.appendKey(r.IfListed.appendKey(r.Class.AppendKey(buffer[:0])))
 	key = append(binary.LittleEndian.AppendUint64(key, r.Rules), byte(r.Measured))
+	for _, f := range r.Facts {
+		key = append(append(key, f.Kind...), byte(f.Part))
+		for _, token := range f.Crawlers {
+			key = append(append(key, token...), 0)
+		}
+	}
+	key = append(key, r.Section...)
 	if r.HeldSearch != nil || r.HeldAI != nil {
 		key = fmt.Append(key, r.HeldSearch, r.HeldAI)
 	}
@@ -53,7 +63,7 @@ func (v *Verdict) appendKey(key []byte) []byte {
 	flag := strconv.FormatBool
 	add("\n", string(v.Response), flag(v.Wanted), flag(v.Excluded), flag(v.Unread), v.DeadEnd, flag(v.IsOutage))
 	for _, f := range v.Findings {
-		add(f.Rule, f.Cause, string(f.Status), string(f.Axis), string(f.Confidence), f.Intended, flag(f.Inferred))
+		add(f.Rule, f.Cause, string(f.Status), string(f.Axis), string(f.Confidence), f.Intended, flag(f.Inferred), f.Agent)
 		key = append(key, byte(f.Severity), byte(f.Part))
 	}
 	return key
@@ -105,6 +115,8 @@ type Finding struct {
 	Axis       finding.Axis       `json:"axis"`
 	Confidence finding.Confidence `json:"confidence"`
 	Intended   string             `json:"intended,omitempty"`
+	// Agent is the simulated user agent, if the finding is about one.
+	Agent string `json:"agent,omitempty"`
 	// Part is the part of the result that it belongs to. It is 0 for a finding that needs no request.
 	Part Parts `json:"part,omitempty"`
 	// Inferred means that it was found on similar pages. It counts in the scores, and is not reported.

@@ -90,7 +90,7 @@ func (a *analyzer) add(r *traffic.Requested) error {
 	for _, incident := range incidents {
 		row := Row{URL: r.URL.String(), Cause: incident.Cause(), Requests: incident.Requests, Audited: r.Audited}
 		row.Observed, row.Snippet = incident.Evidence()
-		row.Intended = a.intended(rules.Result{Rule: incident.Rule.ID}, row.URL)
+		row.Intended = a.intended(rules.Result{Rule: incident.Rule.ID, Cause: row.Cause}, row.URL)
 		a.addToTotal(incident, row)
 		if err := a.keep(row); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -45,6 +46,8 @@ type Class struct {
 	Segments  []string     `json:"segments,omitempty"`
 	// Refused names the simulated user agents that met a bot challenge or WAF block.
 	Refused []string `json:"refused,omitempty"`
+	// Scored holds what the page's scores are worked out from: also passes, and findings of files and similar pages.
+	Scored []score.Finding `json:"scored,omitempty"`
 }
 
 // A CheckKind is a way of checking a page or a file.
@@ -157,6 +160,10 @@ func (c *Class) AppendKey(key []byte) []byte {
 	}
 	add("\n")
 	add(c.Refused...)
+	for _, f := range c.Scored {
+		key = append(append(key, f.Rule...), byte(f.Severity))
+		add(string(f.Status), string(f.Axis), string(f.Confidence))
+	}
 	if c.Segments != nil {
 		add("\n")
 		add(c.Segments...)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/model/citability"
 	"github.com/crawlsight/crawlsight/internal/model/usagepolicy"
 	"github.com/crawlsight/crawlsight/pkg/bots"
@@ -49,6 +50,8 @@ type PageCheck struct {
 	Status  uint32    `json:"status"`
 	Outcome string    `json:"outcome"`
 	Facts   PageFacts `json:"facts"`
+	// Answers says whether each engine can use the page.
+	Answers []visibility.Answer `json:"answers"`
 	// Render is nil, and Probes empty, if that check is off or the page was not served.
 	Render    *PageRender       `json:"render"`
 	Probes    []PageProbe       `json:"probes"`

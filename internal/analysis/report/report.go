@@ -118,8 +118,26 @@ type Run struct {
 	Selection string `json:"selection,omitempty"`
 	// Segment is set in a report that is only about the pages of one segment.
 	Segment string `json:"segment,omitempty"`
+	// Recheck is set if the run only looks at a few of its site's URLs again. It is then never the site's last run.
+	Recheck *Recheck `json:"recheck,omitempty"`
 	// Error says why a run failed.
 	Error string `json:"error,omitempty"`
+}
+
+// A Recheck says what a run was asked to look at again. Rule and Cause are empty for a check of one URL.
+type Recheck struct {
+	Rule  string `json:"rule,omitempty"`
+	Cause string `json:"cause,omitempty"`
+	// FromRun shows the issue, and Pages counts all the pages that had it.
+	FromRun string `json:"from_run,omitempty"`
+	Pages   int    `json:"pages,omitempty"`
+}
+
+func recheckOf(r *pb.Recheck) *Recheck {
+	if r == nil {
+		return nil
+	}
+	return &Recheck{r.Rule, r.Cause, r.FromRun, int(r.Pages)}
 }
 
 // NewRun describes a run that has not finished yet.
@@ -131,7 +149,8 @@ func NewRun(id string, startedAt time.Time, settings *pb.Settings, state State) 
 		NamedURL:     settings.NamedUrl,
 		MaxPages:     settings.GetLimits().GetPages(),
 		Name:         cmp.Or(settings.SiteName, named.SiteName()),
-		Swept:        settings.SiteName != "",
+		Swept:        settings.SiteName != "" && settings.Recheck == nil,
+		Recheck:      recheckOf(settings.Recheck),
 		Inventory:    inventory.SiteID(settings),
 		Selection:    selection(settings),
 		Site:         start.Origin(),

@@ -6,6 +6,8 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -18,6 +20,8 @@ type Status struct {
 	// Run is the site's latest scored run. At is when the status was worked out.
 	Run string    `json:"run"`
 	At  time.Time `json:"at"`
+	// Rechecked means that some URLs have been rechecked since that run.
+	Rechecked bool `json:"rechecked,omitempty"`
 
 	// Known counts the URLs, and Listed those that a sitemap lists.
 	Known  int `json:"known"`
@@ -40,11 +44,15 @@ type Status struct {
 
 	// Scores takes each URL's last result, and estimates the rest.
 	Scores Scores `json:"scores"`
+	// Visibility says how many pages each engine can use.
+	Visibility *visibility.Summary `json:"visibility,omitempty"`
 	// Groups lists the issues, worst first. OmittedGroups counts any that are left out.
 	Groups        []SiteGroup `json:"groups"`
 	OmittedGroups int         `json:"omitted_groups,omitempty"`
 	// Coverage divides the URLs by section and year.
 	Coverage []CoverageCell `json:"coverage"`
+	// Acceptances holds those that have not been withdrawn, the latest first.
+	Acceptances []Acceptance `json:"acceptances,omitempty"`
 }
 
 // IsFromOneRun reports whether the latest run has dealt with every known URL, so that it alone describes the site.
@@ -177,4 +185,32 @@ type CoverageCell struct {
 	Known      int    `json:"known"`
 	Checked    int    `json:"checked"`
 	Disallowed int    `json:"disallowed"`
+}
+
+// What has become of a run's issue by a later status.
+const (
+	SinceAccepted = "accepted"
+	SinceGone     = "gone" // it need not be fixed: the pages may now have a worse fault
+)
+
+// Since says whether all of a run's problem is accepted or gone by the time of the status, which may be nil.
+func (s *Status) Since(c Cause) string {
+	rule := builtin.Rules().Lookup(c.ID)
+	if s == nil || rule == nil || rule.Readiness || rule.Traffic || SectionOf(c.Example) != Problem || s.OmittedGroups > 0 {
+		return ""
+	}
+	since := ""
+	if c.Subject == rules.PageSubject && s.Rechecked {
+		since = SinceGone
+	}
+	for _, g := range s.Groups {
+		switch {
+		case g.ID != c.ID || g.Cause != c.Example.Cause:
+		case g.Intended == "":
+			return ""
+		default:
+			since = SinceAccepted
+		}
+	}
+	return since
 }

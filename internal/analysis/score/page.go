@@ -49,11 +49,11 @@ var (
 
 // A Finding holds the fields of a finding that scoring needs.
 type Finding struct {
-	Rule       string
-	Axis       finding.Axis
-	Status     finding.Status
-	Severity   int
-	Confidence finding.Confidence
+	Rule       string             `json:"rule"`
+	Axis       finding.Axis       `json:"axis"`
+	Status     finding.Status     `json:"status"`
+	Severity   int                `json:"severity"`
+	Confidence finding.Confidence `json:"confidence"`
 }
 
 // Counts reports whether a rule's findings count toward either score.

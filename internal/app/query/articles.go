@@ -84,7 +84,7 @@ func (r Reader) Articles(ctx context.Context, query ArticlesQuery) (*Articles, e
 	isIgnored := func(p *watch.Page) bool { return p.Status == watch.Ignored }
 	result.KeyPages = append([]*watch.Page{}, slices.DeleteFunc(keyPages, isIgnored)...)
 
-	pages, paging, err := fetchPage(query.Paged, func(offset, limit int) ([]*watch.Page, error) {
+	pages, paging, err := fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]*watch.Page, error) {
 		return r.Store.LatestArticles(ctx, query.Name, query.Status, offset, limit)
 	})
 	for _, p := range pages {

@@ -96,10 +96,10 @@ func (r Reader) Change(ctx context.Context, query ChangeQuery) (*ChangedPages, e
 		return nil, NotFound(fmt.Sprintf("runs %s and %s have no such change", c.Before.ID, c.After.ID))
 	}
 	result := &ChangedPages{Run: c.After, Before: c.Before, Change: *change, URLs: []string{}}
-	span := store.URLRange{After: query.After, Search: query.Search}
+	span := store.URLRange{After: query.After, Search: searchWords(query.Search)}
 	err = c.EachPage(ctx, []diff.Change{*change}, span, func(url string, _ *diff.Change) error {
-		if len(result.URLs) == perPage {
-			result.Next = result.URLs[perPage-1]
+		if len(result.URLs) == r.pageSize() {
+			result.Next = result.URLs[r.pageSize()-1]
 			return errPageFull
 		}
 		result.URLs = append(result.URLs, url)

@@ -136,7 +136,7 @@ func (r Reader) HeatMap(ctx context.Context, query HeatMapQuery) (*HeatMap, erro
 	return m, nil
 }
 
-// chooseSections filters, sorts and pages the sections, and sets the totals.
+// chooseSections sets the sections and the totals.
 func (m *HeatMap) chooseSections(run scoredRun, counts []store.ClassCount, query HeatMapQuery) {
 	var blockedByClass map[pageclass.ID]int
 	if query.Sort == "blocked" {
@@ -145,21 +145,25 @@ func (m *HeatMap) chooseSections(run scoredRun, counts []store.ClassCount, query
 	pages, blocks := map[string]int{}, map[string]int{}
 	for _, count := range counts {
 		m.Pages += count.Pages
-		if matchesSearch(query.Search, count.Section) {
-			pages[count.Section] += count.Pages
-			blocks[count.Section] += count.Pages * blockedByClass[count.Class]
-		}
+		pages[count.Section] += count.Pages
+		blocks[count.Section] += count.Pages * blockedByClass[count.Class]
 	}
-	// The mean number of blocked crawlers is rounded to a half,
-	// so that a few blocked pages do not put a small section before a large section.
+	m.Sections, m.Total, m.Paging = pageOfSections(pages, blocks, query.Search, query.Paged)
+}
+
+// pageOfSections returns some of the sections that match a search, and how many do. Those with most blocks
+// on each page come first, and then the largest.
+func pageOfSections(pages, blocks map[string]int, search string, paged Paged) ([]Section, int, Paging) {
+	// The mean is rounded to a half, so that a few blocked pages do not put a small section before a large section.
 	meanInHalves := func(section string) int { return (4*blocks[section]/pages[section] + 1) / 2 }
-	names := largestFirst(pages)
-	slices.SortStableFunc(names, func(a, b string) int { return meanInHalves(b) - meanInHalves(a) })
-	m.Total = len(names)
-	names, m.Paging = paginate(names, query.Paged, sectionsPerPage)
+	all := slices.DeleteFunc(largestFirst(pages), func(name string) bool { return !matchesSearch(search, name) })
+	slices.SortStableFunc(all, func(a, b string) int { return meanInHalves(b) - meanInHalves(a) })
+	names, paging := paginate(all, paged, sectionsPerPage)
+	sections := []Section{}
 	for _, name := range names {
-		m.Sections = append(m.Sections, Section{name, pages[name]})
+		sections = append(sections, Section{name, pages[name]})
 	}
+	return sections, len(all), paging
 }
 
 // blockedKeyCrawlers counts, for each page class, the key crawlers that are disallowed or challenged.

@@ -36,7 +36,7 @@ func (r Reader) Structure(ctx context.Context, query StructureQuery) (*Structure
 		return nil, err
 	}
 	s := &Structure{Run: run.Run, Links: run.Links}
-	s.Orphans, s.Paging, err = fetchPage(query.Paged, func(offset, limit int) ([]string, error) {
+	s.Orphans, s.Paging, err = fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]string, error) {
 		return r.Store.Orphans(ctx, run.Run.Inventory, query.Section, offset, limit)
 	})
 	return s, err
@@ -77,7 +77,7 @@ func (r Reader) Links(ctx context.Context, query LinksQuery) (*Links, error) {
 		list = r.Store.LinksFrom
 	}
 	l := &Links{Run: run.Run, URL: target.String(), Direction: query.Direction}
-	l.Links, l.Paging, err = fetchPage(query.Paged, func(offset, limit int) ([]store.Link, error) {
+	l.Links, l.Paging, err = fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Link, error) {
 		return list(ctx, run.Run.Inventory, l.URL, offset, limit)
 	})
 	if err != nil {

@@ -181,7 +181,8 @@ func (r Reader) Pages(ctx context.Context, query PagesQuery) (*Pages, error) {
 func (r Reader) list(
 	ctx context.Context, run scoredRun, ids []pageclass.ID, n Narrowing, crawler string,
 ) (Pages, error) {
-	filter := store.Filter{RunID: run.Run.ID, Classes: ids, Section: n.Section, Template: n.Template, Search: n.Search}
+	filter := store.Filter{RunID: run.Run.ID, Classes: ids, Section: n.Section, Template: n.Template}
+	filter.Search = searchWords(n.Search)
 	list := Pages{Run: run.Run, Pages: []Page{}, Crawlers: run.Access}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -190,11 +191,11 @@ func (r Reader) list(
 		return err
 	})
 	group.Go(func() error {
-		lines, err := r.Store.ListPages(ctx, filter, n.After, n.Before, perPage+1)
+		lines, err := r.Store.ListPages(ctx, filter, n.After, n.Before, r.pageSize()+1)
 		if err != nil {
 			return err
 		}
-		return r.addRows(ctx, &list, run, list.setCursors(lines, n), crawler)
+		return r.addRows(ctx, &list, run, list.setCursors(lines, n, r.pageSize()), crawler)
 	})
 	group.Go(func() (err error) {
 		list.Unfetched, err = r.listUnfetched(ctx, run, filter)
@@ -205,13 +206,13 @@ func (r Reader) list(
 }
 
 // setCursors sets Next and Previous. It drops the extra line, which was read only to tell whether there are more.
-func (list *Pages) setCursors(lines []store.Line, n Narrowing) []store.Line {
-	hasPrevious, hasNext := n.After != "", len(lines) > perPage
+func (list *Pages) setCursors(lines []store.Line, n Narrowing, size int) []store.Line {
+	hasPrevious, hasNext := n.After != "", len(lines) > size
 	if n.Before != "" {
-		hasPrevious, hasNext = len(lines) > perPage, true
-		lines = lines[max(0, len(lines)-perPage):]
+		hasPrevious, hasNext = len(lines) > size, true
+		lines = lines[max(0, len(lines)-size):]
 	}
-	lines = lines[:min(len(lines), perPage)]
+	lines = lines[:min(len(lines), size)]
 	if len(lines) > 0 && hasPrevious {
 		list.Previous = lines[0].URL
 	}

@@ -3,6 +3,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +16,17 @@ import (
 	"github.com/crawlsight/crawlsight/internal/store"
 )
 
-// perPage is the length of every list that is paged.
+// perPage is the usual length of a list that is paged.
 const perPage = 50
 
 // A Reader runs queries against the database.
-type Reader struct{ Store *store.Store }
+type Reader struct {
+	Store *store.Store
+	// PageSize replaces perPage, if it is set.
+	PageSize int
+}
+
+func (r Reader) pageSize() int { return cmp.Or(r.PageSize, perPage) }
 
 // NotFound says what does not exist.
 type NotFound string
@@ -60,10 +67,10 @@ func paginate[T any](all []T, paged Paged, size int) ([]T, Paging) {
 }
 
 // fetchPage is like paginate, for a list that the database pages.
-func fetchPage[T any](paged Paged, fetch func(offset, limit int) ([]T, error)) ([]T, Paging, error) {
+func fetchPage[T any](paged Paged, size int, fetch func(offset, limit int) ([]T, error)) ([]T, Paging, error) {
 	page := max(1, paged.Page)
-	items, err := fetch((page-1)*perPage, perPage+1)
-	return append([]T{}, items[:min(len(items), perPage)]...), Paging{page, len(items) > perPage}, err
+	items, err := fetch((page-1)*size, size+1)
+	return append([]T{}, items[:min(len(items), size)]...), Paging{page, len(items) > size}, err
 }
 
 // matchesSearch reports whether any of the texts contains the search term, ignoring case and percent-encoding.

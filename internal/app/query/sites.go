@@ -53,7 +53,7 @@ func (s *Site) setRuns(runs []store.Listing) {
 	isSwept := slices.ContainsFunc(runs, func(l store.Listing) bool { return l.Swept && l.State == report.Done })
 	s.Trend = []Point{}
 	for i, run := range runs[:min(len(runs), trendRuns)] {
-		if i == 0 {
+		if s.Latest == nil && (run.Recheck == nil || i == len(runs)-1) {
 			s.Latest = &run
 			s.URL = cmp.Or(s.URL, run.StartURL)
 		}
@@ -141,7 +141,7 @@ func (r Reader) Sites(ctx context.Context, query SitesQuery, configured []Site) 
 		return cmp.Or(cmp.Compare(a.rank(query.Sort), b.rank(query.Sort)), cmp.Compare(a.Name, b.Name))
 	})
 	result := &Sites{Total: len(sites)}
-	result.Sites, result.Paging = paginate(sites, query.Paged, perPage)
+	result.Sites, result.Paging = paginate(sites, query.Paged, r.pageSize())
 	return result, r.addOpenAlerts(ctx, result.Sites)
 }
 
@@ -202,7 +202,7 @@ func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Si
 	if h.Site.Scored != nil {
 		if h.Statuses, err = r.statuses(ctx, query.Name, trendRuns); err == nil {
 			h.Status = h.Statuses[len(h.Statuses)-1]
-		} else if !errors.Is(err, store.ErrNoStatus) {
+		} else if !errors.As(err, new(NotFound)) {
 			return nil, err
 		}
 	}
@@ -211,7 +211,7 @@ func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Si
 		return nil, err
 	}
 	h.Alerts = alerts.Alerts[:min(len(alerts.Alerts), alertsShown)]
-	h.Runs, h.Paging, err = fetchPage(query.Paged, func(offset, limit int) ([]store.Listing, error) {
+	h.Runs, h.Paging, err = fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Listing, error) {
 		return r.Store.RunsNamed(ctx, query.Name, offset, limit)
 	})
 	return h, err
@@ -239,7 +239,7 @@ type Alerts struct {
 
 // Alerts lists the alerts that match a query.
 func (r Reader) Alerts(ctx context.Context, query AlertsQuery) (*Alerts, error) {
-	rows, paging, err := fetchPage(query.Paged, func(offset, limit int) ([]store.Alert, error) {
+	rows, paging, err := fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Alert, error) {
 		return r.Store.Alerts(ctx, store.AlertFilter{Name: query.Site, State: query.State}, offset, limit)
 	})
 	result := &Alerts{Alerts: []Alert{}, Paging: paging}

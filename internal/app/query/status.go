@@ -15,12 +15,20 @@ type StatusQuery struct {
 	Name string `query:"name" maxLength:"10000" doc:"A site's name or host, or a run; by default the site audited last"`
 }
 
+// Site finds a site by its name, its host or one of its runs. If name is empty, it returns the site audited last.
+func (r Reader) Site(ctx context.Context, name string) (store.Site, error) {
+	typed, _ := weburl.ParseTyped(name) // a name need not be a URL
+	site, err := r.Store.Site(ctx, name, typed.Host)
+	if errors.Is(err, store.ErrNoStatus) {
+		err = NotFound(fmt.Sprintf("there is no scored run of a site %q", name))
+	}
+	return site, err
+}
+
 // Status returns a site as it is known now.
 func (r Reader) Status(ctx context.Context, query StatusQuery) (*report.Status, error) {
 	statuses, err := r.statuses(ctx, query.Name, 1)
-	if errors.Is(err, store.ErrNoStatus) {
-		return nil, NotFound(fmt.Sprintf("there is no scored run of a site %q", query.Name))
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return statuses[0], nil
@@ -28,8 +36,7 @@ func (r Reader) Status(ctx context.Context, query StatusQuery) (*report.Status, 
 
 // statuses returns a site's status after each of its last runs, the oldest first.
 func (r Reader) statuses(ctx context.Context, name string, limit int) ([]*report.Status, error) {
-	typed, _ := weburl.ParseTyped(name) // a name need not be a URL
-	site, err := r.Store.Site(ctx, name, typed.Host)
+	site, err := r.Site(ctx, name)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func TrafficOf(stored *report.Report) *Traffic {
 
 // requested lists the URLs of an issue from the access logs. They need not be pages of the run.
 func (r Reader) requested(ctx context.Context, run report.Run, c Cause, query CauseQuery) (*CausePages, error) {
-	list, paging, err := fetchPage(query.Paged, func(offset, limit int) ([]store.Requested, error) {
+	list, paging, err := fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Requested, error) {
 		return r.Store.RequestedURLsOf(ctx, run.ID, c.Example, query.Search, offset, limit)
 	})
 	pages := Pages{Run: run, Total: c.Pages, Pages: []Page{}}

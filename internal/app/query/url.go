@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
+	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/citability"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -29,10 +30,15 @@ type URLQuery struct {
 type URL struct {
 	Run report.Run `json:"run"`
 	store.Page
-	Wanted   bool              `json:"wanted"`
-	Excluded bool              `json:"excluded"`
-	Crawlers []Rights          `json:"crawlers"`
-	Findings []finding.Finding `json:"findings"`
+	Wanted   bool `json:"wanted"`
+	Excluded bool `json:"excluded"`
+	// Now is nil if the site's status does not cover the URL.
+	Now *Inspection `json:"now,omitempty"`
+	// SearchScore and AIScore explain the scores. They are nil for a dead end, and for a run by an earlier version.
+	SearchScore *score.Explanation `json:"search_explained,omitempty"`
+	AIScore     *score.Explanation `json:"ai_explained,omitempty"`
+	Crawlers    []Rights           `json:"crawlers"`
+	Findings    []finding.Finding  `json:"findings"`
 	// Readiness holds the agent readiness findings. Citability is nil unless the page is an assessed article.
 	Readiness  []finding.Finding   `json:"readiness"`
 	Citability *citability.Article `json:"citability,omitempty"`
@@ -65,14 +71,8 @@ func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	target, err := resolve(run.Run, query.URL)
+	page, target, err := r.findPage(ctx, run, query.URL)
 	if err != nil {
-		return nil, err
-	}
-	page, err := r.Store.Page(ctx, run.Run.ID, target.String())
-	if errors.Is(err, store.ErrNoPage) || err == nil && run.classes[page.Class] == nil {
-		return nil, NotFound(fmt.Sprintf("run %s did not audit %s", query.Run, target))
-	} else if err != nil {
 		return nil, err
 	}
 	findings, err := r.Store.FindingsAt(ctx, run.Run, page.URL)
@@ -90,6 +90,16 @@ func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
 		Findings:  []finding.Finding{},
 		Readiness: []finding.Finding{},
 		Logged:    run.Traffic != nil,
+
+		SearchScore: score.Search.Explain(p.Scored, run.Run.Environment),
+		AIScore:     score.AI.Explain(p.Scored, run.Run.Environment),
+	}
+	if site, err := r.Store.SiteOf(ctx, run.Run); err == nil {
+		if u.Now, err = r.inspect(ctx, site, page.URL); err != nil {
+			return nil, err
+		}
+	} else if !errors.Is(err, store.ErrNoStatus) {
+		return nil, err
 	}
 	aggregate.WorstFirst(findings[page.URL])
 	for _, f := range findings[page.URL] {
@@ -120,6 +130,27 @@ func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
 		}
 	}
 	return u, err
+}
+
+// NotInRun means that a run does not have a URL. Its site may know it all the same.
+type NotInRun struct{ Run, URL string }
+
+func (e NotInRun) Error() string { return fmt.Sprintf("run %s did not audit %s", e.Run, e.URL) }
+
+// findPage returns the run's page that is closest to a URL or a path.
+func (r Reader) findPage(ctx context.Context, run scoredRun, written string) (*store.Page, weburl.URL, error) {
+	target, err := resolve(run.Run, written)
+	if err != nil {
+		return nil, target, err
+	}
+	page, err := r.Store.Page(ctx, run.Run.ID, target.Spellings()...)
+	if errors.Is(err, store.ErrNoPage) || err == nil && run.classes[page.Class] == nil {
+		return nil, target, NotInRun{run.Run.ID, target.String()}
+	} else if err != nil {
+		return nil, target, err
+	}
+	target, err = weburl.Parse(page.URL)
+	return page, target, err
 }
 
 func rightsOf(a report.Access, p *pageclass.Class, page *store.Page, findings []finding.Finding) Rights {

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -61,10 +62,14 @@ type Request struct {
 func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 	request.StartedAt = cmp.Or(request.StartedAt, time.Now())
 	request.ID = cmp.Or(request.ID, NewID(request.StartedAt))
+	settings, err := c.WithAcceptances(ctx, request.Settings)
+	if err != nil {
+		return nil, err
+	}
 	run, err := c.Bus.CreateRun(ctx, &pb.Run{
 		Id:        request.ID,
 		StartedAt: timestamppb.New(request.StartedAt),
-		Settings:  request.Settings,
+		Settings:  settings,
 	})
 	if err != nil {
 		return nil, err
@@ -92,6 +97,16 @@ func (c Client) Submit(ctx context.Context, request Request) (*bus.Run, error) {
 		return nil, err
 	}
 	return run, run.Advance(ctx, pb.RunState_RUN_STATE_SEEDING)
+}
+
+// WithAcceptances adds to a site's settings the issues that its users have accepted.
+func (c Client) WithAcceptances(ctx context.Context, settings *pb.Settings) (*pb.Settings, error) {
+	var active []report.Acceptance
+	err := c.withRetry(ctx, func() (err error) {
+		active, err = c.Store.ActiveAcceptances(ctx, inventory.SiteID(settings))
+		return err
+	})
+	return aggregate.WithAcceptances(settings, active), err
 }
 
 // addSitemapCopies tells the robots service, which has no database, which sitemaps it need not read again.

@@ -103,9 +103,6 @@ func Load(
 // If the site has no run, the report covers the logs alone.
 func (r *Result) Join(ctx context.Context, db *store.Store) (*report.Report, error) {
 	site, _ := weburl.Parse(r.Site) // it was written from a weburl.URL
-	if err := db.RefreshHosts(ctx, site.Host); err != nil {
-		return nil, err
-	}
 	runs, err := db.RunsToJoin(ctx, site)
 	if err != nil {
 		return nil, err
@@ -130,7 +127,7 @@ func (r *Result) Join(ctx context.Context, db *store.Store) (*report.Report, err
 	if shown.Run.ID != "" {
 		r.Run = &shown.Run
 	}
-	return shown, nil
+	return shown, db.RefreshHosts(ctx, site.Host)
 }
 
 func joinRun(ctx context.Context, db *store.Store, run report.Run) (*report.Traffic, error) {

@@ -46,3 +46,13 @@ func (e Engine) Effect(sources []directive.Source, at time.Time) directive.Effec
 	}
 	return effect
 }
+
+// EffectOn returns what a page's directives tell any crawler. One whose operator documents none gets them as written.
+func EffectOn(token string, sources []directive.Source, at time.Time) directive.Effect {
+	for _, e := range DirectiveReaders {
+		if e.Token == token {
+			return e.Effect(sources, at)
+		}
+	}
+	return directive.For(sources, time.Time{}, token)
+}

@@ -545,6 +545,7 @@ type Settings struct {
 	Extract  []*Extraction `protobuf:"bytes,35,rep,name=extract,proto3" json:"extract,omitempty"`
 	// The names of the response headers that are stored with each page.
 	KeepHeaders   []string `protobuf:"bytes,36,rep,name=keep_headers,json=keepHeaders,proto3" json:"keep_headers,omitempty"`
+	Recheck       *Recheck `protobuf:"bytes,37,opt,name=recheck,proto3" json:"recheck,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -827,6 +828,13 @@ func (x *Settings) GetExtract() []*Extraction {
 func (x *Settings) GetKeepHeaders() []string {
 	if x != nil {
 		return x.KeepHeaders
+	}
+	return nil
+}
+
+func (x *Settings) GetRecheck() *Recheck {
+	if x != nil {
+		return x.Recheck
 	}
 	return nil
 }
@@ -1500,7 +1508,13 @@ type Expectation struct {
 	Url    string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The name of a segment; empty matches every page.
-	Segment       string `protobuf:"bytes,4,opt,name=segment,proto3" json:"segment,omitempty"`
+	Segment string `protobuf:"bytes,4,opt,name=segment,proto3" json:"segment,omitempty"`
+	// The rest is set only for an accepted issue, which covers one cause of its rule.
+	Cause string `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`
+	// If there are any, it covers only the pages of these sections.
+	Sections []string `protobuf:"bytes,6,rep,name=sections,proto3" json:"sections,omitempty"`
+	// It covers nothing once more pages than this have the issue; 0 is no limit.
+	MaxPages      uint64 `protobuf:"varint,7,opt,name=max_pages,json=maxPages,proto3" json:"max_pages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1563,6 +1577,99 @@ func (x *Expectation) GetSegment() string {
 	return ""
 }
 
+func (x *Expectation) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *Expectation) GetSections() []string {
+	if x != nil {
+		return x.Sections
+	}
+	return nil
+}
+
+func (x *Expectation) GetMaxPages() uint64 {
+	if x != nil {
+		return x.MaxPages
+	}
+	return 0
+}
+
+// Recheck marks a run of a few URLs that was asked for to see them as they are now.
+type Recheck struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The issue that they had. Both are empty for a check of one URL.
+	Rule  string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
+	Cause string `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
+	// The run that shows the issue.
+	FromRun string `protobuf:"bytes,3,opt,name=from_run,json=fromRun,proto3" json:"from_run,omitempty"`
+	// How many pages had the issue.
+	Pages         uint64 `protobuf:"varint,4,opt,name=pages,proto3" json:"pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Recheck) Reset() {
+	*x = Recheck{}
+	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Recheck) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Recheck) ProtoMessage() {}
+
+func (x *Recheck) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Recheck.ProtoReflect.Descriptor instead.
+func (*Recheck) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Recheck) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *Recheck) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *Recheck) GetFromRun() string {
+	if x != nil {
+		return x.FromRun
+	}
+	return ""
+}
+
+func (x *Recheck) GetPages() uint64 {
+	if x != nil {
+		return x.Pages
+	}
+	return 0
+}
+
 // Crawler is the part of a crawler table entry that verdicts depend on.
 type Crawler struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1582,7 +1689,7 @@ type Crawler struct {
 
 func (x *Crawler) Reset() {
 	*x = Crawler{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1594,7 +1701,7 @@ func (x *Crawler) String() string {
 func (*Crawler) ProtoMessage() {}
 
 func (x *Crawler) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[14]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1607,7 +1714,7 @@ func (x *Crawler) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Crawler.ProtoReflect.Descriptor instead.
 func (*Crawler) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{14}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Crawler) GetToken() string {
@@ -1696,7 +1803,7 @@ type HostPace struct {
 
 func (x *HostPace) Reset() {
 	*x = HostPace{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[15]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1708,7 +1815,7 @@ func (x *HostPace) String() string {
 func (*HostPace) ProtoMessage() {}
 
 func (x *HostPace) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[15]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1721,7 +1828,7 @@ func (x *HostPace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostPace.ProtoReflect.Descriptor instead.
 func (*HostPace) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{15}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *HostPace) GetLastSlot() *timestamppb.Timestamp {
@@ -1763,7 +1870,7 @@ type HostLimits struct {
 
 func (x *HostLimits) Reset() {
 	*x = HostLimits{}
-	mi := &file_crawlsight_v1_run_proto_msgTypes[16]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1775,7 +1882,7 @@ func (x *HostLimits) String() string {
 func (*HostLimits) ProtoMessage() {}
 
 func (x *HostLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_run_proto_msgTypes[16]
+	mi := &file_crawlsight_v1_run_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1788,7 +1895,7 @@ func (x *HostLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostLimits.ProtoReflect.Descriptor instead.
 func (*HostLimits) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{16}
+	return file_crawlsight_v1_run_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *HostLimits) GetExpiries() map[int32]*timestamppb.Timestamp {
@@ -1827,7 +1934,7 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x05Lease\x12\x16\n" +
 	"\x06holder\x18\x01 \x01(\tR\x06holder\x129\n" +
 	"\n" +
-	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xcb\v\n" +
+	"held_until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\"\xfd\v\n" +
 	"\bSettings\x12\x1b\n" +
 	"\tnamed_url\x18\x01 \x01(\tR\bnamedUrl\x12\x1b\n" +
 	"\tstart_url\x18\x02 \x01(\tR\bstartUrl\x12\x1b\n" +
@@ -1868,7 +1975,8 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\bbaseline\x18! \x01(\tR\bbaseline\x122\n" +
 	"\bsegments\x18\" \x03(\v2\x16.crawlsight.v1.SegmentR\bsegments\x123\n" +
 	"\aextract\x18# \x03(\v2\x19.crawlsight.v1.ExtractionR\aextract\x12!\n" +
-	"\fkeep_headers\x18$ \x03(\tR\vkeepHeaders\"9\n" +
+	"\fkeep_headers\x18$ \x03(\tR\vkeepHeaders\x120\n" +
+	"\arecheck\x18% \x01(\v2\x16.crawlsight.v1.RecheckR\arecheck\"9\n" +
 	"\aSegment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bpatterns\x18\x02 \x03(\tR\bpatterns\"\xc2\x01\n" +
@@ -1929,12 +2037,20 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x0fdiscovery_links\x18\x14 \x01(\rR\x0ediscoveryLinks\"2\n" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"e\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xb4\x01\n" +
 	"\vExpectation\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
-	"\asegment\x18\x04 \x01(\tR\asegment\"\x96\x02\n" +
+	"\asegment\x18\x04 \x01(\tR\asegment\x12\x14\n" +
+	"\x05cause\x18\x05 \x01(\tR\x05cause\x12\x1a\n" +
+	"\bsections\x18\x06 \x03(\tR\bsections\x12\x1b\n" +
+	"\tmax_pages\x18\a \x01(\x04R\bmaxPages\"d\n" +
+	"\aRecheck\x12\x12\n" +
+	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x14\n" +
+	"\x05cause\x18\x02 \x01(\tR\x05cause\x12\x19\n" +
+	"\bfrom_run\x18\x03 \x01(\tR\afromRun\x12\x14\n" +
+	"\x05pages\x18\x04 \x01(\x04R\x05pages\"\x96\x02\n" +
 	"\aCrawler\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x14\n" +
@@ -1992,7 +2108,7 @@ func file_crawlsight_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_crawlsight_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_crawlsight_v1_run_proto_goTypes = []any{
 	(Stop)(0),                     // 0: crawlsight.v1.Stop
 	(RunState)(0),                 // 1: crawlsight.v1.RunState
@@ -2011,53 +2127,55 @@ var file_crawlsight_v1_run_proto_goTypes = []any{
 	(*Limits)(nil),                // 14: crawlsight.v1.Limits
 	(*Header)(nil),                // 15: crawlsight.v1.Header
 	(*Expectation)(nil),           // 16: crawlsight.v1.Expectation
-	(*Crawler)(nil),               // 17: crawlsight.v1.Crawler
-	(*HostPace)(nil),              // 18: crawlsight.v1.HostPace
-	(*HostLimits)(nil),            // 19: crawlsight.v1.HostLimits
-	nil,                           // 20: crawlsight.v1.HostLimits.ExpiriesEntry
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
+	(*Recheck)(nil),               // 17: crawlsight.v1.Recheck
+	(*Crawler)(nil),               // 18: crawlsight.v1.Crawler
+	(*HostPace)(nil),              // 19: crawlsight.v1.HostPace
+	(*HostLimits)(nil),            // 20: crawlsight.v1.HostLimits
+	nil,                           // 21: crawlsight.v1.HostLimits.ExpiriesEntry
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
 }
 var file_crawlsight_v1_run_proto_depIdxs = []int32{
 	1,  // 0: crawlsight.v1.Run.state:type_name -> crawlsight.v1.RunState
-	21, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	22, // 1: crawlsight.v1.Run.started_at:type_name -> google.protobuf.Timestamp
 	7,  // 2: crawlsight.v1.Run.settings:type_name -> crawlsight.v1.Settings
 	0,  // 3: crawlsight.v1.Run.stop:type_name -> crawlsight.v1.Stop
-	21, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
-	21, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
-	21, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
-	21, // 7: crawlsight.v1.SiteTurn.alerted_at:type_name -> google.protobuf.Timestamp
-	21, // 8: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
+	22, // 4: crawlsight.v1.SiteTurn.due:type_name -> google.protobuf.Timestamp
+	22, // 5: crawlsight.v1.SiteTurn.started_at:type_name -> google.protobuf.Timestamp
+	22, // 6: crawlsight.v1.SiteTurn.held_until:type_name -> google.protobuf.Timestamp
+	22, // 7: crawlsight.v1.SiteTurn.alerted_at:type_name -> google.protobuf.Timestamp
+	22, // 8: crawlsight.v1.Lease.held_until:type_name -> google.protobuf.Timestamp
 	15, // 9: crawlsight.v1.Settings.headers:type_name -> crawlsight.v1.Header
 	14, // 10: crawlsight.v1.Settings.limits:type_name -> crawlsight.v1.Limits
 	16, // 11: crawlsight.v1.Settings.expect:type_name -> crawlsight.v1.Expectation
-	17, // 12: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
+	18, // 12: crawlsight.v1.Settings.crawlers:type_name -> crawlsight.v1.Crawler
 	2,  // 13: crawlsight.v1.Settings.render:type_name -> crawlsight.v1.Sampling
 	2,  // 14: crawlsight.v1.Settings.ua_diff:type_name -> crawlsight.v1.Sampling
-	22, // 15: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
-	22, // 16: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
+	23, // 15: crawlsight.v1.Settings.deadline:type_name -> google.protobuf.Duration
+	23, // 16: crawlsight.v1.Settings.host_pause:type_name -> google.protobuf.Duration
 	11, // 17: crawlsight.v1.Settings.policy:type_name -> crawlsight.v1.Declaration
-	21, // 18: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
+	22, // 18: crawlsight.v1.Settings.as_of:type_name -> google.protobuf.Timestamp
 	12, // 19: crawlsight.v1.Settings.source:type_name -> crawlsight.v1.SourceTree
 	10, // 20: crawlsight.v1.Settings.signing:type_name -> crawlsight.v1.Signing
-	22, // 21: crawlsight.v1.Settings.retry_for:type_name -> google.protobuf.Duration
+	23, // 21: crawlsight.v1.Settings.retry_for:type_name -> google.protobuf.Duration
 	8,  // 22: crawlsight.v1.Settings.segments:type_name -> crawlsight.v1.Segment
 	9,  // 23: crawlsight.v1.Settings.extract:type_name -> crawlsight.v1.Extraction
-	13, // 24: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
-	22, // 25: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
-	22, // 26: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
-	22, // 27: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
-	21, // 28: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
-	22, // 29: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
-	21, // 30: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
-	22, // 31: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
-	20, // 32: crawlsight.v1.HostLimits.expiries:type_name -> crawlsight.v1.HostLimits.ExpiriesEntry
-	21, // 33: crawlsight.v1.HostLimits.ExpiriesEntry.value:type_name -> google.protobuf.Timestamp
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	17, // 24: crawlsight.v1.Settings.recheck:type_name -> crawlsight.v1.Recheck
+	13, // 25: crawlsight.v1.SourceTree.files:type_name -> crawlsight.v1.SourceFile
+	23, // 26: crawlsight.v1.Limits.request_time:type_name -> google.protobuf.Duration
+	23, // 27: crawlsight.v1.Limits.retry_after:type_name -> google.protobuf.Duration
+	23, // 28: crawlsight.v1.Limits.render_time:type_name -> google.protobuf.Duration
+	22, // 29: crawlsight.v1.HostPace.last_slot:type_name -> google.protobuf.Timestamp
+	23, // 30: crawlsight.v1.HostPace.gap:type_name -> google.protobuf.Duration
+	22, // 31: crawlsight.v1.HostPace.hold_until:type_name -> google.protobuf.Timestamp
+	23, // 32: crawlsight.v1.HostPace.penalty:type_name -> google.protobuf.Duration
+	21, // 33: crawlsight.v1.HostLimits.expiries:type_name -> crawlsight.v1.HostLimits.ExpiriesEntry
+	22, // 34: crawlsight.v1.HostLimits.ExpiriesEntry.value:type_name -> google.protobuf.Timestamp
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_run_proto_init() }
@@ -2071,7 +2189,7 @@ func file_crawlsight_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_run_proto_rawDesc), len(file_crawlsight_v1_run_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

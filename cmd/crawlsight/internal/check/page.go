@@ -157,7 +157,11 @@ func (c *pageCheck) score(ctx context.Context) error {
 	c.report.Findings = []finding.Finding{}
 	flags := rules.Flags(c.settings)
 	evidence := c.results.Evidence(c.settings, c.startedAt)
+	var page aggregate.PageResult
 	site, err := aggregate.Site(ctx, c.Rules, evidence, func(r aggregate.PageResult) error {
+		if r.Kind == rules.PageSubject && r.Address == c.report.URL {
+			page = r
+		}
 		if r.Kind == rules.SiteSubject && !c.settings.Discovery {
 			return nil
 		}
@@ -166,6 +170,7 @@ func (c *pageCheck) score(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.report.Answers = aggregate.PageAnswers(c.Rules, evidence, site, page)
 	c.report.Usage = site.Usage
 	c.report.Platforms = site.Platforms
 	if c.settings.Discovery {

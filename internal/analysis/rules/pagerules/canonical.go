@@ -29,7 +29,7 @@ func OnCanonical(
 			return nil
 		}
 		target, err := weburl.Parse(page.Canonical.URL)
-		if err != nil || isStagingCopyOf(page, target) {
+		if err != nil || IsStagingCopyOf(page, target) {
 			return nil
 		}
 		c := check(page, target)
@@ -41,8 +41,8 @@ func OnCanonical(
 	}
 }
 
-// isStagingCopyOf reports whether the page is a test site's copy of the target. Such a canonical link is correct.
-func isStagingCopyOf(page *rules.CrawledPage, target weburl.URL) bool {
+// IsStagingCopyOf reports whether the page is a test site's copy of the target. Such a canonical link is correct.
+func IsStagingCopyOf(page *rules.CrawledPage, target weburl.URL) bool {
 	return page.Settings.Environment != score.Production && target.Host != page.URL.Host && target.Path == page.URL.Path
 }
 

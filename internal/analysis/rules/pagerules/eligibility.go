@@ -16,11 +16,11 @@ var EligibilityRules = []*rules.Rule{
 	Eligible, NotIndexable, Nosnippet, MaxSnippetZero, MaxSnippetLow, NosnippetPrimary, nosnippetPartial,
 }
 
-// minUsefulSnippetChars is the smallest max-snippet that leaves room for a sentence.
-const minUsefulSnippetChars = 50
+// MinUsefulSnippetChars is the smallest max-snippet that leaves room for a sentence.
+const MinUsefulSnippetChars = 50
 
-// nosnippetForBing is the fingerprint of a data-nosnippet that hides the H1 or the lead paragraph only from Bing.
-const nosnippetForBing = "data-nosnippet for Bing"
+// NosnippetForBing is the fingerprint of a data-nosnippet that hides the H1 or the lead paragraph only from Bing.
+const NosnippetForBing = "data-nosnippet for Bing"
 
 // Eligible depends on several stages, and passes only if none of them finds a problem.
 var Eligible = &rules.Rule{
@@ -149,7 +149,7 @@ var MaxSnippetLow = &rules.Rule{
 	Fix:      "Raise the limit, or set max-snippet:-1.",
 	Source:   rules.DocRobotsMeta,
 
-	OnContent: onSnippetLimit(1, minUsefulSnippetChars-1),
+	OnContent: onSnippetLimit(1, MinUsefulSnippetChars-1),
 }
 
 // onSnippetLimit returns a hook that reports a max-snippet for Googlebot within the given range.
@@ -224,7 +224,7 @@ var nosnippetPartial = &rules.Rule{
 		if part, found := hiddenPrimaryPart(bing); found {
 			candidate.Observed += " For Bing it covers " + part.name + "."
 			candidate.Snippet = part.tag
-			candidate.Fingerprint = nosnippetForBing
+			candidate.Fingerprint = NosnippetForBing
 		}
 		return candidate
 	},

@@ -26,7 +26,7 @@ var quotingRules = []struct {
 
 // EffectOnQuoting reports whether a page's finding forbids a crawler to quote the page, or limits what it may quote.
 func EffectOnQuoting(f finding.Finding, crawler string) (forbids, limits bool) {
-	if f.ID == nosnippetPartial.ID && f.Cause == rules.Fingerprint(nosnippetForBing) {
+	if f.ID == nosnippetPartial.ID && f.Cause == rules.Fingerprint(NosnippetForBing) {
 		return crawler == robotspolicy.Bingbot, false
 	}
 	for _, q := range quotingRules {

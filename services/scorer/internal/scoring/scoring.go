@@ -83,10 +83,11 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 	if !run.Settings.ListOnly {
 		result.History.Pace = paceOf(run, expected.Distinct-summary.NotReached, summary.PastDeadline && isCutShort)
 	}
-	if err := run.Store.SaveStatus(ctx, result, update); err != nil {
+	// The status needs to know whether the logs confirm a block.
+	if err := joinLogs(ctx, run, result); err != nil {
 		return nil, err
 	}
-	return result, joinLogs(ctx, run, result)
+	return result, run.Store.SaveStatus(ctx, result, update)
 }
 
 // paceOf returns the pages per second of a run whose deadline has cut its crawl short, and otherwise 0.
@@ -172,6 +173,9 @@ func requireComplete(stored, expected store.Count) error {
 // joinLogs compares the site's access logs with the run. If the database rejects that, as it may for very large logs,
 // the audit still finishes.
 func joinLogs(ctx context.Context, run *activerun.Run, result *report.Report) error {
+	if run.Settings.Recheck != nil {
+		return nil
+	}
 	_, err := logjoin.Join(ctx, run.Rules, run.Store, result, run.Settings)
 	if _, rejected := errors.AsType[*store.ServerError](err); rejected {
 		run.Log.Warn("the site's logs could not be compared with the run", zap.Error(err))

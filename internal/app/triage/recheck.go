@@ -1,0 +1,203 @@
+package triage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/app/query"
+	"github.com/crawlsight/crawlsight/internal/app/runclient"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/gather/crawl"
+	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
+	"github.com/crawlsight/crawlsight/internal/model/runconfig"
+	"github.com/crawlsight/crawlsight/internal/model/traffic"
+	"github.com/crawlsight/crawlsight/internal/model/urlscope"
+	"github.com/crawlsight/crawlsight/internal/store"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+)
+
+// A recheck takes this many of an issue's pages. A render or a probe costs many requests.
+const (
+	maxFetched = 100
+	maxSampled = 20
+)
+
+// A Plan is a recheck that is yet to be started.
+type Plan struct {
+	// Site is the zero value if no site has the host of the URL to check.
+	Site store.Site
+	// Target is the URL that the site's runs were given.
+	Target weburl.Typed
+
+	recheck       *pb.Recheck
+	urls          []weburl.URL
+	render, probe bool
+	// stored is nil unless the site has a run.
+	stored *pb.Settings
+}
+
+// CanRecheck reports whether fetching some pages alone can show that a rule's finding on them is fixed.
+func CanRecheck(id string, subject rules.SubjectKind) bool {
+	rule := builtin.Rules().Lookup(id)
+	if rule == nil || subject != rules.PageSubject || rule.Traffic || rule.Readiness {
+		return false
+	}
+	needsSite := []rules.Requirement{
+		rules.AllSitemaps, rules.AllInlinks, rules.AllHTMLInlinks, rules.AlternateTargets, rules.AnchorTargets,
+		rules.NavigationTargets,
+	}
+	return !slices.Contains(needsSite, rule.Needs) && (!rule.NeedsFullAudit || rule.OnPlaceholder != nil || rule.Lacks != "")
+}
+
+// PlanRecheck picks an issue's pages, or a random sample of many.
+func PlanRecheck(ctx context.Context, db *store.Store, name Issue) (*Plan, error) {
+	reader := query.Reader{Store: db}
+	issue, err := name.find(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(issue.groups, func(g report.SiteGroup) bool { return CanRecheck(g.ID, g.Subject) })
+	if at < 0 {
+		return nil, query.BadQuery(issue.groups[0].ID + " depends on more than its own pages, so it needs a new audit")
+	}
+	key := store.CauseKey{Rule: issue.groups[at].ID, Cause: issue.cause()}
+	from, err := db.LastRunWith(ctx, issue.site.Inventory, key)
+	if errors.Is(err, store.ErrNoRun) {
+		return nil, query.BadQuery("no stored run has this issue, so it needs a new audit")
+	} else if err != nil {
+		return nil, err
+	}
+	example, err := reader.IssueIn(ctx, from, key)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Site: issue.site, recheck: &pb.Recheck{Rule: key.Rule, Cause: key.Cause, FromRun: from}}
+	limit := maxFetched
+	// A placeholder is told from a page that needs its scripts only by rendering it.
+	if check := example.Ref.Check; check.IsSampled() || builtin.Rules().IsPlaceholder(key.Rule) {
+		plan.render, plan.probe, limit = true, check.IsSampled() && check != pageclass.Render, maxSampled
+	}
+	urls, err := db.URLsWithCause(ctx, issue.site, key, limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, url := range urls {
+		u, _ := weburl.Parse(url) // it was written from a weburl.URL
+		plan.urls = append(plan.urls, u)
+	}
+	pages := max(len(urls), issue.status.EstimateOf(key.Rule, key.Cause).Value)
+	plan.recheck.Pages = uint64(pages)
+	return plan, plan.loadSettings(ctx, db)
+}
+
+// PlanCheck plans a check of one URL, as a part of the named site or else of any site that has its host.
+func PlanCheck(ctx context.Context, db *store.Store, written, name string) (*Plan, error) {
+	typed, err := query.ParsePasted(written)
+	switch {
+	case err != nil:
+		return nil, err
+	case typed.TooLong():
+		return nil, query.BadQuery("the URL is too long")
+	case typed.User != "" || typed.Password != "" || len(typed.Secrets) > 0:
+		return nil, query.BadQuery("a site that needs credentials belongs in the sites file")
+	}
+	plan := &Plan{recheck: &pb.Recheck{}, render: true, probe: true, Target: typed}
+	plan.Target.URL = typed.WithPath("/")
+	plan.Site, err = query.Reader{Store: db}.Site(ctx, cmp.Or(name, strings.TrimPrefix(typed.Host, "www.")))
+	if err == nil {
+		err = plan.loadSettings(ctx, db)
+	} else if name == "" && errors.As(err, new(query.NotFound)) {
+		err = nil
+	}
+	u, _ := typed.WithoutTracking()
+	if start, parseErr := weburl.Parse(plan.stored.GetStartUrl()); parseErr == nil {
+		if traffic.SiteKey(start) == traffic.SiteKey(u) {
+			u.Scheme, u.Host = start.Scheme, start.Host
+		} else if !urlscope.New(plan.stored).HasHost(u) {
+			return nil, query.BadQuery(fmt.Sprintf("%s is not on the site %s", u.Host, plan.Site.Name))
+		}
+	}
+	plan.urls = []weburl.URL{u}
+	return plan, err
+}
+
+func (p *Plan) loadSettings(ctx context.Context, db *store.Store) (err error) {
+	if p.Site.RunID == "" {
+		return nil
+	}
+	if p.stored, err = db.RunSettings(ctx, p.Site.RunID); err == nil {
+		p.Target, err = weburl.ParseTyped(p.stored.NamedUrl)
+	}
+	return err
+}
+
+// IsSame reports whether a run in progress is this recheck.
+func (p *Plan) IsSame(settings *pb.Settings) bool {
+	other := settings.Recheck
+	return other.GetCause() != "" && other.Cause == p.recheck.Cause && inventory.SiteID(settings) == p.Site.Inventory
+}
+
+// Submit starts the run. Settings are those of the site's entry in a sites file, or else any others, which the
+// site's last run completes.
+func (p *Plan) Submit(
+	ctx context.Context, client runclient.Client, limiter *ratelimit.Limiter, settings *pb.Settings,
+) (*bus.Run, error) {
+	settings = proto.CloneOf(settings)
+	if settings.SiteName == "" && p.stored != nil {
+		inherit(settings, p.stored)
+	}
+	samplings := map[bool]pb.Sampling{true: pb.Sampling_SAMPLING_ALL, false: pb.Sampling_SAMPLING_OFF}
+	settings.Render, settings.UaDiff = samplings[p.render], samplings[p.probe]
+	settings.Recheck, settings.ListOnly, settings.Discovery = p.recheck, true, false
+	settings.Limits.Pages, settings.RetryFor, settings.Baseline = 0, nil, ""
+
+	preflight := crawl.NewPreflight(settings, limiter)
+	if err := preflight.Resolve(ctx, p.Target); err != nil {
+		return nil, err
+	}
+	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	if p.stored == nil && p.Target.SchemeGuessed {
+		p.urls[0].Scheme = start.Scheme
+	}
+	if p.Site.Inventory != "" && inventory.SiteID(settings) != p.Site.Inventory {
+		return nil, query.BadQuery(fmt.Sprintf("%s was audited with other headers or another signature, or has moved; "+
+			"put it in the sites file, or give `crawlsight recheck` the same flags", p.Site.Name))
+	}
+	return client.Submit(context.WithoutCancel(ctx), runclient.Request{
+		Settings: settings, Robots: preflight.Snapshots(), List: p.urls,
+	})
+}
+
+// inherit gives the settings that are at their defaults the values of an earlier run.
+func inherit(settings, stored *pb.Settings) {
+	defaults := runconfig.Defaults()
+	if stored.Concurrency == 0 { // an earlier version has stored them
+		stored.Rate, stored.Concurrency, stored.ProbeAgents = defaults.Rate, defaults.Concurrency, defaults.ProbeAgents
+	}
+	own, usual := settings.ProtoReflect(), defaults.ProtoReflect()
+	for _, name := range []protoreflect.Name{
+		"site_name", "environment", "user_agent", "rate", "concurrency", "ignore_robots", "include_subdomains",
+		"expect", "segments", "policy", "extract", "keep_headers", "probe_agents",
+	} {
+		field := own.Descriptor().Fields().ByName(name)
+		if !own.Get(field).Equal(usual.Get(field)) {
+			continue
+		}
+		if own.Clear(field); stored.ProtoReflect().Has(field) {
+			own.Set(field, stored.ProtoReflect().Get(field))
+		}
+	}
+}
