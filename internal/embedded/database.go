@@ -42,6 +42,9 @@ func (f *Folder) Database(ctx context.Context, log *zap.Logger, progress chdb.Pr
 	return &Database{sharedServer: s, secrets: f.secrets, isConfined: chdb.CanConfine()}, nil
 }
 
+// IsConfined reports whether the engine can read no file outside its own folder.
+func (d *Database) IsConfined() bool { return d.isConfined }
+
 // Writer returns the options that reach the engine, wherever it is at the time, as the user who may write.
 func (d *Database) Writer() clickhouse.Options { return d.as(chdb.Writer, d.secrets.WriterPassword) }
 

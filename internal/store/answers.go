@@ -63,7 +63,7 @@ func (s *Store) visitCounts(ctx context.Context, site string, now time.Time) (co
 		GROUP BY ALL
 		ORDER BY refused
 		SETTINGS join_algorithm = 'grace_hash', max_bytes_in_join = 268435456`
-	return counts, scan(ctx, s.conn, func(r *row) error {
+	err = scan(ctx, s.conn, func(r *row) error {
 		count := aggregate.VisitCount{Refused: r.Refused, URLs: int(r.URLs), Served: map[string]int{}}
 		count.AnswerKey = aggregate.AnswerKey{
 			Key: r.Key, Listed: r.Listed, Template: r.Template, Section: r.Section,
@@ -75,6 +75,7 @@ func (s *Store) visitCounts(ctx context.Context, site string, now time.Time) (co
 		counts = append(counts, count)
 		return nil
 	}, query, site, logsKeyOf(site), now.UnixMilli(), engineCrawlers())
+	return counts, err
 }
 
 // FindURLs returns those of some URLs that an inventory knows, for each inventory that knows any.

@@ -44,6 +44,11 @@ func (s *Store) readOnly(ctx context.Context, sql string) (context.Context, stri
 	return withSettings(ctx, settings), strings.TrimRight(sql, "; \t\r\n"), nil
 }
 
+// Bounded returns a context in which the server gives a query limited time and memory.
+func Bounded(ctx context.Context, limit time.Duration) context.Context {
+	return withSettings(ctx, clickhouse.Settings{"max_execution_time": int(limit.Seconds()), "max_memory_usage": 2 << 30})
+}
+
 // QueryParquet runs a user's SQL read-only, and copies the Parquet file that the server makes of the result.
 func (s *Store) QueryParquet(ctx context.Context, sql string, out io.Writer) error {
 	ctx, sql, err := s.readOnly(ctx, sql)
@@ -67,11 +72,16 @@ func (s *Store) Query(ctx context.Context, sql string, out RowWriter) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	rows, err := s.conn.Query(ctx, sql)
 	if err != nil {
 		return describe(err)
 	}
-	defer rows.Close()
+	defer func() {
+		cancel() // or closing would read all the rows that are left
+		_ = rows.Close()
+	}()
 	if err := out.Columns(rows.Columns()); err != nil {
 		return err
 	}

@@ -49,3 +49,44 @@ func sqlFile(name string) string {
 		return sqlFile(includeLine.FindStringSubmatch(line)[1])
 	})
 }
+
+// A View is one of the views that users query.
+type View struct {
+	Name    string
+	Columns []ViewColumn
+}
+
+// A ViewColumn is a column with its description.
+type ViewColumn struct {
+	View    string `ch:"table"`
+	Name    string `ch:"name"`
+	Type    string `ch:"type"`
+	Comment string `ch:"comment"`
+}
+
+// Summary says what the view has a row for, if one of its columns does.
+func (v View) Summary() string {
+	for _, c := range v.Columns {
+		if _, rest, found := strings.Cut(strings.ToLower(c.Comment), "one row "); found {
+			return c.Comment[len(c.Comment)-len(rest)-len("one row "):]
+		}
+	}
+	return "Has " + strings.Join(column(v.Columns, func(c ViewColumn) string { return c.Name }), ", ")
+}
+
+// Views returns the views by name.
+func (s *Store) Views(ctx context.Context) (views []View, err error) {
+	err = scan(ctx, s.conn, func(c *ViewColumn) error {
+		if len(views) == 0 || views[len(views)-1].Name != c.View {
+			views = append(views, View{Name: c.View})
+		}
+		views[len(views)-1].Columns = append(views[len(views)-1].Columns, *c)
+		return nil
+	}, `
+		SELECT table, name, type, comment
+		FROM system.columns
+		WHERE database = currentDatabase()
+			AND table IN (SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View')
+		ORDER BY table, position`)
+	return views, err
+}

@@ -80,6 +80,10 @@ func (c *console) newPages(mux *http.ServeMux) huma.API {
 			if data.UnderWay {
 				ctx.SetHeader("Refresh", "2")
 			}
+		case webui.Missing:
+			ctx.SetStatus(http.StatusNotFound)
+		case webui.Rechecking:
+			ctx.SetHeader("Refresh", "1")
 		case webui.Run:
 			// The progress frame stops reloading after one failure, as during a restart. So the whole page reloads too.
 			if data.Run.State == report.Crawling || data.Run.State == report.Interrupted {
@@ -129,7 +133,8 @@ func (c *console) httpError(ctx context.Context, err error) error {
 	switch {
 	case err == nil || is(new(huma.StatusError)):
 		return err
-	case is(new(query.NotFound)), is(new(query.NothingEarlier)), errors.Is(err, store.ErrNoRun):
+	case is(new(query.NotFound)), is(new(query.NothingEarlier)), errors.Is(err, store.ErrNoRun),
+		is(new(query.NotInRun)), is(new(query.UnknownURL)):
 		return huma.Error404NotFound(err.Error())
 	case is(new(query.BadQuery)), is(new(report.NoSegment)):
 		return huma.Error422UnprocessableEntity(err.Error())

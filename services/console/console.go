@@ -1,4 +1,4 @@
-// Package console serves the dashboard and its HTTP API.
+// Package console serves the dashboard, its HTTP API, and the same queries to MCP clients.
 package console
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/output/webui"
+	"github.com/crawlsight/crawlsight/internal/store"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -21,7 +22,9 @@ type Deps struct {
 	Settings func(maxPages *uint64) (*pb.Settings, error)
 	// Started, if set, is called with each run that the console starts.
 	Started func(id string)
-	Guard   *Guard
+	// SQL is a connection for MCP clients' own queries. It is nil unless it can read no file and reach no other server.
+	SQL   *store.Store
+	Guard *Guard
 }
 
 type console struct {
@@ -31,13 +34,22 @@ type console struct {
 	serverCtx context.Context
 }
 
+func newConsole(ctx context.Context, deps Deps) *console {
+	return &console{Deps: deps, Reader: query.Reader{Store: deps.Sweeper.Store}, serverCtx: ctx}
+}
+
 // Handler returns the console, which works until ctx is done. Wrap it with deps.Guard before serving it.
 func Handler(ctx context.Context, deps Deps) http.Handler {
-	c := &console{Deps: deps, Reader: query.Reader{Store: deps.Sweeper.Store}, serverCtx: ctx}
+	c := newConsole(ctx, deps)
 	mux := http.NewServeMux()
 	c.register(newAPI(mux), c.newPages(mux))
 	mux.HandleFunc("POST /runs", c.startByForm)
-	mux.HandleFunc("POST /runs/{run}/cancel", c.cancelByForm)
+	mux.HandleFunc("POST /runs/{run}/cancel", c.handleForm(c.cancelByForm))
+	mux.HandleFunc("POST /acceptances", c.handleForm(c.acceptByForm))
+	mux.HandleFunc("POST /acceptances/{id}/withdraw", c.handleForm(c.withdrawByForm))
+	mux.HandleFunc("POST /rechecks", c.handleForm(c.recheckByForm))
+	mux.HandleFunc("POST /checks", c.handleForm(c.checkByForm))
+	mux.Handle(mcpPath, c.mcpHandler())
 	mux.HandleFunc("GET /sign-in", c.Guard.signInForm)
 	mux.HandleFunc("POST /sign-in", c.Guard.signIn)
 	mux.HandleFunc("POST /sign-out", c.Guard.signOut)

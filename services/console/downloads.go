@@ -39,7 +39,8 @@ type ExcelOptions struct {
 type runExport struct {
 	query.OfRun
 	ExcelOptions
-	Format string `query:"format" enum:"json,jsonl,csv,markdown,sarif,html" default:"json"`
+	Format   string `query:"format" enum:"json,jsonl,csv,markdown,sarif,html" default:"json"`
+	Problems bool   `query:"problems" doc:"In jsonl, csv and sarif: only failures and warnings, if not intended"`
 }
 
 func (c *console) exportRun(ctx context.Context, in *runExport) (*huma.StreamResponse, error) {
@@ -47,7 +48,8 @@ func (c *console) exportRun(ctx context.Context, in *runExport) (*huma.StreamRes
 	if err != nil {
 		return nil, c.httpError(ctx, err)
 	}
-	write := func(out io.Writer) error { return export.Run(ctx, out, in.Format, c.Store, r) }
+	options := export.Options{Format: in.Format, OnlyProblems: in.Problems}
+	write := func(out io.Writer) error { return export.Run(ctx, out, options, c.Store, r) }
 	return c.stream(r.Run.ID, in.Format, in.BOM, write), nil
 }
 

@@ -78,16 +78,12 @@ func parseOrder(form webui.Start) (Order, error) {
 	return order, nil
 }
 
-func (c *console) cancelByForm(w http.ResponseWriter, r *http.Request) {
+func (c *console) cancelByForm(r *http.Request) (string, error) {
 	err := c.cancel(r.Context(), r.PathValue("run"))
 	if errors.Is(err, runclient.ErrEnded) || errors.Is(err, runclient.ErrTooLate) {
 		err = nil // the run's page shows its state
 	}
-	if problem, failed := errors.AsType[huma.StatusError](c.httpError(r.Context(), err)); failed {
-		writeError(w, r, problem.GetStatus(), problem.Error())
-		return
-	}
-	http.Redirect(w, r, runPath(r.PathValue("run")), http.StatusSeeOther)
+	return runPath(r.PathValue("run")), err
 }
 
 func runPath(id string) string { return "/runs/" + url.PathEscape(id) }

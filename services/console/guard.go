@@ -51,15 +51,20 @@ const (
 
 // A caller is the sender of a request.
 type caller struct {
-	permissions auth.Permissions
-	signedIn    bool
+	auth.Caller
+	signedIn bool
 }
 
 type callerKey struct{}
 
-func newPage(ctx context.Context, at url.URL, data any) webui.Page {
+func callerOf(ctx context.Context) caller {
 	v, _ := ctx.Value(callerKey{}).(caller)
-	return webui.Page{Data: data, URL: at, MayStart: v.permissions.Has(auth.Start), SignedIn: v.signedIn}
+	return v
+}
+
+func newPage(ctx context.Context, at url.URL, data any) webui.Page {
+	v := callerOf(ctx)
+	return webui.Page{Data: data, URL: at, MayStart: v.Has(auth.Start), SignedIn: v.signedIn}
 }
 
 // Wrap returns a handler that passes to next only the requests that the guard allows.
@@ -131,11 +136,12 @@ func (g *Guard) authorize(w http.ResponseWriter, r *http.Request, next http.Hand
 		v.signedIn = token != "" && g.Keys.Required()
 	}
 	needed, action := auth.Read, "read"
-	if !isSafeMethod(r) {
-		needed, action = auth.Start, "start or cancel runs"
+	// Every MCP request is a POST. Only a caller who may start runs is offered the tools that fetch.
+	if !isSafeMethod(r) && r.URL.Path != mcpPath {
+		needed, action = auth.Start, "start or cancel runs, or to accept issues"
 	}
 	var err error
-	v.permissions, err = g.Keys.Permissions(r.Context(), strings.TrimSpace(token))
+	v.Caller, err = g.Keys.Identify(r.Context(), strings.TrimSpace(token))
 	r = r.WithContext(context.WithValue(r.Context(), callerKey{}, v))
 	switch refused := errors.Is(err, auth.ErrRefused); {
 	case refused && wantsPage(r) && isSafeMethod(r):
@@ -149,7 +155,7 @@ func (g *Guard) authorize(w http.ResponseWriter, r *http.Request, next http.Hand
 	case err != nil:
 		g.Log.Error("a token could not be checked", zap.Error(err))
 		writeError(w, r, http.StatusServiceUnavailable, "the token's issuer cannot be reached")
-	case !v.permissions.Has(needed):
+	case !v.Has(needed):
 		writeError(w, r, http.StatusForbidden, "this token has no permission to "+action)
 	default:
 		next.ServeHTTP(w, r)

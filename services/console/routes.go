@@ -9,7 +9,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/output/export"
-	"github.com/crawlsight/crawlsight/internal/output/webui"
 )
 
 // register declares every route. Most are both an API endpoint and a dashboard page.
@@ -35,17 +34,27 @@ func (c *console) register(api, pages huma.API) {
 	get(c, "/{$}", "sites", "", sites, pages)
 	get(c, "/site", "get-site", "Get a site with its runs and latest alerts", site, api, pages)
 	get(c, "/status", "get-status", "Get a whole site as it is known now", c.Status, api)
+	get(c, "/site/urls", "list-answers", "List a site's URLs with one engine's answers", c.Answers, api, pages)
+	get(c, "/site/causes/{rule}/{cause}", "get-site-cause",
+		"Get an issue from the site's last run that has it", c.SiteCause, api)
+	get(c, "/site/causes/{rule}/{cause}", "site-cause", "", withTicket(c.SiteCause), pages)
+	get(c, "/url", "inspect-url", "Get each engine's answer for a URL, and the URL's history", c.Inspect, api)
+	get(c, "/url", "find-url", "", c.findPage, pages)
 	get(c, "/articles", "list-articles", "List a watched site's new articles and incidents", c.Articles, api, pages)
 	get(c, "/alerts", "list-alerts", "List alerts, newest first", c.Alerts, api, pages)
 	get(c, "/runs/{run}", "get-run", "Get a run with its scores and issues", c.Overview, api)
 	get(c, "/runs/{run}", "run", "", c.runPage, pages)
 	get(c, "/runs/{run}/progress", "get-progress", "Get a run's progress", progress, api, pages)
+	get(c, "/runs/{run}/recheck", "get-recheck", "Get which pages a recheck has found fixed", c.Recheck, api)
+	get(c, "/runs/{run}/engines", "get-engines", "Get each engine's funnel and answers by section", c.Engines, api, pages)
 	get(c, "/runs/{run}/crawlers", "get-heat-map", "Get each crawler's access by site section", c.HeatMap, api, pages)
 	get(c, "/runs/{run}/pages", "list-pages", "List a run's pages", c.Pages, api, pages)
 	get(c, "/runs/{run}/causes/{rule}/{cause}", "get-cause",
-		"Get an issue with its evidence, fix and pages", c.Cause, api, pages)
+		"Get an issue with its evidence, fix and pages", c.Cause, api)
+	get(c, "/runs/{run}/causes/{rule}/{cause}", "cause", "", withTicket(c.Cause), pages)
 	get(c, "/runs/{run}/url", "get-url",
-		"Get what each crawler may do with a URL, and the response it got", c.URL, api, pages)
+		"Get what each crawler may do with a URL, and the response it got", c.URL, api)
+	get(c, "/runs/{run}/url", "url", "", c.urlPage, pages)
 	get(c, "/runs/{run}/links", "list-links", "List the links to a URL, or from it", c.Links, api, pages)
 	get(c, "/runs/{run}/structure", "get-structure",
 		"Get the site's depths, orphans and broken links", c.Structure, api, pages)
@@ -66,6 +75,9 @@ func (c *console) register(api, pages huma.API) {
 	huma.Register(api, exportDiff, c.exportDiff)
 	huma.Register(api, startRun, c.startByAPI)
 	huma.Register(api, cancelRun, c.cancelByAPI)
+	c.registerTriage(api)
+	c.registerLists(api)
+	c.registerTicket(api)
 }
 
 type jsonBody[T any] struct{ Body T }
@@ -101,11 +113,4 @@ func postOperation(path, id, summary string) huma.Operation {
 		Description:   "Requires permission to start runs.",
 		DefaultStatus: http.StatusAccepted,
 	}
-}
-
-func (c *console) runPage(ctx context.Context, q query.OverviewQuery) (page webui.Run, err error) {
-	if page.Overview, err = c.Overview(ctx, q); err == nil && page.Scores != nil {
-		page.HeatMap, err = c.HeatMap(ctx, query.HeatMapQuery{OfRun: q.OfRun, Class: "key", Sort: "blocked"})
-	}
-	return page, err
 }

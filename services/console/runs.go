@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,11 +139,14 @@ func (c *console) activeRun(ctx context.Context, target weburl.Typed) (string, e
 			return run.ID, nil
 		}
 	}
-	if len(runs) >= maxActiveRuns {
-		message := fmt.Sprintf("%d runs are in progress; try again when one has ended", len(runs))
-		return "", huma.Error429TooManyRequests(message)
+	return "", cmp.Or(err, checkRoom(len(runs)))
+}
+
+func checkRoom(activeRuns int) error {
+	if activeRuns < maxActiveRuns {
+		return nil
 	}
-	return "", err
+	return huma.Error429TooManyRequests(fmt.Sprintf("%d runs are in progress; try again when one has ended", activeRuns))
 }
 
 // preflightError turns a failure to reach the site into an error that the caller can act on.

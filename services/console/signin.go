@@ -57,7 +57,7 @@ func (g *Guard) signInForm(w http.ResponseWriter, r *http.Request) {
 func (g *Guard) signIn(w http.ResponseWriter, r *http.Request) {
 	token := strings.TrimSpace(r.PostFormValue("token"))
 	then := localPath(r.PostFormValue("then"))
-	if permissions, _ := g.Keys.Permissions(r.Context(), token); !permissions.Has(auth.Read) {
+	if caller, _ := g.Keys.Identify(r.Context(), token); !caller.Has(auth.Read) {
 		writePage(w, r, http.StatusForbidden, webui.SignIn{Then: then, Failed: true})
 		return
 	}

@@ -91,6 +91,7 @@ func (e *readinessEvaluator) finish(keep func(PageResult) error) (*report.Readin
 	r.Unestimated = input.Unmeasurable()
 	if r.Unestimated == "" {
 		r.Estimate = new(readiness.Builtin().Estimate(credits, input.Surfaces()...))
+		addGains(r.Codes, assessments, credits, input.Surfaces())
 	}
 	for _, url := range slices.Sorted(maps.Keys(resultsByURL)) {
 		results := resultsByURL[url]
@@ -161,6 +162,36 @@ func codeOf(a *georules.Assessment) report.Code {
 		code.Checks = append(code.Checks, check)
 	}
 	return code
+}
+
+// addGains works out what each fault's fix would add. Codes with the same evidence have one fault.
+func addGains(codes []report.Code, all []*georules.Assessment, credits readiness.Credits, surfaces []string) {
+	figure := func(credits readiness.Credits) float64 {
+		pooled := readiness.Builtin().Estimate(credits, surfaces...).Pooled
+		return pooled.Essential + pooled.Recommended + pooled.Bonus
+	}
+	unmet := slices.DeleteFunc(slices.Clone(all), func(a *georules.Assessment) bool {
+		return !a.Rule.IsCode() || !a.Status.IsProblem()
+	})
+	for _, a := range unmet {
+		code := &codes[slices.IndexFunc(codes, func(c report.Code) bool { return c.ID == a.Rule.ID })]
+		same := slices.DeleteFunc(slices.Clone(unmet), func(other *georules.Assessment) bool {
+			return other != a && (a.Snippet == "" || a.OnPages || other.OnPages || other.Snippet != a.Snippet)
+		})
+		if same[0] != a {
+			code.SameFault = same[0].Rule.ID
+			continue
+		}
+		fixed := maps.Clone(credits)
+		for _, other := range same {
+			for id, credit := range other.Credits {
+				if credit != readiness.Inapplicable {
+					fixed[id] = 1
+				}
+			}
+		}
+		code.Gain = max(0, math.Round(10*(figure(fixed)-figure(credits)))/10)
+	}
 }
 
 // markIntendedCodes gives a code the owner's reason, if each of the code's problem groups has a reason.

@@ -40,7 +40,7 @@ type Fix struct {
 // The groups are those of the site's status. Without them nothing is estimated.
 func Fixes(answers *visibility.Summary, groups []SiteGroup) []Fix {
 	fixes := []Fix{}
-	for _, loss := range answers.Losses {
+	for _, loss := range cmp.Or(answers, &visibility.Summary{}).Losses {
 		fixes = append(fixes, fixOf(loss, groups))
 	}
 	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(b.worth, a.worth) })

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/georules"
@@ -31,8 +32,12 @@ type Code struct {
 	Severity int            `json:"severity"`
 	Observed string         `json:"observed"`
 	// Intended is the owner's reason, if expect entries cover all of the code's problems.
-	Intended string  `json:"intended,omitempty"`
-	Checks   []Check `json:"checks"`
+	Intended string `json:"intended,omitempty"`
+	// Gain is what fixing the code's fault would add to the pooled estimate.
+	Gain float64 `json:"gain,omitempty"`
+	// SameFault is the id of another code with the same evidence. That code's Gain is for both.
+	SameFault string  `json:"same_fault,omitempty"`
+	Checks    []Check `json:"checks"`
 }
 
 // A Check is one check of the external graders, as Crawlsight measured it.
@@ -82,4 +87,42 @@ func (r *Readiness) With(statuses ...finding.Status) (codes []Code) {
 		slices.SortStableFunc(codes[from:], func(a, b Code) int { return b.Severity - a.Severity })
 	}
 	return codes
+}
+
+// A Task is one fault, with the ids of any other codes and rules that report it.
+type Task struct {
+	Code
+	Also []string
+}
+
+// ToDo returns the faults of the codes that are not met, or only partly. The one that would add most comes first.
+// Causes holds the run's readiness issues. It also returns those that belong to no code and to no task.
+func (r *Readiness) ToDo(causes []Cause) (tasks []Task, others []Cause) {
+	unmet := r.With(finding.Fail, finding.Warn)
+	isRepeat := func(c Code) bool {
+		return slices.ContainsFunc(unmet, func(other Code) bool { return other.ID == c.SameFault })
+	}
+	for _, c := range unmet {
+		if !isRepeat(c) {
+			tasks = append(tasks, Task{Code: c})
+		}
+	}
+	slices.SortStableFunc(tasks, func(a, b Task) int { return cmp.Compare(b.Gain, a.Gain) })
+	snippets := map[string]string{}
+	for _, c := range causes {
+		snippets[c.ID] = c.Example.Evidence.Snippet
+	}
+	for _, c := range causes {
+		at := slices.IndexFunc(tasks, func(t Task) bool {
+			return c.Status.IsProblem() && c.ID != t.ID && snippets[t.ID] != "" && snippets[t.ID] == c.Example.Evidence.Snippet
+		})
+		isListed := func(t Task) bool { return t.ID == c.ID }
+		switch {
+		case at >= 0 && !slices.ContainsFunc(tasks, isListed):
+			tasks[at].Also = append(tasks[at].Also, c.ID)
+		case c.Example.Module != "GEO" && c.Status != finding.Pass:
+			others = append(others, c)
+		}
+	}
+	return tasks, others
 }

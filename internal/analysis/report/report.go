@@ -199,6 +199,12 @@ type Scores struct {
 // Unread is the larger of the two unread shares.
 func (s Scores) Unread() float64 { return max(s.Search.Unread, s.AI.Unread) }
 
+// HasValuesOf reports whether both scores are as high as the others.
+func (s Scores) HasValuesOf(other Scores) bool {
+	return score.Format(s.Search.Value) == score.Format(other.Search.Value) &&
+		score.Format(s.AI.Value) == score.Format(other.AI.Value)
+}
+
 // MostlyUnread reports whether a score lacks more than half of its pages.
 func (s Scores) MostlyUnread() bool { return s.Unread() > 50 }
 

@@ -79,8 +79,9 @@ type Tally struct {
 	Limited int `json:"limited"`
 	No      int `json:"no"`
 	Unknown int `json:"unknown"`
-	// Inferred counts those of Yes, Limited and No that were not measured on the page itself.
-	Inferred int `json:"inferred"`
+	// Inferred counts those of Yes and Limited that were not measured on the page itself, and InferredNo those of No.
+	Inferred   int `json:"inferred"`
+	InferredNo int `json:"inferred_no"`
 	// Intended counts those of No that the owner has accepted.
 	Intended int `json:"intended"`
 }
@@ -104,7 +105,9 @@ func (t *Tally) Add(c AnswerCount, step Step) {
 	case No:
 		t.No += c.URLs
 	}
-	if check.Basis == Inferred {
+	if check.Basis == Inferred && check.Result == No {
+		t.InferredNo += c.URLs
+	} else if check.Basis == Inferred {
 		t.Inferred += c.URLs
 	}
 	if check.Result == No && check.Intended != "" {

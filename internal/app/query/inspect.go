@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -39,6 +40,15 @@ type Inspection struct {
 	Run      *report.Run       `json:"run,omitempty"`
 	Findings []finding.Finding `json:"findings"`
 	History  []Event           `json:"history" doc:"The checks that found a change, the latest first"`
+}
+
+// VisitOf returns the last visit by the crawler of the engine with an id, or nil.
+func (i *Inspection) VisitOf(engineID string) *store.LastVisit {
+	engine, _ := bots.LookupEngine(engineID)
+	if at := slices.IndexFunc(i.Visits, func(v store.LastVisit) bool { return v.Crawler == engine.Crawler }); at >= 0 {
+		return &i.Visits[at]
+	}
+	return nil
 }
 
 // UnknownURL means that no site knows a URL.

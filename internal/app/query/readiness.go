@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
-	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
 // Readiness is a site's readiness for AI agents, with the issues behind it.
@@ -44,9 +43,14 @@ func (r *Readiness) Of(id string) []report.Cause {
 	return slices.DeleteFunc(slices.Clone(r.Causes), func(c report.Cause) bool { return c.ID != id })
 }
 
-// Uncoded returns the issues that belong to no GEO code, without the passes.
+// Tasks returns the faults to fix, in order.
+func (r *Readiness) Tasks() []report.Task {
+	tasks, _ := r.ToDo(r.Causes)
+	return tasks
+}
+
+// Uncoded returns the issues that belong to no GEO code and repeat none, without the passes.
 func (r *Readiness) Uncoded() []report.Cause {
-	return slices.DeleteFunc(slices.Clone(r.Causes), func(c report.Cause) bool {
-		return c.Example.Module == "GEO" || c.Status == finding.Pass
-	})
+	_, others := r.ToDo(r.Causes)
+	return others
 }

@@ -12,6 +12,8 @@ import (
 type Unfetched struct {
 	Total int      `json:"total" doc:"Whatever the search"`
 	URLs  []string `json:"urls" doc:"The first few that match the search"`
+	// Each visits up to limit of all that match the search, in order.
+	Each func(ctx context.Context, limit int, visit func(url string) error) error `json:"-"`
 }
 
 // unfetched returns the groups of known URLs that a run did not admit.
@@ -36,19 +38,26 @@ func (r Reader) listUnfetched(ctx context.Context, run scoredRun, filter store.F
 			first = group.URLs[0]
 		}
 	}
-	// Starting just before the first URL spares reading all that sort ahead of it.
-	urls, err := r.Store.UnfetchedURLs(ctx, run.Run, filter, first[:len(first)-1], 2*perPage)
-	if err != nil {
-		return list, err
-	}
-	defer urls.Close()
-	for err == nil && len(list.URLs) < min(perPage, list.Total) {
-		var next store.Pair
-		var found bool
-		if next, found, err = urls.Next(ctx, ""); !found {
-			break
+	list.Each = func(ctx context.Context, limit int, visit func(string) error) error {
+		// Starting just before the first URL spares reading all that sort ahead of it.
+		urls, err := r.Store.UnfetchedURLs(ctx, run.Run, filter, first[:len(first)-1], 2*r.pageSize())
+		if err != nil {
+			return err
 		}
-		list.URLs = append(list.URLs, next.URLs[0])
+		defer urls.Close()
+		for range limit {
+			next, found, err := urls.Next(ctx, "")
+			if !found || err != nil {
+				return err
+			}
+			if err := visit(next.URLs[0]); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return list, err
+	return list, list.Each(ctx, min(perPage, list.Total), func(url string) error {
+		list.URLs = append(list.URLs, url)
+		return nil
+	})
 }

@@ -52,6 +52,11 @@ type URL struct {
 	Visits  []store.Visit     `json:"visits,omitempty"`
 }
 
+// HasFinding reports whether the run has a finding of a rule for the URL itself.
+func (u *URL) HasFinding(rule string) bool {
+	return slices.ContainsFunc(u.Findings, func(f finding.Finding) bool { return f.ID == rule })
+}
+
 // Rights are what one crawler may do with a page.
 type Rights struct {
 	Token  string     `json:"token"`

@@ -34,6 +34,15 @@ type foundIssue struct {
 
 func (i foundIssue) cause() string { return i.groups[0].Cause }
 
+// Key returns the issue's cause, and the worst rule that reports it.
+func (i Issue) Key(ctx context.Context, reader query.Reader) (store.CauseKey, error) {
+	found, err := i.find(ctx, reader)
+	if err != nil {
+		return store.CauseKey{}, err
+	}
+	return store.CauseKey{Rule: found.groups[0].ID, Cause: found.cause()}, nil
+}
+
 // find looks in the site's status, and then among the last run's findings from logs and on agent readiness.
 func (i Issue) find(ctx context.Context, reader query.Reader) (found foundIssue, err error) {
 	if found.site, err = reader.Site(ctx, i.Site); err != nil {

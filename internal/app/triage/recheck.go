@@ -16,6 +16,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -59,7 +60,9 @@ func CanRecheck(id string, subject rules.SubjectKind) bool {
 		rules.AllSitemaps, rules.AllInlinks, rules.AllHTMLInlinks, rules.AlternateTargets, rules.AnchorTargets,
 		rules.NavigationTargets,
 	}
-	return !slices.Contains(needsSite, rule.Needs) && (!rule.NeedsFullAudit || rule.OnPlaceholder != nil || rule.Lacks != "")
+	// A recheck has the page's history and the site's extractions, though `check` does not.
+	needsOnlyPage := !rule.NeedsFullAudit || rule.OnPlaceholder != nil || rule.Lacks != "" || rule == customrules.Missing
+	return needsOnlyPage && !slices.Contains(needsSite, rule.Needs)
 }
 
 // PlanRecheck picks an issue's pages, or a random sample of many.
@@ -144,6 +147,14 @@ func (p *Plan) loadSettings(ctx context.Context, db *store.Store) (err error) {
 	return err
 }
 
+// IsFor reports whether the plan is for an entry of a sites file.
+func (p *Plan) IsFor(name string, target weburl.Typed) bool {
+	if p.Site.Name != "" {
+		return name == p.Site.Name
+	}
+	return target.Host == p.Target.Host
+}
+
 // IsSame reports whether a run in progress is this recheck.
 func (p *Plan) IsSame(settings *pb.Settings) bool {
 	other := settings.Recheck
@@ -169,7 +180,7 @@ func (p *Plan) Submit(
 		return nil, err
 	}
 	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
-	if p.stored == nil && p.Target.SchemeGuessed {
+	if p.stored == nil && p.urls[0].Host == start.Host {
 		p.urls[0].Scheme = start.Scheme
 	}
 	if p.Site.Inventory != "" && inventory.SiteID(settings) != p.Site.Inventory {

@@ -19,9 +19,7 @@ type Document struct {
 type Section struct {
 	Title string
 	// Note is a lower-case phrase that qualifies the title. It never holds a site's text.
-	Note string
-	// Urgent marks a section that a renderer may move ahead of the others.
-	Urgent bool
+	Note   string
 	Blocks []Block
 }
 
@@ -40,6 +38,7 @@ func (CrawlerAccess) isBlock() {}
 func (Checklist) isBlock()     {}
 func (Articles) isBlock()      {}
 func (SiteIssues) isBlock()    {}
+func (Fixes) isBlock()         {}
 
 // A Paragraph is running text.
 type Paragraph struct {
@@ -96,6 +95,8 @@ type Finding struct {
 	Where string
 	// History says when the issue was first seen. Only a diff sets it.
 	History string
+	// Gain is as in a Check, for a finding about agent readiness.
+	Gain float64
 }
 
 // Findings lists issues, worst first.
@@ -125,9 +126,15 @@ type SiteIssues struct {
 // A SiteIssue is one problem with its measured and estimated counts. Where and Example may hold a site's text.
 type SiteIssue struct {
 	rules.Grade
-	Title, Count, Where, Example string
-	RuleIDs                      []string
+	Title, Count, Where, Example, Cause string
+	RuleIDs                             []string
 }
+
+// Fixes lists what to do first.
+type Fixes []Fix
+
+// A Fix is one change to the site. Where may hold a site's text.
+type Fix struct{ Title, Effect, Where, Advice, Cause string }
 
 // Changes lists the rows of a diff that belong under one heading.
 type Changes []Change
@@ -164,7 +171,7 @@ type Crawler struct {
 
 // A Checklist is the results of the GEO codes.
 type Checklist struct {
-	// Checks holds every code, worst first. Intended results come last.
+	// Checks holds each fault once, the most rewarding first, and then the other codes. Intended results come last.
 	Checks []Check
 	// Findings holds the issues to fix or review.
 	Findings []Finding
@@ -176,8 +183,10 @@ type Checklist struct {
 type Check struct {
 	ID, Title string
 	Status    finding.Status
-	Severity  int
 	Observed  string
+	// Gain is what a fix would add to the estimate. Also names the other codes and rules with the same fault.
+	Gain float64
+	Also []string
 	// Example is the evidence of one finding. ExampleURL is that finding's page, if the code is about pages.
 	Example, ExampleURL string
 	// Intended is the user's reason for accepting the result. Fix is set only if there is something to do.

@@ -98,10 +98,10 @@ func FindingSections(rows []Finding) []Section {
 	if items := FindingsIn(report.Problem, rows); len(items) > 0 {
 		problems = Findings{Problems, items}
 	}
-	sections := []Section{{Title: "Problems", Urgent: true, Blocks: []Block{problems}}}
+	sections := []Section{{Title: "Problems", Blocks: []Block{problems}}}
 	if items := FindingsIn(report.Unmeasured, rows); len(items) > 0 {
 		blocks := []Block{Findings{Unmeasured, items}}
-		sections = append(sections, Section{Title: "Not measured", Urgent: true, Blocks: blocks})
+		sections = append(sections, Section{Title: "Not measured", Blocks: blocks})
 	}
 	if items := FindingsIn(report.Note, rows); len(items) > 0 {
 		sections = append(sections, Section{Title: "Notes", Blocks: []Block{Findings{Notes, items}}})

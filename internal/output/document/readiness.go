@@ -29,7 +29,7 @@ func Readiness(r *report.Readiness, findings []Finding) []Section {
 	}
 	summary := Section{Title: ReadinessTitle, Note: wording.ReadinessCaveat, Blocks: []Block{facts}}
 	if r.Estimate != nil {
-		summary.add(paragraph(Muted, r.Estimate.Basis()))
+		summary.add(paragraph(Muted, r.Estimate.Basis()+" "+wording.GainNote))
 	}
 	sections := append([]Section{summary}, BlockedPages(r.Impressions)...)
 	sections[len(sections)-1].add(checklist(r, findings), articles(r.Citability))
@@ -61,17 +61,36 @@ func needsAction(status finding.Status) bool {
 
 func checklist(r *report.Readiness, findings []Finding) Checklist {
 	list := Checklist{Inconclusive: r.Estimate == nil}
-	worstFirst := []finding.Status{
-		finding.Fail, finding.Warn, finding.ManualReview, finding.NeedsAPI, finding.Pass, finding.NotApplicable,
+	own := FindingsIn(report.ReadinessSection, findings)
+	var causes []report.Cause
+	for _, f := range own {
+		causes = append(causes, report.Cause{Group: report.Group{ID: f.ID, Status: f.Status, Example: f.Finding}})
 	}
-	for _, code := range r.With(worstFirst...) {
+	tasks, _ := r.ToDo(causes)
+	var covered []string
+	for _, task := range tasks {
+		check := newCheck(task.Code, findings)
+		check.Also, covered = task.Also, slices.Concat(covered, task.Also, []string{task.ID})
+		list.Checks = append(list.Checks, check)
+		gain := task.Gain
+		for _, f := range own {
+			if f.ID == task.ID && needsAction(f.Status) {
+				f.Gain, f.RuleIDs, gain = gain, append([]string{f.ID}, task.Also...), 0
+				list.Findings = append(list.Findings, f)
+			}
+		}
+	}
+	for _, code := range r.With(finding.ManualReview, finding.NeedsAPI, finding.Pass, finding.NotApplicable) {
 		list.Checks = append(list.Checks, newCheck(code, findings))
 	}
-	for _, f := range FindingsIn(report.ReadinessSection, findings) {
+	for _, f := range own {
 		inBlockedPages := f.ID == georules.NowBlocked.ID && f.Status.IsProblem()
-		if needsAction(f.Status) && !inBlockedPages {
+		if needsAction(f.Status) && !inBlockedPages && !slices.Contains(covered, f.ID) {
 			list.Findings = append(list.Findings, f)
 		}
+	}
+	for i, f := range list.Findings {
+		list.Findings[i].Title = wording.SpellOut(f.Title)
 	}
 	return list
 }
@@ -79,9 +98,9 @@ func checklist(r *report.Readiness, findings []Finding) Checklist {
 func newCheck(code report.Code, findings []Finding) Check {
 	check := Check{
 		ID:       code.ID,
-		Title:    code.Title,
+		Title:    wording.SpellOut(code.Title),
 		Status:   code.Status,
-		Severity: code.Severity,
+		Gain:     code.Gain,
 		Observed: code.Observed,
 		Intended: code.Intended,
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/output/wording"
@@ -19,7 +20,7 @@ const (
 
 // Report builds the document of a scored run.
 // An issue gets a row for each template that has it, or a single row if there are more than maxTemplateRows.
-func Report(r *report.Report, maxTemplateRows int) Document {
+func Report(r *report.Report, lead *query.Lead, maxTemplateRows int) Document {
 	run := r.Run
 	duration := wording.Duration(run.FinishedAt.Sub(run.StartedAt))
 	details := plainf("· %s · %s · crawler table %s", duration, run.Environment, run.CrawlerTable)
@@ -28,28 +29,35 @@ func Report(r *report.Report, maxTemplateRows int) Document {
 		Title:    words(Plain("Audit of"), Quote(run.StartURL), inSegment(run)),
 		Subtitle: words(Plain("Run"), Quote(run.ID), details),
 		Sections: slices.Concat(
-			head(r),
+			head(r, lead),
+			FindingSections(findings),
+			funnels(lead.Visibility),
 			segments(r),
 			[]Section{coverage(r)},
 			links(r.Links),
+			CrawlerTraffic(r),
 			crawlerAccess(r.Access),
 			probing(r.Probing),
 			UsagePolicy(r.Usage),
-			FindingSections(findings),
-			CrawlerTraffic(r),
 			Readiness(r.Readiness, findings),
 		),
 	}
 }
 
-// head returns the scores, after the status of the whole site if the run covers only a part of it.
-func head(r *report.Report) []Section {
-	if r.Status == nil || r.Status.IsFromOneRun() {
-		return []Section{scores(r)}
+// head returns the state, the scores, what changed and what to do.
+// If the run covers only a part of its site, the scores are the whole site's, and the run's own come last.
+func head(r *report.Report, lead *query.Lead) []Section {
+	var changes []Section
+	if lead.Changes != nil {
+		changes = []Section{untitled(paragraph(Normal, wording.Changes(lead.Changes)))}
 	}
-	own := scores(r)
+	own, site := scores(r), lead.Status
+	if site == nil || site.IsFromOneRun() && site.Scores.HasValuesOf(r.Scores) {
+		return slices.Concat(state(lead.Visibility), []Section{own}, changes, fixFirst(lead.Fixes))
+	}
 	own.Title, own.Note = "This run", "scored on its own "+text.Count(r.Run.Reached(), "URL")
-	return append(wholeSite(r.Status), own)
+	return slices.Concat(state(lead.Visibility), []Section{untitled(scoreTable(site.Scores))}, changes,
+		fixFirst(lead.Fixes), wholeSite(site), []Section{own})
 }
 
 // inSegment is empty unless a report is a segment's.

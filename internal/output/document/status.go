@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -22,7 +23,14 @@ func Status(s *report.Status) Document {
 	return Document{
 		Title:    words(Plain("Status of"), Quote(s.Name)),
 		Subtitle: words(Quote(s.URL), plainf("· as of %s UTC", s.At.Format(time.DateTime))),
-		Sections: []Section{untitled(scoreTable(s.Scores)), {Title: "Coverage", Blocks: []Block{inventory(s)}}, issues},
+		Sections: slices.Concat(
+			state(s.Visibility),
+			[]Section{untitled(scoreTable(s.Scores))},
+			fixFirst(report.Fixes(s.Visibility, s.Groups)),
+			[]Section{{Title: "Coverage", Blocks: []Block{inventory(s)}}, issues},
+			funnels(s.Visibility),
+			acceptances(s.Acceptances),
+		),
 	}
 }
 
@@ -31,8 +39,7 @@ const estimateNote = "measured at each URL's last check, and estimated for the w
 // wholeSite returns the head of the report of a run that covers only a part of its site.
 func wholeSite(s *report.Status) []Section {
 	return []Section{
-		{Title: "Whole site", Note: "every known URL, as of this run", Blocks: []Block{scoreTable(s.Scores)}},
-		untitled(inventory(s)),
+		{Title: "Whole site", Note: "every known URL, which the scores above are for", Blocks: []Block{inventory(s)}},
 		untitled(siteIssues(s, issuesInReport)...),
 	}
 }
@@ -53,9 +60,21 @@ func siteIssues(s *report.Status, inSummary int) []Block {
 			Where:   issue.Where(),
 			Example: firstOf(issue.URLs, issue.Pages),
 			RuleIDs: issue.IDs,
+			Cause:   fmt.Sprintf("cause %.8s", issue.Cause),
 		})
 	}
 	return []Block{table}
+}
+
+func acceptances(all []report.Acceptance) []Section {
+	if len(all) == 0 {
+		return nil
+	}
+	table := Table{Columns: []string{"State", "Issue"}}
+	for _, a := range all {
+		table.add(Plain(string(a.State)), join(" · ", Plain(a.Title), Plain(wording.AcceptanceScope(a)), Plain(a.Reason), Plain(a.By)))
+	}
+	return []Section{{Title: "Accepted", Blocks: []Block{table}}}
 }
 
 func siteCount(issue wording.SiteIssue) string {

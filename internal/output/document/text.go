@@ -94,12 +94,12 @@ func ScoreTone(s score.Score) Tone {
 
 var statusTones = map[finding.Status]Tone{
 	finding.Pass:          Good,
-	finding.Warn:          Warning,
-	finding.Fail:          Bad,
-	finding.NeedsAPI:      Warning,
+	finding.Warn:          Notice,
+	finding.Fail:          Notice,
+	finding.NeedsAPI:      Muted,
 	finding.ManualReview:  Notice,
 	finding.NotApplicable: Muted,
 }
 
-// StatusTone returns the tone of a GEO code's result.
+// StatusTone returns the tone of a GEO code's result, which is never as grave as a real failure.
 func StatusTone(status finding.Status) Tone { return statusTones[status] }

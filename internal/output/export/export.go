@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/safejson"
 	"github.com/crawlsight/crawlsight/internal/output/document"
 	"github.com/crawlsight/crawlsight/internal/output/tabular"
@@ -41,16 +43,38 @@ func FormatNamed(name string) Format {
 // A findingStream calls each for every finding of a run.
 type findingStream func(each func(finding.Finding) error) error
 
+// Options says how a run is written.
+type Options struct {
+	Format string
+	// OnlyProblems keeps jsonl, csv and sarif to the failures and warnings that are not intended, without agent readiness.
+	OnlyProblems bool
+}
+
+func isProblem(f finding.Finding) bool {
+	return f.Status.IsProblem() && f.Intended == "" && !builtin.Rules().IsReadiness(f.ID)
+}
+
 // Run writes a scored run in one of the Formats.
-func Run(ctx context.Context, out io.Writer, format string, db *store.Store, r *report.Report) error {
-	all := func(each func(finding.Finding) error) error { return db.Findings(ctx, r.Run, each) }
-	switch format {
+func Run(ctx context.Context, out io.Writer, options Options, db *store.Store, r *report.Report) error {
+	all := func(each func(finding.Finding) error) error {
+		return db.Findings(ctx, r.Run, func(f finding.Finding) error {
+			if options.OnlyProblems && !isProblem(f) {
+				return nil
+			}
+			return each(f)
+		})
+	}
+	switch options.Format {
 	case "jsonl":
 		return all(func(f finding.Finding) error { return safejson.WriteLine(out, f) })
 	case "csv":
 		return findingsCSV(out, all)
 	case "markdown":
-		return writeMarkdown(out, document.Report(r, markdownTemplateRows))
+		lead, err := query.Reader{Store: db}.Lead(ctx, r)
+		if err != nil {
+			return err
+		}
+		return writeMarkdown(out, document.Report(r, lead, markdownTemplateRows))
 	case "sarif":
 		return writeSARIF(out, r, all)
 	case "html":

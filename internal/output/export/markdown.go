@@ -15,20 +15,12 @@ import (
 // markdownTemplateRows gives an issue one entry however many templates have it, to keep a pull request comment short.
 const markdownTemplateRows = 1
 
-// writeMarkdown renders a whole document. Urgent sections come straight after the opening section.
+// writeMarkdown renders a whole document.
 func writeMarkdown(out io.Writer, doc document.Document) error {
 	var m markdown
 	m.block("# %s", inline(doc.Title))
 	m.block("%s", inline(doc.Subtitle))
-	var first, rest []document.Section
-	for i, section := range doc.Sections {
-		if i == 0 || section.Urgent {
-			first = append(first, section)
-		} else {
-			rest = append(rest, section)
-		}
-	}
-	for _, section := range slices.Concat(first, rest) {
+	for _, section := range doc.Sections {
 		m.section(section)
 	}
 	_, err := io.WriteString(out, strings.TrimSuffix(m.String(), "\n"))
@@ -55,6 +47,11 @@ func (m *markdown) section(section document.Section) {
 			}
 		case document.SiteIssues:
 			m.siteIssues(block)
+		case document.Fixes:
+			for i, f := range block {
+				details := wording.Join(" ", prose(f.Effect)+".", code(f.Where), advice(f.Advice))
+				m.block("%d. **%s.** %s", i+1, prose(f.Title), details)
+			}
 		case document.Changes:
 			for _, change := range block {
 				m.change(change)
@@ -177,7 +174,12 @@ func (m *markdown) checklist(list document.Checklist) {
 	var rows [][]string
 	for _, c := range list.Checks {
 		toDo := wording.Join(" ", prose(c.Intended), advice(c.Fix))
-		rows = append(rows, []string{c.ID, prose(c.Title), wording.CodeStatus(c.Status), inline(c.Evidence()), toDo})
+		ids := strings.Join(append([]string{c.ID}, c.Also...), ", ")
+		result := wording.CodeStatus(c.Status)
+		if c.Gain > 0 {
+			result += ", " + wording.Gain(c.Gain) + " if fixed"
+		}
+		rows = append(rows, []string{prose(ids), prose(c.Title), result, inline(c.Evidence()), toDo})
 	}
 	m.grid([]string{"Code", "About", "Result", "Seen", "To do"}, rows)
 }

@@ -84,6 +84,9 @@ func nilUnlessFinite(value any, f float64) any {
 	return value
 }
 
+// Texts writes each value as text, with its control characters spelt out.
+func Texts(values []any) []string { return cells(values, "NULL", text.EscapeControl) }
+
 // cells writes each value as text. Lists and maps are written as JSON.
 func cells(values []any, null string, escape func(string) string) []string {
 	texts := make([]string, len(values))

@@ -18,11 +18,12 @@ import (
 func (s *Screen) Check(c *report.PageCheck) {
 	s.line(span{bold, c.URL})
 	s.table("  ", pageFacts(c))
+	s.sections(document.Answers(c.Answers), everything)
+	findings := checkFindings(&c.RobotsCheck, c.URL)
+	s.sections(document.FindingSections(findings), allProblems)
 	s.probes(c.Probes)
 	s.sections(document.UsagePolicy(c.Usage), summary)
 	s.verdicts(&c.RobotsCheck)
-	findings := checkFindings(&c.RobotsCheck, c.URL)
-	s.sections(document.FindingSections(findings), allProblems)
 	s.pageReadiness(c, findings)
 	s.line()
 	s.line(span{dim, "Rules that need the sitemaps or the rest of the site run only in an audit."})
@@ -212,7 +213,7 @@ func (s *Screen) pageReadiness(c *report.PageCheck, findings []document.Finding)
 		s.heading(document.ReadinessTitle, "speculative, and not part of either score; --discovery on checks the site too")
 		for _, f := range onPage {
 			details := wording.Join(" ", f.Evidence.Observed, text.Clip(f.Evidence.Snippet, 120), f.Intended)
-			s.hanging(plain("%s %s. %s", f.ID, f.Title, details), findingLabel(f))
+			s.hanging(plain("%s %s. %s", f.ID, wording.SpellOut(f.Title), details), findingLabel(f))
 		}
 	}
 	if c.Citability != nil {

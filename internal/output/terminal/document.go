@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/output/document"
 	"github.com/crawlsight/crawlsight/internal/output/wording"
@@ -51,11 +52,12 @@ const (
 const maxExcerptBytes = 80
 
 // Report prints a scored run. Unless all is set, it keeps to a screen or two.
-func (s *Screen) Report(r *report.Report, all bool) {
+func (s *Screen) Report(r *report.Report, lead *query.Lead, all bool) {
 	v := verbosityOf(all)
-	s.document(document.Report(r, v.limit(math.MaxInt, summaryTemplateRows)), v)
+	s.document(document.Report(r, lead, v.limit(math.MaxInt, summaryTemplateRows)), v)
 	s.line()
-	s.hanging(span{dim, "Next: `crawlsight explain ID` for a rule, `crawlsight report --format jsonl` for every page."})
+	s.hanging(span{dim, "Next: `crawlsight recheck CAUSE` after a fix, `crawlsight accept CAUSE` if it is intended, " +
+		"`crawlsight explain ID` for a rule, `crawlsight report --format jsonl` for every page."})
 }
 
 // SiteStatus prints a site as it is known now. Unless all is set, it keeps to a screen or two.
@@ -127,6 +129,8 @@ func (s *Screen) block(block document.Block, v verbosity) {
 		s.findings(block, v)
 	case document.SiteIssues:
 		s.siteIssues(block, v)
+	case document.Fixes:
+		s.fixes(block)
 	case document.Changes:
 		s.diffChanges(block, v)
 	case document.CrawlerAccess:
@@ -241,7 +245,7 @@ func (s *Screen) checklist(list document.Checklist, v verbosity) {
 	shown := min(len(unmet), summaryCodes)
 	for _, c := range unmet[:shown] {
 		c.ExampleURL = "" // a URL would crowd the line
-		s.hanging(plain("%s %s. %s", c.ID, c.Title, c.Evidence()), statusLabel(c.Status, c.Severity))
+		s.hanging(plain("%s %s. %s", c.ID, c.Title, c.Evidence()), label(cyan, wording.Gain(c.Gain)))
 	}
 	s.more(len(unmet)-shown, "`crawlsight report --all` shows every code")
 }

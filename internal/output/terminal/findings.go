@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/output/document"
 	"github.com/crawlsight/crawlsight/internal/output/wording"
@@ -85,10 +86,20 @@ func (s *Screen) siteIssues(list document.SiteIssues, v verbosity) {
 	for _, issue := range list.Items[:shown] {
 		s.hanging(span{bold, issue.Title}, statusLabel(issue.Status, issue.Severity))
 		s.hanging(span{normal, issue.Count}, field(""))
-		s.hanging(span{dim, wording.Join(" · ", issue.Where, strings.Join(issue.RuleIDs, ", "))}, field(""))
+		s.hanging(span{dim, wording.Join(" · ", issue.Where, strings.Join(issue.RuleIDs, ", "), issue.Cause)}, field(""))
 		s.line(field("at"), span{normal, issue.Example})
 	}
 	s.more(len(list.Items)-shown+list.Omitted, "`crawlsight status --all` shows every one")
+}
+
+func (s *Screen) fixes(fixes document.Fixes) {
+	for i, f := range fixes {
+		number := plain("  %d. ", i+1)
+		margin := plain("%*s", len(number.text), "")
+		s.hanging(span{bold, f.Title}, number)
+		s.hanging(span{normal, wording.Join(" · ", f.Effect, text.Clip(f.Where, 80), f.Cause)}, margin)
+		s.hanging(span{dim, f.Advice}, margin)
+	}
 }
 
 // label returns the margin to the left of a finding's title.
@@ -100,6 +111,9 @@ func field(name string) span { return label(dim, "  "+name) }
 func findingLabel(f document.Finding) span {
 	if f.Intended != "" {
 		return label(dim, "expect")
+	}
+	if f.Status.IsProblem() && builtin.Rules().IsReadiness(f.ID) {
+		return label(cyan, wording.Gain(f.Gain))
 	}
 	return statusLabel(f.Status, f.Severity)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/analysis/watch"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/base/text"
@@ -67,7 +68,7 @@ var functions = template.FuncMap{
 	"originOf":      originOf,
 	"compareRender": compareRender,
 	"statusLine":    func(status any) string { return httpstatus.Line(int(toUint64(status))) },
-	"deref":         func(b *bool) bool { return *b },
+	"deref":         func(n *int) int { return *n },
 
 	"score":     score.Format,
 	"band":      band,
@@ -79,6 +80,7 @@ var functions = template.FuncMap{
 	"class":     func(c bots.Class) string { return classNames[c] },
 	"rule":      builtin.Rules().Lookup,
 	"grade":     gradeOf,
+	"gradeFor":  gradeFor,
 	"isPass":    func(f finding.Finding) bool { return report.SectionOf(f) == report.Unlisted },
 
 	"coverage":  wording.Coverage,
@@ -90,6 +92,26 @@ var functions = template.FuncMap{
 	"pageCount": wording.PageCount,
 	"history":   wording.FirstSeen,
 	"chapters":  diff.Chapters,
+
+	"siteState":       wording.State,
+	"changesInBrief":  wording.Changes,
+	"fixEffect":       wording.FixEffect,
+	"fixPlace":        wording.FixPlace,
+	"fixesOf":         func(s *report.Status) []report.Fix { return report.Fixes(s.Visibility, s.Groups) },
+	"engines":         bots.Engines,
+	"engineName":      wording.EngineName,
+	"engineNames":     wording.Engines,
+	"steps":           func() []visibility.Step { return visibility.Steps },
+	"stepName":        func(step visibility.Step) string { return wording.StepNames[step] },
+	"answerCell":      answerCell,
+	"answerBadge":     answerBadge,
+	"percentOf":       func(part, whole int) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(1, whole))) },
+	"siteCausePath":   siteCausePath,
+	"acceptanceScope": wording.AcceptanceScope,
+	"recheckResult":   wording.Recheck,
+	"siteIssue": func(g report.SiteGroup) wording.SiteIssue {
+		return wording.SiteIssue{SiteIssue: report.SiteIssue{SiteGroup: g}}
+	},
 
 	"inventory":    wording.Inventory,
 	"siteIssues":   wording.SiteIssues,
@@ -107,6 +129,9 @@ var functions = template.FuncMap{
 	"readinessFacts":  wording.ReadinessFacts,
 	"components":      wording.CitabilityComponents,
 	"codeStatus":      wording.CodeStatus,
+	"spellOut":        wording.SpellOut,
+	"gain":            wording.Gain,
+	"gainNote":        func() string { return wording.GainNote },
 
 	"trafficBasis":   wording.TrafficBasis,
 	"visitorColumns": func() []string { return wording.VisitorColumns },
@@ -254,6 +279,14 @@ func band(value *float64) string {
 
 // A grade is the badge of a finding.
 type grade struct{ Class, Label string }
+
+// gradeFor is gradeOf for any rule. A problem with agent readiness never looks as grave as a real failure.
+func gradeFor(rule string, status finding.Status, severity int, intended bool) grade {
+	if status.IsProblem() && !intended && builtin.Rules().IsReadiness(rule) {
+		return grade{"review", "To do"}
+	}
+	return gradeOf(status, severity, intended)
+}
 
 func gradeOf(status finding.Status, severity int, intended bool) grade {
 	switch {

@@ -47,10 +47,8 @@ func heatCell(c query.Cell, class bots.Class) cellLook {
 
 func partlyBlocked(c query.Cell, pages int) cellLook {
 	share := min(99, (200*c.Blocked/pages+1)/2) // a rounded percentage that never claims every page
-	shade := []string{"few", "some", "most", "most"}[(share+15)/35]
-	look := cellLook{Class: "shut " + shade, Text: fmt.Sprint("✕ ", share, "%"), Access: "blocked"}
+	look := cellLook{Class: "shut " + shadeOf(c.Blocked, pages), Text: fmt.Sprint("✕ ", share, "%"), Access: "blocked"}
 	if share == 0 {
-		look.Class = "shut trace"
 		look.Text = "✕ <1%"
 	}
 	if c.Walled > 0 {
@@ -59,6 +57,14 @@ func partlyBlocked(c query.Cell, pages int) cellLook {
 		look.Access = ""
 	}
 	return look
+}
+
+func shadeOf(part, pages int) string {
+	share := (200*part/pages + 1) / 2
+	if share == 0 {
+		return "trace"
+	}
+	return []string{"few", "some", "most", "most"}[(share+15)/35]
 }
 
 func describeCell(c query.Cell) string {

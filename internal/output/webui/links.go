@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"html/template"
+	"maps"
 	"net/url"
 	"reflect"
 	"strings"
@@ -70,4 +71,20 @@ func (p Page) Options(name string, pairs ...string) (options []Option) {
 		options = append(options, Option{pairs[i], pairs[i+1], p.Param(name) == pairs[i]})
 	}
 	return options
+}
+
+// Download returns the href attribute of this page's list as a file, with the same filters.
+func (p Page) Download() template.HTMLAttr {
+	query := setParams(p.URL.Query(), []any{"page", "", "after", "", "before", ""})
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	path := p.URL.Path
+	if path == "/" {
+		path = "/sites"
+	}
+	return hrefAttribute(url.URL{Path: "/api/v1/csv" + path, RawQuery: query.Encode()})
+}
+
+// siteCausePath returns the path of an issue in the last run of a site that has it. The site may be given by a run.
+func siteCausePath(site, rule, cause string) string {
+	return "/site/causes/" + rule + "/" + cause + "?name=" + url.QueryEscape(site)
 }

@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"net/url"
+	"reflect"
 	"sync"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -49,11 +50,38 @@ type Page struct {
 	SignedIn bool
 }
 
-// Run is a run's overview page. HeatMap is nil unless the run was scored.
+// Run is a run's overview page. HeatMap is nil unless the run was scored. Engines is nil if it has no answers.
 type Run struct {
 	*query.Overview
+	Engines *query.Engines
 	HeatMap *query.HeatMap
 }
+
+// NewRun adds the heat maps to a scored run's overview. Class selects the crawlers.
+func NewRun(ctx context.Context, reader query.Reader, overview *query.Overview, class string) (page Run, err error) {
+	page.Overview = overview
+	ofRun := query.OfRun{Run: overview.Run.ID, Segment: overview.Run.Segment}
+	if overview.Visibility != nil {
+		if page.Engines, err = reader.Engines(ctx, query.EnginesQuery{OfRun: ofRun}); err != nil {
+			return page, err
+		}
+	}
+	page.HeatMap, err = reader.HeatMap(ctx, query.HeatMapQuery{OfRun: ofRun, Class: class, Sort: "blocked"})
+	return page, err
+}
+
+// Cause is an issue's page. Ticket is in Markdown.
+type Cause struct {
+	*query.CausePages
+	Ticket     string
+	CanRecheck bool
+}
+
+// Rechecking is the page of a recheck in progress.
+type Rechecking struct{ Run report.Run }
+
+// Missing is the page of a URL that no site knows. Site is empty unless one was named.
+type Missing struct{ URL, Site string }
 
 // SignIn is the form that asks for a token. Then is the path to redirect to afterwards.
 type SignIn struct {
@@ -79,59 +107,46 @@ type ErrorPage struct {
 	Details []string
 }
 
+// templateNames holds the template of each type of data.
+var templateNames = map[reflect.Type]string{
+	reflect.TypeFor[*query.Sites]():        "sites",
+	reflect.TypeFor[*query.History]():      "site",
+	reflect.TypeFor[*query.Answers]():      "answers",
+	reflect.TypeFor[*query.Inspection]():   "known",
+	reflect.TypeFor[Missing]():             "missing",
+	reflect.TypeFor[*query.Articles]():     "articles",
+	reflect.TypeFor[*query.Alerts]():       "alerts",
+	reflect.TypeFor[Run]():                 "run",
+	reflect.TypeFor[*query.Progress]():     "progress",
+	reflect.TypeFor[Rechecking]():          "rechecking",
+	reflect.TypeFor[*query.Recheck]():      "recheck",
+	reflect.TypeFor[*query.Engines]():      "engines",
+	reflect.TypeFor[*query.HeatMap]():      "crawlers",
+	reflect.TypeFor[*query.Pages]():        "pages",
+	reflect.TypeFor[Cause]():               "cause",
+	reflect.TypeFor[*query.URL]():          "url",
+	reflect.TypeFor[*query.Links]():        "links",
+	reflect.TypeFor[*query.Structure]():    "structure",
+	reflect.TypeFor[*query.Robots]():       "robots",
+	reflect.TypeFor[*query.Readiness]():    "readiness",
+	reflect.TypeFor[*query.Traffic]():      "traffic",
+	reflect.TypeFor[*query.Changes]():      "changes",
+	reflect.TypeFor[*query.ChangedPages](): "change",
+	reflect.TypeFor[Start]():               "start",
+	reflect.TypeFor[Contacting]():          "contacting",
+	reflect.TypeFor[Contacted]():           "contacted",
+	reflect.TypeFor[SignIn]():              "sign-in",
+	reflect.TypeFor[ErrorPage]():           "error",
+}
+
 // Write renders the page. It writes nothing if the template fails.
 func (p Page) Write(out io.Writer) error {
-	var name string
-	switch data := p.Data.(type) {
-	case *query.Sites:
-		name = "sites"
-	case *query.History:
-		name = "site"
-	case *query.Articles:
-		name = "articles"
-	case *query.Alerts:
-		name = "alerts"
-	case Run:
-		name = "run"
-		if data.HeatMap == nil {
-			name = "unscored"
-		}
-	case *query.Progress:
-		name = "progress"
-	case *query.HeatMap:
-		name = "crawlers"
-	case *query.Pages:
-		name = "pages"
-	case *query.CausePages:
-		name = "cause"
-	case *query.URL:
-		name = "url"
-	case *query.Links:
-		name = "links"
-	case *query.Structure:
-		name = "structure"
-	case *query.Robots:
-		name = "robots"
-	case *query.Readiness:
-		name = "readiness"
-	case *query.Traffic:
-		name = "traffic"
-	case *query.Changes:
-		name = "changes"
-	case *query.ChangedPages:
-		name = "change"
-	case Start:
-		name = "start"
-	case Contacting:
-		name = "contacting"
-	case Contacted:
-		name = "contacted"
-	case SignIn:
-		name = "sign-in"
-	case ErrorPage:
-		name = "error"
-	default:
-		return fmt.Errorf("there is no page for a %T", data)
+	name, exists := templateNames[reflect.TypeOf(p.Data)]
+	if !exists {
+		return fmt.Errorf("there is no page for a %T", p.Data)
+	}
+	if run, isRun := p.Data.(Run); isRun && run.HeatMap == nil {
+		name = "unscored"
 	}
 	return render(out, linked(), name, p)
 }
@@ -151,10 +166,8 @@ const maxReportIssues = 200
 // WriteReport writes a scored run as one file that loads nothing else.
 func WriteReport(ctx context.Context, out io.Writer, db *store.Store, r *report.Report) error {
 	reader := query.Reader{Store: db}
-	ofRun := query.OfRun{Run: r.Run.ID, Segment: r.Run.Segment}
 	var data struct {
 		Run
-		Changes   *query.Changes
 		Readiness *query.Readiness
 		Traffic   *query.Traffic
 		Omitted   int
@@ -165,18 +178,16 @@ func WriteReport(ctx context.Context, out io.Writer, db *store.Store, r *report.
 		return err
 	}
 	data.Style = template.CSS(style)
-	if data.Overview, err = reader.WholeOverview(ctx, r); err != nil {
+	overview, err := reader.WholeOverview(ctx, r)
+	if err != nil {
+		return err
+	}
+	if data.Run, err = NewRun(ctx, reader, overview, ""); err != nil {
 		return err
 	}
 	data.Readiness = query.ReadinessOf(r)
 	data.Traffic = query.TrafficOf(r)
 	data.Omitted = max(0, len(data.Causes)-maxReportIssues)
 	data.Causes = data.Causes[:len(data.Causes)-data.Omitted]
-	if data.HeatMap, err = reader.HeatMap(ctx, query.HeatMapQuery{OfRun: ofRun, Sort: "blocked"}); err != nil {
-		return err
-	}
-	if data.Changes, err = reader.Changes(ctx, query.ChangesQuery{OfRun: ofRun}); err != nil {
-		return err
-	}
 	return render(out, unlinked(), "report", data)
 }

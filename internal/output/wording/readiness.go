@@ -67,7 +67,7 @@ func codesFact(r *report.Readiness) Fact {
 	} {
 		counts = append(counts, CountIfAny(len(r.With(status)), CodeStatus(status)))
 	}
-	return Fact{"GEO codes", strconv.Itoa(len(r.Codes)), Join(", ", counts...)}
+	return Fact{"GEO codes", strconv.Itoa(len(r.Codes)), "checks for generative engine optimisation: " + Join(", ", counts...)}
 }
 
 var codeStatuses = map[finding.Status]string{
@@ -117,3 +117,25 @@ func Impressions(i *georules.Impressions) string {
 	}
 	return Join("; ", imported, blocked, unseen)
 }
+
+var acronyms = strings.NewReplacer(
+	"ARD", "Agentic Resource Discovery (ARD)",
+	"MCP", "Model Context Protocol (MCP)",
+	"UCP", "Universal Commerce Protocol (UCP)",
+	"x402", "x402 (HTTP 402 payments)",
+	"JSON-LD", "structured data (JSON-LD)",
+)
+
+// SpellOut returns the title of a readiness rule with its acronyms in full.
+func SpellOut(title string) string { return acronyms.Replace(title) }
+
+// Gain labels a readiness task with what it would add to the is-agentic figure.
+func Gain(points float64) string {
+	if points == 0 {
+		return "to do"
+	}
+	return fmt.Sprintf("+%.1f", points)
+}
+
+// GainNote explains the labels of Gain.
+const GainNote = "Each fix shows what it would add to the is-agentic figure."

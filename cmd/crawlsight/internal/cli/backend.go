@@ -193,6 +193,15 @@ func (b *backend) openStore(ctx context.Context, as role) (*store.Store, error) 
 	return b.connect(ctx, database.Analyst(), "the embedded ClickHouse")
 }
 
+// openConfinedAnalyst returns a connection for other people's SQL, once the store is open. It returns nil unless
+// the database is embedded and confined, since no other is known to keep a query from reading files.
+func (b *backend) openConfinedAnalyst(ctx context.Context) (*store.Store, error) {
+	if b.database == nil || !b.database.IsConfined() {
+		return nil, nil
+	}
+	return b.connect(ctx, b.database.Analyst(), "the embedded ClickHouse")
+}
+
 // openExistingStore opens the store for a command that reads a run. It fails early if nothing is stored.
 func (b *backend) openExistingStore(ctx context.Context) (*store.Store, error) {
 	if b.isEmpty() {

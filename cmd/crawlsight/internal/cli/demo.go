@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"sync"
@@ -17,8 +16,12 @@ import (
 	"github.com/crawlsight/crawlsight/internal/app/alert"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/logs/ingest"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
+	"github.com/crawlsight/crawlsight/internal/model/traffic"
+	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/services/console"
 )
 
@@ -30,7 +33,8 @@ func (a *app) demoCommand() *cobra.Command {
 The flags are the same as for audit.
 
 With --serve, the site is audited before and after a bad release, and the dashboard shows both
-runs until Ctrl-C. Meanwhile the site publishes articles, which are watched.`,
+runs and a week of made-up access logs until Ctrl-C. Meanwhile the site publishes articles, which
+are watched, and fixes one fault, which a recheck shows.`,
 		Example: `  crawlsight demo
   crawlsight demo --serve
   crawlsight demo --format html --out report.html`,
@@ -91,15 +95,12 @@ func (au *auditor) serveDashboard(cmd *cobra.Command, sample *demo.Site, listen 
 	defer deps.browser.Close()
 
 	sweeper := au.sweeper(deps)
-	work := func(ctx context.Context, run *bus.Run, show func(runclient.Progress) error) error {
-		return deps.runWhile(ctx, localServices(au.noWorkers), run, func(ctx context.Context) error {
-			return sweeper.Follow(ctx, run, show)
-		})
-	}
 	follow := func(ctx context.Context, _ sweep.Site, run *bus.Run, _ bool) error {
-		return work(ctx, run, func(p runclient.Progress) error {
-			au.status.Status("%s", progressLine(p))
-			return nil
+		return deps.runWhile(ctx, localServices(au.noWorkers), run, func(ctx context.Context) error {
+			return sweeper.Follow(ctx, run, func(p runclient.Progress) error {
+				au.status.Status("%s", progressLine(p))
+				return nil
+			})
 		})
 	}
 	sites := []sweep.Site{site}
@@ -114,21 +115,19 @@ func (au *auditor) serveDashboard(cmd *cobra.Command, sample *demo.Site, listen 
 		}
 	}
 
+	if err := loadSampleLogs(ctx, deps.store, site.Target.URL); err != nil {
+		return err
+	}
+	sample.FixOpinion()
+	au.status.Note("Its developers have since removed the nosnippet from /opinion/, which a recheck will show.")
+
 	var working sync.WaitGroup
 	defer working.Wait()
-	workInBackground := func(id string) {
-		working.Go(func() {
-			run, err := deps.bus.Run(ctx, id)
-			if err == nil {
-				err = work(ctx, run, func(runclient.Progress) error { return nil })
-			}
-			if err != nil && ctx.Err() == nil && !errors.Is(err, bus.ErrNoRun) {
-				au.status.Note("Run %s has stopped: %v", id, err)
-			}
-		})
-	}
+	consoleDeps := au.consoleDeps(ctx, deps, au.backend)
+	consoleDeps.Sites, consoleDeps.Guard = sites, guard
+	consoleDeps.Started = au.workInBackground(ctx, deps, localServices(au.noWorkers), &working)
 	endpoints.Connected(deps.bus, deps.store)
-	endpoints.Mount(au.console(ctx, deps, console.Deps{Sites: sites, Guard: guard, Started: workInBackground}))
+	endpoints.Mount(console.Handler(ctx, consoleDeps))
 	au.status.Note("The dashboard is at http://%s/ until Ctrl-C.", endpoints.Address)
 	site.Watch, site.Feeds = 2*time.Second, []string{sample.StartPublishing()}
 	working.Go(func() { au.watch(ctx, deps, []sweep.Site{site}, nil) })
@@ -136,4 +135,16 @@ func (au *auditor) serveDashboard(cmd *cobra.Command, sample *demo.Site, listen 
 		endpoints.Address, url.QueryEscape(site.Name))
 	sweeper.Serve(ctx, sites, 0)
 	return nil
+}
+
+func loadSampleLogs(ctx context.Context, db *store.Store, site weburl.URL) error {
+	hits, load := demo.Logs(time.Now())
+	if err := db.AddHits(ctx, site, hits); err != nil {
+		return err
+	}
+	if err := db.AddLoads(ctx, site, []traffic.Load{load}); err != nil {
+		return err
+	}
+	_, err := (&ingest.Result{Site: site.Origin()}).Join(ctx, db)
+	return err
 }

@@ -19,13 +19,15 @@ const noRunsMessage = "there is no finished run yet; `crawlsight audit URL` or `
 // reportPrinter prints a stored run, for audit and for report.
 type reportPrinter struct {
 	*output
-	all  bool
-	gate *gateFlags
+	all, onlyProblems bool
+	gate              *gateFlags
 }
 
 func (a *app) newReportPrinter(cmd *cobra.Command) *reportPrinter {
 	p := &reportPrinter{output: a.newOutput(cmd, formatNames(export.Formats)...), gate: a.newGateFlags(cmd)}
 	cmd.Flags().BoolVar(&p.all, "all", false, "print every issue in full, without shortening the output")
+	cmd.Flags().BoolVar(&p.onlyProblems, "problems", false,
+		"keep csv, jsonl and sarif to the failures and warnings that are not intended")
 	return p
 }
 
@@ -37,9 +39,13 @@ func (p *reportPrinter) print(ctx context.Context, db *store.Store, r *report.Re
 	case r.Run.State != report.Done:
 		return query.Unscored{Run: r.Run}
 	case p.format.value == "text":
-		err = p.show(r, func(s *terminal.Screen) { s.Report(r, p.all) })
+		var lead *query.Lead
+		if lead, err = (query.Reader{Store: db}).Lead(ctx, r); err == nil {
+			err = p.show(r, func(s *terminal.Screen) { s.Report(r, lead, p.all) })
+		}
 	default:
-		err = p.write(func(out, _ io.Writer) error { return export.Run(ctx, out, p.format.value, db, r) })
+		options := export.Options{Format: p.format.value, OnlyProblems: p.onlyProblems}
+		err = p.write(func(out, _ io.Writer) error { return export.Run(ctx, out, options, db, r) })
 	}
 	if err != nil {
 		return err
@@ -65,6 +71,7 @@ latest scored run. With no argument, the latest scored run of any site is used.`
 		Example: `  crawlsight report --all
   crawlsight report 20261225-031500-k3xq7 --format json
   crawlsight report --format html --out report.html
+  crawlsight report --format csv --problems --out problems.csv
   crawlsight report --fail-on 4 --min-score 80
   crawlsight report --format jsonl | jq -r 'select(.status == "fail") | .location.url'`,
 		Args:              arguments(0, 1),

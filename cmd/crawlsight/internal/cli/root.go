@@ -103,11 +103,12 @@ Exit status:
 	}
 	addGroup("Audit", a.auditCommand(), a.checkCommand(), a.robotsCommand(), a.demoCommand())
 	addGroup("Compare with other data", a.logsCommand(), a.gscCommand(), a.agenticCommand())
-	addGroup("Fix", a.fixCommand(), a.allowlistCommand())
+	addGroup("Fix", a.fixCommand(), a.allowlistCommand(), a.ticketCommand(), a.recheckCommand(), a.acceptCommand())
 	addGroup("Operate",
 		a.sweepCommand(), a.watchCommand(), a.serveCommand(), a.serviceCommand(), a.cancelCommand(),
 		a.keyCommand(), a.dbCommand(), a.migrateCommand())
-	addGroup("Results", a.statusCommand(), a.reportCommand(), a.diffCommand(), a.runsCommand(), a.queryCommand())
+	addGroup("Results",
+		a.statusCommand(), a.reportCommand(), a.diffCommand(), a.runsCommand(), a.queryCommand(), a.mcpCommand())
 	addGroup("Reference", a.rulesCommand(), a.explainCommand(), a.botsCommand(), a.versionCommand())
 	return root
 }

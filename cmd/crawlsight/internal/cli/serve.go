@@ -18,8 +18,8 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [FILE]",
 		Short: "Serve the dashboard and the API, and audit sites on a schedule",
-		Long: `Serve the dashboard and the HTTP API, and run all the services, until SIGTERM or Ctrl-C. By default
-only this machine can connect. Listening on another address needs --token or --oidc-issuer.
+		Long: `Serve the dashboard, the HTTP API and MCP, and run all the services, until SIGTERM or Ctrl-C. By
+default only this machine can connect. Listening on another address needs --token or --oidc-issuer.
 
 FILE is the --config file. Each site in it is audited on its schedule, and regressions raise alerts.
 Replicas that share a broker start each run only once. A scheduled audit is skipped if the site's
@@ -65,7 +65,9 @@ With --sign-key, the public key is also published, and can be fetched without a 
 		d.middleware = func(next http.Handler) http.Handler { return keys.Middleware(guard.Wrap(next)) }
 		job := func(ctx context.Context, deps serviceDeps, endpoints *health.Endpoints) {
 			sweeper := a.sweeper(deps)
-			endpoints.Mount(a.console(ctx, deps, console.Deps{Sites: sites, Guard: guard}))
+			consoleDeps := a.consoleDeps(ctx, deps, d.backend)
+			consoleDeps.Sites, consoleDeps.Guard = sites, guard
+			endpoints.Mount(console.Handler(ctx, consoleDeps))
 			address := cmp.Or(flags.public.String(), "http://"+endpoints.Address+"/")
 			a.log.Info("serving the dashboard", zap.String("url", address))
 			if issuer := guard.Keys.Issuer; issuer != nil {

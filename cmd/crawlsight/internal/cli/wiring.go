@@ -2,12 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
@@ -173,10 +174,31 @@ func (a *app) watchAndDeliver(ctx context.Context, deps serviceDeps, sites []swe
 	a.watch(ctx, deps, sites, observer)
 }
 
-// console wires the dashboard and the API. A user is waiting for each response, so the retry timeout is short.
-func (a *app) console(ctx context.Context, deps serviceDeps, consoleDeps console.Deps) http.Handler {
+// consoleDeps wires the dashboard, the API and MCP. A user is waiting for each response, so the retry timeout is short.
+func (a *app) consoleDeps(ctx context.Context, deps serviceDeps, from *backend) console.Deps {
 	deps.retryTimeout = interactiveRetryTimeout
-	consoleDeps.Sweeper = a.sweeper(deps)
-	consoleDeps.Settings = a.settingsForAPI
-	return console.Handler(ctx, consoleDeps)
+	sql, err := from.openConfinedAnalyst(ctx)
+	if err != nil {
+		a.log.Warn("MCP clients will not be offered SQL", zap.Error(err))
+	}
+	return console.Deps{Sweeper: a.sweeper(deps), Settings: a.settingsForAPI, SQL: sql}
+}
+
+// workInBackground returns a function that has the named services work on one run, until it or ctx ends.
+func (a *app) workInBackground(
+	ctx context.Context, deps serviceDeps, names []string, working *sync.WaitGroup,
+) func(runID string) {
+	return func(id string) {
+		working.Go(func() {
+			run, err := deps.bus.Run(ctx, id)
+			if err == nil {
+				err = deps.runWhile(ctx, names, run, func(ctx context.Context) error {
+					return a.client(deps).Follow(ctx, run, func(runclient.Progress) error { return nil })
+				})
+			}
+			if err != nil && ctx.Err() == nil && !errors.Is(err, bus.ErrNoRun) {
+				a.status.Note("Run %s has stopped: %v", id, err)
+			}
+		})
+	}
 }

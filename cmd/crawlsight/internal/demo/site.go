@@ -12,10 +12,10 @@ import (
 
 // A Site is the sample site, served on loopback. It starts in its state after the bad release.
 type Site struct {
-	URL    string
-	server *http.Server
-	before atomic.Bool
-	desk   newsDesk
+	URL                    string
+	server                 *http.Server
+	before, isOpinionFixed atomic.Bool
+	desk                   newsDesk
 }
 
 // usualPort is used if it is free, so that runs of separate demos have the same origin and can be compared.
@@ -36,7 +36,7 @@ func Serve(ctx context.Context) (*Site, error) {
 		switch {
 		case strings.HasPrefix(r.URL.Path, latestFolder):
 			s.desk.ServeHTTP(w, r)
-		case s.before.Load():
+		case s.before.Load(), s.isOpinionFixed.Load() && strings.HasPrefix(r.URL.Path, "/opinion/"):
 			before.ServeHTTP(w, r)
 		default:
 			after.ServeHTTP(w, r)
@@ -49,6 +49,9 @@ func Serve(ctx context.Context) (*Site, error) {
 
 // SetReleased switches the site to its state after the bad release, or before it.
 func (s *Site) SetReleased(released bool) { s.before.Store(!released) }
+
+// FixOpinion undoes what the bad release did to the opinion section.
+func (s *Site) FixOpinion() { s.isOpinionFixed.Store(true) }
 
 // StartPublishing returns the URL of a news sitemap that gets a new article every few seconds.
 func (s *Site) StartPublishing() string {

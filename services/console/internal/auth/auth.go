@@ -15,7 +15,7 @@ type Permissions uint8
 // The permissions.
 const (
 	Read  Permissions = 1 << iota
-	Start             // also allows cancelling
+	Start             // also allows cancelling, rechecking and accepting
 )
 
 // Has reports whether p includes all of needed.
@@ -47,22 +47,29 @@ func (k *Keys) Add(secret string, permissions Permissions) {
 // Required reports whether a caller needs a token.
 func (k *Keys) Required() bool { return len(k.tokens) > 0 || k.Issuer != nil }
 
-// Permissions returns the token's permissions. An authenticated workload without grants gets none.
-func (k *Keys) Permissions(ctx context.Context, secret string) (permissions Permissions, err error) {
+// A Caller is what a token shows of its sender.
+type Caller struct {
+	Permissions
+	// Subject is empty unless the token is from the Issuer.
+	Subject string
+}
+
+// Identify returns a token's permissions. An authenticated workload without grants gets none.
+func (k *Keys) Identify(ctx context.Context, secret string) (caller Caller, err error) {
 	if !k.Required() {
-		return Read | Start, nil
+		return Caller{Permissions: Read | Start}, nil
 	}
 	digest := sha256.Sum256([]byte(secret))
 	for _, t := range k.tokens {
 		if subtle.ConstantTimeCompare(digest[:], t.digest[:]) == 1 {
-			permissions |= t.permissions
+			caller.Permissions |= t.permissions
 		}
 	}
 	switch {
-	case permissions != 0:
-		return permissions, nil
+	case caller.Permissions != 0:
+		return caller, nil
 	case k.Issuer != nil && strings.Count(secret, ".") == 2:
-		return k.Issuer.permissions(ctx, secret)
+		return k.Issuer.identify(ctx, secret)
 	}
-	return 0, ErrRefused
+	return caller, ErrRefused
 }

@@ -15,14 +15,14 @@ import (
 
 func TestFixedTokens(t *testing.T) {
 	var keys Keys
-	if got, err := keys.Permissions(t.Context(), ""); got != Read|Start || err != nil {
+	if got, err := keys.Identify(t.Context(), ""); got != Read|Start || err != nil {
 		t.Errorf("with no tokens configured: got %v, %v", got, err)
 	}
 	keys.Add("reader", Read)
 	keys.Add("both", Read)
 	keys.Add("both", Start)
 	for secret, want := range map[string]Permissions{"reader": Read, "both": Read | Start, "other": 0, "": 0} {
-		got, err := keys.Permissions(t.Context(), secret)
+		got, err := keys.Identify(t.Context(), secret)
 		if got != want || errors.Is(err, ErrRefused) != (want == 0) {
 			t.Errorf("%q: got %v, %v; want %v", secret, got, err, want)
 		}
@@ -60,7 +60,7 @@ func TestOIDCTokens(t *testing.T) {
 		"lives too long":  {sign("repo:a.b/site", "console", 2*time.Hour), 0, ErrRefused},
 		"malformed token": {"a.b.c", 0, ErrRefused},
 	} {
-		got, err := keys.Permissions(t.Context(), test.token)
+		got, err := keys.Identify(t.Context(), test.token)
 		if got != test.want || !errors.Is(err, test.wantErr) {
 			t.Errorf("%s: got %v, %v; want %v, %v", name, got, err, test.want, test.wantErr)
 		}
@@ -71,7 +71,7 @@ func TestAnUnavailableIssuerIsNotReportedAsABadToken(t *testing.T) {
 	server := httptest.NewServer(nil) // returns 404 for the discovery document
 	defer server.Close()
 	keys := Keys{Issuer: &Issuer{URL: server.URL}}
-	if _, err := keys.Permissions(t.Context(), "a.b.c"); err == nil || errors.Is(err, ErrRefused) {
+	if _, err := keys.Identify(t.Context(), "a.b.c"); err == nil || errors.Is(err, ErrRefused) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -57,25 +57,26 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	return i.verifier, i.failure
 }
 
-func (i *Issuer) permissions(ctx context.Context, raw string) (permissions Permissions, err error) {
+func (i *Issuer) identify(ctx context.Context, raw string) (caller Caller, err error) {
 	verifier, err := i.Discover(ctx)
 	if err != nil {
-		return 0, err
+		return caller, err
 	}
 	token, err := verifier.Verify(ctx, raw)
 	// The library has no error type for a failure to fetch the issuer's keys.
 	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
-		return 0, err
+		return caller, err
 	} else if err != nil {
-		return 0, fmt.Errorf("%w: %w", ErrRefused, err)
+		return caller, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	if time.Until(token.Expiry) > i.MaxLife {
-		return 0, fmt.Errorf("%w: it is valid for more than %s", ErrRefused, i.MaxLife)
+		return caller, fmt.Errorf("%w: it is valid for more than %s", ErrRefused, i.MaxLife)
 	}
 	for _, g := range i.grants {
 		if g.subject.MatchString(token.Subject) {
-			permissions |= g.permissions
+			caller.Permissions |= g.permissions
 		}
 	}
-	return permissions, nil
+	caller.Subject = token.Subject
+	return caller, nil
 }

@@ -1,0 +1,55 @@
+package wording
+
+import (
+	"fmt"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/app/query"
+	"github.com/crawlsight/crawlsight/internal/base/text"
+)
+
+// AcceptanceScope says what an acceptance covers, and until when. It may hold a user's text.
+func AcceptanceScope(a report.Acceptance) string {
+	var scope string
+	switch {
+	case a.State == report.Spread:
+		return fmt.Sprintf("it was accepted on up to %s, and is now on more", text.Count(a.MaxPages(), "page"))
+	case a.State == report.Expired:
+		return "it ended on " + a.Until
+	case a.URL != "" && a.Segment != "":
+		scope = fmt.Sprintf("the URLs of the segment %s that match %s", a.Segment, a.URL)
+	case a.URL != "":
+		scope = "the URLs that match " + a.URL
+	case a.Segment != "":
+		scope = "the segment " + a.Segment
+	case a.Pages > 0:
+		scope = fmt.Sprintf("up to %s, in the %s that it was in", text.Count(a.MaxPages(), "page"), text.Count(len(a.Sections), "section"))
+	default:
+		scope = "all of it"
+	}
+	if a.Until != "" {
+		scope += ", until " + a.Until
+	}
+	return scope
+}
+
+// Recheck says how many of the rechecked pages are fixed.
+func Recheck(r *query.Recheck) string {
+	checked := text.Count(len(r.Pages), "page")
+	var result string
+	switch {
+	case r.Fixed == len(r.Pages) && r.Fixed > 0:
+		result = fmt.Sprintf("Fixed on every page that was fetched again (%s).", text.Number(r.Fixed))
+	case r.Fixed == 0 && r.Unknown == 0:
+		result = fmt.Sprintf("Not fixed on any page that was fetched again (%s).", text.Number(r.Present))
+	default:
+		counts := Join(", ", CountIfAny(r.Fixed, "fixed"), CountIfAny(r.Present, "not fixed"),
+			CountIfAny(r.Unknown, "could not be checked for it"))
+		result = fmt.Sprintf("Of %s: %s.", checked, counts)
+	}
+	if all := r.Run.Recheck.Pages; all > len(r.Pages) {
+		result += fmt.Sprintf(" That is a sample of about %s. The others keep their last result until their next check.",
+			text.Number(all))
+	}
+	return result
+}
