@@ -192,7 +192,7 @@ var obstacles = []obstacle{
 	},
 	{
 		step: Readable, result: Limited, rules: []string{appShell}, affects: rendersShell,
-		reason: "The text needs JavaScript, which {crawler} runs only some time after it fetches the page.",
+		reason: "The text needs JavaScript, which {crawler} runs with a delay.",
 	},
 	{
 		step: Readable, result: Limited, rules: []string{"M4.render.lazy_main_content", "M14.render.content_js_only"},
@@ -215,15 +215,15 @@ var obstacles = []obstacle{
 
 	{
 		step: Index, result: No, fact: inventory.Noindex, rules: noindexRules,
-		reason: "The page has noindex for {token}.",
+		reason: "A noindex applies to {token}.",
 	},
 	{
 		step: Index, result: No, rules: []string{noindex, excluded}, affects: isGoogle,
-		reason: "The page has noindex for {token}.",
+		reason: "A noindex applies to {token}.",
 	},
 	{
 		step: Index, result: No, rules: []string{newsNoindex}, affects: is("google-news"),
-		reason: "The page has noindex for {token}.",
+		reason: "A noindex applies to {token}.",
 	},
 	{
 		step: Index, result: No, rules: []string{noindex}, counts: isFromSample,
@@ -242,6 +242,10 @@ var obstacles = []obstacle{
 		reason: "Content-Signal asks that it not be used for search. That is a preference, and no block.",
 	},
 
+	{
+		step: Quote, result: No, fact: inventory.Noindex, rules: noindexRules,
+		reason: "A page with noindex may not be quoted.",
+	},
 	{
 		step: Quote, result: No, fact: inventory.Nosnippet, rules: nosnippetRules, affects: snippets(bots.SnippetsRequired),
 		reason: "The page forbids {token} to show its text.",

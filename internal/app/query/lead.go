@@ -57,3 +57,8 @@ func (r Reader) leadWithoutChanges(ctx context.Context, stored *report.Report) (
 	}
 	return lead, nil
 }
+
+// HasOtherSiteScores reports whether a run alone does not describe its site, so that its report leads with the status.
+func (l *Lead) HasOtherSiteScores(r *report.Report) bool {
+	return l.Status != nil && (!l.Status.IsFromOneRun() || !l.Status.Scores.HasValuesOf(r.Scores))
+}

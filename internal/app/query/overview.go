@@ -39,6 +39,9 @@ type Overview struct {
 	Report *report.Report `json:"-"`
 }
 
+// HasOtherSiteScores reports whether the run alone does not describe its site.
+func (o *Overview) HasOtherSiteScores() bool { return o.Lead.HasOtherSiteScores(o.Report) }
+
 // A Cause is an issue, with the time at which the site first had it.
 type Cause struct {
 	report.Cause

@@ -52,7 +52,7 @@ func head(r *report.Report, lead *query.Lead) []Section {
 		changes = []Section{untitled(paragraph(Normal, wording.Changes(lead.Changes)))}
 	}
 	own, site := scores(r), lead.Status
-	if site == nil || site.IsFromOneRun() && site.Scores.HasValuesOf(r.Scores) {
+	if !lead.HasOtherSiteScores(r) {
 		return slices.Concat(state(lead.Visibility), []Section{own}, changes, fixFirst(lead.Fixes))
 	}
 	own.Title, own.Note = "This run", "scored on its own "+text.Count(r.Run.Reached(), "URL")

@@ -132,7 +132,7 @@ func FixEffect(f report.Fix) string {
 // FixPlace names the line of robots.txt or the sections that a fix is for. It may hold a site's text.
 func FixPlace(f report.Fix) string {
 	if line, _, _ := strings.Cut(f.Snippet, "\n"); line != "" || f.Sections == nil {
-		return line
+		return weburl.Readable(line)
 	}
 	return weburl.Readable(text.ListUpTo(f.Sections, 3))
 }
