@@ -3,6 +3,9 @@ GOLANGCI := .bin/golangci-lint-v2.12.2
 BUF      := npx --yes @bufbuild/buf@1.75.0
 BIOME    := npx --yes @biomejs/biome@2.3.8
 
+# The tests use this client of the MCP server.
+MCP_SDK  := .bin/mcp-sdk-1.32.2
+
 # The public test data that `make conformance` reads, in the checkout or in a folder beside it. docs/development.md says what it holds.
 CORPUS   ?= $(firstword $(wildcard corpus ../*/corpus))
 FUZZTIME ?= 20s
@@ -41,7 +44,7 @@ nginx:
 # is missing. They mostly wait for those, so more of them run at once than there are cores.
 # -count=1 because Go's cache cannot see the binary that the end-to-end tests build. `make lint` does the vetting.
 # With GOGC, the linker and the tests spend less time collecting garbage.
-test: browser nginx
+test: browser nginx $(if $(shell command -v npm),$(MCP_SDK))
 	GOGC=400 go test -count=1 -vet=off -parallel 5 -timeout 20m $(PACKAGES)
 
 # The long tests of a cluster, one at a time. CRAWLSIGHT_TEST_SEED picks other kills.
@@ -149,3 +152,6 @@ dist:
 
 .bin/spider-rs-%:
 	npm install --prefix $@ --no-audit --no-fund --ignore-scripts @spider-rs/spider-rs@$* || { rm -rf $@; exit 1; }
+
+.bin/mcp-sdk-%:
+	npm install --prefix $@ --no-audit --no-fund --ignore-scripts @modelcontextprotocol/sdk@$* || { rm -rf $@; exit 1; }

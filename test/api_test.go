@@ -108,19 +108,26 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 		"/runs/{run}/url":   "?url=/news/1",
 		"/runs/{run}/links": "?url=/news/1",
 		"/runs/{run}/pages": "?crawler=PerplexityBot",
+		"/site/urls":        "?name=courier&engine=chatgpt",
+		"/url":              "?url=" + s.URL + "/news/1",
+
+		"/site/causes/{rule}/{cause}": "?name=courier",
 	}
+	recheck := decode[query.Recheck](t, u.run("recheck", "M2.index.noindex", "--format", "json")).Run.ID
 	for path, item := range document.Paths.Map() {
 		if item.Get == nil {
 			continue
 		}
-		address := fill.Replace(path) + queries[path]
+		address := fill.Replace(strings.Replace(path, "{run}/recheck", recheck+"/recheck", 1))
+		address += queries[strings.TrimPrefix(path, "/csv")]
 		body := d.call(call{path: "/api/v1" + address})
-		if schema := item.Get.Responses.Status(200).Value.Content.Get("application/json").Schema; schema != nil {
+		if content := item.Get.Responses.Status(200).Value.Content["application/json"]; content != nil && content.Schema != nil {
+			schema := content.Schema
 			value := must(jsonschema.UnmarshalJSON(strings.NewReader(body)))
 			if err := compiler.MustCompile("api.json" + schema.Ref).Validate(value); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}
-			page := d.call(call{path: strings.NewReplacer("/sites", "/", "/status", "/site").Replace(address)})
+			page := d.call(call{path: strings.NewReplacer("/sites", "/", "/status", "/site", "/recheck", "").Replace(address)})
 			equal(t, "the page "+path, slices.DeleteFunc(activeContent(page, s.URL), func(found string) bool {
 				isInternal := strings.Contains(found, " href=/") || strings.Contains(found, " href=#")
 				return isInternal || strings.Contains(found, "href=https://developers.google.com/")
@@ -164,6 +171,9 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 		"/runs/" + latest + "/pages?q=" + url.QueryEscape(`') OR 1 -- \ $1 {a:String}`) + "&section=%00%FF": 200,
 	} {
 		d.call(call{path: "/api/v1" + path, want: want})
+		if strings.Contains(path, "url=/none") {
+			want = http.StatusOK // the page offers to check it
+		}
 		contains(t, d.call(call{path: path, want: want, header: map[string]string{"Accept": "text/html"}}), "<main")
 	}
 	contains(t, d.call(call{path: run + "/pages?crawlers=GPTBot", want: 422}), "unknown query parameter")

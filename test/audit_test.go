@@ -151,9 +151,11 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		"│ X-Robots-Tag: nosnippet",
 		"M2.index.noindex, M14.ai_eligibility.not_indexable",
 	)
-	if strings.Count(text, "\n") > 125 || strings.Contains(text, "\x1b") {
+	if strings.Count(text, "\n") > 150 || strings.Contains(text, "\x1b") {
 		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
 	}
+	firstScreen := strings.Join(strings.Split(text, "\n")[:24], "\n")
+	contains(t, firstScreen, "cannot use 13 of 13 pages", "Fix first", "Keeps 13 pages from Perplexity", "  3. ")
 	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 84.4 19.1")
 
 	native := u.audit(s.URL, "--clickhouse", testdb.DSN(t, "clickhouse"))

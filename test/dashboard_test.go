@@ -103,7 +103,12 @@ func TestClickingFromTheSitesDownToOneURLsEvidence(t *testing.T) {
 	d.await("/static/style.css", http.StatusOK)
 
 	v.navigate(chromedp.Navigate("http://"+d.address), "The Harbour Courier", "down")
-	v.click("The Harbour Courier", "Search access", "Crawler access", "nosnippet forbids quoting the page First seen")
+	v.click("The Harbour Courier", "Search access", "Can each engine", "nosnippet forbids quoting the page First seen")
+	v.click("Engines", "Where each engine loses pages", "Fetched")
+	v.click("Quotable", "Answers by section")
+	v.click("Google AI in /opinion/", "Can Google AI use these pages?", "forbids Googlebot to show its text")
+	v.click("/opinion/keep-the-late-ferry", "Googlebot last came", "History")
+	v.click("Crawlers")
 	v.click("Googlebot in /special-reports/: blocked on 2 of 2 pages",
 		"Deciding rules for Googlebot in /special-reports/",
 		"Disallow: /special line 4",
@@ -126,7 +131,7 @@ func TestClickingFromTheSitesDownToOneURLsEvidence(t *testing.T) {
 		`Scripts add the H1 "Tides today"`,
 		"H1 (differs) None Tides today",
 		"PerplexityBot Blocked Disallow: / line 12",
-		"Googlebot Allowed May index May quote",
+		"The text needs JavaScript, which OAI-SearchBot is not known to run",
 	)
 	v.click("Agents", "Crawlsight's estimate", "The links in llms.txt GEO-A15", "The least citable articles")
 	v.click("/guides/five-cliff-walks", "Citability", "Weakest passage", "Page metadata")

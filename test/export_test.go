@@ -120,8 +120,8 @@ func TestExportsAreWellFormedAndEscapeSiteText(t *testing.T) {
 		pages[command] = page.String()
 	}
 	for name, page := range pages {
-		equal(t, name,
-			slices.DeleteFunc(activeContent(page, s.URL), func(found string) bool { return found == "a href=#legend" }))
+		isSkipLink := func(found string) bool { return found == "a href=#legend" || found == "a href=#answer-legend" }
+		equal(t, name, slices.DeleteFunc(activeContent(page, s.URL), isSkipLink))
 		contains(t, page, "&lt;script&gt;alert(1)&lt;/script&gt;", "The page tells Google not to index it", "PerplexityBot")
 	}
 	if strings.Contains(pages["html"], "url(") || strings.Contains(pages["html"], "@import") {

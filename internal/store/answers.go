@@ -179,7 +179,7 @@ func (s *Store) URLsWithCause(ctx context.Context, site Site, issue CauseKey, li
 		`site_findings WHERE name = $1 AND id = $2 AND cause = $3`,
 		`site_visibility WHERE name = $1 AND id = $2 AND cause = $3 AND basis = 'inferred'`,
 	} {
-		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY min(intended != ''), rand() LIMIT $4`
+		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY min(intended), rand() LIMIT $4`
 		rows, err := collect[sourceRow](ctx, s.conn, query, site.Name, issue.Rule, issue.Cause, limit-len(urls))
 		if urls = distinct(append(urls, column(rows, sourceRow.url)...)); err != nil || len(urls) == limit {
 			return urls, err

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestEveryTableIsOnDiskBeforeItsInsertIsAcknowledged(t *testing.T) {
 
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	const query = "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE " + inViews
-	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "27\t0" {
+	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "29\t0" {
 		t.Errorf("the number of views, and of columns without a comment: %s", got)
 	}
 }
@@ -58,7 +59,7 @@ func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
 		key := "USING (run_id)"
 		if view == "site_links" {
 			key = "ON a.source = b.url"
-		} else if view == "bot_hits" || view == "watched_pages" || strings.HasPrefix(view, "site_") {
+		} else if slices.Contains([]string{"bot_hits", "watched_pages", "acceptances"}, view) || strings.HasPrefix(view, "site_") {
 			key = "USING (url)"
 		}
 		query := `

@@ -18,8 +18,8 @@ const (
 	startToken = "start-start-start-start"
 )
 
-// newConsole returns a guarded console with no database or broker. It can serve only requests that need neither.
-func newConsole(t *testing.T) http.Handler {
+// newGuarded returns a guarded console with no database or broker. It can serve only requests that need neither.
+func newGuarded(t *testing.T) http.Handler {
 	credentials := Credentials{ReadTokens: []string{readToken}, StartTokens: []string{startToken}}
 	guard := &Guard{Keys: credentials.Keys(), Hosts: []string{"console.test"}, Log: zap.NewNop()}
 	return guard.Wrap(Handler(t.Context(), Deps{Sweeper: &sweep.Sweeper{}, Guard: guard}))
@@ -56,7 +56,7 @@ func (r request) sendTo(handler http.Handler) *httptest.ResponseRecorder {
 const openAPIPath = apiRoot + "/openapi.json"
 
 func TestTheGuardChecksHostOriginAndToken(t *testing.T) {
-	handler := newConsole(t)
+	handler := newGuarded(t)
 	browser := map[string]string{"Accept": "text/html"}
 	otherOrigin := map[string]string{"Origin": "https://other.test"}
 	for name, test := range map[string]struct {
@@ -84,7 +84,7 @@ func TestTheGuardChecksHostOriginAndToken(t *testing.T) {
 }
 
 func TestSigningInSetsACookieAndRedirectsOnlyWithinTheDashboard(t *testing.T) {
-	handler := newConsole(t)
+	handler := newGuarded(t)
 	redirects := map[string]string{"/alerts?page=2": "/alerts?page=2", "//other.test": "/", `/\other.test`: "/"}
 	for then, want := range redirects {
 		response := request{path: "/sign-in", form: url.Values{"token": {readToken}, "then": {then}}}.sendTo(handler)
@@ -100,7 +100,7 @@ func TestSigningInSetsACookieAndRedirectsOnlyWithinTheDashboard(t *testing.T) {
 }
 
 func TestAnInvalidStartFormIsRejected(t *testing.T) {
-	handler := newConsole(t)
+	handler := newGuarded(t)
 	for query, want := range map[string]int{
 		"":                           http.StatusUnprocessableEntity,
 		"site=a&url=a.test":          http.StatusUnprocessableEntity,

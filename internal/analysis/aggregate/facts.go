@@ -34,15 +34,23 @@ func (l *factList) add(kind inventory.FactKind, part inventory.Parts, token stri
 	}
 }
 
+// addEffect leaves out what the fetch has seen too. A render or a probe is kept longer than a fetch,
+// and would keep such a directive after its removal.
 func (l *factList) addEffect(e directive.Effect, part inventory.Parts, token string) {
+	add := func(kind inventory.FactKind) {
+		isFetched := func(f inventory.Fact) bool { return f.Kind == kind && f.Part == inventory.Fetch && f.AppliesTo(token) }
+		if !slices.ContainsFunc(*l, isFetched) {
+			l.add(kind, part, token)
+		}
+	}
 	switch {
 	case e.SnippetBan() != nil:
-		l.add(inventory.Nosnippet, part, token)
+		add(inventory.Nosnippet)
 	case e.MaxSnippet != nil && e.SnippetChars < pagerules.MinUsefulSnippetChars:
-		l.add(inventory.ShortSnippet, part, token)
+		add(inventory.ShortSnippet)
 	}
 	if e.Noindex != nil {
-		l.add(inventory.Noindex, part, token)
+		add(inventory.Noindex)
 	}
 }
 

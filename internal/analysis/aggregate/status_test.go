@@ -93,14 +93,14 @@ func (s *rotatingSite) night() (report.Estimate, *report.Status) {
 		census.Add(e)
 	}
 	s.lastRun, s.cursors = now, turns.Cursors()
-	status, _ := aggregate.Status(builtin.Rules(), aggregate.StatusInput{
+	status := aggregate.Status(builtin.Rules(), aggregate.StatusInput{
 		Settings: testenv.Settings("https://example.com/"),
 		Report:   &report.Report{},
 		Robots:   []*pb.RobotsSnapshot{{Origin: "https://example.com", State: pb.RobotsState_ROBOTS_STATE_MISSING}},
 		Census:   census,
 		Last:     s.last,
 		Results:  results,
-	})
+	}).Status
 	s.last = status
 	if at := slices.IndexFunc(status.Groups, func(g report.SiteGroup) bool { return g.ID == noindexID }); at >= 0 {
 		return status.Groups[at].Estimate, status

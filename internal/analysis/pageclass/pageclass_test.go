@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/score"
 )
 
 // changeEachField calls check after changing each string, number and bool within a value, one at a time.
@@ -42,6 +43,7 @@ func TestTheKeyCoversEveryField(t *testing.T) {
 		Readiness: make([]pageclass.FindingRef, 1),
 		Refused:   make([]string, 1),
 		Segments:  make([]string, 1),
+		Scored:    make([]score.Finding, 1),
 	}
 	// A finding about agent readiness has no check, and its rule and status imply its severity.
 	notInKey := map[string]bool{

@@ -41,7 +41,7 @@ type Fix struct {
 func Fixes(answers *visibility.Summary, groups []SiteGroup) []Fix {
 	fixes := []Fix{}
 	for _, loss := range cmp.Or(answers, &visibility.Summary{}).Losses {
-		fixes = append(fixes, fixOf(loss, groups))
+		fixes = append(fixes, fixOf(loss, answers, groups))
 	}
 	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(b.worth, a.worth) })
 	for _, g := range groups {
@@ -66,7 +66,7 @@ var adviceByStep = map[visibility.Step]string{
 	visibility.Quote:   "Remove the directive, unless it is intended.",
 }
 
-func fixOf(loss visibility.Loss, groups []SiteGroup) Fix {
+func fixOf(loss visibility.Loss, site *visibility.Summary, groups []SiteGroup) Fix {
 	fix := Fix{
 		Rule: loss.Rule, Cause: loss.ID, Title: strings.TrimSuffix(loss.Reason, "."), Advice: adviceByStep[loss.Step],
 		Snippet: loss.Snippet, Engines: loss.Engines, Step: loss.Step,
@@ -84,8 +84,11 @@ func fixOf(loss visibility.Loss, groups []SiteGroup) Fix {
 	// The unchecked URLs are taken to lose in the same share as the checked ones.
 	g := groups[at]
 	fix.Sections = g.Sections
-	if known := max(g.Pages, loss.Pages); g.Estimate.Value > known {
-		scale := float64(g.Estimate.Value) / float64(known)
+	scale := float64(g.Estimate.Value) / float64(max(g.Pages, loss.Pages))
+	if loss.Inferred { // the loss already includes the checked pages that were not in the sample
+		scale = min(scale, float64(site.Pages)/float64(max(1, site.Pages-site.Unchecked)))
+	}
+	if scale > 1 {
 		fix.Pages, fix.worth, fix.IsEstimate = int(scale*float64(loss.Pages)), scale*fix.worth, true
 	}
 	return fix

@@ -236,7 +236,6 @@ func (f fixture) testErrors(t *testing.T) {
 	ctx := t.Context()
 	for what, err := range map[string]error{
 		"run":        errorOf(f.Overview(ctx, query.OverviewQuery{OfRun: query.OfRun{Run: "nope"}})),
-		"URL":        errorOf(f.URL(ctx, query.URLQuery{OfRun: f.run, URL: "/nope"})),
 		"issue":      errorOf(f.Cause(ctx, query.CauseQuery{OfRun: f.run, Rule: "M2.index.noindex", Cause: "nope"})),
 		"robots.txt": errorOf(f.Robots(ctx, query.RobotsQuery{OfRun: f.run, Origin: "https://example.org"})),
 		"site":       errorOf(f.History(ctx, query.HistoryQuery{Name: "nope"}, nil)),
@@ -247,6 +246,7 @@ func (f fixture) testErrors(t *testing.T) {
 	} {
 		requireError[query.NotFound](t, "an unknown "+what, err)
 	}
+	requireError[query.NotInRun](t, "an unknown URL", errorOf(f.URL(ctx, query.URLQuery{OfRun: f.run, URL: "/nope"})))
 
 	_, err := f.Pages(ctx, query.PagesQuery{OfRun: f.run, Crawler: "NoBot"})
 	requireError[query.BadQuery](t, "an unknown crawler", err)

@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/internal/output/document"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -56,7 +57,7 @@ func TestMarkdownHasASitesTextOnlyInCode(t *testing.T) {
 		Traffic: []diff.TrafficChange{{Kind: diff.Fixed, Group: sampleReport().Groups[0]}},
 	}
 	inCode := regexp.MustCompile("(?s)```.*?```|`[^`\n]+`")
-	for want, doc := range map[int]document.Document{7: document.Report(sampleReport(), 1), 6: document.Diff(changes)} {
+	for want, doc := range map[int]document.Document{7: document.Report(sampleReport(), &query.Lead{}, 1), 6: document.Diff(changes)} {
 		out := toMarkdown(t, doc)
 		if got := strings.Count(out, siteText); got != want {
 			t.Errorf("the site's text appears %d times, want %d:\n%s", got, want, out)
@@ -68,7 +69,7 @@ func TestMarkdownHasASitesTextOnlyInCode(t *testing.T) {
 }
 
 func TestMarkdownListsProblemsFirst(t *testing.T) {
-	out := toMarkdown(t, document.Report(sampleReport(), 1))
+	out := toMarkdown(t, document.Report(sampleReport(), &query.Lead{}, 1))
 	got := regexp.MustCompile(`(?m)^## .*`).FindAllString(out, 3)
 	if want := []string{"## Problems", "## Coverage", "## Crawler access"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

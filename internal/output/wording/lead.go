@@ -97,19 +97,15 @@ func EngineName(id string) string {
 
 // Engines names some engines by their ids, or else those that are missing.
 func Engines(ids []string) string {
-	var names, missing []string
+	var names []string
 	for _, engine := range bots.Engines() {
 		if slices.Contains(ids, engine.ID) {
 			names = append(names, engine.Name)
-		} else {
-			missing = append(missing, engine.Name)
 		}
 	}
-	switch {
-	case missing == nil:
+	// "Every engine but one" would mislead where that one has lost the pages at an earlier step.
+	if len(names) == len(bots.Engines()) {
 		return "every engine"
-	case len(missing) <= 3:
-		return "every engine but " + text.List(missing)
 	}
 	return text.ListUpTo(names, 3)
 }

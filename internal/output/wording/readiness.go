@@ -122,7 +122,7 @@ var acronyms = strings.NewReplacer(
 	"ARD", "Agentic Resource Discovery (ARD)",
 	"MCP", "Model Context Protocol (MCP)",
 	"UCP", "Universal Commerce Protocol (UCP)",
-	"x402", "x402 (HTTP 402 payments)",
+	"x402 payments", "Payments over HTTP (x402)",
 	"JSON-LD", "structured data (JSON-LD)",
 )
 

@@ -10,6 +10,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 // Inventory says how many URLs a site has, how many of them have been checked, and when the rest will be.
@@ -123,7 +124,7 @@ func (i SiteIssue) Where() string {
 	}
 	var sections, fromYears string
 	if len(i.Sections) > 0 {
-		sections = "in " + text.ListUpTo(i.Sections, named)
+		sections = "in " + weburl.Readable(text.ListUpTo(i.Sections, named))
 	}
 	if len(years) > 0 {
 		fromYears = "from " + text.ListUpTo(years, named)

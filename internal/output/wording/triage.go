@@ -6,6 +6,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 // AcceptanceScope says what an acceptance covers, and until when. It may hold a user's text.
@@ -23,7 +24,8 @@ func AcceptanceScope(a report.Acceptance) string {
 	case a.Segment != "":
 		scope = "the segment " + a.Segment
 	case a.Pages > 0:
-		scope = fmt.Sprintf("up to %s, in the %s that it was in", text.Count(a.MaxPages(), "page"), text.Count(len(a.Sections), "section"))
+		scope = fmt.Sprintf("up to %s in %s", text.Count(a.MaxPages(), "page"),
+			weburl.Readable(text.ListUpTo(a.Sections, 3)))
 	default:
 		scope = "all of it"
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
 	"github.com/crawlsight/crawlsight/internal/testenv/memaudit"
 	"github.com/crawlsight/crawlsight/internal/testenv/rulecase"
@@ -74,7 +75,7 @@ func (r audited) statuses() (rows []string) {
 // text returns the report as a terminal shows it.
 func (r audited) text() string {
 	var out strings.Builder
-	terminal.NewScreen(&out, &out).Report(r.Report, false)
+	terminal.NewScreen(&out, &out).Report(r.Report, &query.Lead{}, false)
 	return out.String()
 }
 

@@ -15,7 +15,7 @@ import (
 
 func TestFixedTokens(t *testing.T) {
 	var keys Keys
-	if got, err := keys.Identify(t.Context(), ""); got != Read|Start || err != nil {
+	if got, err := keys.Identify(t.Context(), ""); got.Permissions != Read|Start || err != nil {
 		t.Errorf("with no tokens configured: got %v, %v", got, err)
 	}
 	keys.Add("reader", Read)
@@ -23,7 +23,7 @@ func TestFixedTokens(t *testing.T) {
 	keys.Add("both", Start)
 	for secret, want := range map[string]Permissions{"reader": Read, "both": Read | Start, "other": 0, "": 0} {
 		got, err := keys.Identify(t.Context(), secret)
-		if got != want || errors.Is(err, ErrRefused) != (want == 0) {
+		if got.Permissions != want || errors.Is(err, ErrRefused) != (want == 0) {
 			t.Errorf("%q: got %v, %v; want %v", secret, got, err, want)
 		}
 	}
@@ -61,7 +61,7 @@ func TestOIDCTokens(t *testing.T) {
 		"malformed token": {"a.b.c", 0, ErrRefused},
 	} {
 		got, err := keys.Identify(t.Context(), test.token)
-		if got != test.want || !errors.Is(err, test.wantErr) {
+		if got.Permissions != test.want || !errors.Is(err, test.wantErr) {
 			t.Errorf("%s: got %v, %v; want %v, %v", name, got, err, test.want, test.wantErr)
 		}
 	}
