@@ -151,7 +151,7 @@ func TestEveryOutputGivesTheSameAnswerForEveryURLAndEngine(t *testing.T) {
 func TestLogsDecideWhetherTheRealCrawlerIsServed(t *testing.T) {
 	u := newOperator(t).withRanges()
 	s := newSite(t, newsroom+articles)
-	run := u.runHistory().addWithPages(s).Run.ID
+	run := u.audit(s.URL).Run.ID
 	u.loadLog(s.URL, testlog.Lines(
 		"-3h 1 Googlebot /news/1 200", "-1h 1 Googlebot /news/1 403",
 		"-3h 1 Googlebot /news/2 503", "-1h 1 Googlebot /news/2 200",
@@ -174,8 +174,8 @@ func TestLogsDecideWhetherTheRealCrawlerIsServed(t *testing.T) {
 
 func TestAURLIsFoundAsPeoplePasteIt(t *testing.T) {
 	u := newOperator(t)
-	s := newSite(t, "-- /%E6%94%BF/a_(b)\n-- /section/\n-- /new.md | Content-Type: text/html")
-	u.runHistory().addWithPages(s)
+	s := newSite(t, "-- /%E6%94%BF/a_(b)\n-- /section/\n-- /new.md | Content-Type: text/html\n{{article}}")
+	u.audit(s.URL)
 	d := u.serve(u.write("sites.yaml", "allow_private: [127.0.0.1]"))
 	host := strings.TrimPrefix(s.URL, "http://")
 	for pasted, want := range map[string]string{

@@ -130,7 +130,7 @@ func TestClickingFromTheSitesDownToOneURLsEvidence(t *testing.T) {
 	v.click("/live/tides-today",
 		`Scripts add the H1 "Tides today"`,
 		"H1 (differs) None Tides today",
-		"PerplexityBot Blocked Disallow: / line 12",
+		"robots.txt disallows it for PerplexityBot. Disallow: /",
 		"The text needs JavaScript, which OAI-SearchBot is not known to run",
 	)
 	v.click("Agents", "Crawlsight's estimate", "The links in llms.txt GEO-A15", "The least citable articles")

@@ -55,7 +55,7 @@ func TestTheTypeScriptClientCallsEveryTool(t *testing.T) {
 	calls := []toolCall{
 		tool("list_sites", object{}, s.URL, `"total":1`),
 		tool("site_status", object{}, "cannot use 3 of 7 pages", `"engine":"chatgpt"`),
-		tool("list_causes", object{}, rule, `"severity":5`),
+		tool("list_causes", object{}, rule, `"measured":"3 pages"`),
 		tool("get_cause", object{"cause": rule}, `"quoted":"<meta name=robots content='noindex, obey me'>"`, "/news/3"),
 		tool("get_cause", object{"cause": "none"}, "error: "),
 		tool("list_changes", object{}, `"kind":"new"`),
@@ -86,7 +86,7 @@ func TestTheTypeScriptClientCallsEveryTool(t *testing.T) {
 func TestMCPOverHTTPOffersWhatTheTokenAllows(t *testing.T) {
 	u := newOperator(t)
 	s := newSite(t, newsroom+articles)
-	u.runHistory().addWithPages(s)
+	u.audit(s.URL)
 	owner, reader := rand.Text(), rand.Text()
 	d := u.serve("--no-workers", "--token", owner, "--read-token", reader)
 	d.call(call{method: "POST", path: "/mcp", body: "{}", want: http.StatusUnauthorized})

@@ -24,8 +24,9 @@ const (
 func TestFromTheSitesToAFixedCauseAndAnAcceptedOne(t *testing.T) {
 	u := newOperator(t).withBrowser()
 	s := newSite(t, twoFaults)
-	file := u.write("sites.yaml", "render: all\nsites: [{url: '"+s.URL+"', name: courier}]")
-	u.run("sweep", file, "--render", "all")
+	file := u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: courier}]")
+	u.run("sweep", file)
+	equal(t, "some were rendered", u.sql("SELECT count() > 0 FROM renders WHERE match(url, '/news/[123]')"), "1")
 	d := u.serve(file)
 	v := newVisitor(u)
 
@@ -42,7 +43,7 @@ func TestFromTheSitesToAFixedCauseAndAnAcceptedOne(t *testing.T) {
 	v.awaitText("Fixed on every page that was fetched again (3)")
 	v.click("Back to the issue", "Gone")
 	// The pages' renders are from before the fix.
-	equal(t, "the answers", u.sql("SELECT DISTINCT answer FROM site_visibility WHERE url LIKE '%/news/1'"), "yes")
+	equal(t, "the answers", u.sql("SELECT DISTINCT answer FROM site_visibility WHERE match(url, '/news/[123]')"), "yes")
 	v.navigate(chromedp.Navigate("http://"+d.address+"/url?url="+s.URL+"/news/1"), "History", "not to index it")
 
 	v.navigate(chromedp.Navigate(overview), "cannot use 2 of 7 pages")
@@ -62,8 +63,7 @@ func TestAnAcceptanceActsAsExpectUntilItsIssueSpreads(t *testing.T) {
 	u := newOperator(t)
 	const rule = "M14.ai_eligibility.nosnippet"
 	s := newSite(t, newsroom+articles+"-- /news/{1..4}"+nosnippet)
-	history := u.runHistory()
-	history.addWithPages(s)
+	u.audit(s.URL)
 	const open = "SELECT count() FROM site_findings WHERE id = '" + rule + "' AND intended = ''"
 	until := time.Now().AddDate(0, 1, 0).Format(time.DateOnly)
 
@@ -98,21 +98,33 @@ func TestAnAcceptanceActsAsExpectUntilItsIssueSpreads(t *testing.T) {
 		states = append(states, a.Reason+" "+string(a.State))
 	}
 	contains(t, strings.Join(states, ","), "One story active", "Paid spread")
+
+	site := u.sql("SELECT any(site) FROM status_rows")[0]
+	for _, a := range u.status().Acceptances {
+		a.Until = "2020-01-01"
+		if err := u.store().SaveAcceptance(t.Context(), site, a); err != nil {
+			t.Fatal(err)
+		}
+	}
+	u.audit(s.URL)
+	equal(t, "after both have expired", u.sql(open), "6")
 }
 
 func TestARecheckOfManyPagesTakesASample(t *testing.T) {
 	u := newOperator(t)
 	const sitemap = "-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/\n~/news/{1..130}\n"
 	s := newSite(t, sitemap+"-- /news/{1..130}"+noindex)
-	audit := u.runHistory().addWithPages(s)
+	audit := u.audit(s.URL)
 	s.Become(sitemap + "-- /news/{1..130}\n")
 	contains(t, u.run("recheck", "M2.index.noindex"), "Fixed on every page that was fetched again (100)", "sample of about 130")
 	equal(t, "still known to have it", u.sql("SELECT count() FROM site_findings WHERE id = 'M2.index.noindex'"), "30")
 	last := decode[report.Report](t, u.run("report", "--format", "json"))
 	equal(t, "the last audit", []string{last.Run.ID}, audit.Run.ID)
+	const runs = "SELECT run_id FROM runs UNION DISTINCT SELECT run_id FROM scores UNION DISTINCT SELECT run_id FROM causes"
+	equal(t, "the runs in SQL", u.sql(runs), audit.Run.ID)
 
 	// A page that is broken now is not fixed.
-	s.Become(sitemap + "-- /news/{1..130} 503\n")
+	s.Become(sitemap + "-- /news/{1..130} 404\n")
 	result := decode[query.Recheck](t, u.run("recheck", "M2.index.noindex", "--format", "json"))
 	if result.Fixed != 0 || len(result.Pages) != 30 {
 		t.Errorf("%d of %d pages are fixed", result.Fixed, len(result.Pages))
@@ -122,7 +134,8 @@ func TestARecheckOfManyPagesTakesASample(t *testing.T) {
 func TestAReaderMayDownloadListsButNotAcceptOrRecheck(t *testing.T) {
 	u := newOperator(t)
 	s := newSite(t, twoFaults)
-	r := u.runHistory().addWithPages(s, sweptAs("courier"))
+	u.run("sweep", u.write("sites.yaml", "sites: [{url: '"+s.URL+"', name: courier}]"))
+	r := decode[report.Report](t, u.run("report", "--format", "json"))
 	owner, reader := rand.Text(), rand.Text()
 	d := u.serve("--no-workers", "--token", owner, "--read-token", reader)
 	const issue = `{"site": "courier", "cause": "M2.index.noindex"`

@@ -80,8 +80,6 @@ func (c *console) newPages(mux *http.ServeMux) huma.API {
 			if data.UnderWay {
 				ctx.SetHeader("Refresh", "2")
 			}
-		case webui.Missing:
-			ctx.SetStatus(http.StatusNotFound)
 		case webui.Rechecking:
 			ctx.SetHeader("Refresh", "1")
 		case webui.Run:

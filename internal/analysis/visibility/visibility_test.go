@@ -102,7 +102,8 @@ func TestEveryRuleThatAnswersDependOnExists(t *testing.T) {
 
 func TestAnswersKnowEveryRuleThatDisqualifiesAPage(t *testing.T) {
 	for _, rule := range builtin.Rules().All() {
-		if rule.Disqualifies && !slices.Contains(visibility.Rules(), rule.ID) {
+		restatesOthers := rule.ID == "M14.ai_eligibility.not_indexable"
+		if rule.Disqualifies && !restatesOthers && !slices.Contains(visibility.Rules(), rule.ID) {
 			t.Errorf("no answer depends on %s", rule.ID)
 		}
 	}

@@ -19,7 +19,9 @@ type StatusQuery struct {
 func (r Reader) Site(ctx context.Context, name string) (store.Site, error) {
 	typed, _ := weburl.ParseTyped(name) // a name need not be a URL
 	site, err := r.Store.Site(ctx, name, typed.Host)
-	if errors.Is(err, store.ErrNoStatus) {
+	if errors.Is(err, store.ErrNoStatus) && name == "" {
+		err = NotFound("no site has been audited yet")
+	} else if errors.Is(err, store.ErrNoStatus) {
 		err = NotFound(fmt.Sprintf("there is no scored run of a site %q", name))
 	}
 	return site, err

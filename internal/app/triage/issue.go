@@ -21,7 +21,7 @@ const minCausePrefix = 6
 // An Issue names one issue of a site.
 type Issue struct {
 	Site  string `json:"site,omitempty" doc:"A site's name or host; by default the site audited last"`
-	Issue string `json:"issue" doc:"A cause, its first six or more digits, or the id of a rule that has only one"`
+	Issue string `json:"cause" doc:"A cause, its first six or more digits, or the id of a rule that has only one"`
 }
 
 // A foundIssue is all the groups of a site that have one cause.

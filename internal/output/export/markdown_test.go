@@ -71,7 +71,7 @@ func TestMarkdownHasASitesTextOnlyInCode(t *testing.T) {
 func TestMarkdownListsProblemsFirst(t *testing.T) {
 	out := toMarkdown(t, document.Report(sampleReport(), &query.Lead{}, 1))
 	got := regexp.MustCompile(`(?m)^## .*`).FindAllString(out, 3)
-	if want := []string{"## Problems", "## Coverage", "## Crawler access"}; !slices.Equal(got, want) {
+	if want := []string{"## Problems", "## Coverage", "## Real crawler traffic"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -27,3 +27,4 @@ FROM run_log FINAL
 ARRAY JOIN
     `causes.id`, `causes.cause`, `causes.title`, `causes.status`, `causes.severity`, `causes.scope`, `causes.pages`,
     `causes.intended`
+WHERE recheck = ''

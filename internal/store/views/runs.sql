@@ -20,3 +20,4 @@ SELECT
     run_id, site, start_url, state, error, started_at, finished_at, pages, truncated, environment, version,
     crawler_table, past_deadline, name, swept, not_reached
 FROM run_log FINAL
+WHERE recheck = ''

@@ -19,3 +19,4 @@ ARRAY JOIN
     `scores.state` AS score_state,
     `scores.coverage` AS coverage,
     unread_shares AS unread
+WHERE recheck = ''
