@@ -121,7 +121,8 @@ func TestAPIResponsesMatchTheOpenAPIDocument(t *testing.T) {
 		address := fill.Replace(strings.Replace(path, "{run}/recheck", recheck+"/recheck", 1))
 		address += queries[strings.TrimPrefix(path, "/csv")]
 		body := d.call(call{path: "/api/v1" + address})
-		if content := item.Get.Responses.Status(200).Value.Content["application/json"]; content != nil && content.Schema != nil {
+		content := item.Get.Responses.Status(200).Value.Content["application/json"]
+		if content != nil && content.Schema != nil {
 			schema := content.Schema
 			value := must(jsonschema.UnmarshalJSON(strings.NewReader(body)))
 			if err := compiler.MustCompile("api.json" + schema.Ref).Validate(value); err != nil {

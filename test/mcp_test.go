@@ -67,7 +67,7 @@ func TestTheTypeScriptClientCallsEveryTool(t *testing.T) {
 		tool("query_sql", object{"sql": "SELECT uniq(url) FROM site_visibility WHERE answer = 'no'"}, `[["3"]]`),
 		tool("query_sql", object{"sql": "SELECT * FROM numbers(1000000000)", "offset": 100}, `[["100"]`, `"next_offset":200`),
 		tool("query_sql", object{"sql": "SELECT file('" + secret + "')"}, "error: the query was refused"),
-		tool("query_sql", object{"sql": "SELECT * FROM file('" + secret + "', LineAsString)"}, "error: the query was refused"),
+		tool("query_sql", object{"sql": "SELECT * FROM file('" + secret + "', Raw)"}, "error: the query was refused"),
 		tool("query_sql", object{"sql": "DROP VIEW site_visibility"}, "error: the query was refused"),
 		tool("check_url", object{"url": s.URL + "/news/1"}, `"answer":"yes"`),
 		tool("recheck_cause", object{"cause": rule}, `"fixed":2`),

@@ -46,6 +46,11 @@ func TestFromTheSitesToAFixedCauseAndAnAcceptedOne(t *testing.T) {
 	equal(t, "the answers", u.sql("SELECT DISTINCT answer FROM site_visibility WHERE match(url, '/news/[123]')"), "yes")
 	v.navigate(chromedp.Navigate("http://"+d.address+"/url?url="+s.URL+"/news/1"), "History", "not to index it")
 
+	listed := decode[query.Sites](t, d.call(call{path: "/api/v1/sites"})).Sites[0]
+	if got, want := *listed.Scores.Search.After, *u.status().Scores.Search.Value; got != want || got < 90 {
+		t.Errorf("the list of sites has %v, and the status %v", got, want)
+	}
+
 	v.navigate(chromedp.Navigate(overview), "cannot use 2 of 7 pages")
 	v.click("nosnippet forbids quoting the page")
 	v.do(chromedp.Click(chromedp.CSS("#accept summary")), chromedp.Focus(chromedp.CSS("[name=reason]")))
@@ -116,11 +121,13 @@ func TestARecheckOfManyPagesTakesASample(t *testing.T) {
 	s := newSite(t, sitemap+"-- /news/{1..130}"+noindex)
 	audit := u.audit(s.URL)
 	s.Become(sitemap + "-- /news/{1..130}\n")
-	contains(t, u.run("recheck", "M2.index.noindex"), "Fixed on every page that was fetched again (100)", "sample of about 130")
+	contains(t, u.run("recheck", "M2.index.noindex"),
+		"Fixed on every page that was fetched again (100)", "sample of about 130")
 	equal(t, "still known to have it", u.sql("SELECT count() FROM site_findings WHERE id = 'M2.index.noindex'"), "30")
 	last := decode[report.Report](t, u.run("report", "--format", "json"))
 	equal(t, "the last audit", []string{last.Run.ID}, audit.Run.ID)
-	const runs = "SELECT run_id FROM runs UNION DISTINCT SELECT run_id FROM scores UNION DISTINCT SELECT run_id FROM causes"
+	const runs = "SELECT run_id FROM runs UNION DISTINCT SELECT run_id FROM scores " +
+		"UNION DISTINCT SELECT run_id FROM causes"
 	equal(t, "the runs in SQL", u.sql(runs), audit.Run.ID)
 
 	// A page that is broken now is not fixed.

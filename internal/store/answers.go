@@ -29,7 +29,9 @@ func engineCrawlers() []string {
 }
 
 // visitCounts counts the known URLs that the engines' crawlers have lately been served or refused.
-func (s *Store) visitCounts(ctx context.Context, site string, now time.Time) (counts []aggregate.VisitCount, err error) {
+func (s *Store) visitCounts(
+	ctx context.Context, site string, now time.Time,
+) (counts []aggregate.VisitCount, err error) {
 	var loads uint64
 	const recentLoads = `SELECT count() FROM load_rows WHERE realm = $1 AND last > now() - INTERVAL 30 DAY`
 	if err := s.conn.QueryRow(ctx, recentLoads, logsKeyOf(site)).Scan(&loads); err != nil || loads == 0 {

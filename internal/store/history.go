@@ -99,9 +99,11 @@ func (s *Store) RunsNamed(ctx context.Context, name string, offset, limit int) (
 	return s.listings(ctx, `WHERE name = $1 ORDER BY started_at DESC LIMIT $2 OFFSET $3`, name, limit, offset)
 }
 
-// RecentRuns lists up to perSite runs of every site, latest first.
-func (s *Store) RecentRuns(ctx context.Context, perSite int) ([]Listing, error) {
-	return s.listings(ctx, `ORDER BY started_at DESC LIMIT $1 BY name`, perSite)
+// RecentRuns lists up to perSite runs of the named sites, or else of every site, latest first.
+// Rechecks come after all other runs, so that they do not crowd those out.
+func (s *Store) RecentRuns(ctx context.Context, perSite int, names ...string) ([]Listing, error) {
+	const clauses = `WHERE $2 OR name IN $3 ORDER BY recheck != '', started_at DESC LIMIT $1 BY name`
+	return s.listings(ctx, clauses, perSite, names == nil, append(names, ""))
 }
 
 // Previous returns the id of the earlier scored run to compare a run with, or ErrNoRun.

@@ -2,7 +2,7 @@ package store_test
 
 import (
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,7 +59,7 @@ func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
 		key := "USING (run_id)"
 		if view == "site_links" {
 			key = "ON a.source = b.url"
-		} else if slices.Contains([]string{"bot_hits", "watched_pages", "acceptances"}, view) || strings.HasPrefix(view, "site_") {
+		} else if regexp.MustCompile(`^(site_|bot_hits|watched_pages|acceptances)`).MatchString(view) {
 			key = "USING (url)"
 		}
 		query := `

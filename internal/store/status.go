@@ -65,6 +65,19 @@ func (s *Store) Site(ctx context.Context, name, host string) (Site, error) {
 	return sites[0], nil
 }
 
+// CurrentScores is a site's scores with the acceptances and rechecks since its last run.
+type CurrentScores struct {
+	Name   string   `ch:"plain_name"`
+	RunID  string   `ch:"run_id"`
+	Search *float64 `ch:"search_score"`
+	AI     *float64 `ch:"ai_score"`
+}
+
+// CurrentScores returns those of every site.
+func (s *Store) CurrentScores(ctx context.Context) ([]CurrentScores, error) {
+	return collect[CurrentScores](ctx, s.conn, `SELECT `+columnsOf[CurrentScores]()+` FROM sites`)
+}
+
 // lastStatus returns nil if the name has none.
 func (s *Store) lastStatus(ctx context.Context, site, name string) (*report.Status, error) {
 	statuses, err := s.Statuses(ctx, Site{Name: name, PlainName: name, Inventory: site}, 1)

@@ -62,7 +62,8 @@ type ticket struct {
 
 func (c *console) registerTicket(api huma.API) {
 	formats := []export.Format{export.FormatNamed("markdown")}
-	operation := downloadOperation("/runs/{run}/causes/{rule}/{cause}/ticket", "get-ticket", "Get an issue as a ticket", formats)
+	const path = "/runs/{run}/causes/{rule}/{cause}/ticket"
+	operation := downloadOperation(path, "get-ticket", "Get an issue as a ticket", formats)
 	operation.Description = "Requires read permission."
 	huma.Register(api, operation, func(ctx context.Context, in *query.CauseQuery) (*ticket, error) {
 		issue, err := c.Cause(ctx, *in)

@@ -51,7 +51,8 @@ func Fixes(answers *visibility.Summary, groups []SiteGroup) []Fix {
 		if rule != nil && g.Status == finding.Fail && g.Intended == "" && !isListed && !rule.Disqualifies {
 			fixes = append(fixes, Fix{
 				Rule: g.ID, Cause: g.Cause, Title: g.Title, Advice: rule.Fix, Snippet: g.Rule, Sections: g.Sections,
-				Engines: []string{}, Pages: max(g.Pages, g.Estimate.Value), Subject: g.Subject, IsEstimate: g.Estimate.Value > g.Pages,
+				Engines: []string{}, Pages: max(g.Pages, g.Estimate.Value), Subject: g.Subject,
+				IsEstimate: g.Estimate.Value > g.Pages,
 			})
 		}
 	}

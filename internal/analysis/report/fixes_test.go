@@ -12,7 +12,8 @@ import (
 func TestFixesRankByThePagesThatTheWholeSiteWouldWin(t *testing.T) {
 	const rule = "M2.index.noindex"
 	loss := func(cause string, pages int, inferred bool) visibility.Loss {
-		return visibility.Loss{Cause: visibility.Cause{Rule: rule, ID: cause}, Pages: pages, Answers: pages, Inferred: inferred}
+		issue := visibility.Cause{Rule: rule, ID: cause}
+		return visibility.Loss{Cause: issue, Pages: pages, Answers: pages, Inferred: inferred}
 	}
 	group := func(cause string, pages, estimate int) report.SiteGroup {
 		return report.SiteGroup{ID: rule, Cause: cause, Pages: pages, Estimate: report.Estimate{Value: estimate}}

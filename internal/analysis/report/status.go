@@ -196,7 +196,8 @@ const (
 // Since says whether all of a run's problem is accepted or gone by the time of the status, which may be nil.
 func (s *Status) Since(c Cause) string {
 	rule := builtin.Rules().Lookup(c.ID)
-	if s == nil || rule == nil || rule.Readiness || rule.Traffic || SectionOf(c.Example) != Problem || s.OmittedGroups > 0 {
+	if s == nil || rule == nil || rule.Readiness || rule.Traffic ||
+		SectionOf(c.Example) != Problem || s.OmittedGroups > 0 {
 		return ""
 	}
 	since := ""

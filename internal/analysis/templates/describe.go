@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 // sectionsNamed is how many sections a description names.
@@ -20,7 +21,7 @@ func Describe(template string, sections []string) string {
 	// A template that is named for its folder says as much as its section would.
 	addsNothing := slices.Equal(sections, []string{"/"}) || len(sections) == 1 && strings.HasPrefix(label, sections[0])
 	if len(sections) == 0 || addsNothing {
-		return label
+		return weburl.Readable(label)
 	}
-	return strings.TrimSpace(label + " in " + text.ListUpTo(sections, sectionsNamed))
+	return weburl.Readable(strings.TrimSpace(label + " in " + text.ListUpTo(sections, sectionsNamed)))
 }

@@ -89,10 +89,9 @@ var (
 	}
 )
 
-func runsScripts(q question) bool { return q.engine.RunsScripts }
-func isGoogle(q question) bool    { return q.engine.Crawler == robotspolicy.Googlebot }
-func isBing(q question) bool      { return q.engine.Crawler == robotspolicy.Bingbot }
-func answers(q question) bool     { return q.engine.Answers }
+func isGoogle(q question) bool { return q.engine.Crawler == robotspolicy.Googlebot }
+func isBing(q question) bool   { return q.engine.Crawler == robotspolicy.Bingbot }
+func answers(q question) bool  { return q.engine.Answers }
 
 func is(id string) func(question) bool { return func(q question) bool { return q.engine.ID == id } }
 

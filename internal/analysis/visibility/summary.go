@@ -94,7 +94,9 @@ func (s *Site) Summary() *Summary {
 	for i, g := range s.Groups {
 		summary.addGroup(g, worst[i], s.Pages[g.Page])
 	}
-	slices.SortStableFunc(summary.Losses, func(a, b Loss) int { return cmp.Or(b.Answers-a.Answers, cmp.Compare(a.ID, b.ID)) })
+	slices.SortStableFunc(summary.Losses, func(a, b Loss) int {
+		return cmp.Or(b.Answers-a.Answers, cmp.Compare(a.ID, b.ID))
+	})
 	summary.Losses = summary.Losses[:min(len(summary.Losses), maxLosses)]
 	return summary
 }

@@ -120,7 +120,8 @@ func TestASummaryCountsAPageOnceAndAtItsFirstObstacle(t *testing.T) {
 			page(response("")),
 		},
 		Groups: []visibility.Group{
-			{Page: 0, URLs: 1000, Served: map[string]int{"Bingbot": 7}}, {Page: 1, URLs: 100}, {Page: 2, URLs: 10}, {Page: 3, URLs: 1},
+			{Page: 0, URLs: 1000, Served: map[string]int{"Bingbot": 7}},
+			{Page: 1, URLs: 100}, {Page: 2, URLs: 10}, {Page: 3, URLs: 1},
 		},
 		HasLogs: true,
 	}

@@ -45,7 +45,8 @@ func (t *Timeline) Next(page *pageclass.Class) (found, gone []pageclass.FindingR
 		if rule == nil || hasCause(page, ref.Cause) || !appliesTo(&ref, page) && !isExclusion(&ref) {
 			return false
 		}
-		isGone := ranChecksFor(page, &ref) && !isMasked(page, t.last, &ref, rule) && (rule.Lacks == "" || page.Has(rule.Lacks))
+		isGone := ranChecksFor(page, &ref) && !isMasked(page, t.last, &ref, rule) &&
+			(rule.Lacks == "" || page.Has(rule.Lacks))
 		if isGone {
 			gone = append(gone, ref)
 		}

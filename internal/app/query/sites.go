@@ -18,7 +18,7 @@ import (
 // trendRuns is how many runs a trend goes back.
 const trendRuns = 30
 
-// A Site is the runs that class a name.
+// A Site is the runs that share a name.
 type Site struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
@@ -49,11 +49,14 @@ type Point struct {
 }
 
 // setRuns takes the site's runs, latest first. If the site has scored sweeps, other runs are left out of its trend.
-func (s *Site) setRuns(runs []store.Listing) {
+func (s *Site) setRuns(runs []store.Listing, current []store.CurrentScores) {
+	if at := slices.IndexFunc(runs, func(l store.Listing) bool { return l.Recheck != nil }); at > 0 {
+		runs = runs[:at]
+	}
 	isSwept := slices.ContainsFunc(runs, func(l store.Listing) bool { return l.Swept && l.State == report.Done })
 	s.Trend = []Point{}
-	for i, run := range runs[:min(len(runs), trendRuns)] {
-		if s.Latest == nil && (run.Recheck == nil || i == len(runs)-1) {
+	for _, run := range runs {
+		if s.Latest == nil {
 			s.Latest = &run
 			s.URL = cmp.Or(s.URL, run.StartURL)
 		}
@@ -64,6 +67,11 @@ func (s *Site) setRuns(runs []store.Listing) {
 			continue
 		}
 		site := run.OfSite()
+		for _, c := range current {
+			if c.RunID == run.ID && c.Name == run.Name {
+				site.Search, site.AI = c.Search, c.AI
+			}
+		}
 		s.Trend = append(s.Trend, Point{run.ID, run.StartedAt, site.Search, site.AI, site.SearchUnread, site.AIUnread})
 		search, ai := &s.Scores.Search, &s.Scores.AI
 		// A check of a few URLs does not have the site's problems.
@@ -115,6 +123,10 @@ func (r Reader) Sites(ctx context.Context, query SitesQuery, configured []Site) 
 	if err != nil {
 		return nil, err
 	}
+	current, err := r.Store.CurrentScores(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sites := slices.Clone(configured)
 	byName := map[string][]store.Listing{}
 	for _, run := range runs {
@@ -133,7 +145,7 @@ func (r Reader) Sites(ctx context.Context, query SitesQuery, configured []Site) 
 		}
 	}
 	for i := range sites {
-		sites[i].setRuns(byName[sites[i].Name])
+		sites[i].setRuns(byName[sites[i].Name], current)
 		sites[i].setWatch(watched[sites[i].Name])
 	}
 	sites = slices.DeleteFunc(sites, func(s Site) bool { return !matchesSearch(query.Search, s.Name, s.URL) })
@@ -182,7 +194,11 @@ func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Si
 	if at := slices.IndexFunc(configured, func(s Site) bool { return s.Name == query.Name }); at >= 0 {
 		h.Site = configured[at]
 	}
-	latest, err := r.Store.RunsNamed(ctx, query.Name, 0, trendRuns)
+	latest, err := r.Store.RecentRuns(ctx, trendRuns, query.Name)
+	if err != nil {
+		return nil, err
+	}
+	current, err := r.Store.CurrentScores(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +208,7 @@ func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Si
 	} else if len(latest) == 0 && !h.Site.Configured && len(watched) == 0 {
 		return nil, NotFound(fmt.Sprintf("there is no site %q", query.Name))
 	}
-	h.Site.setRuns(latest)
+	h.Site.setRuns(latest, current)
 	h.Site.setWatch(watched[query.Name])
 	one := []Site{h.Site}
 	if err := r.addOpenAlerts(ctx, one); err != nil {

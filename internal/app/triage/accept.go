@@ -40,7 +40,8 @@ func oneLine(s string) string {
 func (a Acceptance) parse(now time.Time) (report.Acceptance, error) {
 	parsed := report.Acceptance{
 		ID: strings.ToLower(rand.Text()[:8]), At: now.UTC().Truncate(time.Second),
-		Reason: oneLine(a.Reason), By: oneLine(a.By), Until: oneLine(a.Until), URL: oneLine(a.URL), Segment: oneLine(a.Segment),
+		Reason: oneLine(a.Reason), By: oneLine(a.By), Until: oneLine(a.Until),
+		URL: oneLine(a.URL), Segment: oneLine(a.Segment),
 	}
 	_, dateErr := time.Parse(time.DateOnly, parsed.Until)
 	var problem string
@@ -140,8 +141,9 @@ func sectionsInRun(ctx context.Context, db *store.Store, runID, cause string) (s
 	} else if err != nil {
 		return nil, err
 	}
+	hasCause := func(ref *pageclass.FindingRef) bool { return ref.Cause == cause }
 	ids := classes.Where(func(c *pageclass.Class) bool {
-		return c.Subject == rules.PageSubject && c.FindFinding(func(ref *pageclass.FindingRef) bool { return ref.Cause == cause }) != nil
+		return c.Subject == rules.PageSubject && c.FindFinding(hasCause) != nil
 	})
 	counts, err := db.ClassCounts(ctx, store.Filter{RunID: runID, Classes: ids})
 	for _, count := range counts {

@@ -76,7 +76,8 @@ func (i Issue) causeAmong(groups []report.SiteGroup, site string) (string, error
 	name := strings.TrimSpace(i.Issue)
 	var causes, choices []string
 	for _, g := range groups {
-		isNamed := strings.EqualFold(g.ID, name) || len(name) >= minCausePrefix && strings.HasPrefix(g.Cause, strings.ToLower(name))
+		isNamed := strings.EqualFold(g.ID, name) ||
+			len(name) >= minCausePrefix && strings.HasPrefix(g.Cause, strings.ToLower(name))
 		if isNamed && !slices.Contains(causes, g.Cause) {
 			choice := fmt.Sprintf("%.8s (%s)", g.Cause, text.Count(g.Pages, "page"))
 			if len(g.URLs) > 0 {

@@ -63,7 +63,7 @@ func (u URL) withEscapes(change func(string) string) URL {
 // unescapeIfSafe decodes the characters that mail programs and editors escape, and that sites write as they are.
 func unescapeIfSafe(escape string) string {
 	plain := unescape(escape)
-	if c := plain[0]; 'a' <= c|0x20 && c|0x20 <= 'z' || strings.Contains("0123456789-._~!'()*,:@", plain) {
+	if c := plain[0]; 'a' <= c|0x20 && c|0x20 <= 'z' || strings.ContainsAny(plain, "0123456789-._~!'()*,:@") {
 		return plain
 	}
 	return escape

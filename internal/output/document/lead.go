@@ -80,5 +80,6 @@ func Answers(answers []visibility.Answer) []Section {
 		table.add(Plain(wording.EngineName(a.Engine)), Plain(string(a.Result)).In(resultTones[a.Result]),
 			Plain(string(check.Step)), why)
 	}
-	return []Section{{Title: "Engines", Note: "whether each can fetch, read, index and quote the page", Blocks: []Block{table}}}
+	const note = "whether each can fetch, read, index and quote the page"
+	return []Section{{Title: "Engines", Note: note, Blocks: []Block{table}}}
 }

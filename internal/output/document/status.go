@@ -72,7 +72,8 @@ func acceptances(all []report.Acceptance) []Section {
 	}
 	table := Table{Columns: []string{"State", "Issue"}}
 	for _, a := range all {
-		table.add(Plain(string(a.State)), join(" · ", Plain(a.Title), Plain(wording.AcceptanceScope(a)), Plain(a.Reason), Plain(a.By)))
+		what := join(" · ", Plain(a.Title), Plain(wording.AcceptanceScope(a)), Plain(a.Reason), Plain(a.By))
+		table.add(Plain(string(a.State)), what)
 	}
 	return []Section{{Title: "Accepted", Blocks: []Block{table}}}
 }

@@ -89,7 +89,8 @@ var Answers = List[query.AnswersQuery, *query.Answers]{
 	"url engine answer step basis reason id cause intended checked_at last_visit",
 	func(_ context.Context, part *query.Answers, add func(...any)) error {
 		for _, u := range part.URLs {
-			add(u.URL, part.Engine.ID, u.Answer, u.Step, u.Basis, u.Reason, u.Rule, u.Cause, u.Intended, u.CheckedAt, u.LastVisit)
+			add(u.URL, part.Engine.ID, u.Answer, u.Step, u.Basis, u.Reason, u.Rule, u.Cause, u.Intended,
+				u.CheckedAt, u.LastVisit)
 		}
 		return nil
 	},

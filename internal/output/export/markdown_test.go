@@ -57,7 +57,8 @@ func TestMarkdownHasASitesTextOnlyInCode(t *testing.T) {
 		Traffic: []diff.TrafficChange{{Kind: diff.Fixed, Group: sampleReport().Groups[0]}},
 	}
 	inCode := regexp.MustCompile("(?s)```.*?```|`[^`\n]+`")
-	for want, doc := range map[int]document.Document{7: document.Report(sampleReport(), &query.Lead{}, 1), 6: document.Diff(changes)} {
+	audit := document.Report(sampleReport(), &query.Lead{}, 1)
+	for want, doc := range map[int]document.Document{7: audit, 6: document.Diff(changes)} {
 		out := toMarkdown(t, doc)
 		if got := strings.Count(out, siteText); got != want {
 			t.Errorf("the site's text appears %d times, want %d:\n%s", got, want, out)

@@ -24,7 +24,8 @@ func answerCell(t visibility.Tally) cellLook {
 	case t.No == pages:
 		look, isInferred = cellLook{Class: "shut all", Text: "No", Access: "no"}, t.InferredNo > 0
 	case t.No > 0:
-		look, isInferred = cellLook{Class: "shut " + shadeOf(t.No, pages), Text: "✕ " + share(t.No), Access: "no"}, t.InferredNo > 0
+		look = cellLook{Class: "shut " + shadeOf(t.No, pages), Text: "✕ " + share(t.No), Access: "no"}
+		isInferred = t.InferredNo > 0
 		if t.Unknown > 0 {
 			look.Text += " +?"
 		}
@@ -66,4 +67,8 @@ func answerBadge(result, basis any) grade {
 		badge.Class += " inferred"
 	}
 	return badge
+}
+
+func percentOf(part, whole int) string {
+	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(1, whole)))
 }

@@ -105,7 +105,7 @@ var functions = template.FuncMap{
 	"stepName":        func(step visibility.Step) string { return wording.StepNames[step] },
 	"answerCell":      answerCell,
 	"answerBadge":     answerBadge,
-	"percentOf":       func(part, whole int) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(1, whole))) },
+	"percentOf":       percentOf,
 	"siteCausePath":   siteCausePath,
 	"acceptanceScope": wording.AcceptanceScope,
 	"recheckResult":   wording.Recheck,

@@ -11,7 +11,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/base/text"
-	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -60,7 +59,7 @@ func GroupReach(g report.Group) string {
 	}
 	switch {
 	case g.Template != "" || g.Sections != nil:
-		name := weburl.Readable(templates.Describe(g.Template, g.Sections))
+		name := templates.Describe(g.Template, g.Sections)
 		if strings.HasPrefix(name, "/") {
 			name = "template " + name
 		}

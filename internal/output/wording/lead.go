@@ -68,7 +68,8 @@ func Changes(d *diff.Diff) string {
 	}
 	others += len(lost) + len(d.Traffic) + len(d.Readiness)
 	since := "Since " + d.Before.StartedAt.UTC().Format("2 Jan 2006, 15:04 UTC")
-	counts := Join(", ", countIfAny(len(problems), "new problem"), CountIfAny(fixed, "fixed"), countIfAny(others, "other change"))
+	counts := Join(", ", countIfAny(len(problems), "new problem"), CountIfAny(fixed, "fixed"),
+		countIfAny(others, "other change"))
 	var unseen string
 	if slices.ContainsFunc(d.Uncompared, diff.Change.IsUnknownBefore) {
 		unseen = "Some problems were first seen on pages that had not been checked for them."

@@ -67,7 +67,8 @@ func codesFact(r *report.Readiness) Fact {
 	} {
 		counts = append(counts, CountIfAny(len(r.With(status)), CodeStatus(status)))
 	}
-	return Fact{"GEO codes", strconv.Itoa(len(r.Codes)), "checks for generative engine optimisation: " + Join(", ", counts...)}
+	note := "checks for generative engine optimisation: " + Join(", ", counts...)
+	return Fact{"GEO codes", strconv.Itoa(len(r.Codes)), note}
 }
 
 var codeStatuses = map[finding.Status]string{

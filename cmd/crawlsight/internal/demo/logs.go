@@ -51,5 +51,6 @@ func Logs(now time.Time) ([]traffic.Hit, traffic.Load) {
 	}
 	span := traffic.Span{From: end.Add(-loggedHours * time.Hour), Until: end}
 	lines := uint64(len(hits))
-	return hits, traffic.Load{File: "demo.log", Format: "combined", Logged: []traffic.Span{span}, Lines: lines, Hits: lines}
+	load := traffic.Load{File: "demo.log", Format: "combined", Logged: []traffic.Span{span}, Lines: lines, Hits: lines}
+	return hits, load
 }

@@ -90,10 +90,11 @@ func add[In, Out any](t *tools, name, description string, call func(context.Cont
 	fetches := name == checkURL || name == recheckCause
 	hints := &mcp.ToolAnnotations{ReadOnlyHint: !fetches, OpenWorldHint: &fetches, DestructiveHint: new(false)}
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
-	mcp.AddTool(t.server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+	handle := func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		out, err := call(ctx, in)
 		return nil, out, t.Explain(ctx, err)
-	})
+	}
+	mcp.AddTool(t.server, tool, handle)
 }
 
 type paged struct {

@@ -112,7 +112,7 @@ type cause struct {
 	Status   finding.Status `json:"status"`
 	Severity int            `json:"severity" jsonschema:"From 1 to 5"`
 	Measured string         `json:"measured"`
-	OnSite   string         `json:"on_whole_site" jsonschema:"An estimate with its 95% interval, unless the count is exact"`
+	OnSite   string         `json:"on_whole_site" jsonschema:"Exact, or an estimate with its 95% interval"`
 	Where    *Quoted        `json:"where,omitempty"`
 }
 
