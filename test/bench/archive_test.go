@@ -98,6 +98,7 @@ func timeDashboard(b *testing.B, s archiveSite, r report.Report, t table) {
 		"/", "/site?name=" + r.Run.Name, run, run + "/crawlers", run + "/pages",
 		run + "/pages?crawler=Googlebot&access=blocked&section=/world/",
 		run + "/causes/" + worst.ID + "/" + worst.Example.Cause, run + "/url?url=/", run + "/robots",
+		run + "/engines", "/site/urls?engine=bing&answer=no&name=" + r.Run.Name, "/url?url=" + r.Groups[0].URLs[0],
 		run + "/structure", run + "/readiness", run + "/changes", changeLink.FindString(changes),
 	} {
 		t.row("%s|%.2f", strings.Replace(path, r.Run.ID, "RUN", 1), get.time(b, path).Seconds())

@@ -45,8 +45,9 @@ type Stage struct {
 	Step Step `json:"step"`
 	// Pages counts the pages that pass this step and those before it.
 	Pages int `json:"pages"`
-	// Lost counts the pages whose answer is no at this step.
-	Lost int `json:"lost"`
+	// Lost and Unknown count the pages whose answer this step makes no and unknown.
+	Lost    int `json:"lost"`
+	Unknown int `json:"unknown"`
 	// Drops lists why this step decides pages' answers: first no, then unknown, then limited.
 	Drops []Drop `json:"drops,omitempty"`
 }
@@ -198,6 +199,8 @@ func newFunnel(engine bots.Engine, answers []AnswerCount, hasLogs bool) Funnel {
 func (s *Stage) addDrop(check Check, pages int) {
 	if check.Result == No {
 		s.Lost += pages
+	} else if check.Result == Unknown {
+		s.Unknown += pages
 	}
 	drop := Drop{Result: check.Result, Reason: check.Reason, Cause: check.Cause, Snippet: check.Snippet}
 	at := slices.IndexFunc(s.Drops, func(d Drop) bool {

@@ -28,3 +28,15 @@ func TestSpellings(t *testing.T) {
 		}
 	}
 }
+
+func TestReadable(t *testing.T) {
+	for address, want := range map[string]string{
+		"/%E6%94%BF/a%20b":        "/政/a%20b",
+		"/%D9%85%E2%80%8C%D8%B1/": "/م\u200cر/",
+		"/%E2%80%AEgpj/%C2%9B":    "/%E2%80%AEgpj/%C2%9B",
+	} {
+		if got := Readable(address); got != want {
+			t.Errorf("%s: got %q, want %q", address, got, want)
+		}
+	}
+}

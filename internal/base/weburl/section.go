@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -27,15 +28,20 @@ func (u URL) Section(siteHost string) string {
 
 var escapedLetters = regexp.MustCompile(`(?i)(?:%[89A-F][0-9A-F])+`)
 
-// Readable decodes the percent-escapes of non-ASCII characters, for display.
+// Readable decodes the percent-escapes of non-ASCII characters, for display. It leaves those that are not
+// printed, such as one that reverses the text.
 func Readable(address string) string {
 	return escapedLetters.ReplaceAllStringFunc(address, func(escaped string) string {
-		if letters, err := url.PathUnescape(escaped); err == nil && utf8.ValidString(letters) {
+		letters, err := url.PathUnescape(escaped)
+		if err == nil && utf8.ValidString(letters) && !strings.ContainsFunc(letters, isUnprinted) {
 			return letters
 		}
 		return escaped
 	})
 }
+
+// isUnprinted spares the joiners, which Persian and Indic words have.
+func isUnprinted(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }
 
 // SiteName returns the default name of a site that starts at u.
 func (u URL) SiteName() string { return u.Host + strings.TrimSuffix(u.RequestURI(), "/") }

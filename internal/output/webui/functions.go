@@ -219,14 +219,8 @@ func shortURL(run report.Run, address string) string {
 	return elideMiddle(maxRunes, readable(address))
 }
 
-// readable decodes percent-encoded letters. If that would yield a control character, it leaves the address encoded,
-// so that the result still works as a filter value.
-func readable(address string) string {
-	if letters := weburl.Readable(address); text.EscapeControl(letters) == letters {
-		return letters
-	}
-	return text.EscapeControl(address)
-}
+// readable decodes percent-encoded letters. The result still works as a filter value.
+func readable(address string) string { return text.EscapeControl(weburl.Readable(address)) }
 
 // elideMiddle shortens s in the middle, since similar names tend to differ at their ends.
 func elideMiddle(maxRunes int, s string) string {
