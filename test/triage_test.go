@@ -14,6 +14,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/query"
+	"github.com/crawlsight/crawlsight/internal/store"
 )
 
 const (
@@ -124,6 +125,19 @@ func TestARecheckOfManyPagesTakesASample(t *testing.T) {
 	contains(t, u.run("recheck", "M2.index.noindex"),
 		"Fixed on every page that was fetched again (100)", "sample of about 130")
 	equal(t, "still known to have it", u.sql("SELECT count() FROM site_findings WHERE id = 'M2.index.noindex'"), "30")
+	site := must(u.store().Site(t.Context(), "", ""))
+	var listed []string
+	for filter := (store.AnswerFilter{Engine: "bing", Answer: "no"}); ; filter.After = listed[len(listed)-1] {
+		lines := must(u.store().Answers(t.Context(), site, filter, 4))
+		for _, line := range lines {
+			listed = append(listed, line.URL)
+		}
+		if len(lines) < 4 {
+			break
+		}
+	}
+	equal(t, "the list, in parts", listed,
+		u.sql("SELECT url FROM site_findings WHERE id = 'M2.index.noindex' ORDER BY url")...)
 	last := decode[report.Report](t, u.run("report", "--format", "json"))
 	equal(t, "the last audit", []string{last.Run.ID}, audit.Run.ID)
 	const runs = "SELECT run_id FROM runs UNION DISTINCT SELECT run_id FROM scores " +

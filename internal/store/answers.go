@@ -159,7 +159,31 @@ type AnswerLine struct {
 }
 
 // Answers returns the first of a site's URLs that are intended for indexing and match a filter, sorted.
-func (s *Store) Answers(ctx context.Context, site Site, f AnswerFilter, limit int) ([]AnswerLine, error) {
+// The view works out every row before it sorts, so it is read in ranges of URLs that grow until there are enough.
+func (s *Store) Answers(ctx context.Context, site Site, f AnswerFilter, limit int) (lines []AnswerLine, err error) {
+	const endOfRange = `SELECT url FROM url_rows WHERE site = $1 AND url > $2 ORDER BY site, url LIMIT 1 OFFSET $3`
+	for size := 10 * limit; ; size = min(30*size, maxURLsInRange) {
+		ends, err := collect[sourceRow](ctx, s.conn, endOfRange, site.Inventory, f.After, size)
+		if err != nil {
+			return nil, err
+		}
+		var end string
+		if len(ends) > 0 {
+			end = ends[0].URL
+		}
+		found, err := s.answersUpTo(ctx, site, f, end, limit-len(lines))
+		if lines, f.After = append(lines, found...), end; err != nil || end == "" || len(lines) == limit {
+			return lines, err
+		}
+	}
+}
+
+const maxURLsInRange = 1_000_000
+
+// answersUpTo reads to the last URL if end is empty.
+func (s *Store) answersUpTo(
+	ctx context.Context, site Site, f AnswerFilter, end string, limit int,
+) ([]AnswerLine, error) {
 	where, args := "name = $1 AND engine = $2 AND wanted", []any{site.Name, f.Engine}
 	answer := condition{"answer = $%d", f.Answer}
 	if f.Layer != "" && f.Answer != "" {
@@ -168,7 +192,8 @@ func (s *Store) Answers(ctx context.Context, site Site, f AnswerFilter, limit in
 	}
 	more, args := andAll(args,
 		answer, condition{"step = $%d", f.Step}, condition{"cause = $%d", f.Cause}, inSection(f.Section),
-		condition{"has(segments, $%d)", f.Segment}, urlContains(f.Search), condition{"url > $%d", f.After})
+		condition{"has(segments, $%d)", f.Segment}, urlContains(f.Search),
+		condition{"url > $%d", f.After}, condition{"url <= $%d", end})
 	query := fmt.Sprintf(`SELECT %s FROM site_visibility WHERE %s ORDER BY url LIMIT %d`,
 		columnsOf[AnswerLine](), where+more, limit)
 	return collect[AnswerLine](ctx, s.conn, query, args...)
