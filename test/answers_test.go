@@ -196,3 +196,32 @@ func TestAURLIsFoundAsPeoplePasteIt(t *testing.T) {
 	v.awaitText("Google Search")
 	equal(t, "after the check", answersOf(d.inspect(s.URL + "/new.md").Answers)[:1], "google-search yes")
 }
+
+func TestOnlyThePageItselfEndsItsOwnProblem(t *testing.T) {
+	u := newOperator(t).withBrowser()
+	const site = "-- /robots.txt\nSitemap: ~/s.txt\n-- /s.txt\n~/\n~/news/{1..12}\n-- /news/{1..12}\n"
+	const shell = "\n<div id=a></div><script>a.innerHTML = '<main>{{story}}</main>'</script>\n"
+	const cloaked = " | X-For: Googlebot | X-Robots-Tag: noindex\n"
+	s := newSite(t, site)
+	audit := func(render, probes string) {
+		u.audit(s.URL, "--render", render, "--ua-diff", probes, "--ua", "Googlebot")
+	}
+	audit("off", "sample")
+	others := u.sql("SELECT path(url) FROM pages WHERE url NOT IN (SELECT url FROM probes) ORDER BY url")
+	answer := func(path, engine string) []string {
+		return u.sql("SELECT answer FROM site_visibility WHERE path(url) = '" + path + "' AND engine = '" + engine + "'")
+	}
+
+	s.Become(site + "-- " + others[0] + cloaked + "-- " + others[1] + shell)
+	audit("all", "all")
+	s.Become(site + "-- " + others[0] + cloaked + "-- " + others[2] + shell)
+	audit("off", "sample")
+	equal(t, "a page that the sample leaves out", answer(others[0], "google-search"), "no")
+	equal(t, "a page that was a shell", answer(others[1], "chatgpt"), "yes")
+	equal(t, "a page that has become one", answer(others[2], "chatgpt"), "unknown")
+
+	s.Become(site + "-- " + others[0] + " 403 | X-For: Googlebot\nNo\n")
+	if r := decode[query.Recheck](t, u.run("recheck", "M2.index.noindex", "--format", "json")); r.Unknown != 1 {
+		t.Errorf("with the probe refused, the recheck gives %+v", r.Pages)
+	}
+}

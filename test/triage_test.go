@@ -87,6 +87,13 @@ func TestAnAcceptanceActsAsExpectUntilItsIssueSpreads(t *testing.T) {
 	}
 	u.run("accept", rule, "--reason", "One story", "--url", "/news/1")
 	equal(t, "after a part is accepted", u.sql(open), "3")
+	ticket := u.run("ticket", rule)
+	if contains(t, ticket, "Affects: 3 pages", "One story"); strings.Contains(ticket, "/news/1") {
+		t.Errorf("the ticket has the accepted page:\n%s", ticket)
+	}
+	contains(t, u.run("recheck", rule), "Not fixed on any page that was fetched again (3)")
+	contains(t, u.run("report"), "with the rechecks and acceptances since this run")
+	equal(t, "checked in the run", []string{fmt.Sprint(u.status().CheckedInRun)}, "7")
 	u.run("accept", rule, "--reason", "Paid", "--until", until, "--by", "Ana")
 	equal(t, "after all is accepted", u.sql(open), "0")
 	equal(t, "stored", u.sql("SELECT reason, accepted_by, accepted_at > now() - 600 FROM acceptances WHERE url = ''"),
@@ -114,6 +121,7 @@ func TestAnAcceptanceActsAsExpectUntilItsIssueSpreads(t *testing.T) {
 	}
 	u.audit(s.URL)
 	equal(t, "after both have expired", u.sql(open), "6")
+	contains(t, strings.Join(summarizeChanges(u.diff().Changes), "\n"), "returned "+rule+" 1")
 }
 
 func TestARecheckOfManyPagesTakesASample(t *testing.T) {
@@ -196,4 +204,19 @@ func TestAReaderMayDownloadListsButNotAcceptOrRecheck(t *testing.T) {
 	if !strings.Contains(all, ",pass,") || strings.Contains(problems, ",pass,") || !strings.Contains(problems, ",fail,") {
 		t.Errorf("the problems alone are\n%s", problems)
 	}
+}
+
+func TestAnIssueRaisesItsAlertOnceItIsNoLongerAccepted(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, newsroom+articles+"-- /news/1"+noindex)
+	file := u.write("sites.yaml", "sites: ['"+s.URL+"']")
+	u.run("sweep", file)
+	accepted := u.run("accept", "M2.index.noindex", "--url", "/news/", "--reason", "r", "--format", "json")
+	s.Become(newsroom + "-- /news/{1..6}" + noindex)
+	u.run("sweep", file)
+	equal(t, "while it is accepted", u.sql("SELECT count() FROM alerts"), "0")
+	u.run("accept", "--withdraw", decode[[]report.Acceptance](t, accepted)[0].ID)
+	u.run("sweep", file)
+	u.run("sweep", file)
+	equal(t, "after that", u.sql("SELECT kind FROM alerts"), "eligibility_lost")
 }

@@ -201,18 +201,25 @@ func (s *Store) answersUpTo(
 
 // URLsWithCause returns a random sample of the known URLs that had an issue at their last check, sorted.
 // Those on which it is only inferred make up the number, if it decides an answer of theirs.
+// Those on which it is intended are taken only if there are no others.
 func (s *Store) URLsWithCause(ctx context.Context, site Site, issue CauseKey, limit int) (urls []string, err error) {
-	for _, from := range []string{
-		`site_findings WHERE name = $1 AND id = $2 AND cause = $3`,
-		`site_visibility WHERE name = $1 AND id = $2 AND cause = $3 AND basis = 'inferred'`,
-	} {
-		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY min(intended), rand() LIMIT $4`
-		rows, err := collect[sourceRow](ctx, s.conn, query, site.Name, issue.Rule, issue.Cause, limit-len(urls))
-		if urls = distinct(append(urls, column(rows, sourceRow.url)...)); err != nil || len(urls) == limit {
-			return urls, err
+	const ofIssue = ` WHERE name = $1 AND id = $2 AND cause = $3`
+	add := func(from string) {
+		if err != nil || len(urls) == limit {
+			return
 		}
+		var rows []sourceRow
+		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY rand() LIMIT $4
+			SETTINGS optimize_functions_to_subcolumns = 0`
+		rows, err = collect[sourceRow](ctx, s.conn, query, site.Name, issue.Rule, issue.Cause, limit-len(urls))
+		urls = distinct(append(urls, column(rows, sourceRow.url)...))
 	}
-	return urls, nil
+	add(`site_findings` + ofIssue + ` AND intended = ''`)
+	add(`site_visibility` + ofIssue + ` AND intended = '' AND basis = 'inferred'`)
+	if len(urls) == 0 {
+		add(`site_findings` + ofIssue)
+	}
+	return urls, err
 }
 
 // AnyURLWithCause reports whether any known URL that had a cause at its last check matches.

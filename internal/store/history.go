@@ -88,7 +88,7 @@ func (s *Store) listings(ctx context.Context, clauses string, args ...any) ([]Li
 // Runs lists the runs of a host, with or without "www.", latest first. An empty host matches every run.
 func (s *Store) Runs(ctx context.Context, host string, limit int) ([]Listing, error) {
 	const clauses = `
-		WHERE $1 IN ('', netloc(site), netloc(cutWWW(site)))
+		WHERE $1 IN ('', netloc(site), netloc(cutWWW(site))) AND (recheck = '' OR state != 'done')
 		ORDER BY started_at DESC
 		LIMIT $2`
 	return s.listings(ctx, clauses, host, limit)

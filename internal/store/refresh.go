@@ -121,6 +121,10 @@ func (s *Store) saveStatuses(
 		status.Rechecked = slices.ContainsFunc(runs, func(run *siteRun) bool {
 			return run.Recheck != nil && run.StartedAt.After(last.StartedAt)
 		})
+		if status.Rechecked && in.Last != nil && in.Last.Run == status.Run {
+			// A recheck has taken the place of some of the run's checks.
+			status.CheckedInRun, status.NewInRun = in.Last.CheckedInRun, in.Last.NewInRun
+		}
 		_, status.Variant, _ = strings.Cut(site, " ")
 		// A site that is only watched has no run, and its new articles alone give it no score.
 		isAsScored := owner.ID == status.Run && !status.Rechecked && owner.hadAcceptancesOf(status)

@@ -82,6 +82,7 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 	scores := e.score(page, findings, count)
 	result.Search, result.AI, result.Class.Scored = valueOf(scores.search), valueOf(scores.ai), scores.counted
 	result.History = nextHistory(page, findings.own, scores.search, scores.ai)
+	result.History.OwnProblems = uint32(ownProblems(e.registry, page, findings.own))
 	e.articles.add(page, result.History)
 	e.limit.apply(&result)
 	if result.Check, err = e.checks.checkOf(page, findings, result); err != nil {

@@ -170,17 +170,35 @@ func (m *checkMaker) verdictOf(page *classifiedPage) inventory.Verdict {
 	return v
 }
 
-// partsOf returns the parts of a page's result that this run replaces, and those that it measured on the page itself.
-// A render or a probe of similar pages replaces the page's own older one, which may never be repeated.
-func (m *checkMaker) partsOf(page *classifiedPage, findings pageFindings) (replaced, measured inventory.Parts) {
-	measured = inventory.Fetch
+// measuredParts returns the parts of a page's result that this run has measured on the page itself.
+func measuredParts(page *classifiedPage) inventory.Parts {
+	measured := inventory.Fetch
 	if page.wasRendered() {
 		measured |= inventory.Render
 	}
 	if page.checkedFor(pb.Basis_BASIS_PROBE) {
 		measured |= inventory.Probe
 	}
-	replaced = measured
+	return measured
+}
+
+// ownProblems returns the parts whose last render or probe of a page found a problem that similar pages did not have.
+func ownProblems(registry *rules.Registry, page *classifiedPage, results []rules.Result) inventory.Parts {
+	measured := measuredParts(page)
+	parts := inventory.Parts(page.History.GetOwnProblems()) &^ measured
+	for _, r := range results {
+		if measured != inventory.Fetch && r.Scope == finding.Page && r.Status.IsProblem() && !registry.IsReadiness(r.Rule) {
+			parts |= partOf(registry, sourceAmong(page.applicable, r)) & measured &^ inventory.Fetch
+		}
+	}
+	return parts
+}
+
+// partsOf returns the parts of a page's result that this run replaces, and those that it measured on the page itself.
+// A render or a probe of similar pages replaces the page's own older one, which may never be repeated.
+// It says nothing about a problem that those pages never had.
+func (m *checkMaker) partsOf(page *classifiedPage, findings pageFindings) (replaced, measured inventory.Parts) {
+	measured = measuredParts(page)
 	if findings.renderKnown {
 		replaced |= inventory.Render
 	}
@@ -188,7 +206,7 @@ func (m *checkMaker) partsOf(page *classifiedPage, findings pageFindings) (repla
 	if page.kind == htmlPage && probed.byPart[part{template: page.Template}] > 0 {
 		replaced |= inventory.Probe
 	}
-	return replaced, measured
+	return measured | replaced&^inventory.Parts(page.History.GetOwnProblems()), measured
 }
 
 // isLasting reports whether a URL is a page of its own, or was one before a fault that may pass.

@@ -48,7 +48,20 @@ func (rs Results) Facts(key CellKey) (facts []Fact) {
 		}
 	}
 	add(key.Fetch, Fetch)
-	add(key.Render, Render)
+	add(rs.renderOf(key), Render)
 	add(key.Probe, Probe)
 	return facts
+}
+
+// renderOf returns 0 if the page's HTML has become an app shell since its render, or has ceased to be one.
+func (rs Results) renderOf(key CellKey) ResultID {
+	fetched, rendered := rs[key.Fetch], rs[key.Render]
+	if fetched.has(Recorded) && rendered.has(Recorded) && fetched.has(LooksLikeShell) != rendered.has(LooksLikeShell) {
+		return 0
+	}
+	return key.Render
+}
+
+func (r *Result) has(kind FactKind) bool {
+	return r != nil && slices.ContainsFunc(r.Facts, func(f Fact) bool { return f.Kind == kind })
 }

@@ -152,7 +152,9 @@ func (rs Results) Verdict(key CellKey) (Verdict, bool) {
 	}
 	// An excluded page has only the finding that says so, whichever part that came from.
 	if !v.Excluded {
-		v.Findings = slices.Concat(ofPart(fetched, Fetch), ofPart(rs[key.Render], Render), ofPart(rs[key.Probe], Probe))
+		v.Findings = slices.Concat(
+			ofPart(fetched, Fetch), ofPart(rs[rs.renderOf(key)], Render), ofPart(rs[key.Probe], Probe),
+		)
 	}
 	return v, true
 }

@@ -31,6 +31,8 @@ type Fix struct {
 	Pages      int               `json:"pages"`
 	Subject    rules.SubjectKind `json:"subject"`
 	IsEstimate bool              `json:"is_estimate"`
+	// IsUneven means that some of the engines lose fewer of the pages.
+	IsUneven bool `json:"is_uneven,omitempty"`
 
 	// worth adds up the pages that each engine would win.
 	worth float64
@@ -72,6 +74,7 @@ func fixOf(loss visibility.Loss, site *visibility.Summary, groups []SiteGroup) F
 		Rule: loss.Rule, Cause: loss.ID, Title: strings.TrimSuffix(loss.Reason, "."), Advice: adviceByStep[loss.Step],
 		Snippet: loss.Snippet, Engines: loss.Engines, Step: loss.Step,
 		Pages: loss.Pages, Subject: rules.PageSubject, IsEstimate: loss.Inferred, worth: float64(loss.Answers),
+		IsUneven: loss.Answers < loss.Pages*len(loss.Engines),
 	}
 	if rule := builtin.Rules().Lookup(loss.Rule); rule != nil {
 		fix.Title, fix.Advice = rule.Title, rule.Fix

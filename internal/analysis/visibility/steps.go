@@ -29,8 +29,12 @@ func (q question) check(step Step) Check {
 		}
 		check, applies := o.checkFor(q)
 		isLessIntended := check.Result == worst.Result && worst.Intended != "" && check.Intended == ""
-		if applies && (check.Result.isWorseThan(worst.Result) || isLessIntended) {
+		switch {
+		case !applies:
+		case check.Result.isWorseThan(worst.Result) || isLessIntended:
 			worst = check
+		case step == Served && check.Result == No && worst.Rule == "": // it explains what the logs show
+			worst.Cause = check.Cause
 		}
 	}
 	worst.Step = step
@@ -122,7 +126,7 @@ func ReportsBlock(rule string) bool {
 func (q question) served() Check {
 	isProbed := q.fact(inventory.Probed) != nil
 	switch {
-	case q.visit == RefusedVisit:
+	case q.visit == RefusedVisit && q.Response != inventory.NoPage:
 		return outcome(No, Measured, "The logs show that the last request by the real {crawler} was refused or failed.")
 	case q.Response == inventory.NoPage && q.fact(inventory.Redirects) != nil:
 		return q.causedBy(noPageRules, outcome(No, Measured, "The URL redirects."))

@@ -139,3 +139,12 @@ func TestASummaryCountsAPageOnceAndAtItsFirstObstacle(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestARefusalInTheLogsKeepsTheIssueThatExplainsIt(t *testing.T) {
+	const rule = "M14.access.ai_bot_challenged"
+	engine, _ := bots.LookupEngine("chatgpt")
+	p := page(found(rule, visibility.Finding{Agent: engine.Crawler, Inferred: true}))
+	if got := p.Answer(engine, visibility.RefusedVisit).Deciding(); got.Rule != rule || got.Basis != visibility.Measured {
+		t.Errorf("got %+v", got)
+	}
+}

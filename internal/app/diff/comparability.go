@@ -12,8 +12,10 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/contentrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -100,6 +102,11 @@ func ranChecksFor(page *pageclass.Class, ref *pageclass.FindingRef) bool {
 
 // isMasked reports whether the page has a finding in this run that keeps a rule from reporting ref.
 func isMasked(here, there *pageclass.Class, ref *pageclass.FindingRef, rule *rules.Rule) bool {
+	isDirectiveForGooglebot := ref.Check.IsSampled() && ref.Check != pageclass.Render &&
+		!slices.Contains(proberules.Rules, rule)
+	if isDirectiveForGooglebot && slices.Contains(here.Refused, robotspolicy.Googlebot) {
+		return true
+	}
 	return here.FindFinding(func(mask *pageclass.FindingRef) bool {
 		maskRule := builtin.Rules().Lookup(mask.Rule)
 		hides := slices.Contains(rule.HiddenBy, maskRule) && mask.Agent == ref.Agent

@@ -113,6 +113,12 @@ var compareCases = map[string]struct {
 		changes:    []string{"excluded M2.index.excluded 5", "included M2.index.excluded 1"},
 		uncompared: []string{"only_after M17.sitemap.unlisted 1"},
 	},
+	"blocking a page that no sitemap lists does not fix that": {
+		before:     healthy + "-- /\n<nav><a href=/news/>News</a></nav>{{article}}\n-- /news/\n",
+		after:      disallowing("/news/$", "Googlebot") + "-- /\n<nav><a href=/news/>News</a></nav>{{article}}\n-- /news/\n",
+		changes:    []string{"new M1.robots.blocks_googlebot 1", "lost Googlebot 1", "robots robots.txt 0"},
+		uncompared: []string{"only_before M17.sitemap.unlisted 1"},
+	},
 	"a sitemap that is down excludes nothing and fixes nothing": {
 		before:     faulty,
 		after:      faulty + "-- /s.txt 500\n",

@@ -203,7 +203,18 @@ func (p classPair) widens(ref *pageclass.FindingRef) bool {
 	if p.was != nil && isExclusion(ref) && hasCause(p.was, ref.Cause) {
 		return false
 	}
-	return !p.wasWidespread(ref)
+	return !p.wasWidespread(ref) || p.isNoLongerAccepted(ref)
+}
+
+// isNoLongerAccepted reports whether a finding's acceptance has expired, been withdrawn or been outgrown.
+// An expect entry does not count, since two runs may simply have had other config files.
+func (p classPair) isNoLongerAccepted(ref *pageclass.FindingRef) bool {
+	if ref.Intended || p.was == nil {
+		return false
+	}
+	earlier := faultOfSameRule(p.was, ref)
+	return earlier != nil && earlier.Intended && p.before.Status != nil &&
+		slices.ContainsFunc(p.before.Status.Acceptances, func(a report.Acceptance) bool { return a.Cause == ref.Cause })
 }
 
 // kindOnUnmatchedPage classifies a finding on a page that the earlier run did not admit.
@@ -282,7 +293,7 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 		ref.Scope != earlier.Scope
 	isWorse := statusRank[ref.Status] > statusRank[earlier.Status] && !p.isRegraded() && !isOtherSample
 	switch {
-	case blocksMore, isWorse && p.before.coversSitemapURLs(p.after):
+	case blocksMore, p.isNoLongerAccepted(ref), isWorse && p.before.coversSitemapURLs(p.after):
 		return New
 	case usesCrawlerTable(ref.Rule) && !p.before.hasSameCrawlerTable(p.after):
 		return noChange // the cause names the blocked crawlers' groups, and the later table may have more crawlers

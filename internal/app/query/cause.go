@@ -73,7 +73,36 @@ func (r Reader) Cause(ctx context.Context, query CauseQuery) (*CausePages, error
 	if err == nil {
 		result.Now, err = r.causeNow(ctx, run.Run, c)
 	}
+	if open := result.OpenPart(); err == nil && open != nil && !query.Intended {
+		err = r.takeExampleFrom(ctx, run.Run, open.URLs, &result.Cause)
+	}
 	return result, err
+}
+
+// OpenPart returns the pages that still have an issue of which another part is intended, or else nil.
+func (c *CausePages) OpenPart() *report.SiteGroup {
+	if c == nil || c.Now == nil {
+		return nil
+	}
+	at := slices.IndexFunc(c.Now.Groups, func(g report.SiteGroup) bool { return g.Intended == "" })
+	if at < 0 || !slices.ContainsFunc(c.Now.Groups, func(g report.SiteGroup) bool { return g.Intended != "" }) {
+		return nil
+	}
+	return &c.Now.Groups[at]
+}
+
+// takeExampleFrom gives an issue the evidence of the first of some URLs that has it in a run.
+// Its own example may be a page that has been accepted since.
+func (r Reader) takeExampleFrom(ctx context.Context, run report.Run, urls []string, c *Cause) error {
+	found, err := r.Store.FindingsAt(ctx, run, urls...)
+	isIssue := func(f finding.Finding) bool { return f.ID == c.ID && f.Cause == c.Example.Cause }
+	for _, url := range urls {
+		if at := slices.IndexFunc(found[url], isIssue); at >= 0 {
+			c.Example = found[url][at]
+			break
+		}
+	}
+	return err
 }
 
 // A CauseNow is an issue on its whole site, as that is known now.

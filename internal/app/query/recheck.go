@@ -82,6 +82,9 @@ func (r Reader) Recheck(ctx context.Context, query OfRun) (*Recheck, error) {
 		if issue.Ref != nil {
 			page.State = diff.StateOf(issue.Ref, issue.Class, class, issue.Report, run.Report)
 		}
+		if page.Other == result.Title {
+			page.Other = "" // the same fault, from another tag or header
+		}
 		result.add(page)
 	}
 	order := []diff.FindingState{diff.IsPresent, diff.IsNotKnown, diff.IsFixed}
@@ -108,7 +111,9 @@ func otherFault(class *pageclass.Class, cause string) string {
 		wasNotRead := ref.Status == finding.NeedsAPI && ref.Check == pageclass.Request
 		return ref.Cause != cause && !ref.Intended && (ref.Status == finding.Fail || wasNotRead)
 	})
-	if ref == nil {
+	if ref == nil && class.Outcome == "redirected" {
+		return "The URL redirects"
+	} else if ref == nil {
 		return ""
 	}
 	return builtin.Rules().Lookup(ref.Rule).Title

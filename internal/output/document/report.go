@@ -51,6 +51,9 @@ func head(r *report.Report, lead *query.Lead) []Section {
 	if lead.Changes != nil {
 		changes = []Section{untitled(paragraph(Normal, wording.Changes(lead.Changes)))}
 	}
+	if later := wording.LaterState(r.Run, lead.Status); later != "" {
+		changes = slices.Insert(changes, 0, untitled(paragraph(Muted, later)))
+	}
 	own, site := scores(r), lead.Status
 	if !lead.HasOtherSiteScores(r) {
 		return slices.Concat(state(lead.Visibility), []Section{own}, changes, fixFirst(lead.Fixes))

@@ -77,7 +77,9 @@ var Runs = List[query.HistoryQuery, *query.History]{
 	"run started_at state pages search ai failures warnings",
 	func(_ context.Context, part *query.History, add func(...any)) error {
 		for _, r := range part.Runs {
-			add(r.ID, r.StartedAt, string(r.State), r.Pages, r.Search, r.AI, r.Failures, r.Warnings)
+			if r.Recheck == nil {
+				add(r.ID, r.StartedAt, string(r.State), r.Pages, r.Search, r.AI, r.Failures, r.Warnings)
+			}
 		}
 		return nil
 	},

@@ -21,7 +21,17 @@ func Ticket(issue *query.CausePages) string {
 	m.block("# %s", prose(f.Title))
 	item := func(name, value string) { fmt.Fprintf(&m, "- %s: %s\n", name, value) }
 	item("Site", code(issue.Run.Name))
-	item("Affects", code(wording.IssueReach(c.Cause)))
+	open := issue.OpenPart()
+	if open == nil {
+		item("Affects", code(wording.IssueReach(c.Cause)))
+	} else {
+		item("Affects", text.Count(open.Pages, "page"))
+		for _, g := range issue.Now.Groups {
+			if g.Intended != "" {
+				item("Leave as intended", text.Count(g.Pages, "other page")+", "+code(g.Intended))
+			}
+		}
+	}
 	if issue.Now != nil && issue.Now.Loss != nil {
 		item("Keeps pages from", prose(wording.Engines(issue.Now.Loss.Engines)))
 	}
@@ -36,7 +46,9 @@ func Ticket(issue *query.CausePages) string {
 	m.evidence(document.Finding{Finding: f})
 
 	urls := c.URLs
-	if len(issue.Pages.Pages) > 0 {
+	if open != nil {
+		urls = open.URLs
+	} else if len(issue.Pages.Pages) > 0 {
 		urls = nil
 		for _, page := range issue.Pages.Pages[:min(len(issue.Pages.Pages), ticketURLs)] {
 			urls = append(urls, page.URL)

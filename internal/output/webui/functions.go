@@ -105,6 +105,7 @@ var functions = template.FuncMap{
 	"stepName":        func(step visibility.Step) string { return wording.StepNames[step] },
 	"answerCell":      answerCell,
 	"answerBadge":     answerBadge,
+	"laterState":      wording.LaterState,
 	"percentOf":       percentOf,
 	"siteCausePath":   siteCausePath,
 	"acceptanceScope": wording.AcceptanceScope,

@@ -123,6 +123,9 @@ func FixEffect(f report.Fix) string {
 	if len(f.Engines) == 0 {
 		return "Affects " + pages
 	}
+	if f.IsUneven {
+		pages = "up to " + pages
+	}
 	return fmt.Sprintf("Keeps %s from %s", pages, Engines(f.Engines))
 }
 
@@ -152,4 +155,14 @@ func InferredSteps(a visibility.Answer) string {
 		}
 	}
 	return text.List(steps)
+}
+
+// LaterState says that a run's lead has what happened after the run. It is empty if nothing did.
+func LaterState(run report.Run, status *report.Status) string {
+	isLater := func(a report.Acceptance) bool { return a.At.After(run.StartedAt) }
+	if status == nil || !status.Rechecked && !slices.ContainsFunc(status.Acceptances, isLater) {
+		return ""
+	}
+	return "This is the site as of " + status.At.UTC().Format("2 Jan 2006, 15:04 MST") +
+		", with the rechecks and acceptances since this run."
 }

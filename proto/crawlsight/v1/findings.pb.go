@@ -730,9 +730,11 @@ type PageHistory struct {
 	PlaceholderRule string `protobuf:"bytes,10,opt,name=placeholder_rule,json=placeholderRule,proto3" json:"placeholder_rule,omitempty"`
 	PlaceholderHash uint64 `protobuf:"fixed64,11,opt,name=placeholder_hash,json=placeholderHash,proto3" json:"placeholder_hash,omitempty"`
 	// The inventory.ResultID and the inventory.Marks of the last check that read the page.
-	Result        uint64   `protobuf:"fixed64,12,opt,name=result,proto3" json:"result,omitempty"`
-	Marks         uint32   `protobuf:"varint,13,opt,name=marks,proto3" json:"marks,omitempty"`
-	Segments      []string `protobuf:"bytes,14,rep,name=segments,proto3" json:"segments,omitempty"`
+	Result   uint64   `protobuf:"fixed64,12,opt,name=result,proto3" json:"result,omitempty"`
+	Marks    uint32   `protobuf:"varint,13,opt,name=marks,proto3" json:"marks,omitempty"`
+	Segments []string `protobuf:"bytes,14,rep,name=segments,proto3" json:"segments,omitempty"`
+	// The inventory.Parts whose last measurement found a problem that similar pages did not have.
+	OwnProblems   uint32 `protobuf:"varint,15,opt,name=own_problems,json=ownProblems,proto3" json:"own_problems,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -863,6 +865,13 @@ func (x *PageHistory) GetSegments() []string {
 		return x.Segments
 	}
 	return nil
+}
+
+func (x *PageHistory) GetOwnProblems() uint32 {
+	if x != nil {
+		return x.OwnProblems
+	}
+	return 0
 }
 
 // SiteHistory is what a run passes on about the site as a whole.
@@ -1467,7 +1476,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12;\n" +
 	"\vnewest_news\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"newestNews\x126\n" +
-	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\xc5\x03\n" +
+	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\xe8\x03\n" +
 	"\vPageHistory\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asection\x18\x02 \x01(\tR\asection\x12\x14\n" +
@@ -1484,7 +1493,8 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x10placeholder_hash\x18\v \x01(\x06R\x0fplaceholderHash\x12\x16\n" +
 	"\x06result\x18\f \x01(\x06R\x06result\x12\x14\n" +
 	"\x05marks\x18\r \x01(\rR\x05marks\x12\x1a\n" +
-	"\bsegments\x18\x0e \x03(\tR\bsegments\"\x81\x05\n" +
+	"\bsegments\x18\x0e \x03(\tR\bsegments\x12!\n" +
+	"\fown_problems\x18\x0f \x01(\rR\vownProblems\"\x81\x05\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +

@@ -36,7 +36,7 @@ func (a *app) acceptCommand() *cobra.Command {
 		Short: "Accept an issue as intended, or list what has been accepted",
 		Long: `Accept an issue, or a part of it. It then counts as intended, as with an expect entry: at once in the
 site's status, and from the next run on in reports, gates and alerts. It comes back after --until, in
-any other section, and once it is on a quarter more pages. A part has no such limit.
+any other section, and once it has grown by over a quarter. A part has no such limit.
 
 ` + aboutCause + `
 With no argument, the site's acceptances are listed.`,

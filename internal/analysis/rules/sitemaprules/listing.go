@@ -205,6 +205,7 @@ var Unlisted = &rules.Rule{
 	Method:         rules.ByLinks,
 	Needs:          rules.AllSitemaps,
 	NeedsFullAudit: true,
+	HiddenBy:       []*rules.Rule{robotsrules.BlocksGooglebot},
 
 	Explanation: "Crawlers can find such a page only through links, so they find it later. " +
 		"This is checked only if every sitemap was read in full. Crawlsight skips the home page, URLs with a query string, " +
