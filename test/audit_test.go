@@ -155,7 +155,7 @@ func TestASiteWithFaultsAtEveryScope(t *testing.T) {
 		t.Errorf("the report is too long, or has colour in a pipe:\n%s", text)
 	}
 	firstScreen := strings.Join(strings.Split(text, "\n")[:24], "\n")
-	contains(t, firstScreen, "cannot use 13 of 13 pages", "Fix first", "Keeps 13 pages from Perplexity", "  3. ")
+	contains(t, firstScreen, "cannot use 13 of 13 pages", "Fix first", "Keeps 13 pages from Perplexity", "3. The URL")
 	contains(t, u.run("runs"), r.Run.ID+" ", "done 16 84.4 19.1")
 
 	native := u.audit(s.URL, "--clickhouse", testdb.DSN(t, "clickhouse"))

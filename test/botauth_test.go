@@ -124,7 +124,7 @@ License: `+elsewhere.URL+"/license.xml")
 sign_agent: %s
 allow_private: [127.0.0.1]
 discovery: off
-sites: [{url: '%s', sign_key: %s, sign_form: legacy}]`, first, signingAgent, firewall.URL, second)
+sites: [{url: '%s', sign_key: %s, sign_form: dictionary}]`, first, signingAgent, firewall.URL, second)
 	d := u.serve("--token", token, "--log-level", "debug", "--no-workers", "--config", u.write("sites.yaml", config))
 	worker := u.daemon("service", "all", "--log-level", "debug")
 

@@ -108,7 +108,10 @@ func TestExportsAreWellFormedAndEscapeSiteText(t *testing.T) {
 			t.Errorf("want %d of %q, got %v", want, result, results)
 		}
 	}
-	contains(t, document, "/a%7Cb%5B1%5D%5E%25zz?%3Ci%3E=%60c%60")
+	contains(t, document, "/a%7Cb%5B1%5D%5E%25zz%3F%3Ci%3E=%60c%60", `"baselineState":"new"`)
+	if strings.Contains(document, `"uri":"http`) {
+		t.Error("GitHub refuses a location that is a URL")
+	}
 
 	pages := map[string]string{"html": u.run("report", "--format", "html")}
 	for _, command := range []string{"report", "diff"} {

@@ -332,3 +332,31 @@ func TestASignatureVerifiesItsSignerAndNotTheUserAgent(t *testing.T) {
 		"/stranger other.test unverifiable unverified",
 	)
 }
+
+func TestAkamaisBlockedCrawlersAreFoundAndAnUnusableLoadFails(t *testing.T) {
+	u := newOperator(t).withRanges()
+	const site = "https://example.com"
+	agent := strings.ReplaceAll(testlog.UserAgent("Googlebot"), " ", "%20")
+	line := fmt.Sprintf(`{"reqTimeSec":"%d.000","cliIP":"192.0.2.1","statusCode":"403","reqHost":"example.com",`+
+		`"reqPath":"news/a","UA":%q}`+"\n", testlog.At("-1h").Unix(), agent)
+
+	const combined = `192.0.2.1 - - [05/Mar/2025:10:00:01 +0000] "GET / HTTP/1.1" 200 5 "-" "-" 1 "news@docker" "-" 1ms`
+	const noPath = `{"time":"2025-03-05T10:00:01Z","ip":"192.0.2.1","path":"news/a","status":403,"ua":"Googlebot"}`
+	for log, says := range map[string]string{
+		combined: "no line has a user agent",
+		noPath:   "no line has a path",
+		"#Fields: date time x-edge-location c-ip cs-uri-stem sc-status cs(User-Agent)\na,b,c\n": "has no readable line",
+		strings.Replace(line, "{", `{"isMidgress":"1",`, 1):                                     "no line is a visitor's",
+	} {
+		p := u.start("logs", u.write("bad.log", log), "--site", site)
+		if status := p.exitStatus(); status != 2 {
+			t.Errorf("%s: it exited with %d", says, status)
+		}
+		contains(t, p.stderr.String(), says)
+	}
+	equal(t, "the loads that count as logged", u.sql("SELECT count() FROM log_loads"), "0")
+
+	u.loadLog(site, line)
+	equal(t, "the hit", u.sql("SELECT bot, verification, url, status FROM bot_hits"),
+		"Googlebot verified "+site+"/news/a 403")
+}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"crypto/x509"
 	"time"
 
 	"github.com/crawlsight/crawlsight/services/console/internal/auth"
@@ -21,6 +22,9 @@ type OIDC struct {
 	Issuer, Audience string
 	// MaxLife is the longest remaining lifetime that a token may have.
 	MaxLife time.Duration
+	// Roots and TokenFile are as in an auth.Issuer.
+	Roots     *x509.CertPool
+	TokenFile string
 	// Readers and Starters are subject patterns, in which * matches any text.
 	Readers, Starters []string
 }
@@ -40,7 +44,10 @@ func (c Credentials) Keys() *auth.Keys {
 	if c.OIDC.Issuer == "" {
 		return keys
 	}
-	keys.Issuer = &auth.Issuer{URL: c.OIDC.Issuer, Audience: c.OIDC.Audience, MaxLife: c.OIDC.MaxLife}
+	keys.Issuer = &auth.Issuer{
+		URL: c.OIDC.Issuer, Audience: c.OIDC.Audience, MaxLife: c.OIDC.MaxLife,
+		Roots: c.OIDC.Roots, TokenFile: c.OIDC.TokenFile,
+	}
 	for _, subject := range c.OIDC.Readers {
 		keys.Issuer.Grant(subject, auth.Read)
 	}

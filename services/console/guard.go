@@ -155,6 +155,8 @@ func (g *Guard) authorize(w http.ResponseWriter, r *http.Request, next http.Hand
 	case err != nil:
 		g.Log.Error("a token could not be checked", zap.Error(err))
 		writeError(w, r, http.StatusServiceUnavailable, "the token's issuer cannot be reached")
+	case !v.Has(needed) && v.Subject != "":
+		writeError(w, r, http.StatusForbidden, "this token has no permission to "+action+"; its subject is "+v.Subject)
 	case !v.Has(needed):
 		writeError(w, r, http.StatusForbidden, "this token has no permission to "+action)
 	default:

@@ -65,8 +65,8 @@ func Flags(settings *pb.Settings) (flags string) {
 	}
 	if signing := settings.Signing; signing != nil {
 		flags += ` --sign-key "$CRAWLSIGHT_SIGN_KEY" --sign-agent ` + text.ShellWord(signing.Agent)
-		if signing.Legacy {
-			flags += " --sign-form legacy"
+		if !signing.Legacy {
+			flags += " --sign-form dictionary"
 		}
 	}
 	if !runconfig.IsOn(settings.Render) {

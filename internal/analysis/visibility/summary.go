@@ -197,10 +197,12 @@ func newFunnel(engine bots.Engine, answers []AnswerCount, hasLogs bool) Funnel {
 }
 
 func (s *Stage) addDrop(check Check, pages int) {
-	if check.Result == No {
+	switch check.Result {
+	case No:
 		s.Lost += pages
-	} else if check.Result == Unknown {
+	case Unknown:
 		s.Unknown += pages
+	case Yes, Limited:
 	}
 	drop := Drop{Result: check.Result, Reason: check.Reason, Cause: check.Cause, Snippet: check.Snippet}
 	at := slices.IndexFunc(s.Drops, func(d Drop) bool {

@@ -29,7 +29,9 @@ var (
 	errErrorLog     = errors.New("is an error log, not an access log")
 	errOwnMessages  = errors.New("has a server's own messages but no requests; " +
 		"Caddy logs requests only for a site with the log directive")
-	errW3C       = errors.New("is a W3C extended log, as IIS writes; only CloudFront's W3C logs are supported")
+	errNoRequests   = errors.New("has no visitor's request in its first 4 MiB")
+	errHAProxyAgent = errors.New("is HAProxy's log, without a user agent to identify crawlers; " +
+		"add `capture request header User-Agent len 512` to the frontend")
 	errCommonLog = errors.New("is in Common Log Format, which has no user agent to identify crawlers; " +
 		"log in the combined format")
 )
@@ -42,17 +44,17 @@ type detection struct {
 }
 
 type detector struct {
-	fields     Fields
-	json       fastjson.Parser
-	cloudFront *cloudFrontParser
-	unknown    int
+	fields  Fields
+	json    fastjson.Parser
+	w3c     *w3cParser
+	unknown int
 	// diagnosis and hint explain the error if no format is found. A diagnosis comes from a line that
 	// records a request, so it takes precedence over a hint.
 	diagnosis, hint error
 }
 
 func detect(lines *lineReader, fields Fields) (detection, error) {
-	d := detector{fields: fields, cloudFront: newCloudFrontParser()}
+	d := detector{fields: fields, w3c: newW3CParser()}
 	var buffered []line
 	var first []byte
 	for size := 0; d.unknown < maxUnknownLines && size < maxBufferedBytes; {
@@ -81,7 +83,7 @@ func detect(lines *lineReader, fields Fields) (detection, error) {
 		}
 	}
 	unknown := fmt.Errorf("is not an access log in a known format: it starts with %q; "+
-		"the formats are combined, JSON lines and CloudFront", excerpt(first))
+		"`crawlsight logs --help` lists the formats", excerpt(first))
 	return detection{}, cmp.Or(d.diagnosis, d.hint, unknown)
 }
 
@@ -100,8 +102,18 @@ func (d *detector) recognize(l line) (format string, p parser) {
 	case errors.Is(err, errNoAgent):
 		d.diagnosis = errCommonLog
 	}
-	if d.cloudFront.parse(l, new(Entry)) == nil {
-		return "cloudfront", newCloudFrontParser()
+	if d.w3c.parse(l, new(Entry)) == nil {
+		return d.w3c.format, newW3CParser()
+	}
+	if p := new(albParser); p.parse(l, new(Entry)) == nil {
+		return alb.format, p
+	}
+	if p := new(haproxyParser); p.parse(l, new(Entry)) == nil {
+		if p.learn() {
+			return "haproxy", p
+		}
+		d.diagnosis = errHAProxyAgent
+		return "", nil
 	}
 	if root, err := d.json.ParseBytes(objectIn(l.text, new(Entry))); err == nil && root.Type() == fastjson.TypeObject {
 		return d.recognizeJSON(root)
@@ -116,19 +128,14 @@ func (d *detector) recognize(l line) (format string, p parser) {
 }
 
 func (d *detector) recognizeDirective(l line) (format string, p parser) {
-	if !d.cloudFront.readDirective(l.text) {
+	if !d.w3c.readDirective(l.text) {
 		return "", nil
 	}
-	// Without a column that only CloudFront has, the rows decide whether this is a CloudFront log.
-	if !bytes.Contains(l.text, []byte("x-edge-")) && !bytes.Contains(l.text, []byte("x-host-header")) {
-		d.diagnosis = errW3C
+	if missing := d.w3c.missing(); len(missing) > 0 {
+		d.diagnosis = fmt.Errorf("is a W3C log that lacks a needed column; %s", d.w3c.adviceFor(missing))
 		return "", nil
 	}
-	if missing := d.cloudFront.missing(); len(missing) > 0 {
-		d.diagnosis = fmt.Errorf("is a CloudFront log that lacks a needed column; %s", cloudFront.adviceFor(missing))
-		return "", nil
-	}
-	return "cloudfront", newCloudFrontParser()
+	return d.w3c.format, newW3CParser()
 }
 
 func (d *detector) recognizeJSON(root *fastjson.Value) (format string, p parser) {
@@ -139,6 +146,9 @@ func (d *detector) recognizeJSON(root *fastjson.Value) (format string, p parser)
 		return candidate.format, candidate
 	case d.fields == nil && isOwnMessage(root):
 		d.hint = errOwnMessages
+		d.unknown--
+	case candidate.isRequest != nil && !candidate.isRequest(root):
+		d.hint = errNoRequests
 		d.unknown--
 	default:
 		d.diagnosis = candidate.explainMissing(missing, root)

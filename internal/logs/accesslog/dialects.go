@@ -13,7 +13,7 @@ import (
 // A dialect is one vendor's names for the fields.
 type dialect struct {
 	format  string
-	markers []string             // a line with any of these keys is in the dialect
+	markers []string             // a line with any of these keys or columns is in the dialect
 	keys    [fieldCount][]string // in order of preference
 	headers string               // the key of the object of request headers
 	advice  string               // for a log that lacks a field
@@ -22,8 +22,11 @@ type dialect struct {
 	decode    func(*record, *Entry)           // nil if values have no escapes besides JSON's
 }
 
+// jsonDialects lists the dialects of JSON lines other than plainJSON. A new vendor needs only an entry.
+var jsonDialects = []*dialect{&cloudflare, &caddy, &cloudFront, &akamai, &fastly, &googleCloud, &vercel, &traefik}
+
 func dialectOf(root *fastjson.Value) *dialect {
-	for _, d := range []*dialect{&cloudflare, &caddy, &cloudFront} {
+	for _, d := range jsonDialects {
 		if slices.ContainsFunc(d.markers, func(key string) bool { return lookup(root, key) != nil }) {
 			return d
 		}
@@ -136,6 +139,143 @@ var cloudFront = dialect{
 	},
 	advice: "add %s to the distribution's log fields",
 	decode: decodeCloudFront,
+}
+
+// iis names the columns of its W3C log.
+var iis = dialect{
+	format:  "iis",
+	markers: []string{"s-ip", "s-port", "s-sitename", "sc-substatus", "cs-host"},
+	keys: [fieldCount][]string{
+		fieldTime:      {"time"},
+		fieldDate:      {"date"},
+		fieldAddress:   {"c-ip"},
+		fieldForwarded: {"X-Forwarded-For", "cs(X-Forwarded-For)"},
+		fieldMethod:    {"cs-method"},
+		fieldHost:      {"cs-host"},
+		fieldPath:      {"cs-uri-stem"},
+		fieldQuery:     {"cs-uri-query"},
+		fieldStatus:    {"sc-status"},
+		fieldBytes:     {"sc-bytes"},
+		fieldAgent:     {"cs(User-Agent)"},
+	},
+	advice: "select %s among the site's W3C logging fields",
+	decode: decodeIIS,
+}
+
+// alb names the columns of an AWS Application Load Balancer's log.
+var alb = dialect{
+	format: "alb",
+	keys: [fieldCount][]string{
+		fieldTime:    {"time"},
+		fieldAddress: {"client:port"},
+		fieldRequest: {"request"},
+		fieldStatus:  {"elb_status_code"},
+		fieldBytes:   {"sent_bytes"},
+		fieldAgent:   {"user_agent"},
+	},
+}
+
+// akamai is DataStream 2. Midgress is the traffic between Akamai's own servers.
+var akamai = dialect{
+	format:  "akamai",
+	markers: []string{"reqTimeSec", "cliIP"},
+	keys: [fieldCount][]string{
+		fieldTime:      {"reqTimeSec"},
+		fieldAddress:   {"cliIP"},
+		fieldForwarded: {"xForwardedFor"},
+		fieldMethod:    {"reqMethod"},
+		fieldHost:      {"reqHost"},
+		fieldPath:      {"reqPath"},
+		fieldQuery:     {"queryStr"},
+		fieldStatus:    {"statusCode"},
+		fieldBytes:     {"bytes", "totalBytes"},
+		fieldAgent:     {"UA"},
+	},
+	advice:    "add %s to the stream's data set",
+	isRequest: func(root *fastjson.Value) bool { return string(root.GetStringBytes("isMidgress")) != "1" },
+	decode:    decodeAkamai,
+}
+
+// fastly is the format that Fastly suggests, which people edit. A shield logs a request a second time.
+var fastly = func() dialect {
+	d := plainJSON
+	d.format, d.markers = "fastly", []string{"request_user_agent", "fastly_server"}
+	for f, keys := range map[field][]string{
+		fieldTime:  {"time_start"},
+		fieldBytes: {"response_body_size", "resp_body_size"},
+		fieldAgent: {"request_user_agent"},
+	} {
+		d.keys[f] = slices.Concat(d.keys[f], keys)
+	}
+	d.isRequest = func(root *fastjson.Value) bool {
+		return !root.Exists("fastly_is_edge") || isTrue(root, "fastly_is_edge")
+	}
+	return d
+}()
+
+func isTrue(root *fastjson.Value, key string) bool {
+	return root.GetBool(key) || string(root.GetStringBytes(key)) == "true"
+}
+
+// googleCloud is its load balancer. An entry with a parent is one of Cloud CDN's own requests to fill its cache.
+var googleCloud = dialect{
+	format:  "google-cloud",
+	markers: []string{"httpRequest.requestUrl"},
+	keys: [fieldCount][]string{
+		fieldTime:    {"timestamp"},
+		fieldAddress: {"httpRequest.remoteIp"},
+		fieldMethod:  {"httpRequest.requestMethod"},
+		fieldTarget:  {"httpRequest.requestUrl"},
+		fieldStatus:  {"httpRequest.status"},
+		fieldBytes:   {"httpRequest.responseSize"},
+		fieldAgent:   {"httpRequest.userAgent"},
+	},
+	isRequest: func(root *fastjson.Value) bool {
+		return root.Exists("httpRequest") && !root.Exists("jsonPayload", "parentInsertId")
+	},
+	decode: decodeGoogleCloud,
+}
+
+// vercel is a log drain. Its top-level host and path are the deployment's and the route's, and each message that
+// a function prints repeats the request. The status -1 marks a revalidation in the background.
+var vercel = dialect{
+	format:  "vercel",
+	markers: []string{"proxy.clientIp", "deploymentId"},
+	keys: [fieldCount][]string{
+		fieldTime:      {"proxy.timestamp", "timestamp"},
+		fieldAddress:   {"proxy.clientIp"},
+		fieldMethod:    {"proxy.method"},
+		fieldHost:      {"proxy.host"},
+		fieldTarget:    {"proxy.path"},
+		fieldStatus:    {"proxy.statusCode"},
+		fieldBytes:     {"proxy.responseByteSize"},
+		fieldAgent:     {"proxy.userAgent"},
+		fieldRequestID: {"requestId"},
+	},
+	advice:    "let the drain send %s",
+	isRequest: func(root *fastjson.Value) bool { return root.GetInt("proxy", "statusCode") > 0 },
+}
+
+var traefik = dialect{
+	format:  "traefik",
+	markers: []string{"DownstreamStatus"},
+	keys: [fieldCount][]string{
+		fieldTime: {"StartUTC", "StartLocal", "time"},
+		// ClientHost comes last, since it depends on Traefik's trusted proxies rather than on --trusted-proxy.
+		fieldAddress:        {"ClientAddr", "ClientHost"},
+		fieldForwarded:      {"request_X-Forwarded-For"},
+		fieldMethod:         {"RequestMethod"},
+		fieldHost:           {"RequestHost"},
+		fieldTarget:         {"RequestPath"},
+		fieldStatus:         {"DownstreamStatus"},
+		fieldBytes:          {"DownstreamContentSize"},
+		fieldAgent:          {"request_User-Agent"},
+		fieldSignature:      {"request_Signature"},
+		fieldSignatureInput: {"request_Signature-Input"},
+		fieldSignatureAgent: {"request_Signature-Agent"},
+	},
+	advice:    "have Traefik keep %s, under accessLog.fields",
+	isRequest: func(root *fastjson.Value) bool { return root.Exists("DownstreamStatus") },
 }
 
 // plainJSON has nginx's variables, and what people commonly call them.

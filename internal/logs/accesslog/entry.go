@@ -19,6 +19,7 @@ type Entry struct {
 	Host      []byte
 	Target    []byte // path and query as requested; empty if the request was not for a path
 	UserAgent []byte
+	RequestID []byte // set only by a log that may have several lines for one request
 
 	headers headerSource
 	scratch []byte // backs the values that are not slices of the line

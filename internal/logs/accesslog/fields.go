@@ -19,7 +19,7 @@ var FieldNames = []string{
 	"status", "bytes", "agent", "signature", "signature_input", "signature_agent",
 }
 
-// A field is an index into FieldNames, or one of two more fields that are detected but cannot be mapped.
+// A field is an index into FieldNames, or one of three more fields that are detected but cannot be mapped.
 type field int
 
 const (
@@ -37,8 +37,9 @@ const (
 	fieldSignature
 	fieldSignatureInput
 	fieldSignatureAgent
-	fieldTarget // path and query as requested, where path may have been rewritten
-	fieldDate   // where time is only the time of day
+	fieldTarget    // path and query as requested, where path may have been rewritten
+	fieldDate      // where time is only the time of day
+	fieldRequestID // where a log may have several lines for one request
 	fieldCount
 )
 

@@ -24,6 +24,7 @@ type lineReader struct {
 	source   *bufio.Reader
 	number   uint64
 	skipping bool // discarding the rest of a line that is too long
+	docker   dockerUnwrapper
 	err      error
 }
 
@@ -51,7 +52,7 @@ func (r *lineReader) next() (line, error) {
 		// Files joined with cat keep their byte order marks, and DOS ends a file with Ctrl-Z.
 		text = bytes.TrimSuffix(text, []byte("\x1a"))
 		text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF")))
-		if len(text) > 0 {
+		if text = r.docker.unwrap(text); len(text) > 0 {
 			return line{number: r.number, text: text, tooLong: tooLong, unfinished: r.err != nil}, nil
 		}
 	}

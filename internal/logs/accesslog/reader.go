@@ -66,8 +66,13 @@ func Open(r io.Reader, options Options) (*Reader, error) {
 	return &Reader{stream: stream, lines: lines, detection: found}, nil
 }
 
-// Format is "combined", "cloudflare", "caddy", "json", "cloudfront" or "empty".
+// Format is "combined", "json", a vendor's name such as "cloudflare", or "empty".
 func (r *Reader) Format() string { return r.format }
+
+// IsVerbatim reports whether the format has each target just as the client sent it. Others may decode or rewrite it.
+func IsVerbatim(format string) bool {
+	return format == "combined" || format == cloudflare.format || format == caddy.format
+}
 
 // Next returns the next entry, which is valid until the next call, or io.EOF. It counts and
 // skips bad lines. A damaged stream yields the whole lines before the damage, then an error.
@@ -78,7 +83,7 @@ func (r *Reader) Next() (*Entry, error) {
 			return nil, err
 		}
 		if l.isComment() {
-			if p, ok := r.parser.(*cloudFrontParser); ok {
+			if p, ok := r.parser.(*w3cParser); ok {
 				p.readDirective(l.text)
 			}
 			continue

@@ -136,7 +136,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"gzip twice":          {gzipped(gzipped(one + one)), 0},
 			"zstd frames":         {zstandard(one) + zstandard(one), 0},
 			"tail -c":             {one[len(one)/3:] + one + one, 1},
-			"junk first":          {"nohup: ignoring input\n" + `{"event":"start"}` + "\n" + one + one, 2},
+			"junk first":          {"nohup: ignoring input\n" + `{"event":` + "\n" + one + one, 2},
 			"too long":            {one + strings.Repeat(sample, 2000) + "\n" + one, 1},
 			"run together":        {one + sample[:len(sample)/2] + one + one, 1},
 		} {
@@ -147,7 +147,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				}
 				for _, source := range sources {
 					r := open(t, source)
-					expect(t, r, c.bad, visit, visit)
+					expect(t, r, c.bad, visitIn(format), visitIn(format))
 					if r.Format() != format || r.Lines() != 2+c.bad {
 						t.Errorf("got %d lines of %s", r.Lines(), r.Format())
 					}
@@ -161,7 +161,7 @@ func TestCutLastLineIsNeverMisread(t *testing.T) {
 	for format, sample := range samples {
 		for end := 1; end < len(sample); end++ {
 			entries, _ := drain(open(t, strings.NewReader(sample+"\n"+sample[:end])))
-			if len(entries) > 1 && entries[1] != visit {
+			if len(entries) > 1 && entries[1] != visitIn(format) {
 				t.Errorf("%s cut to %q reads as %s", format, sample[:end], entries[1])
 			}
 		}
@@ -232,7 +232,9 @@ func TestUnsupportedFilesAreNamed(t *testing.T) {
 		{`203.0.113.7 - - [05/Mar/2025:12:00:01 +0200] "GET / HTTP/1.1" 200 5`, "Common Log Format, which has no user agent"},
 		{"2025/03/05 12:00:01 [error] 7#7: *1 open() failed", "is an error log"},
 		{"[Wed Mar 05 12:00:01.000123 2025] [core:notice] [pid 7] AH00094: Command line", "is an error log"},
-		{"#Fields: date time s-ip cs-uri-stem c-ip cs(User-Agent) sc-status\n2025-03-05 10:00:01 ::1 / ::1 Bot 200\n", "W3C"},
+		{"#Fields: date time s-ip cs-uri-stem c-ip sc-status\n2025-03-05 10:00:01 ::1 / ::1 200\n", "select cs(User-Agent)"},
+		{strings.Replace(samples["haproxy"], browser, "", 1), "capture request header User-Agent"},
+		{strings.Replace(samples["traefik"], "request_User-Agent", "a", 1), "have Traefik keep request_User-Agent"},
 		{"#Fields: date time x-edge-location c-ip cs-uri-stem sc-status\n", "add cs(User-Agent) to the distribution's"},
 		{"[\n" + samples["json"] + ",\n" + samples["json"] + "\n]", "is a JSON array"},
 		{"{\n  \"status\": 200\n}\n", "is indented JSON"},

@@ -31,6 +31,7 @@ func (r *record) fill(e *Entry) error {
 	e.UserAgent = undash(r[fieldAgent])
 	e.Method = undash(r[fieldMethod])
 	e.Host = undash(r[fieldHost])
+	e.RequestID = r[fieldRequestID]
 	return r.fillTarget(e)
 }
 

@@ -25,10 +25,11 @@ func (i *hitIdentifier) reset() {
 }
 
 // next returns the id of the file's next hit. It ignores the fields after the user agent, which may be half written.
+// It returns false for a further line about a request that the file has had.
 //
 // The other hashed fields are stored, so a full address could be recovered from the id by brute force.
 // The hash therefore takes only the network, and four bits of the address to tell neighbours apart.
-func (i *hitIdentifier) next(e *accesslog.Entry, peer netip.Addr) uint64 {
+func (i *hitIdentifier) next(e *accesslog.Entry, peer netip.Addr) (id uint64, isNew bool) {
 	network := networkOf(peer).Addr().As16()
 	b := append(append(i.buffer[:0], network[:]...), peer.As16()[15]&0x0f)
 	for _, number := range [...]uint64{uint64(e.Time.UnixNano()), uint64(e.Status), e.Bytes} {
@@ -37,6 +38,7 @@ func (i *hitIdentifier) next(e *accesslog.Entry, peer netip.Addr) uint64 {
 	for _, field := range [...][]byte{e.Method, e.Target, e.UserAgent} {
 		b = append(append(b, field...), 0)
 	}
+	b = append(b, e.RequestID...)
 	i.buffer = b
 	hash := xxh3.Hash(b)
 	before := max(i.recent[hash], i.older[hash])
@@ -45,5 +47,5 @@ func (i *hitIdentifier) next(e *accesslog.Entry, peer netip.Addr) uint64 {
 		i.recent = make(map[uint64]uint64, duplicateWindow)
 	}
 	i.recent[hash] = before + 1
-	return hash + before
+	return hash + before, before == 0 || len(e.RequestID) == 0
 }

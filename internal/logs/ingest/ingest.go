@@ -89,11 +89,14 @@ func Load(
 	result.Lists = options.Verifier.Lists()
 	result.Notes = loader.notes()
 	if loads == nil {
-		if loader.hosts.otherLines > 0 {
+		if hosts := loader.hosts; hosts.otherLines > 0 && hosts.siteLines+hosts.twinLines == 0 {
 			return nil, InputError(fmt.Sprintf("no line is for %s. %s", options.Site.Hostname(), result.Notes[0]))
 		}
 		if err := result.FileErrors(); err != nil {
 			return nil, err
+		}
+		if why := loader.whyUnusable(result.Files); why != "" {
+			return nil, InputError(why)
 		}
 	}
 	return result, db.AddLoads(ctx, options.Site, loads)

@@ -42,6 +42,8 @@ type loader struct {
 	own        ownAddresses
 	calendar   traffic.Calendar
 	batch      []claim
+	// hasAgents means that some line of the site has a user agent.
+	hasAgents bool
 	// untrustedForwards counts the hits that have a forwarded address from a peer that is not a trusted proxy.
 	untrustedForwards uint64
 	// stored delivers the result of the batch in flight. It is nil if no batch is in flight.
@@ -116,6 +118,9 @@ func (l *loader) read(ctx context.Context, name string, source io.Reader) (file 
 	}
 	if readErr != nil && !errors.Is(readErr, io.EOF) {
 		file.Error = fmt.Sprint(name, " ", readErr)
+	} else if file.Bad > 0 && file.Bad == file.Lines {
+		first := file.BadLines[0]
+		file.Error = fmt.Sprintf("%s has no readable line; in line %d, %s", name, first.Line, first.Reason)
 	}
 	return file, err
 }
@@ -134,7 +139,11 @@ func (l *loader) add(ctx context.Context, e *accesslog.Entry, load *traffic.Load
 	if !isOfSite {
 		return nil
 	}
-	l.calendar.Add(e.Time)
+	// Without these a line cannot show a crawler, so its time must not count as one when no crawler came.
+	if len(e.UserAgent) > 0 && len(e.Target) > 0 || e.Signed() {
+		l.calendar.Add(e.Time)
+	}
+	l.hasAgents = l.hasAgents || len(e.UserAgent) > 0
 	bot, product := l.recognizer.Recognize(e.UserAgent)
 	isOurs := bot == nil && l.isOwnAgent(e.UserAgent)
 	if len(e.Target) == 0 || bot == nil && !isOurs && !e.Signed() {
@@ -152,21 +161,23 @@ func (l *loader) add(ctx context.Context, e *accesslog.Entry, load *traffic.Load
 		return nil
 	}
 	if e.Signed() {
-		// Plain JSON may have nginx's rewritten $uri, and CloudFront re-encodes the target.
-		isVerbatim := load.Format != "json" && load.Format != "cloudfront"
-		c.signature = l.Verifier.verifySignature(ctx, e, l.Site, isVerbatim)
+		c.signature = l.Verifier.verifySignature(ctx, e, l.Site, accesslog.IsVerbatim(load.Format))
 	}
 	if bot == nil && c.signature.Outcome == "" {
 		return nil
 	}
 	peer, _ := accesslog.Proxies(nil).Client(e)
+	id, isNew := l.ids.next(e, peer)
+	if !isNew {
+		return nil
+	}
 	c.untrustedForward = len(e.Forwarded) > 0 && peer == c.client
 	if c.untrustedForward {
 		l.untrustedForwards++
 	}
 	c.isOwn = l.own.has(c.client, e.Time)
 	c.Hit = traffic.Hit{
-		ID:        l.ids.next(e, peer),
+		ID:        id,
 		Time:      e.Time,
 		Product:   product,
 		UserAgent: text.Clip(string(e.UserAgent), maxUserAgentBytes),
@@ -218,6 +229,19 @@ func (l *loader) finish(ctx context.Context) error {
 		return err
 	}
 	return l.wait()
+}
+
+// whyUnusable explains why lines that could be read have no usable request. It is empty if there are no lines.
+func (l *loader) whyUnusable(files []traffic.LoadedFile) string {
+	switch {
+	case !slices.ContainsFunc(files, func(f traffic.LoadedFile) bool { return f.Lines > 0 }):
+		return ""
+	case l.hosts.siteLines+l.hosts.twinLines == 0:
+		return "no line is a visitor's request"
+	case !l.hasAgents:
+		return "no line has a user agent, so no crawler can be identified; have the server log that header"
+	}
+	return `no line has a path that starts with "/"; if it is a JSON log, name the key with --field path=KEY`
 }
 
 // notes suggests flags that the lines seem to need. The note about other hosts comes first.

@@ -85,3 +85,11 @@ func TestAHitKeepsItsIDWhenTheLogGrows(t *testing.T) {
 		t.Error("a repeated request has the id of the first")
 	}
 }
+
+func TestARequestThatVercelRepeatsCountsOnce(t *testing.T) {
+	const line = `{"deploymentId":"d","requestId":%q,"proxy":{"timestamp":1741168801000,"host":"example.com",` +
+		`"path":"/","userAgent":["GPTBot/1.0"],"statusCode":200,"clientIp":"192.0.2.7"}}` + "\n"
+	if hits, _ := load(t, fmt.Sprintf(line+line+line, "a", "a", "b")); len(hits) != 2 {
+		t.Errorf("got %d hits", len(hits))
+	}
+}

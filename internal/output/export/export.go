@@ -76,11 +76,25 @@ func Run(ctx context.Context, out io.Writer, options Options, db *store.Store, r
 		}
 		return writeMarkdown(out, document.Report(r, lead, markdownTemplateRows))
 	case "sarif":
-		return writeSARIF(out, r, all)
+		baseline, err := baselineOf(ctx, db, r.Run)
+		if err != nil {
+			return err
+		}
+		return writeSARIF(out, r, all, baseline)
 	case "html":
 		return webui.WriteReport(ctx, out, db, r)
 	}
 	return safejson.Write(out, r)
+}
+
+// baselineOf returns the site's previous run, or nil.
+func baselineOf(ctx context.Context, db *store.Store, run report.Run) (*sarifBaseline, error) {
+	previous, err := query.Reader{Store: db}.Previous(ctx, run)
+	if previous == nil {
+		return nil, err
+	}
+	all := func(each func(finding.Finding) error) error { return db.Findings(ctx, previous.Run, each) }
+	return &sarifBaseline{previous.Run.Site, all}, nil
 }
 
 var findingColumns = []string{

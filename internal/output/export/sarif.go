@@ -8,12 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/base/safejson"
+	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/output/wording"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -22,9 +21,16 @@ const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/
 
 type object = map[string]any
 
-// writeSARIF writes SARIF 2.1.0, with a result for each finding that is a problem, needs review or was not measured.
-// It streams the results itself, since SARIF libraries hold them all in memory.
-func writeSARIF(out io.Writer, r *report.Report, all findingStream) error {
+// writeSARIF writes SARIF 2.1.0 that GitHub's code scanning accepts. Baseline is nil if there is no earlier run.
+func writeSARIF(out io.Writer, r *report.Report, all findingStream, baseline *sarifBaseline) error {
+	issues, err := selectResults(all, maxSARIFResults)
+	if err != nil {
+		return err
+	}
+	states, err := baseline.statesOf(issues, r.Run.Site)
+	if err != nil {
+		return err
+	}
 	var descriptors []object
 	ruleIndexes := map[string]int{}
 	for i, rule := range builtin.Rules().All() {
@@ -61,18 +67,20 @@ func writeSARIF(out io.Writer, r *report.Report, all findingStream) error {
 	}
 	separator := "\n"
 	sampled := sampledIssues(r)
-	if err := all(func(f finding.Finding) error {
-		if sarifKinds[f.Status] == "" || report.SectionOf(f) == report.Unlisted {
-			return nil
+	for _, issue := range issues {
+		for _, f := range issue.kept {
+			result := sarifResult(f, r.Run.Site, issue, sampled[keyOf(f)])
+			result["ruleIndex"] = ruleIndexes[f.ID]
+			if states != nil {
+				result["baselineState"] = states[fingerprintOf(f, r.Run.Site)]
+			}
+			if _, err := fmt.Fprintf(out, "%s%s", separator, safejson.Compact(result)); err != nil {
+				return err
+			}
+			separator = ",\n"
 		}
-		result := sarifResult(f, ruleIndexes[f.ID], r.Run.Site, sampled[keyOf(f)])
-		_, err := fmt.Fprintf(out, "%s%s", separator, safejson.Compact(result))
-		separator = ",\n"
-		return err
-	}); err != nil {
-		return err
 	}
-	_, err := io.WriteString(out, "\n]}]}\n")
+	_, err = io.WriteString(out, "\n]}]}\n")
 	return err
 }
 
@@ -114,9 +122,10 @@ func sampledIssues(r *report.Report) map[issueKey]report.Group {
 	return sampled
 }
 
-func sarifResult(f finding.Finding, ruleIndex int, site string, sampled report.Group) object {
+func sarifResult(f finding.Finding, site string, issue *sarifIssue, sampled report.Group) object {
 	summary := f.Title + ". " + f.Evidence.Observed
 	properties := object{
+		"url":       f.Location.URL,
 		"severity":  f.Severity,
 		"scope":     f.Scope,
 		"cause":     f.Cause,
@@ -127,23 +136,24 @@ func sarifResult(f finding.Finding, ruleIndex int, site string, sampled report.G
 		summary += " Seen in a sample: " + wording.PageCount(sampled) + "."
 		properties["sample"] = sampled.Sample
 	}
-	page := object{"artifactLocation": object{"uri": strictURI(f.Location.URL)}}
-	fingerprint := xxh3.HashString(f.ID + f.Cause + strings.TrimPrefix(f.Location.URL, site))
+	if len(issue.kept) < issue.count {
+		summary += fmt.Sprintf(" Only %s of this issue's %s are listed.",
+			text.Number(len(issue.kept)), text.Count(issue.count, "result"))
+		properties["resultsOfIssue"] = issue.count
+	}
+	fingerprint := fmt.Sprintf("%016x", fingerprintOf(f, site))
 	result := object{
 		"ruleId":              f.ID,
-		"ruleIndex":           ruleIndex,
 		"kind":                sarifKinds[f.Status],
 		"level":               sarifLevel(f.ID, f.Status),
 		"message":             message(summary),
-		"locations":           []object{{"physicalLocation": page}},
-		"partialFingerprints": object{"crawlsight/v1": fmt.Sprintf("%016x", fingerprint)},
+		"locations":           sarifLocations(f.Location.URL, f.Location.Line),
+		"partialFingerprints": object{"crawlsight/v1": fingerprint, "primaryLocationLineHash": fingerprint + ":1"},
 		"properties":          properties,
 	}
-	if region := (object{"startLine": f.Location.Line}); f.Location.Resource != "" {
-		resource := object{"artifactLocation": object{"uri": strictURI(f.Location.Resource)}, "region": region}
-		result["relatedLocations"] = []object{{"physicalLocation": resource}}
-	} else if f.Location.Line > 0 {
-		page["region"] = region
+	if f.Location.Resource != "" {
+		result["locations"] = sarifLocations(f.Location.URL, 0)
+		result["relatedLocations"] = sarifLocations(f.Location.Resource, f.Location.Line)
 	}
 	if f.Intended != "" {
 		result["suppressions"] = []object{{"kind": "external", "justification": f.Intended}}
@@ -156,16 +166,19 @@ var sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{
 
 func message(text string) object { return object{"text": sarifEscapes.Replace(text)} }
 
-var looseInURI = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^-A-Za-z0-9._~!$&'()*+,;=:@/?]`)
-
-// strictURI escapes the characters that browsers accept in a path or query but RFC 3986 does not.
-func strictURI(url string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
-	host, path, _ := strings.Cut(rest, "/")
-	return scheme + "://" + host + "/" + looseInURI.ReplaceAllStringFunc(path, func(part string) string {
+// sarifLocations gives a URL as a relative path that starts with the host, since GitHub refuses any other scheme
+// than its checkout's. It also wants a line.
+func sarifLocations(url string, line int) []object {
+	_, path, _ := strings.Cut(url, "://")
+	path = looseInPath.ReplaceAllStringFunc(path, func(part string) string {
 		if len(part) == 3 && part[0] == '%' {
 			return part
 		}
 		return "%" + strings.ReplaceAll(fmt.Sprintf("% X", part), " ", "%")
 	})
+	place := object{"artifactLocation": object{"uri": path}, "region": object{"startLine": max(1, line)}}
+	return []object{{"physicalLocation": place}}
 }
+
+// looseInPath matches an escape, or a character that RFC 3986 does not allow in every segment of a relative path.
+var looseInPath = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^-A-Za-z0-9._~!$&'()*+,;=@/]`)

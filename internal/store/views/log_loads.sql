@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW log_loads (
     site      String COMMENT 'The origin that the log was loaded for',
     file      String COMMENT 'The file name, without its folder. One row for each file and time range',
-    format    String COMMENT 'combined, cloudflare, caddy, json or cloudfront',
+    format    String COMMENT 'combined, json, or the name of a vendor, such as cloudflare',
     first     DateTime('UTC') COMMENT 'The time of the earliest line, from any client',
     last      DateTime('UTC') COMMENT 'The time of the latest line',
     lines     UInt64 COMMENT 'All lines in the file',

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"slices"
 	"time"
 
@@ -19,6 +21,7 @@ const dashboardAddress = "127.0.0.1:8080"
 
 // authFlags say who may use the dashboard and the API.
 type authFlags struct {
+	oidcCA      string
 	credentials console.Credentials
 	hosts       []string
 }
@@ -30,16 +33,19 @@ func (f *authFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.credentials.ReadTokens, "read-token", nil,
 		"bearer `token` that may only read results; repeatable")
 	flags.StringArrayVar(&f.credentials.StartTokens, "start-token", nil,
-		"bearer `token` that may only start and cancel runs; repeatable")
+		"bearer `token` that may only start runs and triage issues; repeatable")
 	flags.StringVar(&f.credentials.OIDC.Issuer, "oidc-issuer", "",
 		"accept OIDC tokens, such as a CI job's, from the issuer at this `URL`")
 	flags.StringVar(&f.credentials.OIDC.Audience, "oidc-audience", "", "`audience` that an OIDC token must name")
 	flags.StringArrayVar(&f.credentials.OIDC.Readers, "oidc-read", nil,
 		"OIDC `subject` that may read results, where * matches any text; repeatable")
 	flags.StringArrayVar(&f.credentials.OIDC.Starters, "oidc-start", nil,
-		"OIDC `subject` that may start and cancel runs; repeatable")
+		"OIDC `subject` that may start runs and triage issues; repeatable")
 	flags.DurationVar(&f.credentials.OIDC.MaxLife, "oidc-max-life", 24*time.Hour,
 		"reject an OIDC token that stays valid for longer than this")
+	flags.StringVar(&f.oidcCA, "oidc-ca", "", "`file` with the CA certificates to verify the OIDC issuer with")
+	flags.StringVar(&f.credentials.OIDC.TokenFile, "oidc-token-file", "",
+		"`file` with a bearer token to send to the OIDC issuer, as a cluster's own needs")
 	flags.StringSliceVar(&f.hosts, "allow-host", nil,
 		"host `names` to accept requests for, besides the host of --public-url")
 }
@@ -47,7 +53,7 @@ func (f *authFlags) register(cmd *cobra.Command) {
 // build returns the console's guard. It fails if other machines could reach the console without authentication.
 // public may be nil.
 func (f *authFlags) build(listen string, public *url.URL, log *zap.Logger) (*console.Guard, error) {
-	if err := cmp.Or(checkTokens(f.credentials), checkOIDC(f.credentials.OIDC)); err != nil {
+	if err := cmp.Or(checkTokens(f.credentials), checkOIDC(f.credentials.OIDC), f.readOIDCFiles()); err != nil {
 		return nil, err
 	}
 	g := &console.Guard{Keys: f.credentials.Keys(), Public: public, Hosts: f.hosts, Log: log}
@@ -75,6 +81,27 @@ func checkTokens(c console.Credentials) error {
 			const format = "a token must have at least %d characters; `openssl rand -hex 16` generates one"
 			return fmt.Errorf(format, console.MinTokenLength)
 		}
+	}
+	return nil
+}
+
+func (f *authFlags) readOIDCFiles() error {
+	oidc := &f.credentials.OIDC
+	switch {
+	case f.oidcCA == "" && oidc.TokenFile == "":
+		return nil
+	case f.oidcCA == "" || oidc.Issuer == "":
+		return errors.New("--oidc-token-file needs --oidc-ca, and that needs --oidc-issuer")
+	}
+	certificates, err := os.ReadFile(f.oidcCA)
+	if err != nil {
+		return fmt.Errorf("--oidc-ca: %w", err)
+	}
+	if oidc.Roots = x509.NewCertPool(); !oidc.Roots.AppendCertsFromPEM(certificates) {
+		return fmt.Errorf("--oidc-ca: %s has no certificate in PEM", f.oidcCA)
+	}
+	if _, err := os.Stat(oidc.TokenFile); err != nil && oidc.TokenFile != "" {
+		return fmt.Errorf("--oidc-token-file: %w", err)
 	}
 	return nil
 }

@@ -22,9 +22,9 @@ func (a *app) logsCommand() *cobra.Command {
 		Short: "Load access logs, verify the crawlers in them, and compare with the audit",
 		Long: `Load a site's access logs, and compare them with the site's latest run and with every later run.
 
-The formats are nginx's and Apache's combined format, CloudFront, and JSON lines (Cloudflare
-Logpush, Caddy, or fields that you map with --field). Files may be plain, gzip or zstd, and "-" is
-standard input.
+The formats are those of nginx, Apache, Caddy, Traefik, HAProxy and IIS; of Cloudflare, CloudFront,
+Akamai, Fastly and Vercel; of AWS's and Google Cloud's load balancers; and any JSON lines whose fields
+you map with --field. Files may be plain, gzip, zstd or Docker's json-file, and "-" is standard input.
 
 Only crawlers' requests are kept, each marked as verified, spoofed or unverifiable. A line that is
 loaded twice counts once.`,

@@ -27,8 +27,8 @@ func (f *signingFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.keyFile, "sign-key", "",
 		"sign requests to the site's own hosts with the Ed25519 key in this `file` (Web Bot Auth)")
 	flags.StringVar(&f.agent, "sign-agent", "", "https `origin` that publishes the public key of --sign-key")
-	f.form = oneOf("dictionary", "legacy")
-	f.form.register(cmd, flags, "sign-form", "`form` of the Signature-Agent header (Cloudflare documents the legacy form)")
+	f.form = oneOf("legacy", "dictionary")
+	f.form.register(cmd, flags, "sign-form", "`form` of the Signature-Agent header (Cloudflare verifies only legacy)")
 }
 
 // build returns nil if nothing is to be signed.

@@ -3,9 +3,13 @@ package auth
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -37,8 +41,20 @@ func TestOIDCTokens(t *testing.T) {
 	provider := &oidctest.Server{
 		PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.RS256}},
 	}
-	server := httptest.NewServer(provider)
+	// Like a cluster's own issuer, it has a private CA and wants a token.
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer pod" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		provider.ServeHTTP(w, r)
+	}))
 	defer server.Close()
+	roots, tokenFile := x509.NewCertPool(), filepath.Join(t.TempDir(), "token")
+	roots.AddCert(server.Certificate())
+	if err := os.WriteFile(tokenFile, []byte("pod\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	provider.SetIssuer(server.URL)
 	sign := func(subject, audience string, life time.Duration) string {
 		expiry := time.Now().Add(life).Unix()
@@ -46,6 +62,8 @@ func TestOIDCTokens(t *testing.T) {
 		return oidctest.SignIDToken(key, "k", oidc.RS256, claims)
 	}
 	keys := Keys{Issuer: &Issuer{URL: server.URL, Audience: "console", MaxLife: time.Hour}}
+	keys.Issuer.Roots, keys.Issuer.TokenFile = roots, tokenFile
+	keys.Issuer.Grant("repo:news@12/site@34:*", Read)
 	keys.Issuer.Grant("repo:a.b/*", Start)
 
 	for name, test := range map[string]struct {
@@ -55,6 +73,8 @@ func TestOIDCTokens(t *testing.T) {
 	}{
 		"granted":         {sign("repo:a.b/site", "console", time.Minute), Start, nil},
 		"no grant":        {sign("repo:aXb/site", "console", time.Minute), 0, nil},
+		"GitHub's ids":    {sign("repo:news@12/site@34:pull_request", "console", time.Minute), Read, nil},
+		"a reused name":   {sign("repo:news@56/site@78:pull_request", "console", time.Minute), 0, nil},
 		"other audience":  {sign("repo:a.b/site", "other", time.Minute), 0, ErrRefused},
 		"expired":         {sign("repo:a.b/site", "console", -time.Minute), 0, ErrRefused},
 		"lives too long":  {sign("repo:a.b/site", "console", 2*time.Hour), 0, ErrRefused},

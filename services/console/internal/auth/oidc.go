@@ -2,8 +2,12 @@ package auth
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -18,6 +22,10 @@ type Issuer struct {
 	URL, Audience string
 	// MaxLife is the longest remaining lifetime that a token may have.
 	MaxLife time.Duration
+	// Roots, if set, are the only authorities that the issuer's certificates may come from.
+	Roots *x509.CertPool
+	// TokenFile has a bearer token for an issuer that does not publish its keys to all. It needs Roots.
+	TokenFile string
 
 	grants   []grant
 	mu       sync.Mutex
@@ -45,7 +53,12 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	if i.verifier != nil || time.Since(i.failedAt) < 2*time.Second {
 		return i.verifier, i.failure
 	}
-	client := &http.Client{Timeout: 10 * time.Second}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{RootCAs: i.Roots}
+	client := &http.Client{Timeout: 10 * time.Second, Transport: transport}
+	if i.TokenFile != "" {
+		client.Transport = withToken{transport, i.TokenFile}
+	}
 	provider, err := oidc.NewProvider(oidc.ClientContext(context.WithoutCancel(ctx), client), i.URL)
 	if err != nil {
 		i.failure = fmt.Errorf("cannot use the OIDC issuer: %w", err)
@@ -55,6 +68,26 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 		i.verifier = provider.Verifier(&oidc.Config{ClientID: i.Audience})
 	}
 	return i.verifier, i.failure
+}
+
+// withToken reads its file for each request, since Kubernetes renews the token.
+// A cluster serves its keys at another address than its issuer's, so only the certificate limits who gets it.
+type withToken struct {
+	http.RoundTripper
+	file string
+}
+
+func (t withToken) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Scheme != "https" {
+		return nil, errors.New("the token is sent only over https")
+	}
+	token, err := os.ReadFile(t.file)
+	if err != nil {
+		return nil, err
+	}
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	return t.RoundTripper.RoundTrip(r)
 }
 
 func (i *Issuer) identify(ctx context.Context, raw string) (caller Caller, err error) {
