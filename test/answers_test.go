@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/url"
 	"regexp"
@@ -39,20 +40,22 @@ var (
 	randomBlocks = []string{"", "", "", "Googlebot", "Googlebot-News", "Bingbot", "Claude-SearchBot", "ChatGPT-User"}
 )
 
-func randomSite(seed uint64, pages int) (description string, paths []string) {
+func randomSite(seed uint64, pages int) (description string, hasScript map[string]bool) {
+	hasScript = map[string]bool{}
 	random := rand.New(rand.NewPCG(seed, 0))
 	pick := func(from []string) string { return from[random.IntN(len(from))] }
 	robots, sitemap := "-- /robots.txt\nSitemap: ~/s.txt\n", "-- /s.txt\n~/\n"
 	for n := range pages {
 		path := fmt.Sprintf("/section%d/page-%02d", n%4, n)
-		paths, sitemap = append(paths, path), sitemap+"~"+path+"\n"
+		sitemap += "~" + path + "\n"
 		page := "-- PATH" + pick(randomResponses) + "\n<title>PATH</title>" + pick(randomBodies) + "\n" + pick(randomRefusals)
+		hasScript[path] = strings.Contains(page, "<script>")
 		description += strings.ReplaceAll(page, "PATH", path)
 		if token := pick(randomBlocks); token != "" {
 			robots += "User-agent: " + token + "\nDisallow: " + path + "\n"
 		}
 	}
-	return robots + sitemap + description, paths
+	return robots + sitemap + description, hasScript
 }
 
 // saysNo lists the engines that each rule's own text says cannot use a page. An empty list stands for all.
@@ -95,13 +98,13 @@ func (d *daemon) inspect(address string) query.Inspection {
 func TestEveryOutputGivesTheSameAnswerForEveryURLAndEngine(t *testing.T) {
 	u := newOperator(t).withBrowser()
 	u.env = append(u.env, "CRAWLSIGHT_RENDER=all", "CRAWLSIGHT_UA_DIFF=all")
-	description, paths := randomSite(1, 16)
+	description, hasScript := randomSite(1, 16)
 	s := newSite(t, description)
 	u.audit(s.URL)
 	d := u.serve("--no-workers")
 
 	results, rules := map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
+	for _, path := range slices.Sorted(maps.Keys(hasScript)) {
 		address := s.URL + path
 		found := d.inspect(address)
 		want := answersOf(found.Answers)
@@ -110,7 +113,11 @@ func TestEveryOutputGivesTheSameAnswerForEveryURLAndEngine(t *testing.T) {
 		for _, row := range answerOnPage.FindAllStringSubmatch(d.call(call{path: "/url?url=" + address}), -1) {
 			onPage = append(onPage, row[1]+" "+strings.ToLower(row[2]))
 		}
-		_, table, _ := strings.Cut(u.run("check", address), "\nEngines")
+		check := []string{"check", address}
+		if !hasScript[path] { // starting a browser takes most of the time
+			check = append(check, "--render", "off")
+		}
+		_, table, _ := strings.Cut(u.run(check...), "\nEngines")
 		for i, row := range answerInTerminal.FindAllStringSubmatch(table, len(bots.Engines())) {
 			inTerminal = append(inTerminal, bots.Engines()[i].ID+" "+row[2])
 		}

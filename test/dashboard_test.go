@@ -100,6 +100,7 @@ func TestClickingFromTheSitesDownToOneURLsEvidence(t *testing.T) {
 	u := newUser(t).withBrowser().withProbes().withDiscovery()
 	d := u.daemon("demo", "--serve", "--max-render-sample", "12")
 	v := newVisitor(u)
+	testenv.Await(t, "the second audit", func() bool { return strings.Contains(d.log(), "after its bad release") })
 	d.await("/static/style.css", http.StatusOK)
 
 	v.navigate(chromedp.Navigate("http://"+d.address), "The Harbour Courier", "down")

@@ -17,8 +17,11 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// refreshShare keeps the status of a large site from taking more than a hundredth of the time.
-const refreshShare = 100
+// pauseAfterRefresh keeps the status of a large site from taking much more than a hundredth of the time.
+// The first seconds count for less, since a busy database takes that long even for a small site.
+func pauseAfterRefresh(took time.Duration) time.Duration {
+	return max(10*took, 100*(took-3*time.Second))
+}
 
 // An inventoryFeed adds a watcher's checks to the site's inventory, and has the status worked out again.
 type inventoryFeed struct {
@@ -85,7 +88,7 @@ func (s *site) refreshInventory(ctx context.Context, now time.Time) error {
 		}
 		took := time.Since(startedAt)
 		return func(context.Context) error {
-			feed.isBusy, feed.notBefore = false, time.Now().Add(max(s.every.Slow(), refreshShare*took))
+			feed.isBusy, feed.notBefore = false, time.Now().Add(max(s.every.Slow(), pauseAfterRefresh(took)))
 			if !wasScoring {
 				feed.needsRekey = isScoring || rekey && err != nil
 			}
