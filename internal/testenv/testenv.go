@@ -45,13 +45,17 @@ func Background(t testing.TB, work func(context.Context) error) {
 // Await polls a condition until it holds.
 func Await(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for started := time.Now(); !condition(); {
-		waited := time.Since(started)
+	for started := time.Now(); ; {
+		checkedAt := time.Now()
+		if condition() {
+			return
+		}
+		waited, cost := time.Since(started), time.Since(checkedAt)
 		if waited > Timeout {
 			t.Fatalf("gave up waiting for %s", what)
 		}
-		// A long wait checks less often, and leaves the CPU to what it waits for.
-		time.Sleep(min(5*time.Millisecond+waited/20, 200*time.Millisecond))
+		// A long wait checks less often, and leaves the CPU to what it waits for. A costly check goes on slowing down.
+		time.Sleep(min(5*time.Millisecond+waited/20, max(200*time.Millisecond, 5*cost)))
 	}
 }
 

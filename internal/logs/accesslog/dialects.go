@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/valyala/fastjson"
+	"github.com/valyala/fastjson/fastfloat"
 
 	"github.com/crawlsight/crawlsight/internal/base/text"
 )
@@ -192,7 +193,7 @@ var akamai = dialect{
 		fieldAgent:     {"UA"},
 	},
 	advice:    "add %s to the stream's data set",
-	isRequest: func(root *fastjson.Value) bool { return string(root.GetStringBytes("isMidgress")) != "1" },
+	isRequest: func(root *fastjson.Value) bool { return !isNumber(root.Get("isMidgress"), 1) },
 	decode:    decodeAkamai,
 }
 
@@ -212,6 +213,11 @@ var fastly = func() dialect {
 	}
 	return d
 }()
+
+// isNumber also takes a number that is written as text.
+func isNumber(v *fastjson.Value, n float64) bool {
+	return v.GetFloat64() == n || fastfloat.ParseBestEffort(string(v.GetStringBytes())) == n
+}
 
 func isTrue(root *fastjson.Value, key string) bool {
 	return root.GetBool(key) || string(root.GetStringBytes(key)) == "true"
@@ -252,8 +258,11 @@ var vercel = dialect{
 		fieldAgent:     {"proxy.userAgent"},
 		fieldRequestID: {"requestId"},
 	},
-	advice:    "let the drain send %s",
-	isRequest: func(root *fastjson.Value) bool { return root.GetInt("proxy", "statusCode") > 0 },
+	advice: "let the drain send %s",
+	isRequest: func(root *fastjson.Value) bool {
+		status := root.Get("proxy", "statusCode")
+		return status != nil && !isNumber(status, -1)
+	},
 }
 
 var traefik = dialect{

@@ -78,6 +78,7 @@ func TestVendorsOddLines(t *testing.T) {
 		{"google-cloud", `"status":200,`, ``, "|200| → |0|"},
 		{"google-cloud", `"statusDetails"`, `"parentInsertId"`, skipped},
 		{"vercel", `"statusCode":200,"clientIp"`, `"statusCode":-1,"clientIp"`, skipped},
+		{"vercel", `"statusCode":200`, `"statusCode":"200.0"`, " → "},
 		{"vercel", `"proxy"`, `"build"`, skipped},
 		{"traefik", `"DownstreamStatus":200,`, ``, skipped},
 		{"haproxy", "203.0.113.7:", "2001:db8::7:", "203.0.113.7 → 2001:db8::7"},

@@ -55,7 +55,8 @@ func (p *w3cParser) readDirective(comment []byte) bool {
 		return false
 	}
 	names := strings.Fields(string(list))
-	if p.dialect = &cloudFront; slices.ContainsFunc(iis.markers, func(m string) bool { return slices.Contains(names, m) }) {
+	p.dialect = &cloudFront
+	if slices.ContainsFunc(iis.markers, func(m string) bool { return slices.Contains(names, m) }) {
 		p.dialect = &iis
 	}
 	p.columns, p.maxColumns = p.columnsNamed(names), len(names)
