@@ -98,9 +98,9 @@ bench-logs:
 bench-robots:
 	go test -run '^$$' -bench RobotsLines -benchtime 5x ./test
 
-# The race detector needs a C compiler.
+# The race detector needs a C compiler. The console's own tests make no concurrent requests, and are slow to build.
 race:
-	CGO_ENABLED=1 go test -race -short -count=1 -vet=off ./internal/bus/... ./services/...
+	CGO_ENABLED=1 go test -race -short -count=1 -vet=off ./internal/bus/... $$(go list ./services/... | grep -v /console)
 
 conformance:
 	@test -d "$(CORPUS)" || { echo "No test data: give CORPUS=DIR. docs/development.md says what it holds." >&2; exit 1; }

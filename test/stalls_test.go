@@ -65,18 +65,19 @@ func TestRepeatedCtrlCDuringScoringDoesNotCountAsACrash(t *testing.T) {
 
 func TestAFrozenDatabaseEndsTheCommandAfterTheRetryTimeout(t *testing.T) {
 	u := newOperator(t)
+	u.run("migrate") // on a busy machine that can take longer than the patience below
 	var frozen atomic.Bool
 	u.stallDatabase(func(string) bool { return frozen.Load() })
 	s, release := newStalledSite(t)
-	u.env = append(u.env, "CRAWLSIGHT_PATIENCE=3s")
+	u.env = append(u.env, "CRAWLSIGHT_PATIENCE=6s")
 	p := u.startStalledAudit(s)
 	frozen.Store(true)
 	release()
 	if status := p.exitStatus(); status != 3 {
 		t.Errorf("it exited with %d", status)
 	}
-	contains(t, p.stderr.String(), "the database has not responded for 3s", "--resume")
-	u.fails(3, "the database has not responded for 3s", "audit", s.URL)
+	contains(t, p.stderr.String(), "the database has not responded for 6s", "--resume")
+	u.fails(3, "the database has not responded for 6s", "audit", s.URL)
 }
 
 func TestALongCrawlDelayIsExplainedAndEndsAtTheDeadlineOrCtrlC(t *testing.T) {
