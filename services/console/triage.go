@@ -8,13 +8,11 @@ import (
 	"net/http"
 	"net/url"
 	"os/user"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
-	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/app/triage"
 )
 
@@ -101,9 +99,7 @@ func (c *console) startPlan(plan *triage.Plan) (started Started, err error) {
 	if err != nil {
 		return started, err
 	}
-	if at := slices.IndexFunc(c.Deps.Sites, func(s sweep.Site) bool { return plan.IsFor(s.Name, s.Target) }); at >= 0 {
-		settings, plan.Target = c.Deps.Sites[at].Settings, c.Deps.Sites[at].Target
-	}
+	settings = cmp.Or(plan.UseEntry(c.Deps.Sites), settings)
 	ctx, cancel := context.WithTimeout(c.serverCtx, preflightTimeout)
 	defer cancel()
 	// The lease keeps a double click from starting two runs.

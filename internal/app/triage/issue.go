@@ -34,13 +34,15 @@ type foundIssue struct {
 
 func (i foundIssue) cause() string { return i.groups[0].Cause }
 
-// Key returns the issue's cause, and the worst rule that reports it.
-func (i Issue) Key(ctx context.Context, reader query.Reader) (store.CauseKey, error) {
+// Pages returns the issue under the worst rule that reports it, with its pages that come after a URL.
+func (i Issue) Pages(ctx context.Context, reader query.Reader, after string) (*query.CausePages, error) {
 	found, err := i.find(ctx, reader)
 	if err != nil {
-		return store.CauseKey{}, err
+		return nil, err
 	}
-	return store.CauseKey{Rule: found.groups[0].ID, Cause: found.cause()}, nil
+	q := query.SiteCauseQuery{Rule: found.groups[0].ID, Cause: found.cause()}
+	q.Name, q.After = i.Site, after
+	return reader.SiteCause(ctx, q)
 }
 
 // find looks in the site's status, and then among the last run's findings from logs and on agent readiness.

@@ -19,6 +19,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
+	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/gather/crawl"
@@ -147,12 +148,16 @@ func (p *Plan) loadSettings(ctx context.Context, db *store.Store) (err error) {
 	return err
 }
 
-// IsFor reports whether the plan is for an entry of a sites file.
-func (p *Plan) IsFor(name string, target weburl.Typed) bool {
-	if p.Site.Name != "" {
-		return name == p.Site.Name
+// UseEntry returns the settings of the plan's entry in a sites file, and takes that entry's URL as the Target.
+// It returns nil if the file has no such entry.
+func (p *Plan) UseEntry(sites []sweep.Site) *pb.Settings {
+	for _, s := range sites {
+		if p.Site.Name != "" && s.Name == p.Site.Name || p.Site.Name == "" && s.Target.Host == p.Target.Host {
+			p.Target = s.Target
+			return s.Settings
+		}
 	}
-	return target.Host == p.Target.Host
+	return nil
 }
 
 // IsSame reports whether a run in progress is this recheck.

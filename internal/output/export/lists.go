@@ -42,12 +42,12 @@ func (l List[In, Out]) WriteCSV(
 	return err
 }
 
-func turn(paged *query.Paged, paging query.Paging) bool {
+func nextPage(paged *query.Paged, paging query.Paging) bool {
 	paged.Page = paging.Page + 1
 	return paging.More
 }
 
-func goOn(after *string, next string) bool {
+func nextAfter(after *string, next string) bool {
 	*after = next
 	return next != ""
 }
@@ -69,7 +69,7 @@ var Sites = List[query.SitesQuery, *query.Sites]{
 		}
 		return nil
 	},
-	func(q *query.SitesQuery, part *query.Sites) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.SitesQuery, part *query.Sites) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Runs has a row for each of a site's runs.
@@ -83,7 +83,7 @@ var Runs = List[query.HistoryQuery, *query.History]{
 		}
 		return nil
 	},
-	func(q *query.HistoryQuery, part *query.History) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.HistoryQuery, part *query.History) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Answers has a row for each URL.
@@ -96,7 +96,7 @@ var Answers = List[query.AnswersQuery, *query.Answers]{
 		}
 		return nil
 	},
-	func(q *query.AnswersQuery, part *query.Answers) bool { return goOn(&q.After, part.Next) },
+	func(q *query.AnswersQuery, part *query.Answers) bool { return nextAfter(&q.After, part.Next) },
 }
 
 // Articles has a row for each watched article.
@@ -108,7 +108,7 @@ var Articles = List[query.ArticlesQuery, *query.Articles]{
 		}
 		return nil
 	},
-	func(q *query.ArticlesQuery, part *query.Articles) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.ArticlesQuery, part *query.Articles) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Alerts has a row for each alert.
@@ -120,7 +120,7 @@ var Alerts = List[query.AlertsQuery, *query.Alerts]{
 		}
 		return nil
 	},
-	func(q *query.AlertsQuery, part *query.Alerts) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.AlertsQuery, part *query.Alerts) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Issues has a row for each of a run's issues.
@@ -134,7 +134,7 @@ var Issues = List[query.OverviewQuery, *query.Overview]{
 		}
 		return nil
 	},
-	func(q *query.OverviewQuery, part *query.Overview) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.OverviewQuery, part *query.Overview) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Engines has a row for each engine and section.
@@ -149,7 +149,7 @@ var Engines = List[query.EnginesQuery, *query.Engines]{
 		}
 		return nil
 	},
-	func(q *query.EnginesQuery, part *query.Engines) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.EnginesQuery, part *query.Engines) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Crawlers has a row for each crawler and section.
@@ -164,7 +164,7 @@ var Crawlers = List[query.HeatMapQuery, *query.HeatMap]{
 		}
 		return nil
 	},
-	func(q *query.HeatMapQuery, part *query.HeatMap) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.HeatMapQuery, part *query.HeatMap) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 const pageColumns = "url title status outcome search ai failures warnings"
@@ -192,10 +192,10 @@ func addCausePages(ctx context.Context, part *query.CausePages, add func(...any)
 
 func nextOfCause(n *query.Narrowing, paged *query.Paged, part *query.CausePages) bool {
 	if part.Paging != nil {
-		return turn(paged, *part.Paging)
+		return nextPage(paged, *part.Paging)
 	}
 	n.Before = ""
-	return goOn(&n.After, part.Next)
+	return nextAfter(&n.After, part.Next)
 }
 
 // Pages has a row for each of a run's pages.
@@ -203,7 +203,7 @@ var Pages = List[query.PagesQuery, *query.Pages]{
 	pageColumns, addPages,
 	func(q *query.PagesQuery, part *query.Pages) bool {
 		q.Before = ""
-		return goOn(&q.After, part.Next)
+		return nextAfter(&q.After, part.Next)
 	},
 }
 
@@ -232,7 +232,7 @@ var Links = List[query.LinksQuery, *query.Links]{
 		}
 		return nil
 	},
-	func(q *query.LinksQuery, part *query.Links) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.LinksQuery, part *query.Links) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // Orphans has a row for each orphan.
@@ -244,7 +244,7 @@ var Orphans = List[query.StructureQuery, *query.Structure]{
 		}
 		return nil
 	},
-	func(q *query.StructureQuery, part *query.Structure) bool { return turn(&q.Paged, part.Paging) },
+	func(q *query.StructureQuery, part *query.Structure) bool { return nextPage(&q.Paged, part.Paging) },
 }
 
 // ChangedPages has a row for each page of a change.
@@ -256,5 +256,5 @@ var ChangedPages = List[query.ChangeQuery, *query.ChangedPages]{
 		}
 		return nil
 	},
-	func(q *query.ChangeQuery, part *query.ChangedPages) bool { return goOn(&q.After, part.Next) },
+	func(q *query.ChangeQuery, part *query.ChangedPages) bool { return nextAfter(&q.After, part.Next) },
 }

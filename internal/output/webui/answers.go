@@ -12,7 +12,7 @@ import (
 func answerCell(t visibility.Tally) cellLook {
 	pages := t.Pages()
 	share := func(n int) string {
-		if percent := min(99, (200*n/pages+1)/2); percent > 0 {
+		if percent := min(99, roundedPercent(n, pages)); percent > 0 {
 			return fmt.Sprint(percent, "%")
 		}
 		return "<1%"

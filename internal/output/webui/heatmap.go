@@ -46,7 +46,7 @@ func heatCell(c query.Cell, class bots.Class) cellLook {
 }
 
 func partlyBlocked(c query.Cell, pages int) cellLook {
-	share := min(99, (200*c.Blocked/pages+1)/2) // a rounded percentage that never claims every page
+	share := min(99, roundedPercent(c.Blocked, pages)) // it never claims every page
 	look := cellLook{Class: "shut " + shadeOf(c.Blocked, pages), Text: fmt.Sprint("✕ ", share, "%"), Access: "blocked"}
 	if share == 0 {
 		look.Text = "✕ <1%"
@@ -59,8 +59,10 @@ func partlyBlocked(c query.Cell, pages int) cellLook {
 	return look
 }
 
+func roundedPercent(part, whole int) int { return (200*part/whole + 1) / 2 }
+
 func shadeOf(part, pages int) string {
-	share := (200*part/pages + 1) / 2
+	share := roundedPercent(part, pages)
 	if share == 0 {
 		return "trace"
 	}

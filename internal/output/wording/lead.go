@@ -68,8 +68,8 @@ func Changes(d *diff.Diff) string {
 	}
 	others += len(lost) + len(d.Traffic) + len(d.Readiness)
 	since := "Since " + d.Before.StartedAt.UTC().Format("2 Jan 2006, 15:04 UTC")
-	counts := Join(", ", countIfAny(len(problems), "new problem"), CountIfAny(fixed, "fixed"),
-		countIfAny(others, "other change"))
+	counts := Join(", ", pluralIfAny(len(problems), "new problem"), CountIfAny(fixed, "fixed"),
+		pluralIfAny(others, "other change"))
 	var unseen string
 	if slices.ContainsFunc(d.Uncompared, diff.Change.IsUnknownBefore) {
 		unseen = "Some problems were first seen on pages that had not been checked for them."
@@ -83,7 +83,7 @@ func Changes(d *diff.Diff) string {
 	return Join(" ", fmt.Sprintf("%s: %s.", since, counts), unseen)
 }
 
-func countIfAny(n int, noun string) string {
+func pluralIfAny(n int, noun string) string {
 	if n == 0 {
 		return ""
 	}
@@ -96,7 +96,7 @@ func EngineName(id string) string {
 	return cmp.Or(engine.Name, id)
 }
 
-// Engines names some engines by their ids, or else those that are missing.
+// Engines names the engines that have these ids.
 func Engines(ids []string) string {
 	var names []string
 	for _, engine := range bots.Engines() {

@@ -126,14 +126,8 @@ func (a *app) ticketCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reader := query.Reader{Store: db}
 		issue.Issue = args[0]
-		key, err := issue.Key(cmd.Context(), reader)
-		if err != nil {
-			return asBadInput(err)
-		}
-		q := query.SiteCauseQuery{StatusQuery: query.StatusQuery{Name: issue.Site}, Rule: key.Rule, Cause: key.Cause}
-		found, err := reader.SiteCause(cmd.Context(), q)
+		found, err := issue.Pages(cmd.Context(), query.Reader{Store: db}, "")
 		if err != nil {
 			return asBadInput(err)
 		}

@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crawlsight/crawlsight/internal/app/query"
-	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/app/triage"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -95,9 +93,8 @@ func (au *auditor) settingsFor(cmd *cobra.Command, plan *triage.Plan) (*pb.Setti
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(sites, func(s sweep.Site) bool { return plan.IsFor(s.Name, s.Target) }); at >= 0 {
-		plan.Target = sites[at].Target
-		return sites[at].Settings, nil
+	if settings := plan.UseEntry(sites); settings != nil {
+		return settings, nil
 	}
 	return au.flags.build(au.app, cmd, plan.Target)
 }

@@ -150,13 +150,7 @@ type causeDetails struct {
 }
 
 func (t *tools) getCause(ctx context.Context, in causeQuery) (out causeDetails, err error) {
-	key, err := in.issue().Key(ctx, t.Reader)
-	if err != nil {
-		return out, err
-	}
-	q := query.SiteCauseQuery{Rule: key.Rule, Cause: key.Cause}
-	q.Name, q.After = in.Site, in.After
-	found, err := t.Reader.SiteCause(ctx, q)
+	found, err := in.issue().Pages(ctx, t.Reader, in.After)
 	if err != nil {
 		return out, err
 	}
