@@ -6,6 +6,10 @@ BIOME    := npx --yes @biomejs/biome@2.3.8
 # The tests use this client of the MCP server.
 MCP_SDK  := .bin/mcp-sdk-1.32.2
 
+# The tests run these, from conda-forge.
+SERVERS  := .bin/servers-1
+SERVER_PACKAGES := etcd=3.4 kubernetes-client=1.34 kubernetes-server=1.34 seaweedfs=4.18
+
 # The public test data that `make conformance` reads, in the checkout or in a folder beside it. docs/development.md says what it holds.
 CORPUS   ?= $(firstword $(wildcard corpus ../*/corpus))
 FUZZTIME ?= 20s
@@ -27,7 +31,7 @@ CONFORMANCE_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//g
 # The product needs no C compiler, and one setting lets every target share the build cache.
 export CGO_ENABLED = 0
 
-.PHONY: build browser nginx test chaos bench race conformance fuzz tools lint generate golden dist
+.PHONY: build browser nginx promtool test chaos bench race conformance fuzz tools lint generate golden dist
 .PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
 .PHONY: bench-watch bench-links bench-walk
 
@@ -40,11 +44,14 @@ browser:
 nginx:
 	@.ci/install nginx-light nginx
 
+promtool:
+	@.ci/install prometheus promtool
+
 # The tests start their own broker and database, and download the database's library if it
 # is missing. They mostly wait for those, so more of them run at once than there are cores.
 # -count=1 because Go's cache cannot see the binary that the end-to-end tests build. `make lint` does the vetting.
 # With GOGC, the linker and the tests spend less time collecting garbage.
-test: browser nginx $(if $(shell command -v npm),$(MCP_SDK))
+test: browser nginx promtool $(if $(shell command -v npm),$(MCP_SDK)) $(if $(shell command -v micromamba),$(SERVERS))
 	GOGC=400 go test -count=1 -vet=off -parallel 5 -timeout 20m $(PACKAGES)
 
 # The long tests of a cluster, one at a time. CRAWLSIGHT_TEST_SEED picks other kills.
@@ -93,7 +100,7 @@ bench-dashboard:
 	go test -run '^$$' -bench Dashboard -benchtime 5x -timeout 2h ./test
 
 bench-logs:
-	go test -run '^$$' -bench Logs -benchtime 5x -timeout 2h ./test
+	go test -run '^$$' -bench Logs -benchtime 1x -timeout 2h ./test
 
 bench-robots:
 	go test -run '^$$' -bench RobotsLines -benchtime 5x ./test
@@ -149,6 +156,9 @@ dist:
 		GOBIN=$(abspath .bin) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$*
 	rm -rf .bin/conda
 	mv .bin/golangci-lint $@
+
+$(SERVERS):
+	micromamba create -qy -p $(abspath $@) --override-channels -c conda-forge $(SERVER_PACKAGES) || { rm -rf $@; exit 1; }
 
 .bin/spider-rs-%:
 	npm install --prefix $@ --no-audit --no-fund --ignore-scripts @spider-rs/spider-rs@$* || { rm -rf $@; exit 1; }

@@ -38,12 +38,8 @@ services:
 
   watcher:
     <<: *crawlsight
-    build: { context: .., dockerfile: deploy/Dockerfile, target: renderer }
     command: [service, watcher, --config, /etc/crawlsight/sites.yaml]
     volumes: [./k8s/base/sites.yaml:/etc/crawlsight/sites.yaml:ro]
-    tmpfs: [/tmp]
-    # It renders some new articles, so it needs what the renderer needs.
-    security_opt: [seccomp=unconfined]
 
   nats:
     image: nats:2.15
@@ -58,7 +54,9 @@ services:
     environment:
       CLICKHOUSE_USER: crawlsight
       CLICKHOUSE_PASSWORD: ${PASSWORD}
-    volumes: [clickhouse:/var/lib/clickhouse]
+    volumes:
+      - clickhouse:/var/lib/clickhouse
+      - ./k8s/base/clickhouse.xml:/etc/clickhouse-server/config.d/crawlsight.xml:ro
     ports: [127.0.0.1:8123:8123]
 
 volumes:

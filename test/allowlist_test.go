@@ -104,7 +104,7 @@ func TestAllowlistFormats(t *testing.T) {
 
 func TestNginxAcceptsTheAllowlistGeoBlock(t *testing.T) {
 	u := newUser(t)
-	nginx := nginxPath(t)
+	nginx := program(t, "nginx")
 	ranges := newRangeServer(u)
 	u.run("allowlist", "BetaBot")
 	u.ageRanges(72 * time.Hour)

@@ -18,36 +18,44 @@ import (
 // BenchmarkLogs times the whole command, from starting the embedded database to printing the findings.
 // It reports peak memory. The larger log shows whether memory grows with the number of lines.
 func BenchmarkLogs(b *testing.B) {
-	for _, lines := range []int{10_000_000, 30_000_000} {
-		b.Run(fmt.Sprint(lines), func(b *testing.B) {
-			dir := b.TempDir()
-			crawlers := writeBenchLog(b, dir, lines)
-			var peak, engine int
-			for b.Loop() {
-				data := b.TempDir()
-				load := exec.CommandContext(b.Context(), binary, "logs", "access.log",
-					"--site", benchOrigin, "--ranges", ".", "--offline", "--data", data, "--format", "json")
-				load.Dir = dir
-				output, usage, err := meter.Run(load, 0)
-				if err != nil {
-					b.Fatal(err)
-				}
-				if summary := decode[logsOutput](b, output).Traffic.All(); int(summary.Verified+summary.Spoofed) != crawlers {
-					b.Fatalf("%d hits were written, and the store has %+v", crawlers, summary)
-				}
-				peak = max(peak, usage.OwnPeak)
-				engine = max(engine, usage.ChildPeak)
-			}
-			b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
-			b.ReportMetric(float64(peak), "command-MB")
-			b.ReportMetric(float64(engine), "database-MB")
-		})
+	for _, format := range testlog.Formats {
+		sizes := []int{2_000_000, 6_000_000}
+		if format.Name == "combined" {
+			sizes = append(sizes, 30_000_000)
+		}
+		for _, lines := range sizes {
+			b.Run(fmt.Sprint(format.Name, "/", lines), func(b *testing.B) { benchmarkLog(b, format, lines) })
+		}
 	}
 }
 
-// writeBenchLog writes a day of requests for 200,000 URLs in the combined format.
+func benchmarkLog(b *testing.B, format testlog.Format, lines int) {
+	dir := b.TempDir()
+	crawlers := writeBenchLog(b, dir, format, lines)
+	var peak, engine int
+	for b.Loop() {
+		data := b.TempDir()
+		load := exec.CommandContext(b.Context(), binary, "logs", "access.log",
+			"--site", benchOrigin, "--ranges", ".", "--offline", "--data", data, "--format", "json")
+		load.Dir = dir
+		output, usage, err := meter.Run(load, 0)
+		if err != nil {
+			b.Fatal(err)
+		}
+		if summary := decode[logsOutput](b, output).Traffic.All(); int(summary.Verified+summary.Spoofed) != crawlers {
+			b.Fatalf("%d hits were written, and the store has %+v", crawlers, summary)
+		}
+		peak = max(peak, usage.OwnPeak)
+		engine = max(engine, usage.ChildPeak)
+	}
+	b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
+	b.ReportMetric(float64(peak), "command-MB")
+	b.ReportMetric(float64(engine), "database-MB")
+}
+
+// writeBenchLog writes a day of requests for 200,000 URLs.
 // Crawlers send a tenth of the requests, and a tenth of the crawlers' requests are spoofed.
-func writeBenchLog(b *testing.B, dir string, lines int) (crawlers int) {
+func writeBenchLog(b *testing.B, dir string, format testlog.Format, lines int) (crawlers int) {
 	tokens := strings.Fields("Googlebot Googlebot Googlebot Bingbot Bingbot GPTBot OAI-SearchBot ClaudeBot " +
 		"PerplexityBot ChatGPT-User")
 	for _, token := range tokens {
@@ -58,6 +66,8 @@ func writeBenchLog(b *testing.B, dir string, lines int) (crawlers int) {
 	file := must(os.Create(filepath.Join(dir, "access.log")))
 	defer file.Close()
 	out := bufio.NewWriterSize(file, 1<<20)
+	_, _ = out.WriteString(format.Header) // Flush reports any error
+	_, host, _ := strings.Cut(benchOrigin, "://")
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range lines {
 		address := fmt.Sprintf("%d.%d.%d.%d", 11+random.IntN(80), random.IntN(256), random.IntN(256), random.IntN(256))
@@ -76,9 +86,10 @@ func writeBenchLog(b *testing.B, dir string, lines int) (crawlers int) {
 		at := testlog.At("0s").Add(-24 * time.Hour / time.Duration(lines) * time.Duration(lines-i))
 		page := random.IntN(200_000)
 		status := []int{200, 200, 200, 200, 200, 200, 200, 304, 301, 404}[page%10]
-		fmt.Fprintf(out,
-			"%s - - [%s] \"GET /news/section-%d/the-story-of-the-day-%d HTTP/2.0\" %d %d \"https://www.example.com/\" %q\n",
-			address, at.Format("02/Jan/2006:15:04:05 -0700"), page%40, page, status, random.IntN(90_000), agent)
+		_, _ = out.Write(format.Append(out.AvailableBuffer(), testlog.Request{
+			ID: i, Time: at, Address: address, Host: host, Agent: agent, Status: status,
+			Path: fmt.Sprintf("/news/section-%d/the-story-of-the-day-%d", page%40, page),
+		}))
 	}
 	if err := out.Flush(); err != nil {
 		b.Fatal(err)

@@ -15,6 +15,8 @@ import (
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
+
+	"github.com/crawlsight/crawlsight/internal/testenv/testbus"
 )
 
 // certificate writes a self-signed certificate for 127.0.0.1, for both server and client.
@@ -89,4 +91,17 @@ tls { cert_file: %q, key_file: %q, ca_file: %[3]q, verify: true, timeout: 30 }
 	if r := u.audit(s.URL, "--no-workers"); r.Run.Pages != 4 {
 		t.Errorf("the run is %+v", r.Run)
 	}
+}
+
+func TestASweepWorksInTheSmallestAccountAndASmallerOneFailsAtOnce(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, newsroom+articles)
+	file := u.write("sites.yaml", fmt.Sprintf("sites: [{url: '%s', name: a}, {url: '%[1]s', name: b}]", s.URL))
+	u.fails(3, "max_streams is 10, and one run needs 17",
+		"sweep", file, "--nats", testbus.LimitedBroker(t, "max_streams: 10").ClientURL())
+
+	const least = "max_streams: 17, max_consumers: 3, max_ack_pending: 100, max_memory: 0, " +
+		"max_bytes_required: true, max_file: 68MB"
+	u.run("sweep", file, "--nats", testbus.LimitedBroker(t, least).ClientURL())
+	equal(t, "the runs", u.sql("SELECT name, state, pages FROM runs ORDER BY name"), "a done 7", "b done 7")
 }

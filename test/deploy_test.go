@@ -1,6 +1,7 @@
 package test
 
 import (
+	"encoding/xml"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -60,7 +61,6 @@ func buildManifests(t *testing.T, dir string) (objects manifests) {
 			"v1 ConfigMap":                       &corev1.ConfigMap{},
 			"apps/v1 Deployment":                 &appsv1.Deployment{},
 			"apps/v1 StatefulSet":                &appsv1.StatefulSet{},
-			"batch/v1 Job":                       &batchv1.Job{},
 			"batch/v1 CronJob":                   &batchv1.CronJob{},
 			"networking.k8s.io/v1 NetworkPolicy": &networkingv1.NetworkPolicy{},
 			"policy/v1 PodDisruptionBudget":      &policyv1.PodDisruptionBudget{},
@@ -95,8 +95,6 @@ func (m manifests) pods() map[string]corev1.PodTemplateSpec {
 			pods[o.Name] = o.Spec.Template
 		case *appsv1.StatefulSet:
 			pods[o.Name] = o.Spec.Template
-		case *batchv1.Job:
-			pods[o.Name] = o.Spec.Template
 		case *batchv1.CronJob:
 			pods[o.Name] = o.Spec.JobTemplate.Spec.Template
 		}
@@ -124,7 +122,7 @@ func TestEveryPodIsLockedDownAndReachesWhatItNeedsAndNoMore(t *testing.T) {
 	t.Parallel()
 	m := buildManifests(t, "../deploy/k8s/base")
 	pods := m.pods()
-	workloads := append([]string{"clickhouse", "console", "migrate", "nats", "sweep", "watcher"}, services...)
+	workloads := append([]string{"clickhouse", "console", "nats", "sweep", "watcher"}, services...)
 	equal(t, "workloads", slices.Sorted(maps.Keys(pods)), slices.Sorted(slices.Values(workloads))...)
 	for name, pod := range pods {
 		c := pod.Spec.Containers[0]
@@ -150,6 +148,47 @@ func TestEveryPodIsLockedDownAndReachesWhatItNeedsAndNoMore(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheManifestsFitManagedClusters(t *testing.T) {
+	t.Parallel()
+	m := buildManifests(t, "../deploy/k8s/base")
+	var resolvers []string
+	for _, policy := range objectsOfType[networkingv1.NetworkPolicy](m) {
+		for _, rule := range policy.Spec.Egress {
+			for _, to := range rule.To {
+				if to.IPBlock != nil && policy.Spec.PodSelector.Size() == 0 {
+					resolvers = append(resolvers, fmt.Sprint(to.IPBlock.CIDR, " ", rule.Ports[0].Port, " ", rule.Ports[1].Port))
+				}
+			}
+		}
+	}
+	equal(t, "the addresses that every pod may reach", resolvers, "169.254.169.254/32 53 53", "169.254.20.10/32 53 53")
+
+	spread := m.pods()["nats"].Spec.TopologySpreadConstraints[0]
+	if spread.NodeTaintsPolicy == nil || *spread.NodeTaintsPolicy != corev1.NodeInclusionPolicyHonor {
+		t.Error("a tainted node can keep a NATS pod from being scheduled")
+	}
+
+	var config struct {
+		QueryLogTTL string `xml:"query_log>ttl"`
+		Sections    []struct {
+			XMLName xml.Name
+			Remove  string `xml:"remove,attr"`
+		} `xml:",any"`
+	}
+	clickhouse := m.pods()["clickhouse"]
+	root := filepath.Join(t.TempDir(), "clickhouse")
+	r := &localCluster{user: &user{t: t, dir: filepath.Dir(root)}, manifests: m}
+	for _, mount := range clickhouse.Spec.Containers[0].VolumeMounts {
+		r.mount(clickhouse, mount, root, func(content string) string {
+			if err := xml.Unmarshal([]byte(content), &config); err != nil || !strings.Contains(mount.MountPath, "config.d/") {
+				t.Errorf("%s: %v", mount.MountPath, err)
+			}
+			return content
+		})
+	}
+	contains(t, fmt.Sprint(config), "7 DAY", "text_log} remove", "trace_log} remove", " metric_log} remove")
 }
 
 // A localCluster runs containers as processes. Each has its own loopback address, and folders for its volumes.
@@ -279,7 +318,6 @@ func TestTheKubernetesManifestsSweepASite(t *testing.T) {
 	running := map[string]*daemon{}
 
 	// Everything starts at once, and the services before their broker.
-	migrate := r.start("migrate", pods["migrate"])
 	for _, name := range append(slices.Clone(services), "console", "nats-0", "nats-1", "nats-2") {
 		running[name] = r.start(name, pods[strings.TrimRight(name, "-012")])
 	}
@@ -291,8 +329,8 @@ func TestTheKubernetesManifestsSweepASite(t *testing.T) {
 		"SELECT state, pages, (SELECT countIf(outcome = 'settled') FROM renders), (SELECT count() FROM probes) FROM runs",
 		"done 4 4 32",
 	)
-	if migrate.signal(0) != 0 || sweep.signal(0) != 0 {
-		t.Error("a job failed")
+	if sweep.signal(0) != 0 {
+		t.Error("the sweep failed")
 	}
 	running["console"].call(call{path: "/", want: http.StatusUnauthorized})
 	page := running["console"].call(call{

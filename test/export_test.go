@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"os"
@@ -130,4 +131,23 @@ func TestExportsAreWellFormedAndEscapeSiteText(t *testing.T) {
 	if strings.Contains(pages["html"], "url(") || strings.Contains(pages["html"], "@import") {
 		t.Error("the report's style loads something")
 	}
+}
+
+func TestSARIFUnderABudgetKeepsEveryOpenResultAndKnowsWhichAreOld(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, withSitemap+"~/news/{1..30}\n-- /\n-- /news/{1..30}"+noindex)
+	states := func(args ...string) (all []string) {
+		counts := map[string]int{}
+		log := must(sarif.FromString(u.run(append([]string{"audit", s.URL, "--format", "sarif"}, args...)...)))
+		for _, r := range log.Runs[0].Results {
+			if *r.RuleID == "M2.index.noindex" {
+				counts[*cmp.Or(r.BaselineState, new("first"))]++
+			}
+		}
+		return []string{fmt.Sprint(counts)}
+	}
+	equal(t, "the whole site", states(), "map[first:30]")
+	equal(t, "a part", states("--max-pages", "8"), "map[unchanged:30]")
+	s.Become(withSitemap + "~/news/{1..31}\n-- /\n-- /news/{1..31}" + noindex)
+	equal(t, "another part, with a new page", states("--max-pages", "12"), "map[new:1 unchanged:30]")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -359,4 +360,21 @@ func TestAkamaisBlockedCrawlersAreFoundAndAnUnusableLoadFails(t *testing.T) {
 	u.loadLog(site, line)
 	equal(t, "the hit", u.sql("SELECT bot, verification, url, status FROM bot_hits"),
 		"Googlebot verified "+site+"/news/a 403")
+}
+
+func TestEveryFormatLoadsWithoutFlags(t *testing.T) {
+	u := newOperator(t).withRanges()
+	command := []string{"logs", "--site", "https://www.example.com"}
+	var want []string
+	for i, format := range testlog.Formats {
+		line := format.Append([]byte(format.Header), testlog.Request{
+			ID: i, Time: testlog.At("-1h"), Address: "192.0.2.7", Host: "www.example.com",
+			Path: "/" + format.Name, Agent: testlog.UserAgent("Googlebot"), Status: http.StatusForbidden,
+		})
+		command = append(command, u.write(format.Name, string(line)))
+		want = append(want, fmt.Sprint("https://www.example.com/", format.Name, " 403 verified ", testlog.At("-1h").Unix()))
+	}
+	u.run(command...)
+	slices.Sort(want)
+	equal(t, "the requests", u.sql("SELECT url, status, verification, toUInt32(time) FROM bot_hits ORDER BY url"), want...)
 }

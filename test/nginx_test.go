@@ -3,8 +3,6 @@ package test
 import (
 	"encoding/json"
 	"net/http"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,21 +14,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/testenv/testsite"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 )
-
-// nginxPath finds nginx. Without it the test skips, or in CI fails.
-func nginxPath(t *testing.T) string {
-	t.Helper()
-	for _, name := range []string{"nginx", "/usr/sbin/nginx"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") != "" {
-		t.Fatal("nginx is not installed")
-	}
-	t.Skip("nginx is not installed; `make nginx` installs it")
-	return ""
-}
 
 // startNginx serves the user's folder www, and logs in the combined format and as JSON. It blocks OAI-SearchBot's
 // user agent. It blocks Googlebot's too, except from the addresses in crawlers.conf.
@@ -50,7 +33,7 @@ http {
 	access_log signed.log signed;
 	server { listen `+address+`; root www; default_type text/html; if ($refused) { return 403; } }
 }`)
-	command := []string{nginxPath(u.t), "-e", "stderr", "-p", u.dir, "-c", conf}
+	command := []string{program(u.t, "nginx"), "-e", "stderr", "-p", u.dir, "-c", conf}
 	d := u.spawn("nginx", address, command, nil).await("/", http.StatusOK)
 	return "http://" + address, func() { d.signal(syscall.SIGQUIT) }
 }

@@ -227,3 +227,19 @@ func (u *user) database() *daemon {
 	u.env = append(u.env, setting.FindStringSubmatch(db.log())[1])
 	return db
 }
+
+// program finds a server or a tool that `make test` installs. Without it the test skips, or in CI fails.
+func program(t *testing.T, name string) string {
+	t.Helper()
+	installed, _ := filepath.Glob("../.bin/servers-*/bin/" + name) // the pattern is valid
+	for _, candidate := range append(installed, name, "/usr/sbin/"+name) {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return must(filepath.Abs(path))
+		}
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is not installed", name)
+	}
+	t.Skipf("%s is not installed; docs/development.md says how `make test` installs it", name)
+	return ""
+}

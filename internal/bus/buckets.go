@@ -39,7 +39,7 @@ func (b *Bus) ensureStream(ctx context.Context, config jetstream.StreamConfig) (
 	s, err := b.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		config.Replicas = b.replicas
-		s, err = b.js.CreateStream(ctx, config)
+		s, err = b.js.CreateStream(ctx, b.withinLimits(config))
 	}
 	return s, err
 }
@@ -89,7 +89,7 @@ func (b *Bus) updateKey(
 				_, err = kv.Update(ctx, key, changed, revision)
 			}
 			if !lostRace(err) {
-				return err
+				return b.growIfFull(ctx, bucket{name: kv.Bucket()}.subject(key), err)
 			}
 		}
 	})

@@ -46,6 +46,7 @@ type Bus struct {
 	js                  jetstream.JetStream
 	runs, pacing, sites jetstream.KeyValue
 	replicas            int
+	account             jetstream.AccountLimits
 	retryTimeout        time.Duration
 	log                 *zap.Logger
 	recordReads         singleflight.Group
@@ -104,14 +105,14 @@ func (b *Bus) open(ctx context.Context) (err error) {
 		return err
 	}
 	if b.conn.ConnectedClusterName() == "" {
-		return b.openShared(ctx)
+		return b.nameLimit(b.openShared(ctx))
 	}
 	// A cluster that is electing its leaders returns many kinds of error, so every error is retried.
 	b.replicas = cmp.Or(b.replicas, clusterReplicas)
 	err = retry.Do(ctx, min(b.retryTimeout, requestTimeout), func() error {
 		ctx, cancel := context.WithTimeout(ctx, 2*quickTimeout)
 		defer cancel()
-		return b.openShared(ctx)
+		return b.finalIfLimit(b.openShared(ctx))
 	})
 	if outage, ok := errors.AsType[*retry.Outage](err); ok {
 		return outage.Err
@@ -120,13 +121,21 @@ func (b *Bus) open(ctx context.Context) (err error) {
 }
 
 func (b *Bus) openShared(ctx context.Context) error {
-	runs, err := b.ensureStream(ctx, runsBucket.config())
+	account, err := b.js.AccountInfo(ctx)
 	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
 		return errors.New("JetStream is not enabled there; start the server with -js")
 	} else if err != nil {
 		return err
 	}
-	b.replicas = runs.CachedInfo().Config.Replicas
+	if runs, err := b.js.Stream(ctx, runsBucket.config().Name); err == nil {
+		b.replicas = runs.CachedInfo().Config.Replicas
+	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	b.account = tierOf(account, b.replicas).Limits
+	if err := checkAccount(b.account); err != nil {
+		return err
+	}
 	buckets := map[*jetstream.KeyValue]bucket{&b.runs: runsBucket, &b.pacing: pacingBucket, &b.sites: sitesBucket}
 	for into, k := range buckets {
 		if *into, err = b.ensureBucket(ctx, k); err != nil {
@@ -190,7 +199,8 @@ var errDown = errors.New("the broker is down")
 
 // withRetry retries an operation on the broker until the retry timeout has passed.
 func (b *Bus) withRetry(ctx context.Context, operation string, try func() error) error {
-	if err := retry.Logged(ctx, b.retryTimeout, b.log, "waiting for the broker: "+operation, try); err != nil {
+	named := func() error { return b.nameLimit(try()) }
+	if err := retry.Logged(ctx, b.retryTimeout, b.log, "waiting for the broker: "+operation, named); err != nil {
 		if !b.conn.IsConnected() && retry.IsOutage(err) {
 			return &retry.Outage{Err: errDown}
 		}

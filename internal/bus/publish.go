@@ -34,8 +34,7 @@ const (
 
 // admissionOf reads a PubAck's error. The two rejections share a code and differ only in their text.
 func admissionOf(err error) (Admission, error) {
-	const storeFailed = 10077
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == storeFailed {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == codeStoreFailed {
 		switch {
 		case strings.Contains(api.Description, "maximum messages per subject exceeded"):
 			return Seen, nil
@@ -57,7 +56,11 @@ func (r *Run) offer(ctx context.Context, subject string, message proto.Message) 
 		if admission, err = admissionOf(err); errors.Is(err, nats.ErrMaxPayload) {
 			return retry.Final(err)
 		}
-		return err
+		if isOutOfBytes(err) && isBacklog(subject) {
+			admission = Full
+			return nil
+		}
+		return r.bus.growIfFull(ctx, subject, err)
 	})
 	return admission, err
 }

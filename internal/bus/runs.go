@@ -65,8 +65,26 @@ func (r *Run) StopReason() string {
 }
 
 // CreateRun records a run in the state SUBMITTING, unless it exists, and creates its streams with their
-// consumers. The record comes first, so that whatever a crash leaves behind can be found and removed.
-func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
+// consumers. If the account has no room for them, it fails at once and leaves nothing behind.
+func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (run *Run, err error) {
+	if err := b.checkHosts(record.Settings); err != nil {
+		return nil, err
+	}
+	if b.account.MaxStreams <= 0 && !b.account.MaxBytesRequired {
+		return b.createRun(ctx, record)
+	}
+	// Two runs could otherwise each take a part of the room for one.
+	err = b.WithLease(ctx, "creating a run", func(ctx context.Context) (err error) {
+		if err = b.checkStreams(ctx, record.Id); err == nil {
+			run, err = b.createRun(ctx, record)
+		}
+		return err
+	})
+	return run, err
+}
+
+// createRun writes the record first, so that whatever a crash leaves behind can be found and removed.
+func (b *Bus) createRun(ctx context.Context, record *pb.Run) (*Run, error) {
 	record.State, record.KeepsLinks = pb.RunState_RUN_STATE_SUBMITTING, true
 	if err := b.updateKey(ctx, b.runs, record.Id, func(stored []byte) ([]byte, error) {
 		if stored != nil {
@@ -81,17 +99,18 @@ func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
 		return r, nil
 	}
 	// A cluster elects a leader for each stream, so the streams are created concurrently.
-	group, groupCtx := errgroup.WithContext(ctx)
+	// None is cancelled, or it could be created after the run has been removed.
+	var group errgroup.Group
 	create := func(config jetstream.StreamConfig, consumers []Queue) {
 		group.Go(func() error {
-			return b.withTimeout(groupCtx, "creating the run", func(ctx context.Context) error {
+			return b.withTimeout(ctx, "creating the run", func(ctx context.Context) error {
 				_, err := b.ensureStream(ctx, config)
 				for _, q := range consumers {
 					if err == nil {
 						err = r.createQueue(ctx, q)
 					}
 				}
-				return err
+				return b.finalIfLimit(err)
 			})
 		})
 	}
@@ -100,7 +119,9 @@ func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
 		consumers := slices.DeleteFunc(slices.Clone(queues), func(q Queue) bool { return q.stream != s })
 		create(s.config(r.ID, r.Settings.Limits), consumers)
 	}
-	if err := group.Wait(); err != nil {
+	if err := group.Wait(); IsLimitError(err) {
+		return nil, errors.Join(err, r.Remove(ctx))
+	} else if err != nil {
 		return nil, err
 	}
 	_, err := r.offer(ctx, runLease.subjectIn(r.ID, "once"), &pb.RunSubmitted{})
@@ -108,7 +129,7 @@ func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (*Run, error) {
 }
 
 func (r *Run) createQueue(ctx context.Context, q Queue) error {
-	_, err := r.bus.js.CreateOrUpdateConsumer(ctx, q.stream.nameIn(r.ID), q.config(r.ID, r.Settings.Concurrency))
+	_, err := r.bus.createConsumer(ctx, q.stream.nameIn(r.ID), q.config(r.ID, r.Settings.Concurrency))
 	return err
 }
 

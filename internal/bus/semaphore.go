@@ -11,6 +11,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/crawlsight/crawlsight/internal/base/retry"
 	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
 )
 
@@ -22,7 +23,6 @@ import (
 const MaxConcurrency = 1024
 
 const (
-	semaphoreIdleTime = time.Minute
 	// permitPullTime is how long one pull lasts. A pull is never cancelled, because a token in transit would be lost.
 	permitPullTime = 2 * time.Second
 	// permitHoldTime is how long a process may reuse a permit. Reuse saves a round trip to the broker on a fast host.
@@ -178,23 +178,34 @@ func (sem *hostSemaphore) releaseIdle() {
 	sem.idle = nil
 }
 
+// idleTime is how long an unused consumer lasts. It is short if other hosts may be waiting for its place.
+func (sem *hostSemaphore) idleTime() time.Duration {
+	if sem.account.MaxConsumers > 0 {
+		return permitPullTime + time.Second
+	}
+	return time.Minute
+}
+
 // pull returns nil if no token came in time.
 func (sem *hostSemaphore) pull(ctx context.Context, name string, limit int) (jetstream.Msg, error) {
 	source, known := sem.consumers.Get(name)
 	if !known {
 		creating, cancel := context.WithTimeout(ctx, quickTimeout)
 		defer cancel()
-		created, err := sem.js.CreateOrUpdateConsumer(creating, permitsStream, jetstream.ConsumerConfig{
+		created, err := sem.createConsumer(creating, permitsStream, jetstream.ConsumerConfig{
 			Durable:           name,
 			AckPolicy:         jetstream.AckExplicitPolicy,
 			AckWait:           ackWait,
 			MaxAckPending:     limit,
 			MaxWaiting:        maxWaitingPulls,
-			InactiveThreshold: semaphoreIdleTime,
+			InactiveThreshold: sem.idleTime(),
 			// With file storage, a restarted broker would count released tokens as still held.
 			MemoryStorage: true,
 		})
-		if err != nil {
+		if errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
+			sem.log.Debug("waiting for another host to go idle, because the account's max_consumers is reached")
+			return nil, retry.Sleep(ctx, time.Second)
+		} else if err != nil {
 			return nil, err
 		}
 		source = created

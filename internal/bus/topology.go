@@ -69,6 +69,11 @@ func (r *Run) streams() []stream {
 	return slices.DeleteFunc(slices.Clone(streams), isUnused)
 }
 
+// isBacklog reports whether a subject's stream empties as its messages are handled.
+func isBacklog(subject string) bool {
+	return slices.ContainsFunc(streams, func(s stream) bool { return !s.isSet && strings.HasPrefix(subject, s.subject+".") })
+}
+
 // These limit how many messages may wait between two stages before publishers block.
 const (
 	maxBacklog         = 10_000
@@ -126,6 +131,9 @@ var (
 
 // In the pacing bucket, a host's HostPace is stored under its token, and its HostLimits under limitsKey + token.
 const limitsKey = "limits."
+
+// singleRenderSubject takes the watcher's requests for a render. It has no stream, since the watcher waits for each.
+const singleRenderSubject = "render.single"
 
 // The stream behind hostSemaphore.
 const (

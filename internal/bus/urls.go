@@ -103,6 +103,7 @@ func (r *Run) ensureHostQueue(ctx context.Context, host string) (queued bool, er
 		queued = err == nil
 		if queued {
 			_, err = bucket.PutString(ctx, hostKey+token, host)
+			err = r.bus.growIfFull(ctx, runBucket(r.ID).subject(hostKey+token), err)
 		} else if errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
 			return nil
 		}

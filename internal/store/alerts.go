@@ -46,13 +46,31 @@ func (s *Store) SweptBefore(ctx context.Context, run report.Run, limit int) ([]L
 
 // SaveAlerts stores a run's alerts, and then marks the run as checked. Calling it again does not reset any delivery.
 func (r RunRows) SaveAlerts(ctx context.Context, alerts []Alert) error {
-	for i := range alerts {
-		alerts[i].runKey = r.key
-	}
-	if err := insert(ctx, r.conn, "alert_log", alerts); err != nil {
+	if err := r.AddAlerts(ctx, alerts); err != nil {
 		return err
 	}
 	return insert(ctx, r.conn, "assessed_runs", []runKey{r.key})
+}
+
+// AddAlerts is SaveAlerts without the mark.
+func (r RunRows) AddAlerts(ctx context.Context, alerts []Alert) error {
+	for i := range alerts {
+		alerts[i].runKey = r.key
+	}
+	return insert(ctx, r.conn, "alert_log", alerts)
+}
+
+// LatestSweepWithLogs returns the id of a site's latest scored sweep run if it has been joined with logs, or "".
+func (s *Store) LatestSweepWithLogs(ctx context.Context, name string) (string, error) {
+	const query = `
+		SELECT run_id
+		FROM traffic_log
+		WHERE run_id = (
+			SELECT argMax(run_id, started_at) FROM run_log FINAL WHERE name = $1 AND swept AND state = 'done' AND recheck = ''
+		)
+		LIMIT 1`
+	rows, err := collect[runKey](ctx, s.conn, query, name)
+	return append(rows, runKey{})[0].RunID, err
 }
 
 // SaveAlerts stores alerts that belong to no run. Calling it again does not reset any delivery.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
@@ -63,8 +65,8 @@ func (s *Store) visitCounts(
 		) AS visited ON visited_url = urls.url
 		WHERE urls.site = $1
 		GROUP BY ALL
-		ORDER BY refused
-		SETTINGS join_algorithm = 'grace_hash', max_bytes_in_join = 268435456`
+		ORDER BY refused`
+	ctx = withSettings(ctx, clickhouse.Settings{"join_algorithm": "grace_hash", "max_bytes_in_join": 256 << 20})
 	err = scan(ctx, s.conn, func(r *row) error {
 		count := aggregate.VisitCount{Refused: r.Refused, URLs: int(r.URLs), Served: map[string]int{}}
 		count.AnswerKey = aggregate.AnswerKey{
@@ -203,14 +205,14 @@ func (s *Store) answersUpTo(
 // Those on which it is only inferred make up the number, if it decides an answer of theirs.
 // Those on which it is intended are taken only if there are no others.
 func (s *Store) URLsWithCause(ctx context.Context, site Site, issue CauseKey, limit int) (urls []string, err error) {
+	ctx = withSettings(ctx, clickhouse.Settings{"optimize_functions_to_subcolumns": 0})
 	const ofIssue = ` WHERE name = $1 AND id = $2 AND cause = $3`
 	add := func(from string) {
 		if err != nil || len(urls) == limit {
 			return
 		}
 		var rows []sourceRow
-		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY rand() LIMIT $4
-			SETTINGS optimize_functions_to_subcolumns = 0`
+		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY rand() LIMIT $4`
 		rows, err = collect[sourceRow](ctx, s.conn, query, site.Name, issue.Rule, issue.Cause, limit-len(urls))
 		urls = distinct(append(urls, column(rows, sourceRow.url)...))
 	}

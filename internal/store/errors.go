@@ -16,14 +16,17 @@ import (
 
 // IsPermanentOpenError reports whether Open failed for a reason that retrying cannot fix.
 func IsPermanentOpenError(err error) bool {
-	if serverErr, ok := errors.AsType[*ServerError](err); ok {
-		return slices.Contains(accessErrorCodes, serverErr.Code)
-	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted || errors.Is(err, errNewerSchema)
+	return untrusted || isDenied(err) || errors.Is(err, errNewerSchema) || errors.Is(err, errStaleReads)
+}
+
+func isDenied(err error) bool {
+	serverErr, ok := errors.AsType[*ServerError](err)
+	return ok && slices.Contains(accessErrorCodes, serverErr.Code)
 }
 
 var accessErrorCodes = []int32{
+	164, // READONLY
 	192, // UNKNOWN_USER
 	193, // WRONG_PASSWORD
 	194, // REQUIRED_PASSWORD

@@ -18,6 +18,7 @@ type impressionRow struct {
 	ImportedAt  time.Time `ch:"imported_at"`
 	URL         string    `ch:"url"`
 	Impressions uint64    `ch:"impressions"`
+	Truncated   bool      `ch:"truncated"`
 }
 
 // ImportImpressions stores an export as the latest for each host in it.
@@ -30,7 +31,7 @@ func (s *Store) ImportImpressions(ctx context.Context, export gsc.Export) ([]str
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, impressionRow{u.Host, export.ImportedAt, url, count})
+		rows = append(rows, impressionRow{u.Host, export.ImportedAt, url, count, export.Truncated})
 		pagesByHost[u.Host]++
 	}
 	hosts := slices.Sorted(maps.Keys(pagesByHost))
@@ -50,7 +51,7 @@ func readImpressions(ctx context.Context, conn driver.Conn, origins []string, as
 		hosts = append(hosts, u.Host)
 	}
 	const query = `
-		SELECT imported_at, url, impressions
+		SELECT imported_at, url, impressions, truncated
 		FROM impression_rows
 		WHERE host IN $1 AND (host, imported_at) IN (
 			SELECT host, max(imported_at)
@@ -61,6 +62,7 @@ func readImpressions(ctx context.Context, conn driver.Conn, origins []string, as
 	export := &gsc.Export{Pages: map[string]uint64{}}
 	err := scan(ctx, conn, func(row *impressionRow) error {
 		export.Pages[row.URL] = row.Impressions
+		export.Truncated = export.Truncated || row.Truncated
 		if row.ImportedAt.After(export.ImportedAt) {
 			export.ImportedAt = row.ImportedAt.UTC()
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -21,7 +22,7 @@ import (
 var migrations embed.FS
 
 // latestSchema is the number of the last migration.
-const latestSchema = 18
+const latestSchema = 19
 
 // versionTable lists the applied migrations. Its comment holds the digest of the applied views.
 const versionTable = "schema_versions"
@@ -36,8 +37,8 @@ type schemaState struct {
 
 // migrate brings the tables up to date, and then the views. It only reads a database that is up to date,
 // so a read-only user can open one.
-func (s *Store) migrate(ctx context.Context) error {
-	state, err := s.schemaState(ctx)
+func (s *Store) migrate(ctx context.Context, server driver.Conn) error {
+	state, err := s.schemaState(ctx, server)
 	if err != nil {
 		return err
 	}
@@ -79,6 +80,7 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 	// goose records each migration with an insert, which would otherwise wait for the server's insert buffer.
 	options := s.copyOfOptions()
 	options.Settings["async_insert"] = 0
+	maps.Copy(options.Settings, consistentReads)
 	db := clickhouse.OpenDB(options)
 	defer db.Close()
 	fillResultRows := &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error { return s.fillResultRows(ctx) }}
@@ -95,14 +97,7 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 }
 
 // schemaState reads the state of the database, and creates the database if it does not exist.
-func (s *Store) schemaState(ctx context.Context) (state schemaState, err error) {
-	options := s.copyOfOptions()
-	options.Auth.Database = "" // the server refuses a connection to a database that does not exist
-	conn, err := clickhouse.Open(options)
-	if err != nil {
-		return state, err
-	}
-	defer conn.Close()
+func (s *Store) schemaState(ctx context.Context, conn driver.Conn) (state schemaState, err error) {
 	name := s.options.Auth.Database
 	database := "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
 	table := database + "." + versionTable

@@ -28,17 +28,10 @@ func (s *Store) readOnly(ctx context.Context, sql string) (context.Context, stri
 	if formatClause.MatchString(sql) {
 		return nil, "", &ServerError{Message: "leave out the FORMAT clause, and pass --format instead"}
 	}
-	// A user who is already read-only may not set readonly, even to the same value.
-	var readonly uint8
-	if err := s.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readonly); err != nil {
-		return nil, "", describe(err)
-	}
-	settings := clickhouse.Settings{}
-	if readonly != 1 {
-		// With this on, ClickHouse 26.7 fails on `outcome != ''` in a view of a LowCardinality column.
-		settings["optimize_functions_to_subcolumns"] = 0
-	}
-	if readonly == 0 {
+	// With this on, ClickHouse 26.7 fails on `outcome != ''` in a view of a LowCardinality column.
+	settings := clickhouse.Settings{"optimize_functions_to_subcolumns": 0}
+	// A user who is already read-only may not set readonly.
+	if s.conn.readonly == 0 {
 		settings["readonly"] = 1
 	}
 	return withSettings(ctx, settings), strings.TrimRight(sql, "; \t\r\n"), nil
@@ -55,7 +48,7 @@ func (s *Store) QueryParquet(ctx context.Context, sql string, out io.Writer) err
 	if err != nil {
 		return err
 	}
-	file, err := s.conn.QueryFormat(ctx, "Parquet", sql)
+	file, err := s.conn.QueryFormat(forDriver(ctx, s.conn.readonly), "Parquet", sql)
 	if errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
 		return &ServerError{Message: "Parquet needs the server's HTTP port; give --clickhouse an http:// or https:// address"}
 	} else if err != nil {

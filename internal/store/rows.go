@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -133,17 +132,6 @@ func Streaming(ctx context.Context) context.Context {
 		"max_bytes_before_external_sort":       spillBytes,
 		"max_bytes_ratio_before_external_sort": 0,
 	})
-}
-
-type settingsKey struct{}
-
-// withSettings adds to the settings that a context has. The driver's own option would replace them.
-func withSettings(ctx context.Context, more clickhouse.Settings) context.Context {
-	all := clickhouse.Settings{}
-	before, _ := ctx.Value(settingsKey{}).(clickhouse.Settings)
-	maps.Copy(all, before)
-	maps.Copy(all, more)
-	return clickhouse.Context(context.WithValue(ctx, settingsKey{}, all), clickhouse.WithSettings(all))
 }
 
 // scanTargets returns a pointer to the struct's field for each column. The driver would look them up for every row.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/crawlsight/crawlsight/internal/base/retry"
 )
@@ -28,7 +27,7 @@ const (
 
 // A Store is a connection pool. It is safe for concurrent use.
 type Store struct {
-	conn    driver.Conn
+	conn    *watchdog
 	options Options
 }
 
@@ -52,26 +51,64 @@ func ParseDSN(dsn string) (*Options, error) {
 
 // Open connects, creating the database and migrating its schema if need be.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	return OpenWithTimeout(ctx, options, retry.Forever)
+	return OpenWith(ctx, options, Guards{Timeout: retry.Forever})
 }
 
-// OpenWithTimeout is like Open, but calls fail with a retry.Outage once the server has not responded for timeout.
-func OpenWithTimeout(ctx context.Context, options Options, timeout time.Duration) (*Store, error) {
+// Guards protect a Store against a server that misbehaves.
+type Guards struct {
+	// Timeout is how long the server may not respond before calls fail with a retry.Outage.
+	Timeout time.Duration
+	// CheckWrites refuses a server whose reads may miss the last write.
+	CheckWrites bool
+}
+
+// OpenWith is like Open.
+func OpenWith(ctx context.Context, options Options, guards Guards) (*Store, error) {
 	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
-	watched := &watchdog{timeout: timeout}
+	options.DialStrategy = dialWithoutSettings
+	watched := &watchdog{timeout: guards.Timeout, protocol: options.Protocol}
 	s := &Store{options: options, conn: watched}
 	var err error
 	if watched.Conn, err = clickhouse.Open(s.copyOfOptions()); err != nil {
 		return nil, err
 	}
 	ctx, finish := watched.watch(ctx)
-	if err := finish(s.migrate(ctx)); err != nil {
+	if err := finish(s.prepare(ctx, guards)); err != nil {
 		s.Close()
 		return nil, describe(err)
 	}
 	return s, nil
+}
+
+func (s *Store) prepare(ctx context.Context, guards Guards) error {
+	conn, err := clickhouse.Open(s.optionsWithoutDatabase())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&s.conn.readonly); err != nil {
+		return err
+	}
+	checksWrites := guards.CheckWrites && s.conn.readonly == 0
+	if checksWrites {
+		// This comes first, or the migrations would be spread over the servers.
+		if err := s.checkOneServer(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.migrate(ctx, conn); err != nil || !checksWrites {
+		return err
+	}
+	return s.checkReadsOwnWrites(ctx)
+}
+
+// optionsWithoutDatabase is for before the migrations: the server refuses a database that does not exist.
+func (s *Store) optionsWithoutDatabase() *Options {
+	options := s.copyOfOptions()
+	options.Auth.Database = ""
+	return options
 }
 
 // copyOfOptions returns a copy, because the driver modifies the options that it is given.

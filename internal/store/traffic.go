@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/logjoin"
@@ -158,4 +160,37 @@ func (s *Store) RequestedURLsOf(
 		ORDER BY requests DESC, url
 		LIMIT $5 OFFSET $6`
 	return collect[Requested](ctx, s.conn, query, runID, like.Cause, like.Intended != "", search.value, limit, offset)
+}
+
+// CrawlerHours returns the hours in which each crawler has requests, in order. A refusal counts if a run's latest
+// join reports its URL for one of some causes, each of which is mapped to its crawler.
+func (s *Store) CrawlerHours(
+	ctx context.Context, site weburl.URL, period traffic.Period, runID string, causes map[string]string,
+) (map[string][]traffic.Hour, error) {
+	type row struct {
+		Bot string `ch:"bot"`
+		traffic.Hour
+	}
+	ids := append(slices.Collect(maps.Keys(causes)), "") // transform needs at least one value
+	const query = `
+		SELECT bot, toStartOfHour(time) AS start,
+			countIf(verification = 'verified') AS verified,
+			countIf(verification = 'unverifiable') AS unverifiable,
+			countIf(verification = 'spoofed' AND basis != 'imitation') AS spoofed,
+			countIf(verification = 'verified' AND status IN (401, 403, 429, 444) AND
+				cityHash64(toString(bot), decodeURLComponent(target)) IN (
+					SELECT cityHash64(transform(toString(cause), $5, $6, ''), decodeURLComponent(pathFull(url)))
+					FROM ` + latestJoinRows + ` AND cause IN $5 AND intended = ''
+				)) AS refused
+		FROM hit_rows FINAL
+		WHERE realm = $2 AND time BETWEEN toDateTime($3) AND toDateTime($4)
+		GROUP BY bot, start
+		ORDER BY start`
+	hours := map[string][]traffic.Hour{}
+	return hours, scan(ctx, s.conn, func(r *row) error {
+		r.Start = r.Start.UTC()
+		hours[r.Bot] = append(hours[r.Bot], r.Hour)
+		return nil
+	}, query, runID, traffic.SiteKey(site), period.From.Unix(), period.Until.Unix(),
+		ids, column(ids, func(id string) string { return causes[id] }))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"golang.org/x/sync/singleflight"
 
@@ -21,8 +22,11 @@ const (
 // A timeout on the calls themselves could not tell a frozen server from a long query.
 type watchdog struct {
 	driver.Conn
-	timeout time.Duration
-	pings   singleflight.Group
+	timeout  time.Duration
+	pings    singleflight.Group
+	protocol clickhouse.Protocol
+	// readonly is the user's setting of that name.
+	readonly uint8
 }
 
 // watch returns the context for one call. The call passes its error through finish.
@@ -54,7 +58,7 @@ func (w *watchdog) awaitPong() error {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	for ctx.Err() == nil {
-		err := w.Conn.Ping(ctx)
+		err := w.Conn.Ping(forPing(ctx, w.protocol))
 		timedOut := ctx.Err() != nil || isTimeout(err)
 		if err == nil || !timedOut {
 			return nil
@@ -69,17 +73,17 @@ func (w *watchdog) awaitPong() error {
 
 func (w *watchdog) Ping(ctx context.Context) error {
 	ctx, finish := w.watch(ctx)
-	return finish(w.Conn.Ping(ctx))
+	return finish(w.Conn.Ping(forPing(ctx, w.protocol)))
 }
 
 func (w *watchdog) Exec(ctx context.Context, query string, args ...any) error {
 	ctx, finish := w.watch(ctx)
-	return finish(w.Conn.Exec(ctx, query, args...))
+	return finish(w.Conn.Exec(forDriver(ctx, w.readonly), query, args...))
 }
 
 func (w *watchdog) Query(ctx context.Context, query string, args ...any) (driver.Rows, error) {
 	ctx, finish := w.watch(ctx)
-	rows, err := w.Conn.Query(ctx, query, args...)
+	rows, err := w.Conn.Query(forDriver(ctx, w.readonly), query, args...)
 	if err != nil {
 		return nil, finish(err)
 	}
@@ -88,14 +92,14 @@ func (w *watchdog) Query(ctx context.Context, query string, args ...any) (driver
 
 func (w *watchdog) QueryRow(ctx context.Context, query string, args ...any) driver.Row {
 	ctx, finish := w.watch(ctx)
-	return watchedRow{w.Conn.QueryRow(ctx, query, args...), finish}
+	return watchedRow{w.Conn.QueryRow(forDriver(ctx, w.readonly), query, args...), finish}
 }
 
 func (w *watchdog) PrepareBatch(
 	ctx context.Context, query string, options ...driver.PrepareBatchOption,
 ) (driver.Batch, error) {
 	ctx, finish := w.watch(ctx)
-	batch, err := w.Conn.PrepareBatch(ctx, query, options...)
+	batch, err := w.Conn.PrepareBatch(forDriver(ctx, w.readonly), query, options...)
 	if err != nil {
 		return nil, finish(err)
 	}

@@ -1,11 +1,12 @@
 // Package renderer renders each render.requested page in a browser, and publishes it as page.rendered.
-// The links that exist only after rendering become url.discovered.
+// The links that exist only after rendering become url.discovered. It also renders single pages for the watcher.
 package renderer
 
 import (
 	"context"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/crawlsight/crawlsight/internal/base/enum"
 	"github.com/crawlsight/crawlsight/internal/base/metrics"
@@ -31,6 +32,15 @@ type Deps struct {
 
 // Run works until ctx is done, or the broker has been unavailable for too long.
 func Run(ctx context.Context, deps Deps) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return serveRuns(ctx, deps) })
+	if deps.RunID == "" {
+		group.Go(func() error { return deps.Bus.ServeRenderRequests(ctx, deps.Browser.Tabs(), deps.renderRequested) })
+	}
+	return group.Wait()
+}
+
+func serveRuns(ctx context.Context, deps Deps) error {
 	states := bus.StateRange{Run: deps.RunID, From: pb.RunState_RUN_STATE_CRAWLING, Until: pb.RunState_RUN_STATE_PROBING}
 	return deps.Bus.Serve(ctx, states, func(ctx context.Context, run *bus.Run) error {
 		if run.StopReason() != "" {
@@ -88,12 +98,4 @@ func (s *service) render(ctx context.Context, picked *pb.PagePicked) error {
 
 func (s *service) giveUp(ctx context.Context, picked *pb.PagePicked, reason string) error {
 	return s.run.PublishRender(ctx, crawlresult.Unrendered(picked.Url, pb.RenderOutcome_RENDER_OUTCOME_FAILED, reason))
-}
-
-// RenderOne renders a single page, without the broker. It returns an error only for our own failures.
-func RenderOne(
-	ctx context.Context, crawler *crawl.Crawler, policies crawl.Policies, b *Browser, u weburl.URL,
-) (*pb.PageRendered, error) {
-	result, err := render.New(crawler.Settings(), crawler, policies, b).Render(ctx, u)
-	return result.Page, err
 }

@@ -61,11 +61,14 @@ spec:
             - { name: data, mountPath: /var/lib/clickhouse }
             # The image's entry point writes the user's settings to this folder.
             - { name: users, mountPath: /etc/clickhouse-server/users.d }
+            # Mounting the whole folder would hide the image's own file, which opens the ports.
+            - { name: config, mountPath: /etc/clickhouse-server/config.d/crawlsight.xml, subPath: clickhouse.xml }
             - { name: logs, mountPath: /var/log/clickhouse-server }
             - { name: tmp, mountPath: /tmp }
       volumes:
         - { name: users, emptyDir: {} }
-        - { name: logs, emptyDir: {} }
+        - { name: config, configMap: { name: clickhouse } }
+        - { name: logs, emptyDir: { sizeLimit: 1Gi } }
         - { name: tmp, emptyDir: {} }
   volumeClaimTemplates:
     - metadata:

@@ -8,7 +8,7 @@ resources:
   - clickhouse.yaml
   - services.yaml
   - console.yaml
-  - jobs.yaml
+  - sweep.yaml
   - network-policies.yaml
   - disruption-budgets.yaml
 
@@ -27,3 +27,4 @@ images:
 configMapGenerator:
   - { name: sites, files: [sites.yaml] }
   - { name: nats, files: [nats.conf] }
+  - { name: clickhouse, files: [clickhouse.xml] }

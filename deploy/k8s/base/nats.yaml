@@ -37,6 +37,8 @@ spec:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: DoNotSchedule
+          # A node that these pods cannot run on, such as the control plane, would count as one with none of them.
+          nodeTaintsPolicy: Honor
           labelSelector:
             matchLabels: { app.kubernetes.io/name: nats }
       containers:

@@ -11,6 +11,9 @@ spec:
     - to:
         - namespaceSelector:
             matchLabels: { kubernetes.io/metadata.name: kube-system }
+        # Pods resolve names here with Cloud DNS on GKE, and with NodeLocal DNSCache.
+        - ipBlock: { cidr: 169.254.169.254/32 }
+        - ipBlock: { cidr: 169.254.20.10/32 }
       ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
 ---
 apiVersion: networking.k8s.io/v1
@@ -42,7 +45,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [scorer, watcher, sweep, migrate, console] }]
+            matchExpressions: [{ key: app.kubernetes.io/name, operator: In, values: [scorer, watcher, sweep, console] }]
       ports: [{ port: 8123 }]
 ---
 apiVersion: networking.k8s.io/v1
@@ -60,7 +63,7 @@ spec:
       ports: [{ port: 9090 }]
 ---
 # A second defence behind Crawlsight's own private-address guard.
-# To audit a site or reach a webhook or a mail server inside your network, add its IP range.
+# To audit a site or reach a webhook, a mail server or a bucket inside your network, add its IP range.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

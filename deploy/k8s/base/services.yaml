@@ -168,14 +168,11 @@ spec:
     spec:
       containers:
         - name: crawlsight
-          image: crawlsight-renderer
-          args: [service, watcher, --config=/etc/crawlsight/sites.yaml, --tabs=1]
+          image: crawlsight
+          args: [service, watcher, --config=/etc/crawlsight/sites.yaml]
           resources:
             requests: { cpu: 200m, memory: 1Gi }
             limits: { memory: 1Gi }
-          # It renders some new articles, so it needs what the renderer needs.
-          securityContext:
-            seccompProfile: { type: Unconfined }
           env:
             - name: CLICKHOUSE_PASSWORD
               valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
@@ -183,9 +180,6 @@ spec:
               value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
           volumeMounts:
             - { name: sites, mountPath: /etc/crawlsight }
-            - { name: tmp, mountPath: /tmp }
       volumes:
         - name: sites
           configMap: { name: sites }
-        - name: tmp
-          emptyDir: { sizeLimit: 1Gi }

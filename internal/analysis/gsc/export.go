@@ -1,9 +1,8 @@
-// Package gsc reads Google Search Console's export of the pages that its generative AI features have shown,
-// and compares the export with a run.
+// Package gsc reads what Google Search Console knows of a site, and compares it with ours:
+// the pages that its generative AI features have shown, and its verdicts on single URLs.
 package gsc
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -12,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/base/textfile"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/urllist"
 )
@@ -23,121 +21,102 @@ import (
 const (
 	MaxBytes = 64 << 20
 	MaxPages = 500_000
-	// headerSearchRows is how many rows are searched for the header, which may follow some title rows.
-	headerSearchRows = 10
+	// RowLimit is where Search Console cuts off a table that is downloaded.
+	RowLimit = 1000
 )
 
 // An Export maps each URL to its impressions.
 type Export struct {
 	ImportedAt time.Time
 	Pages      map[string]uint64
+	// Truncated means that it stops at a row limit, so other pages may have had impressions too.
+	Truncated bool
+	// Notes says how a file was read, where that was not obvious. They are not stored.
+	Notes []string
 }
 
-// Columns names the two columns that are needed. A column without a name is looked for under its usual names.
-type Columns struct{ URL, Impressions string }
-
-// The usual names come from Search Console in several languages, from its API and from its bulk export.
-var (
-	urlHeaders = []string{
-		"top pages", "page", "pages", "url", "page url", "landing page", "address",
-		"die häufigsten seiten", "häufigste seiten", "seite",
-		"pages les plus populaires",
-		"páginas principales", "página", //nolint:misspell // Spanish
-		"pagine principali",
-		"toppagina's",
-	}
-	countHeaders = []string{"impressions", "impressionen", "impresiones", "impressões", "impressioni", "vertoningen"}
-)
-
-// Parse reads a CSV export. It adds up the rows of one page, such as the rows of several countries or anchors.
-// A row that cannot be read is an error.
+// Read reads a CSV export, or the ZIP archive that has it. It adds up the rows of one page, such as the rows of several
+// countries or anchors. A row that cannot be read is an error.
 //
 // site may be the zero URL. It turns paths into URLs, and says which site an export without rows is about.
-func Parse(content string, named Columns, site weburl.URL) (map[string]uint64, error) {
+func Read(name string, content []byte, named Columns, site weburl.URL) (export Export, err error) {
+	if IsArchive(content) {
+		export, err = parseArchive(content, named, site)
+	} else {
+		var plain string
+		if plain, err = textfile.Decode(name, content); err != nil {
+			return export, err
+		}
+		export, err = parse(plain, named, site)
+	}
+	if err == nil && len(export.Pages) == 0 {
+		if site.Host == "" {
+			err = errors.New("it has a header and no page; if no page was shown, name the site with --site")
+		}
+		export.Pages = NoImpressions(site)
+	}
+	if err != nil {
+		return Export{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return export, nil
+}
+
+// NoImpressions returns the pages of an export without rows. They name the site that it is about.
+func NoImpressions(site weburl.URL) map[string]uint64 {
+	return map[string]uint64{site.WithPath("/").String(): 0}
+}
+
+func parse(content string, named Columns, site weburl.URL) (Export, error) {
 	rows, err := urllist.Rows(content)
 	if err != nil {
-		return nil, err
+		return Export{}, err
 	}
-	header, err := findHeader(rows, named)
+	h, err := findHeader(rows, named, false)
 	if err != nil {
-		return nil, err
+		return Export{}, err
 	}
-	pages := map[string]uint64{}
-	for _, row := range rows[header.row+1:] {
-		if slices.Equal(row.Cells, header.cells) {
-			continue // the file is several exports concatenated
-		}
-		u, count, err := header.parseRow(row, site)
-		if err != nil {
-			return nil, err
-		}
-		pages[u.String()] += count
-		if len(pages) > MaxPages {
-			return nil, fmt.Errorf("it has more than %s", text.Count(MaxPages, "page"))
-		}
-	}
-	if len(pages) > 0 {
-		return pages, nil
-	}
-	if site.Host == "" {
-		return nil, errors.New("it has a header and no page; if no page was shown, name the site with --site")
-	}
-	return map[string]uint64{site.WithPath("/").String(): 0}, nil
+	return h.parseRows(rows, site)
 }
 
-// A header is an export's header row. row, urlColumn and countColumn are indexes.
-type header struct {
-	cells                       []string
-	row, urlColumn, countColumn int
+func (h header) parseRows(rows []urllist.Row, site weburl.URL) (Export, error) {
+	export := Export{Pages: map[string]uint64{}, Notes: h.notes}
+	var inTable int
+	var largest uint64
+	var totals []urllist.Row
+	for _, row := range rows[h.row+1:] {
+		if slices.Equal(row.Cells, h.cells) { // the file is several exports concatenated
+			export.Truncated, inTable = export.Truncated || inTable == RowLimit, 0
+			continue
+		}
+		u, count, err := h.parseRow(row, site)
+		if err != nil && h.mayBeTotal(row) {
+			totals = append(totals, row)
+			continue
+		} else if err != nil {
+			return Export{}, err
+		}
+		export.Pages[u.String()] += count
+		if inTable, largest = inTable+1, max(largest, count); len(export.Pages) > MaxPages {
+			return Export{}, fmt.Errorf("it has more than %s", text.Count(MaxPages, "page"))
+		}
+	}
+	// A total has a label in any language. It is at least as large as every page, which a mistyped URL seldom is.
+	for _, row := range totals {
+		if total, _ := parseCount(row.Cells[h.countColumn]); total < largest || inTable == 0 || len(totals) > 2 {
+			_, _, err := h.parseRow(row, site)
+			return Export{}, err
+		}
+		export.Notes = append(export.Notes, fmt.Sprintf("Line %d was left out as a total.", row.Line))
+	}
+	export.Truncated = export.Truncated || inTable == RowLimit
+	return export, nil
 }
 
-func findHeader(rows []urllist.Row, named Columns) (header, error) {
-	if len(rows) == 0 {
-		return header{}, errors.New("it is empty")
+func (h header) mayBeTotal(row urllist.Row) bool {
+	if len(row.Cells) <= max(h.urlColumn, h.countColumn) {
+		return false
 	}
-	var widest header
-	for i, row := range rows[:min(len(rows), headerSearchRows)] {
-		h := header{
-			cells:       row.Cells,
-			row:         i,
-			urlColumn:   findColumn(row, named.URL, urlHeaders),
-			countColumn: findColumn(row, named.Impressions, countHeaders),
-		}
-		if h.urlColumn >= 0 && h.countColumn >= 0 && h.urlColumn != h.countColumn {
-			return h, nil
-		}
-		if i == 0 || len(h.cells) > len(widest.cells) {
-			widest = h
-		}
-	}
-	var missing []string
-	if widest.urlColumn < 0 {
-		name := cmp.Or(named.URL, "Top pages")
-		missing = append(missing, fmt.Sprintf("the pages' URLs (%q, or name it with --url-column)", name))
-	}
-	if missing == nil || widest.countColumn < 0 {
-		name := cmp.Or(named.Impressions, "Impressions")
-		missing = append(missing, fmt.Sprintf("their impressions (%q, or name it with --impressions-column)", name))
-	}
-	return header{}, fmt.Errorf("it needs a column for %s; its columns are: %s",
-		strings.Join(missing, " and one for "), text.Clip(strings.Join(widest.cells, ", "), 300))
-}
-
-// findColumn returns the index of the cell with a name or, if the name is empty, with one of the usual names.
-// It returns -1 if there is no such cell.
-func findColumn(row urllist.Row, name string, usualNames []string) int {
-	names := usualNames
-	if name != "" {
-		names = []string{name}
-	}
-	for _, name := range names {
-		name = norm.NFC.String(strings.TrimSpace(name))
-		matches := func(cell string) bool { return strings.EqualFold(norm.NFC.String(cell), name) }
-		if at := slices.IndexFunc(row.Cells, matches); at >= 0 {
-			return at
-		}
-	}
-	return -1
+	return isCount(row.Cells[h.countColumn]) && !strings.ContainsAny(row.Cells[h.urlColumn], "/.")
 }
 
 func (h header) parseRow(row urllist.Row, site weburl.URL) (u weburl.URL, count uint64, err error) {

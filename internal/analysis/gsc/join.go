@@ -40,7 +40,9 @@ func NewJoin(export Export, redirectTarget func(url string) string) *Join {
 		inherited:     map[string]uint64{},
 		responseKnown: map[string]bool{},
 		blocked:       map[string]georules.BlockedPage{},
-		summary:       georules.Impressions{ImportedAt: export.ImportedAt, Worst: []georules.BlockedPage{}},
+		summary: georules.Impressions{
+			ImportedAt: export.ImportedAt, Truncated: export.Truncated, Worst: []georules.BlockedPage{},
+		},
 	}
 	for url, count := range export.Pages {
 		end := url

@@ -21,6 +21,8 @@ const (
 	EligibilityLost       Kind = "eligibility_lost"
 	CitationBotBlocked    Kind = "citation_bot_blocked"
 	CitationBotChallenged Kind = "citation_bot_walled"
+	CrawlerRefused        Kind = "crawler_refused"
+	CrawlerStopped        Kind = "crawler_stopped"
 	SitemapEmptied        Kind = "sitemap_emptied"
 	SitemapShrunk         Kind = "sitemap_shrunk"
 	SitemapStale          Kind = "sitemap_stale"
@@ -37,6 +39,8 @@ var Kinds = []Kind{
 	RunFailed,
 	PrivateExposed,
 	EligibilityLost,
+	CrawlerRefused,
+	CrawlerStopped,
 	CitationBotBlocked,
 	CitationBotChallenged,
 	SitemapEmptied,
@@ -62,6 +66,8 @@ type Alert struct {
 	// An alert has a Run or, if it is from the site's watcher, an Incident. A summary has neither.
 	Run      report.Run    `json:"run,omitzero"`
 	Incident *watch.Notice `json:"incident,omitempty"`
+	// Logs is set if the alert is from the access logs. Run is then the run that they were compared with.
+	Logs *LogChange `json:"logs,omitempty"`
 	// EarlierRun is the id of the run that Run was compared with. Scores holds both runs' scores.
 	EarlierRun string        `json:"earlier_run,omitempty"`
 	Scores     diff.Scores   `json:"scores,omitzero"`

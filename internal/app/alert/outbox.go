@@ -52,6 +52,9 @@ func (o Outbox) Process(ctx context.Context, latestRun string) error {
 			failure = fmt.Errorf("cannot tell what run %s changed: %w", run.ID, err)
 		}
 	}
+	if len(runs) > 0 {
+		failure = cmp.Or(failure, o.CheckLogs(ctx))
+	}
 
 	deliveryErr := o.Deliver(ctx, latestRun)
 	return cmp.Or(failure, deliveryErr)
@@ -167,6 +170,8 @@ func (a *Alert) Path() string {
 	switch {
 	case a.Incident != nil:
 		return "/articles?name=" + url.QueryEscape(a.Site)
+	case a.Logs != nil:
+		return "/runs/" + a.Run.ID + "/traffic"
 	case a.Kind == Summary:
 		return "/site?name=" + url.QueryEscape(a.Site)
 	case a.EarlierRun == "" || a.Kind == RunFailed:

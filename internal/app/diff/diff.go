@@ -27,7 +27,7 @@ type Diff struct {
 	Uncompared []Change `json:"uncompared"`
 	// Readiness holds the GEO codes whose result has changed. They do not count as regressions.
 	Readiness []CodeChange `json:"readiness"`
-	// Traffic holds the problems in the access logs that appeared or went away. They fail no gate and raise no alert.
+	// Traffic holds the problems in the access logs that appeared or went away. They fail no gate.
 	Traffic []TrafficChange `json:"traffic"`
 }
 

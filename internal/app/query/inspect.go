@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
@@ -36,6 +37,8 @@ type Inspection struct {
 	CheckedAt time.Time           `json:"checked_at,omitzero"`
 	Answers   []visibility.Answer `json:"answers"`
 	Visits    []store.LastVisit   `json:"last_visits"`
+	// Google is its own verdict, if it has been asked for one.
+	Google *gsc.Comparison `json:"google,omitempty"`
 	// Run is the last stored run that has the URL, and Findings is that run's, without its passes.
 	Run      *report.Run       `json:"run,omitempty"`
 	Findings []finding.Finding `json:"findings"`
@@ -128,6 +131,9 @@ func (r Reader) inspect(ctx context.Context, site store.Site, url string) (*Insp
 		Answers: known.Page.Answers(visits), Visits: append([]store.LastVisit{}, known.Visits...),
 		Findings: []finding.Finding{},
 	}
+	if i.Google, err = r.googlesVerdict(ctx, i); err != nil {
+		return nil, err
+	}
 	checks, err := r.Store.PastChecks(ctx, site.Inventory, url, maxPastChecks)
 	if i.History = eventsOf(checks); len(checks) == 0 || err != nil {
 		return i, err
@@ -145,4 +151,13 @@ func (r Reader) inspect(ctx context.Context, site store.Site, url string) (*Insp
 	}
 	aggregate.WorstFirst(i.Findings)
 	return i, err
+}
+
+func (r Reader) googlesVerdict(ctx context.Context, i *Inspection) (*gsc.Comparison, error) {
+	googles, err := r.Store.LastInspection(ctx, i.URL)
+	if googles == nil {
+		return nil, err
+	}
+	ours := i.Answers[slices.IndexFunc(i.Answers, func(a visibility.Answer) bool { return a.Engine == store.GoogleSearch })]
+	return new(gsc.Compare(*googles, string(ours.Result), string(ours.FailedStep))), nil
 }

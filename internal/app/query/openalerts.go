@@ -39,6 +39,13 @@ func (r Reader) addOpenAlerts(ctx context.Context, sites []Site) error {
 		}
 		s := &sites[at]
 		isOpen := a.Run.ID == s.lastSwept || s.Scored != nil && hasCauseOf(a, problems[s.Scored.ID])
+		if a.Logs != nil && s.Scored != nil {
+			scored, err := r.Store.Report(ctx, s.Scored.ID)
+			if err != nil {
+				return err
+			}
+			isOpen = a.IsStillIn(scored)
+		}
 		if isOpen && !slices.Contains(s.OpenAlerts, a.Title) {
 			s.OpenAlerts = append(s.OpenAlerts, a.Title)
 		}

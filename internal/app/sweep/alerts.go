@@ -45,9 +45,11 @@ func (s *Sweeper) Notify(ctx context.Context, site Site) error {
 	return err
 }
 
+func alertsLease(site Site) string { return "alerts of " + site.Name }
+
 // processAlerts raises and delivers a site's alerts, under a lease that keeps other processes from doing the same.
 func (s *Sweeper) processAlerts(ctx context.Context, site Site, latestRun string) error {
-	return s.Bus.WithLease(ctx, "alerts of "+site.Name, func(ctx context.Context) error {
+	return s.Bus.WithLease(ctx, alertsLease(site), func(ctx context.Context) error {
 		if s.OnlyDelivers {
 			return s.Outbox(site).Deliver(ctx, "")
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/retry"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
+	"github.com/crawlsight/crawlsight/internal/model/traffic"
 )
 
 // A Result is the outcome for one site.
@@ -27,6 +28,9 @@ type Result struct {
 	Alerts []alert.Alert `json:"alerts"`
 	// AlertError says why these alerts, or earlier alerts, could not be raised or delivered.
 	AlertError string `json:"alert_error,omitempty"`
+	// Logs is set for a site that has a folder or a bucket of them. LogsError says why some could not be loaded.
+	Logs      *traffic.NewLogs `json:"logs,omitempty"`
+	LogsError string           `json:"logs_error,omitempty"`
 }
 
 // A Follower returns once a run is over. Resumed means that the run was already under way.
@@ -38,7 +42,7 @@ func (s *Sweeper) Once(
 ) ([]Result, error) {
 	results := make([]Result, len(sites))
 	var group errgroup.Group
-	group.SetLimit(parallel)
+	group.SetLimit(s.Bus.MaxRuns(parallel))
 	for i, site := range sites {
 		group.Go(func() error {
 			results[i] = s.auditAndAlert(ctx, site, follow)
@@ -52,8 +56,16 @@ func (s *Sweeper) Once(
 }
 
 func (s *Sweeper) auditAndAlert(ctx context.Context, site Site, follow Follower) Result {
+	result := Result{Name: site.Name}
+	// The logs come first, so that the run is compared with them and knows their URLs.
+	if site.Logs != nil {
+		loaded, err := s.loadLogs(ctx, site)
+		if result.Logs = &loaded; err != nil {
+			result.LogsError = err.Error()
+		}
+	}
 	r, err := s.audit(ctx, site, follow)
-	result := Result{Name: site.Name, Run: r.Run}
+	result.Run = r.Run
 	if err != nil {
 		result.Run.Site = site.Target.Origin()
 		result.Run.State = report.Failed

@@ -21,7 +21,8 @@ const (
 	expireInterval  = time.Hour
 )
 
-// Serve starts the sites' runs on schedule, sends their alerts, and deletes runs older than keep, until ctx is done.
+// Serve starts the sites' runs on schedule, loads their logs, sends their alerts, and deletes runs older than keep,
+// until ctx is done.
 func (s *Sweeper) Serve(ctx context.Context, sites []Site, keep time.Duration) {
 	var all sync.WaitGroup
 	defer all.Wait()
@@ -29,6 +30,9 @@ func (s *Sweeper) Serve(ctx context.Context, sites []Site, keep time.Duration) {
 		all.Go(func() { s.DeliverAlerts(ctx, site) })
 		if site.Summary != nil {
 			all.Go(func() { s.sendSummaries(ctx, site) })
+		}
+		if site.Logs != nil {
+			all.Go(func() { s.serveLogs(ctx, site) })
 		}
 		if site.Schedule != nil {
 			all.Go(func() { s.serveSite(ctx, site) })

@@ -47,6 +47,8 @@ type Site struct {
 	// Watch is the time between polls for new articles, or 0. If Feeds is empty, the watcher looks for them.
 	Watch time.Duration
 	Feeds []string
+	// Logs is nil for a site without a folder or a bucket of access logs.
+	Logs *Logs
 }
 
 // A Sweeper starts runs. The services do the work, in this process or in others.

@@ -38,7 +38,7 @@ var (
 	Handling = seconds("handling_seconds",
 		"Time to handle a message or a batch, including rate-limit waits.", "service", "queue")
 	Outcomes = counter("outcomes_total",
-		"Outcomes of pages, renders, probes and runs.", "of", "outcome")
+		"Outcomes of pages, renders, probes, runs and loads of logs.", "of", "outcome")
 	FirstByte = seconds("first_byte_seconds",
 		"Time to the first byte of a site's response, by status class, or none.", "status")
 	Backoffs = counter("backoffs_total",
@@ -53,3 +53,16 @@ var (
 var QueueDepth = prometheus.NewDesc("crawlsight_queue_depth",
 	"Messages waiting or being processed, over all runs. Every replica reports the same figure.",
 	[]string{"service", "queue"}, nil)
+
+// A counter that first appears with the value 1 has not increased, as Prometheus sees it. These are alerted on.
+func init() {
+	for _, outcome := range [][]string{{"run", "done"}, {"run", "failed"}, {"render", "no_browser"}, {"logs", "failed"}} {
+		Outcomes.WithLabelValues(outcome...)
+	}
+	for _, result := range []string{"failed", "abandoned"} {
+		Alerts.WithLabelValues(result)
+	}
+	for _, result := range []string{"failed", "overlapped", "missed"} {
+		Ticks.WithLabelValues(result)
+	}
+}

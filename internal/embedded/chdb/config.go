@@ -57,7 +57,7 @@ const usersConfig = `<clickhouse>
   <profiles>
     <default><constraints>%s</constraints></default>
     <startup><max_sessions_for_user>1</max_sessions_for_user></startup>
-    <analyst><readonly>2</readonly><optimize_functions_to_subcolumns>0</optimize_functions_to_subcolumns></analyst>
+    <analyst>%s</analyst>
   </profiles>
   <users>
     <default>
@@ -100,10 +100,14 @@ func writeConfig(dir string, o Options) (string, error) {
 	}
 	writerHash := sha256.Sum256([]byte(o.WriterPassword))
 	analystHash := sha256.Sum256([]byte(o.AnalystPassword))
+	analyst := "<readonly>2</readonly><optimize_functions_to_subcolumns>0</optimize_functions_to_subcolumns>"
+	if o.StrictAnalyst {
+		analyst = "<readonly>1</readonly>"
+	}
 	server := filepath.Join(dir, "config.xml")
 	users := filepath.Join(dir, "users.xml")
 	return server, errors.Join(
-		os.WriteFile(users, fmt.Appendf(nil, usersConfig, constraints.String(), writerHash, analystHash), 0o600),
+		os.WriteFile(users, fmt.Appendf(nil, usersConfig, constraints.String(), analyst, writerHash, analystHash), 0o600),
 		os.WriteFile(server, fmt.Appendf(nil, serverConfig, html.EscapeString(users)), 0o600),
 	)
 }

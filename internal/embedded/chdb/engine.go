@@ -35,6 +35,8 @@ type Options struct {
 	// Native also opens the native protocol's port. That is for tests: a wrong password
 	// or a killed client there aborts the engine.
 	Native bool
+	// StrictAnalyst gives the analyst readonly=1, as some servers do. That is for tests.
+	StrictAnalyst bool
 	// Unconfined turns off the sandbox, so that a test can check a system that has none.
 	Unconfined bool
 }

@@ -77,6 +77,8 @@ func (h *hostFilter) resolve(logged string) string {
 	return ""
 }
 
+func (h *hostFilter) hasOnlyOthers() bool { return h.otherLines > 0 && h.siteLines+h.twinLines == 0 }
+
 // topOthers returns the other sites' hosts that have the most lines.
 func (h *hostFilter) topOthers() (names []string) {
 	const maxNames = 3

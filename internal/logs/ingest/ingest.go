@@ -53,6 +53,35 @@ func Load(
 	ctx context.Context, db *store.Store, options Options,
 	paths []string, stdin io.Reader, progress func(file int, l traffic.Load),
 ) (*Result, error) {
+	loader, err := openLoader(ctx, db, options)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Site: loader.Site.Origin(), Groups: []report.Group{}}
+	loader.progress = func(l traffic.Load) { progress(len(result.Files)+1, l) }
+	for _, path := range paths {
+		file, err := loader.readPath(ctx, path, stdin)
+		if err != nil {
+			return nil, err
+		}
+		result.Files = append(result.Files, file)
+	}
+	if err := loader.finish(ctx); err != nil {
+		return nil, err
+	}
+	result.Lists = options.Verifier.Lists()
+	result.Notes = loader.notes()
+	loads := usableLoads(result.Files)
+	if loads == nil {
+		if err := loader.whyNothingIsUsable(result.Files); err != nil {
+			return nil, err
+		}
+	}
+	return result, db.AddLoads(ctx, loader.Site, loads)
+}
+
+// openLoader returns a loader that stores its hits in the database.
+func openLoader(ctx context.Context, db *store.Store, options Options) (*loader, error) {
 	runs, err := db.RunsToJoin(ctx, options.Site)
 	if err != nil {
 		return nil, err
@@ -60,46 +89,40 @@ func Load(
 	if len(runs) > 0 { // the audit knows the site's scheme, and whether its host has www
 		options.Site, _ = weburl.Parse(runs[0].Site) // it was written from a weburl.URL
 	}
-	result := &Result{Site: options.Site.Origin(), Groups: []report.Group{}}
-	loader := newLoader(options, func(ctx context.Context, hits []traffic.Hit) error {
+	l := newLoader(options, func(ctx context.Context, hits []traffic.Hit) error {
 		return db.AddHits(ctx, options.Site, hits)
 	})
-	loader.progress = func(l traffic.Load) { progress(len(result.Files)+1, l) }
 	for _, run := range runs {
 		settings, err := db.RunSettings(ctx, run.ID)
 		if err != nil {
 			return nil, err
 		}
-		loader.ownAgents = append(loader.ownAgents, settings.UserAgent)
+		l.ownAgents = append(l.ownAgents, settings.UserAgent)
 	}
-	var loads []traffic.Load
-	for _, path := range paths {
-		file, err := loader.readPath(ctx, path, stdin)
-		if err != nil {
-			return nil, err
-		}
-		result.Files = append(result.Files, file)
+	return l, nil
+}
+
+func usableLoads(files []traffic.LoadedFile) (loads []traffic.Load) {
+	for _, file := range files {
 		if len(file.Logged) > 0 {
 			loads = append(loads, file.Load)
 		}
 	}
-	if err := loader.finish(ctx); err != nil {
-		return nil, err
+	return loads
+}
+
+// whyNothingIsUsable returns an InputError, or nil if the files are empty.
+func (l *loader) whyNothingIsUsable(files []traffic.LoadedFile) error {
+	if l.hosts.hasOnlyOthers() {
+		return InputError(fmt.Sprintf("no line is for %s. %s", l.Site.Hostname(), l.notes()[0]))
 	}
-	result.Lists = options.Verifier.Lists()
-	result.Notes = loader.notes()
-	if loads == nil {
-		if hosts := loader.hosts; hosts.otherLines > 0 && hosts.siteLines+hosts.twinLines == 0 {
-			return nil, InputError(fmt.Sprintf("no line is for %s. %s", options.Site.Hostname(), result.Notes[0]))
-		}
-		if err := result.FileErrors(); err != nil {
-			return nil, err
-		}
-		if why := loader.whyUnusable(result.Files); why != "" {
-			return nil, InputError(why)
-		}
+	if err := fileErrors(files); err != nil {
+		return err
 	}
-	return result, db.AddLoads(ctx, options.Site, loads)
+	if why := l.whyUnusable(files); why != "" {
+		return InputError(why)
+	}
+	return nil
 }
 
 // Join compares the logs with the site's runs, and returns the latest run's report.
@@ -145,11 +168,13 @@ func joinRun(ctx context.Context, db *store.Store, run report.Run) (*report.Traf
 	return logjoin.Join(ctx, builtin.Rules(), db, r, settings)
 }
 
-// FileErrors returns a InputError that names the files that were rejected or only partly read, or nil.
-func (r *Result) FileErrors() error {
+// FileErrors returns an InputError that names the files that were rejected or only partly read, or nil.
+func (r *Result) FileErrors() error { return fileErrors(r.Files) }
+
+func fileErrors(files []traffic.LoadedFile) error {
 	const maxNamed = 5
 	var problems []string
-	for _, f := range r.Files {
+	for _, f := range files {
 		if f.Error != "" {
 			problems = append(problems, f.Error)
 		}

@@ -27,3 +27,15 @@ type RangeListUsed struct {
 	Fetched time.Time `json:"fetched,omitzero"`
 	Error   string    `json:"error,omitempty"`
 }
+
+// NewLogs sums up a load of the files that have appeared in a site's folders and buckets.
+type NewLogs struct {
+	// Files counts the files that had usable requests.
+	Files int    `json:"files"`
+	Lines uint64 `json:"lines"`
+	Bad   uint64 `json:"bad"`
+	Hits  uint64 `json:"hits"`
+	// Rejected says why the first such files were rejected, or only partly read.
+	Rejected []string `json:"rejected,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+}

@@ -36,14 +36,26 @@ func Rows(content string) ([]Row, error) {
 		line, _ := reader.FieldPos(0)
 		for i := range cells {
 			cells[i] = strings.TrimSpace(strings.ReplaceAll(cells[i], "\u200b", ""))
-			if strings.Contains(cells[i], "\n") && address.MatchString(cells[i]) {
+			if !strings.Contains(cells[i], "\n") || !address.MatchString(cells[i]) {
+				continue
+			}
+			// Search Console exports some URLs with a line break in them, which a browser would drop.
+			if hasSwallowedRows(cells[i], reader.Comma) {
 				return nil, fmt.Errorf("line %d: a quotation mark is never closed", line)
 			}
+			cells[i] = strings.ReplaceAll(cells[i], "\n", "")
 		}
 		if strings.Join(cells, "") != "" {
 			rows = append(rows, Row{line, cells})
 		}
 	}
+}
+
+// hasSwallowedRows reports whether a cell's later lines hold addresses of their own.
+func hasSwallowedRows(cell string, comma rune) bool {
+	_, rest, _ := strings.Cut(cell, "\n")
+	isSeparator := func(r rune) bool { return r == comma || strings.ContainsRune("\n\" ", r) }
+	return slices.ContainsFunc(strings.FieldsFunc(rest, isSeparator), address.MatchString)
 }
 
 const (
@@ -89,7 +101,13 @@ func delimiter(content string) rune {
 // sample returns the first lines from the first URL on, and the line above them.
 func sample(content string) (header string, lines []string) {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(delimiters+`" `, r) }
+	var opened string // the beginning of a row whose quoted cell has a line break
 	for line := range strings.Lines(content) {
+		if opened == "" && strings.HasPrefix(line, `"http`) && strings.Count(line, `"`) == 1 {
+			opened = line
+			continue
+		}
+		line, opened = opened+line, ""
 		switch line = strings.Trim(line, " \n"); {
 		case strings.Trim(line, delimiters) == "" || line[0] == '#':
 		case lines == nil && !slices.ContainsFunc(strings.FieldsFunc(line, isSeparator), address.MatchString):

@@ -54,16 +54,20 @@ func isProblem(f finding.Finding) bool {
 	return f.Status.IsProblem() && f.Intended == "" && !builtin.Rules().IsReadiness(f.ID)
 }
 
-// Run writes a scored run in one of the Formats.
-func Run(ctx context.Context, out io.Writer, options Options, db *store.Store, r *report.Report) error {
-	all := func(each func(finding.Finding) error) error {
-		return db.Findings(ctx, r.Run, func(f finding.Finding) error {
-			if options.OnlyProblems && !isProblem(f) {
+func (o Options) filter(all findingStream) findingStream {
+	return func(each func(finding.Finding) error) error {
+		return all(func(f finding.Finding) error {
+			if o.OnlyProblems && !isProblem(f) {
 				return nil
 			}
 			return each(f)
 		})
 	}
+}
+
+// Run writes a scored run in one of the Formats.
+func Run(ctx context.Context, out io.Writer, options Options, db *store.Store, r *report.Report) error {
+	all := options.filter(func(each func(finding.Finding) error) error { return db.Findings(ctx, r.Run, each) })
 	switch options.Format {
 	case "jsonl":
 		return all(func(f finding.Finding) error { return safejson.WriteLine(out, f) })
@@ -76,25 +80,15 @@ func Run(ctx context.Context, out io.Writer, options Options, db *store.Store, r
 		}
 		return writeMarkdown(out, document.Report(r, lead, markdownTemplateRows))
 	case "sarif":
-		baseline, err := baselineOf(ctx, db, r.Run)
+		site, err := newSARIFSource(ctx, db, r)
 		if err != nil {
 			return err
 		}
-		return writeSARIF(out, r, all, baseline)
+		return writeSARIF(out, r, options.filter(site.findings(ctx)), site.baseline(ctx))
 	case "html":
 		return webui.WriteReport(ctx, out, db, r)
 	}
 	return safejson.Write(out, r)
-}
-
-// baselineOf returns the site's previous run, or nil.
-func baselineOf(ctx context.Context, db *store.Store, run report.Run) (*sarifBaseline, error) {
-	previous, err := query.Reader{Store: db}.Previous(ctx, run)
-	if previous == nil {
-		return nil, err
-	}
-	all := func(each func(finding.Finding) error) error { return db.Findings(ctx, previous.Run, each) }
-	return &sarifBaseline{previous.Run.Site, all}, nil
 }
 
 var findingColumns = []string{

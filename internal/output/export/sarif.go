@@ -22,7 +22,7 @@ const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/
 type object = map[string]any
 
 // writeSARIF writes SARIF 2.1.0 that GitHub's code scanning accepts. Baseline is nil if there is no earlier run.
-func writeSARIF(out io.Writer, r *report.Report, all findingStream, baseline *sarifBaseline) error {
+func writeSARIF(out io.Writer, r *report.Report, all findingStream, baseline sarifBaseline) error {
 	issues, err := selectResults(all, maxSARIFResults)
 	if err != nil {
 		return err
@@ -141,14 +141,14 @@ func sarifResult(f finding.Finding, site string, issue *sarifIssue, sampled repo
 			text.Number(len(issue.kept)), text.Count(issue.count, "result"))
 		properties["resultsOfIssue"] = issue.count
 	}
-	fingerprint := fmt.Sprintf("%016x", fingerprintOf(f, site))
+	hash := fmt.Sprintf("%016x", fingerprintOf(f, site))
 	result := object{
 		"ruleId":              f.ID,
 		"kind":                sarifKinds[f.Status],
 		"level":               sarifLevel(f.ID, f.Status),
 		"message":             message(summary),
 		"locations":           sarifLocations(f.Location.URL, f.Location.Line),
-		"partialFingerprints": object{"crawlsight/v1": fingerprint, "primaryLocationLineHash": fingerprint + ":1"},
+		"partialFingerprints": object{"crawlsight/v1": hash, "primaryLocationLineHash": hash + ":1"},
 		"properties":          properties,
 	}
 	if f.Location.Resource != "" {

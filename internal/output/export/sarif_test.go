@@ -54,7 +54,12 @@ func streamOf(pagesByCause ...int) findingStream {
 
 func TestSARIFStaysWithinGitHubsLimitAndKeepsEveryIssue(t *testing.T) {
 	var out bytes.Buffer
-	baseline := &sarifBaseline{findings: streamOf(10, 0, 1)}
+	baseline := func(each func(uint64, finding.Status)) error {
+		return streamOf(2, 0, 1)(func(f finding.Finding) error {
+			each(fingerprintOf(f, sampleReport().Run.Site), f.Status)
+			return nil
+		})
+	}
 	if err := writeSARIF(&out, sampleReport(), streamOf(30_000, 20_000, 2), baseline); err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +84,7 @@ func TestSARIFStaysWithinGitHubsLimitAndKeepsEveryIssue(t *testing.T) {
 		hashes[r.PartialFingerprints.PrimaryLocationLineHash] = true
 	}
 	want := map[string]int{
-		"{0 30000}unchanged": 10, "{0 30000}new": 12_489, "{1 20000}new": 12_499, "{2 0}unchanged": 1, "{2 0}new": 1,
+		"{0 30000}unchanged": 2, "{0 30000}new": 12_497, "{1 20000}new": 12_499, "{2 0}unchanged": 1, "{2 0}new": 1,
 	}
 	if !maps.Equal(got, want) || len(hashes) != maxSARIFResults {
 		t.Errorf("got %v, with %d fingerprints", got, len(hashes))

@@ -2,6 +2,7 @@ package export
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -26,9 +27,10 @@ func isSARIFResult(f finding.Finding) bool {
 }
 
 // selectResults keeps up to limit findings. It shortens only the largest issues, so that none is left out.
+// It keeps their first URLs, in whatever order they come, so that the same results are listed from night to night.
 func selectResults(all findingStream, limit int) (issues []*sarifIssue, err error) {
 	index := map[issueKey]*sarifIssue{}
-	total, perIssue := 0, limit
+	held := 0
 	err = all(func(f finding.Finding) error {
 		if !isSARIFResult(f) {
 			return nil
@@ -38,35 +40,47 @@ func selectResults(all findingStream, limit int) (issues []*sarifIssue, err erro
 			issue = &sarifIssue{}
 			index[keyOf(f)], issues = issue, append(issues, issue)
 		}
-		if issue.count++; len(issue.kept) < perIssue {
-			issue.kept, total = append(issue.kept, f), total+1
-		}
-		for total > limit {
-			perIssue--
-			for _, issue := range issues {
-				if len(issue.kept) > perIssue {
-					issue.kept, total = slices.Delete(issue.kept, perIssue, perIssue+1), total-1
-				}
-			}
+		issue.count, issue.kept = issue.count+1, append(issue.kept, f)
+		if held++; held > 2*limit {
+			held = shorten(issues, limit)
 		}
 		return nil
 	})
+	shorten(issues, limit)
 	return issues, err
+}
+
+// shorten cuts the issues to the greatest common length that fits a limit, and returns how many findings are left.
+func shorten(issues []*sarifIssue, limit int) int {
+	totalWith := func(length int) (total int) {
+		for _, issue := range issues {
+			total += min(issue.count, length)
+		}
+		return total
+	}
+	length := sort.Search(limit, func(length int) bool { return totalWith(length+1) > limit })
+	byURL := func(a, b finding.Finding) int { return strings.Compare(a.Location.URL, b.Location.URL) }
+	for _, issue := range issues {
+		slices.SortStableFunc(issue.kept, byURL)
+		issue.kept = slices.Clone(issue.kept[:min(len(issue.kept), length)])
+	}
+	return totalWith(length)
 }
 
 // fingerprintOf leaves out the site's origin, so that it is equal for a page and its preview.
 func fingerprintOf(f finding.Finding, site string) uint64 {
-	return xxh3.HashString(f.ID + f.Cause + strings.TrimPrefix(f.Location.URL, site))
+	return fingerprint(f.ID, f.Cause, f.Location.URL, site)
 }
 
-// A sarifBaseline is an earlier run.
-type sarifBaseline struct {
-	site     string
-	findings findingStream
+func fingerprint(rule, cause, url, site string) uint64 {
+	return xxh3.HashString(rule + cause + strings.TrimPrefix(url, site))
 }
+
+// A sarifBaseline calls each for every finding that was known before a run.
+type sarifBaseline func(each func(fingerprint uint64, status finding.Status)) error
 
 // statesOf returns each kept finding's baselineState, by its fingerprint. It returns nil if b is nil.
-func (b *sarifBaseline) statesOf(issues []*sarifIssue, site string) (map[uint64]string, error) {
+func (b sarifBaseline) statesOf(issues []*sarifIssue, site string) (map[uint64]string, error) {
 	if b == nil {
 		return nil, nil
 	}
@@ -77,14 +91,13 @@ func (b *sarifBaseline) statesOf(issues []*sarifIssue, site string) (map[uint64]
 			states[key], statuses[key] = "new", f.Status
 		}
 	}
-	return states, b.findings(func(earlier finding.Finding) error {
-		switch key := fingerprintOf(earlier, b.site); {
-		case states[key] == "" || !isSARIFResult(earlier):
-		case statuses[key] == earlier.Status:
+	return states, b(func(key uint64, earlier finding.Status) {
+		switch {
+		case states[key] == "" || sarifKinds[earlier] == "":
+		case statuses[key] == earlier:
 			states[key] = "unchanged"
 		case states[key] == "new":
 			states[key] = "updated"
 		}
-		return nil
 	})
 }

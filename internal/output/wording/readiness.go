@@ -108,6 +108,9 @@ func CitabilityComponents(c citability.Components) string {
 // Impressions describes an import from Search Console. The phrase follows the number of impressions.
 func Impressions(i *georules.Impressions) string {
 	imported := fmt.Sprintf("on %s, imported %s", text.Count(i.Pages, "page"), i.ImportedAt.Format(time.DateOnly))
+	if i.Truncated {
+		imported += "; the export stops at its row limit, so more pages may have had impressions"
+	}
 	blocked := "none is known to be blocked now"
 	if i.Blocked > 0 {
 		blocked = "now blocked: " + text.Count(i.Blocked, "page") + ", with " + text.Count(i.BlockedImpressions, "impression")

@@ -2,7 +2,7 @@ CREATE OR REPLACE VIEW alerts (
     run_id    String COMMENT 'The run that showed the regression. Empty for an alert from a watcher',
     name      String COMMENT 'The name of the site',
     id        String COMMENT 'One row for each alert. Receivers get the same id',
-    kind      String COMMENT 'run_failed, robots_down, private_exposed, eligibility_lost, citation_bot_blocked, citation_bot_walled, sitemap_emptied, sitemap_shrunk, sitemap_stale, content_changed, robots_changed or score_drop',
+    kind      String COMMENT 'run_failed, robots_down, private_exposed, eligibility_lost, crawler_refused, crawler_stopped, citation_bot_blocked, citation_bot_walled, sitemap_emptied, sitemap_shrunk, sitemap_stale, content_changed, robots_changed or score_drop',
     title     String COMMENT 'What happened, in one line',
     raised_at DateTime64(3, 'UTC') COMMENT 'When the alert was raised',
     state     String COMMENT 'pending, delivered, abandoned, or recorded if the site has no receiver',

@@ -3,6 +3,7 @@ package testbus
 
 import (
 	"crypto/rand"
+	"fmt"
 	"testing"
 	"time"
 
@@ -18,13 +19,14 @@ import (
 // Broker runs a NATS server with JetStream until the test ends.
 func Broker(t testing.TB) *natsserver.Server {
 	t.Helper()
-	server, err := natsserver.NewServer(&natsserver.Options{
-		Host:      "127.0.0.1",
-		Port:      natsserver.RANDOM_PORT,
-		JetStream: true,
-		StoreDir:  testenv.ScratchDir(t),
-		NoSigs:    true,
-	})
+	return start(t, &natsserver.Options{})
+}
+
+func start(t testing.TB, options *natsserver.Options) *natsserver.Server {
+	t.Helper()
+	options.Host, options.Port, options.NoSigs = "127.0.0.1", natsserver.RANDOM_PORT, true
+	options.JetStream, options.StoreDir = true, testenv.ScratchDir(t)
+	server, err := natsserver.NewServer(options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,6 +36,17 @@ func Broker(t testing.TB) *natsserver.Server {
 		t.Fatal("the broker did not start")
 	}
 	return server
+}
+
+// LimitedBroker is like Broker, for an account with some JetStream limits in the server's own notation.
+func LimitedBroker(t testing.TB, limits string) *natsserver.Server {
+	t.Helper()
+	options := &natsserver.Options{}
+	const config = `no_auth_user: u, accounts { A { users: [{user: u, password: p}], jetstream { %s } } }`
+	if err := options.ProcessConfigString(fmt.Sprintf(config, limits)); err != nil {
+		t.Fatal(err)
+	}
+	return start(t, options)
 }
 
 // Connect connects to a broker until the test ends.

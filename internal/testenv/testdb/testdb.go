@@ -38,6 +38,7 @@ var engine = sync.OnceValues(func() (*chdb.Engine, error) {
 	}
 	started, err := chdb.Start(context.Background(), chdb.Options{
 		Library: library, Dir: dir, WriterPassword: password, AnalystPassword: password, Native: true,
+		StrictAnalyst: true,
 	})
 	stopEngine = func() {
 		if started != nil {
@@ -74,6 +75,15 @@ func embeddedDSN(t testing.TB, scheme, database string) string {
 		address = e.Address
 	}
 	return fmt.Sprintf("%s://%s:%s@%s/%s", scheme, chdb.Writer, password, address, database)
+}
+
+// ReadOnly returns the DSN of the same database for a user with readonly=1. It skips the test on an outside server.
+func ReadOnly(t testing.TB, dsn string) string {
+	t.Helper()
+	if os.Getenv(outsideVariable) != "" {
+		t.Skip("it needs the embedded database's users")
+	}
+	return strings.Replace(dsn, chdb.Writer, chdb.Analyst, 1)
 }
 
 // SkipIfShort skips a test that needs the database, under -short.

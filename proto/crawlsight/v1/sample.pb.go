@@ -213,6 +213,60 @@ func (x *PagePicked) GetFollowLinks() bool {
 	return false
 }
 
+// RenderRequest asks any renderer for one page that belongs to no run. It is a request on render.single, and
+// PageRendered is its reply.
+type RenderRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Settings      *Settings              `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenderRequest) Reset() {
+	*x = RenderRequest{}
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenderRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenderRequest) ProtoMessage() {}
+
+func (x *RenderRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenderRequest.ProtoReflect.Descriptor instead.
+func (*RenderRequest) Descriptor() ([]byte, []int) {
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *RenderRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *RenderRequest) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
 // PageRendered is published on page.rendered.<run>: at least once for every page picked for rendering.
 type PageRendered struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -249,7 +303,7 @@ type PageRendered struct {
 
 func (x *PageRendered) Reset() {
 	*x = PageRendered{}
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[1]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -261,7 +315,7 @@ func (x *PageRendered) String() string {
 func (*PageRendered) ProtoMessage() {}
 
 func (x *PageRendered) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[1]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -274,7 +328,7 @@ func (x *PageRendered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageRendered.ProtoReflect.Descriptor instead.
 func (*PageRendered) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{1}
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *PageRendered) GetUrl() string {
@@ -420,7 +474,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -432,7 +486,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[2]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -445,7 +499,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{2}
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Probe) GetAgent() string {
@@ -568,7 +622,7 @@ type Difference struct {
 
 func (x *Difference) Reset() {
 	*x = Difference{}
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +634,7 @@ func (x *Difference) String() string {
 func (*Difference) ProtoMessage() {}
 
 func (x *Difference) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[3]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +647,7 @@ func (x *Difference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Difference.ProtoReflect.Descriptor instead.
 func (*Difference) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{3}
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Difference) GetAspect() string {
@@ -637,7 +691,7 @@ type ProbeTally struct {
 
 func (x *ProbeTally) Reset() {
 	*x = ProbeTally{}
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -649,7 +703,7 @@ func (x *ProbeTally) String() string {
 func (*ProbeTally) ProtoMessage() {}
 
 func (x *ProbeTally) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[4]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -662,7 +716,7 @@ func (x *ProbeTally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProbeTally.ProtoReflect.Descriptor instead.
 func (*ProbeTally) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{4}
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ProbeTally) GetServed() uint32 {
@@ -699,7 +753,7 @@ type ProbeTallies struct {
 
 func (x *ProbeTallies) Reset() {
 	*x = ProbeTallies{}
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -711,7 +765,7 @@ func (x *ProbeTallies) String() string {
 func (*ProbeTallies) ProtoMessage() {}
 
 func (x *ProbeTallies) ProtoReflect() protoreflect.Message {
-	mi := &file_crawlsight_v1_sample_proto_msgTypes[5]
+	mi := &file_crawlsight_v1_sample_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -724,7 +778,7 @@ func (x *ProbeTallies) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProbeTallies.ProtoReflect.Descriptor instead.
 func (*ProbeTallies) Descriptor() ([]byte, []int) {
-	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{5}
+	return file_crawlsight_v1_sample_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ProbeTallies) GetAgents() map[string]*ProbeTally {
@@ -745,11 +799,14 @@ var File_crawlsight_v1_sample_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_sample_proto_rawDesc = "" +
 	"\n" +
-	"\x1acrawlsight/v1/sample.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/crawl.proto\x1a\x19crawlsight/v1/facts.proto\x1a\x1egoogle/protobuf/duration.proto\"A\n" +
+	"\x1acrawlsight/v1/sample.proto\x12\rcrawlsight.v1\x1a\x19crawlsight/v1/crawl.proto\x1a\x19crawlsight/v1/facts.proto\x1a\x17crawlsight/v1/run.proto\x1a\x1egoogle/protobuf/duration.proto\"A\n" +
 	"\n" +
 	"PagePicked\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12!\n" +
-	"\ffollow_links\x18\x02 \x01(\bR\vfollowLinks\"\xbb\x04\n" +
+	"\ffollow_links\x18\x02 \x01(\bR\vfollowLinks\"V\n" +
+	"\rRenderRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x123\n" +
+	"\bsettings\x18\x02 \x01(\v2\x17.crawlsight.v1.SettingsR\bsettings\"\xbb\x04\n" +
 	"\fPageRendered\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x126\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x1c.crawlsight.v1.RenderOutcomeR\aoutcome\x12\x16\n" +
@@ -840,37 +897,40 @@ func file_crawlsight_v1_sample_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_sample_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_crawlsight_v1_sample_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_crawlsight_v1_sample_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_crawlsight_v1_sample_proto_goTypes = []any{
 	(RenderOutcome)(0),          // 0: crawlsight.v1.RenderOutcome
 	(ProbeOutcome)(0),           // 1: crawlsight.v1.ProbeOutcome
 	(*PagePicked)(nil),          // 2: crawlsight.v1.PagePicked
-	(*PageRendered)(nil),        // 3: crawlsight.v1.PageRendered
-	(*Probe)(nil),               // 4: crawlsight.v1.Probe
-	(*Difference)(nil),          // 5: crawlsight.v1.Difference
-	(*ProbeTally)(nil),          // 6: crawlsight.v1.ProbeTally
-	(*ProbeTallies)(nil),        // 7: crawlsight.v1.ProbeTallies
-	nil,                         // 8: crawlsight.v1.ProbeTallies.AgentsEntry
-	(*PageFetched)(nil),         // 9: crawlsight.v1.PageFetched
-	(*PageFacts)(nil),           // 10: crawlsight.v1.PageFacts
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
-	(*Wall)(nil),                // 12: crawlsight.v1.Wall
+	(*RenderRequest)(nil),       // 3: crawlsight.v1.RenderRequest
+	(*PageRendered)(nil),        // 4: crawlsight.v1.PageRendered
+	(*Probe)(nil),               // 5: crawlsight.v1.Probe
+	(*Difference)(nil),          // 6: crawlsight.v1.Difference
+	(*ProbeTally)(nil),          // 7: crawlsight.v1.ProbeTally
+	(*ProbeTallies)(nil),        // 8: crawlsight.v1.ProbeTallies
+	nil,                         // 9: crawlsight.v1.ProbeTallies.AgentsEntry
+	(*Settings)(nil),            // 10: crawlsight.v1.Settings
+	(*PageFetched)(nil),         // 11: crawlsight.v1.PageFetched
+	(*PageFacts)(nil),           // 12: crawlsight.v1.PageFacts
+	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
+	(*Wall)(nil),                // 14: crawlsight.v1.Wall
 }
 var file_crawlsight_v1_sample_proto_depIdxs = []int32{
-	0,  // 0: crawlsight.v1.PageRendered.outcome:type_name -> crawlsight.v1.RenderOutcome
-	9,  // 1: crawlsight.v1.PageRendered.raw:type_name -> crawlsight.v1.PageFetched
-	10, // 2: crawlsight.v1.PageRendered.rendered:type_name -> crawlsight.v1.PageFacts
-	11, // 3: crawlsight.v1.PageRendered.took:type_name -> google.protobuf.Duration
-	1,  // 4: crawlsight.v1.Probe.outcome:type_name -> crawlsight.v1.ProbeOutcome
-	12, // 5: crawlsight.v1.Probe.wall:type_name -> crawlsight.v1.Wall
-	5,  // 6: crawlsight.v1.Probe.differences:type_name -> crawlsight.v1.Difference
-	8,  // 7: crawlsight.v1.ProbeTallies.agents:type_name -> crawlsight.v1.ProbeTallies.AgentsEntry
-	6,  // 8: crawlsight.v1.ProbeTallies.AgentsEntry.value:type_name -> crawlsight.v1.ProbeTally
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	10, // 0: crawlsight.v1.RenderRequest.settings:type_name -> crawlsight.v1.Settings
+	0,  // 1: crawlsight.v1.PageRendered.outcome:type_name -> crawlsight.v1.RenderOutcome
+	11, // 2: crawlsight.v1.PageRendered.raw:type_name -> crawlsight.v1.PageFetched
+	12, // 3: crawlsight.v1.PageRendered.rendered:type_name -> crawlsight.v1.PageFacts
+	13, // 4: crawlsight.v1.PageRendered.took:type_name -> google.protobuf.Duration
+	1,  // 5: crawlsight.v1.Probe.outcome:type_name -> crawlsight.v1.ProbeOutcome
+	14, // 6: crawlsight.v1.Probe.wall:type_name -> crawlsight.v1.Wall
+	6,  // 7: crawlsight.v1.Probe.differences:type_name -> crawlsight.v1.Difference
+	9,  // 8: crawlsight.v1.ProbeTallies.agents:type_name -> crawlsight.v1.ProbeTallies.AgentsEntry
+	7,  // 9: crawlsight.v1.ProbeTallies.AgentsEntry.value:type_name -> crawlsight.v1.ProbeTally
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_sample_proto_init() }
@@ -880,13 +940,14 @@ func file_crawlsight_v1_sample_proto_init() {
 	}
 	file_crawlsight_v1_crawl_proto_init()
 	file_crawlsight_v1_facts_proto_init()
+	file_crawlsight_v1_run_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_sample_proto_rawDesc), len(file_crawlsight_v1_sample_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -113,7 +113,7 @@ func latestRun(ctx context.Context, backend *backend, host string) (*report.Repo
 		return nil, nil
 	}
 	defer backend.close()
-	db, err := backend.openStore(ctx, writer)
+	db, err := backend.openStore(ctx, reader)
 	if err != nil {
 		return nil, err
 	}

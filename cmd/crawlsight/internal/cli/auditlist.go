@@ -2,15 +2,18 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/crawlsight/crawlsight/cmd/crawlsight/internal/check"
+	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
 	"github.com/crawlsight/crawlsight/internal/base/textfile"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/urllist"
@@ -69,6 +72,9 @@ func parseList(name string, content []byte, site weburl.URL) (pages, sitemaps []
 	switch {
 	case bytes.HasPrefix(content, []byte(gzipMagic)) && !strings.Contains(name, ".csv"):
 		pages, sitemaps, err = parseSitemap(content)
+	case gsc.IsArchive(content):
+		pages, err = pagesOfExport(name, content)
+		return pages, nil, err
 	case err != nil:
 		return nil, nil, err
 	case strings.HasPrefix(strings.TrimSpace(plain), "<"):
@@ -80,6 +86,19 @@ func parseList(name string, content []byte, site weburl.URL) (pages, sitemaps []
 		return nil, nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return pages, sitemaps, nil
+}
+
+// pagesOfExport returns the pages in Search Console's download, by their impressions.
+func pagesOfExport(name string, content []byte) (pages []weburl.URL, err error) {
+	export, err := gsc.Read(name, content, gsc.Columns{}, weburl.URL{})
+	byImpressions := func(a, b string) int {
+		return cmp.Or(cmp.Compare(export.Pages[b], export.Pages[a]), cmp.Compare(a, b))
+	}
+	for _, url := range slices.SortedFunc(maps.Keys(export.Pages), byImpressions) {
+		u, _ := weburl.Parse(url) // it was written from a weburl.URL
+		pages = append(pages, u)
+	}
+	return pages, err
 }
 
 func parseSitemap(content []byte) (pages, sitemaps []weburl.URL, err error) {

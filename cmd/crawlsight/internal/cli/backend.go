@@ -165,6 +165,8 @@ type role int
 
 const (
 	writer role = iota
+	// reader is the same user, for a command on stored runs. The server is not checked for stale reads.
+	reader
 	// analyst is the embedded database's read-only user, for SQL that the user wrote.
 	analyst
 )
@@ -175,7 +177,7 @@ func (b *backend) openStore(ctx context.Context, as role) (*store.Store, error) 
 			return nil, err
 		}
 		options, _ := store.ParseDSN(b.clickhouse) // validated above
-		return b.connect(ctx, *options, "ClickHouse at "+hostOf(b.clickhouse))
+		return b.connect(ctx, *options, "ClickHouse at "+hostOf(b.clickhouse), as == writer)
 	}
 	if err := b.openFolder(); err != nil {
 		return nil, err
@@ -186,11 +188,11 @@ func (b *backend) openStore(ctx context.Context, as role) (*store.Store, error) 
 	}
 	b.database = database
 	b.closers = append(b.closers, database.Close)
-	migrated, err := b.connect(ctx, database.Writer(), "the embedded ClickHouse")
-	if err != nil || as == writer {
+	migrated, err := b.connect(ctx, database.Writer(), "the embedded ClickHouse", false)
+	if err != nil || as != analyst {
 		return migrated, err
 	}
-	return b.connect(ctx, database.Analyst(), "the embedded ClickHouse")
+	return b.connect(ctx, database.Analyst(), "the embedded ClickHouse", false)
 }
 
 // openConfinedAnalyst returns a connection for other people's SQL, once the store is open. It returns nil unless
@@ -199,7 +201,7 @@ func (b *backend) openConfinedAnalyst(ctx context.Context) (*store.Store, error)
 	if b.database == nil || !b.database.IsConfined() {
 		return nil, nil
 	}
-	return b.connect(ctx, b.database.Analyst(), "the embedded ClickHouse")
+	return b.connect(ctx, b.database.Analyst(), "the embedded ClickHouse", false)
 }
 
 // openExistingStore opens the store for a command that reads a run. It fails early if nothing is stored.
@@ -207,11 +209,13 @@ func (b *backend) openExistingStore(ctx context.Context) (*store.Store, error) {
 	if b.isEmpty() {
 		return nil, badInputf(noRunsMessage)
 	}
-	return b.openStore(ctx, writer)
+	return b.openStore(ctx, reader)
 }
 
-func (b *backend) connect(ctx context.Context, options store.Options, where string) (*store.Store, error) {
-	opened, err := store.OpenWithTimeout(ctx, options, b.retryTimeout)
+func (b *backend) connect(
+	ctx context.Context, options store.Options, where string, checkWrites bool,
+) (*store.Store, error) {
+	opened, err := store.OpenWith(ctx, options, store.Guards{Timeout: b.retryTimeout, CheckWrites: checkWrites})
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", where, err)
 	}
@@ -231,7 +235,7 @@ func (b *backend) openServiceDeps(ctx context.Context) (deps serviceDeps, err er
 func (b *backend) awaitServiceDeps(ctx context.Context, withStore bool) (deps serviceDeps, err error) {
 	err = retry.Logged(ctx, b.retryTimeout, b.app.log, "waiting for the broker", func() (err error) {
 		deps.bus, err = b.openBus(ctx)
-		if b.broker.url == "" || bus.IsAuthError(err) {
+		if b.broker.url == "" || bus.IsAuthError(err) || bus.IsLimitError(err) {
 			return retry.Final(err)
 		}
 		return err

@@ -64,7 +64,7 @@ func (d *daemon) run(ctx context.Context, names []string, needsStore bool, job d
 		zap.Strings("services", names),
 		zap.String("listen", endpoints.Address),
 		zap.String("version", version.Number))
-	needsBrowser := slices.Contains(names, rendererService) || slices.Contains(names, watcherService)
+	needsBrowser := slices.Contains(names, rendererService)
 	if _, err := renderer.FindBrowser(d.browser.program); err != nil && needsBrowser {
 		d.log.Error("no page will be rendered", zap.Error(err), zap.String("fix", runconfig.BrowserHint))
 	}
@@ -80,8 +80,10 @@ func (d *daemon) run(ctx context.Context, names []string, needsStore bool, job d
 		return unlessStopped(ctx, err)
 	}
 	deps.fetchWorkers = int(min(d.fetchWorkers, 1<<20))
-	deps.browser = d.browser.open()
-	defer deps.browser.Close()
+	if needsBrowser {
+		deps.browser = d.browser.open()
+		defer deps.browser.Close()
+	}
 	endpoints.Connected(deps.bus, deps.store)
 	d.log.Info("ready",
 		zap.String("broker", cmp.Or(hostOf(d.backend.broker.url), "embedded")),

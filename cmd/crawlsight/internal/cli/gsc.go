@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"strings"
 	"time"
 
@@ -13,87 +15,125 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/textfile"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
+	"github.com/crawlsight/crawlsight/internal/store"
 )
 
 // gscResult is what `gsc` prints. Run and Joined are nil if the site has no run yet.
 type gscResult struct {
-	Hosts  []string              `json:"hosts"`
-	Pages  int                   `json:"pages"`
-	Run    *report.Run           `json:"run"`
-	Joined *georules.Impressions `json:"joined"`
+	Hosts       []string              `json:"hosts"`
+	Pages       int                   `json:"pages"`
+	Truncated   bool                  `json:"truncated"`
+	Notes       []string              `json:"notes,omitempty"`
+	Run         *report.Run           `json:"run"`
+	Joined      *georules.Impressions `json:"joined"`
+	Inspections []gsc.Sampled         `json:"inspections,omitempty"`
 }
 
 func (a *app) gscCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "gsc FILE",
-		Short: "Import Search Console's AI impressions, and list the pages that are now blocked",
-		Long: `Import the CSV of pages from Search Console's generative-AI performance report. It needs a
-column of full URLs ("Top pages") and a column of impressions ("Impressions"). If yours have other
-headers, name them with --url-column and --impressions-column.
+		Use:   "gsc [FILE]",
+		Short: "Compare Search Console's AI impressions and Google's verdicts with the audit",
+		Long: `Import the pages of Search Console's generative-AI performance report, and list those that are now
+blocked. FILE is the ZIP as it is downloaded, in any language, or its CSV of pages. If a CSV has
+headers of your own, name them with --url-column and --impressions-column.
+
+With --property, the pages come from the API, which has no limit of 1,000 rows. Google is then also
+asked for its own verdict on a sample of the site's URLs, and any disagreement with ours is shown.
 
 The import is compared with the site's latest run at once. Every later run reports on it too, under
 the rules M14.gsc_ai.*. A new import for the same host replaces the previous one.`,
-		Example: `  crawlsight gsc Pages.csv
-  crawlsight gsc export.csv --url-column Adresse --impressions-column "AI impressions"`,
-		Args: arguments(1, 1),
+		Example: `  crawlsight gsc example.com-Performance-2026-12-01.zip
+  crawlsight gsc export.csv --url-column Adresse --impressions-column "AI impressions"
+  crawlsight gsc --property sc-domain:example.com --service-account key.json --inspect 500`,
+		Args: arguments(0, 1),
 	}
 	backend := a.newBackend(cmd)
 	out := a.newOutput(cmd, "text", "json")
+	api := a.newGSCAPI(cmd)
 	var columns gsc.Columns
 	cmd.Flags().StringVar(&columns.URL, "url-column", "", "`header` of the column of URLs")
 	cmd.Flags().StringVar(&columns.Impressions, "impressions-column", "", "`header` of the column of impressions")
-	named := cmd.Flags().String("site", "", "the site's `URL`, for an export that has only paths, or lists no pages")
+	named := cmd.Flags().String("site", "",
+		"the site's `URL`, for an export that has only paths or no pages, or a property with several sites")
 	commandLineOnly(cmd, "site") // in a config file, this key is sweep's --site
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ctx := cmd.Context()
 		var site weburl.Typed
 		if *named != "" {
-			if site, err = parseTarget(*named); err != nil {
-				return err
-			}
+			site, err = parseTarget(*named)
 		}
-		content, err := textfile.Read(args[0], a.stdin, gsc.MaxBytes)
-		if err != nil {
-			return badInput{err}
-		}
-		pages, err := gsc.Parse(content, columns, site.URL)
-		if err != nil {
-			return badInputf("%s: %w", args[0], err)
-		}
-		if err := out.check(); err != nil {
+		if err := cmp.Or(err, out.check(), backend.validate()); err != nil {
 			return err
 		}
-		ctx := cmd.Context()
-		result := gscResult{Pages: len(pages)}
+		var export gsc.Export
+		if len(args) == 0 {
+			export, err = api.impressions(ctx, site.URL)
+		} else {
+			export, err = a.readExport(args[0], columns, site.URL)
+		}
+		if err != nil {
+			return err
+		}
 		defer backend.close()
 		db, err := backend.openStore(ctx, writer)
 		if err != nil {
 			return err
 		}
-		if result.Hosts, err = db.ImportImpressions(ctx, gsc.Export{ImportedAt: time.Now(), Pages: pages}); err != nil {
-			return err
-		}
-		if err := db.RefreshHosts(ctx, result.Hosts...); err != nil {
-			return err
-		}
-		latest, err := latestReport(ctx, db, result.Hosts[0])
+		result, err := importExport(ctx, db, export)
 		if err != nil {
 			return err
 		}
-		if latest != nil {
-			if result.Joined, err = gsc.JoinRun(ctx, db, latest.Run.ID, time.Now()); err != nil {
-				return err
-			}
-			result.Run = &latest.Run
+		var inspectErr error
+		if len(args) == 0 {
+			inspectErr = api.inspectSample(ctx, db, *named, result)
 		}
-		return out.show(result, func(s *terminal.Screen) {
-			hosts := text.Clip(strings.Join(result.Hosts, ", "), 200)
-			s.Paragraph("Imported " + text.Count(result.Pages, "page") + " of " + hosts + ".")
-			if result.Joined == nil {
-				s.Paragraph("That host has no stored run yet. Its next audit will report on these pages.")
-			} else {
-				s.Impressions(result.Joined, *result.Run)
-			}
-		})
+		return cmp.Or(out.show(result, result.print), inspectErr)
 	}
 	return cmd
+}
+
+func (a *app) readExport(path string, columns gsc.Columns, site weburl.URL) (export gsc.Export, err error) {
+	content, err := textfile.Whole(path, a.stdin, gsc.MaxBytes)
+	if err == nil {
+		export, err = gsc.Read(path, content, columns, site)
+	}
+	if err != nil {
+		return export, badInput{err}
+	}
+	if export.Truncated {
+		export.Notes = append(export.Notes, "A download stops at "+text.Number(gsc.RowLimit)+
+			" rows, and this one has that many. --property gets the other pages from the API.")
+	}
+	return export, nil
+}
+
+func importExport(ctx context.Context, db *store.Store, export gsc.Export) (_ *gscResult, err error) {
+	result := &gscResult{Pages: len(export.Pages), Truncated: export.Truncated, Notes: export.Notes}
+	export.ImportedAt = time.Now()
+	if result.Hosts, err = db.ImportImpressions(ctx, export); err != nil {
+		return nil, err
+	}
+	if err := db.RefreshHosts(ctx, result.Hosts...); err != nil {
+		return nil, err
+	}
+	latest, err := latestReport(ctx, db, result.Hosts[0])
+	if latest == nil || err != nil {
+		return result, err
+	}
+	result.Run = &latest.Run
+	result.Joined, err = gsc.JoinRun(ctx, db, latest.Run.ID, time.Now())
+	return result, err
+}
+
+func (r *gscResult) print(s *terminal.Screen) {
+	s.Paragraph("Imported " + text.Count(r.Pages, "page") + " of " + text.Clip(strings.Join(r.Hosts, ", "), 200) + ".")
+	for _, note := range r.Notes {
+		s.Paragraph(note)
+	}
+	if r.Joined == nil {
+		s.Paragraph("That host has no stored run yet. Its next audit will report on these pages.")
+	} else {
+		s.Impressions(r.Joined, *r.Run)
+	}
+	s.Inspections(r.Inspections)
 }

@@ -37,10 +37,24 @@ loaded twice counts once.`,
 	backend := a.newBackend(cmd)
 	out := a.newOutput(cmd, "text", "json")
 	flags := newLogFlags(cmd)
+	named := cmd.Flags().String("site", "", "`URL` of the site that the logs belong to (required)")
+	commandLineOnly(cmd, "site") // in a config file, this key is sweep's --site
+	allowPrivate := cmd.Flags().StringSlice("allow-private", nil,
+		"private `hosts` or CIDR ranges from which a signer's Web Bot Auth keys may be fetched")
+	var botsFile string
+	addBotsFlag(cmd, &botsFile)
 	all := cmd.Flags().Bool("all", false, "print every file, crawler and issue")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		options, err := flags.options(a)
-		if err = cmp.Or(err, checkFiles(paths), out.check()); err != nil {
+		if *named == "" {
+			return badInputf("--site is missing: name the site that the logs belong to, as in --site https://example.com")
+		}
+		site, err := parseTarget(*named)
+		if err != nil {
+			return err
+		}
+		table, tableErr := a.crawlerTable(botsFile)
+		options, err := flags.options(site.URL, table, *allowPrivate)
+		if err = cmp.Or(err, tableErr, checkFiles(paths), out.check()); err != nil {
 			return err
 		}
 		defer options.Verifier.Keys.Close()

@@ -125,7 +125,7 @@ func (a *app) runsCommand() *cobra.Command {
 		runs := []store.Listing{}
 		if !backend.isEmpty() {
 			defer backend.close()
-			db, err := backend.openStore(cmd.Context(), writer)
+			db, err := backend.openStore(cmd.Context(), reader)
 			if err != nil {
 				return err
 			}

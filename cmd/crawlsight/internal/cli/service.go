@@ -19,8 +19,8 @@ func (a *app) serviceCommand() *cobra.Command {
 broker. Start as many replicas as you like.
 
 The services are ` + strings.Join(all, ", ") + `.
-The watcher takes its sites from --config. It needs the database, as the scorer does, and a browser,
-as the renderer does. If the broker or the database is down, the services wait for it.`,
+The watcher takes its sites from --config. It needs the database, as the scorer does, and has the
+renderer render its pages. If the broker or the database is down, the services wait for it.`,
 		Example: `  crawlsight service fetcher --nats nats://nats:4222 --listen :9090
   crawlsight service all --nats tls://nats:4222 --nats-creds worker.creds --clickhouse "$DSN"`,
 		Args:      arguments(1, len(all)),

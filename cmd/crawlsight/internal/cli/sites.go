@@ -22,6 +22,7 @@ type siteFlags struct {
 	settings                    *settingsFlags
 	alerts                      *alertFlags
 	watch                       *watchFlags
+	logs                        *logSourceFlags
 	schedule, summary, timezone string
 }
 
@@ -31,6 +32,7 @@ func newSiteFlags() *siteFlags {
 	f.alerts = newAlertFlags(f.holder.Flags())
 	f.holder.Flags().StringVar(&f.schedule, "schedule", "", "")
 	f.watch = newWatchFlags(f.holder.Flags(), "watch", 0)
+	f.logs = newLogSourceFlags(f.holder)
 	f.holder.Flags().StringVar(&f.summary, "summary", "", "")
 	f.holder.Flags().StringVar(&f.timezone, "timezone", "UTC", "")
 	return f
@@ -39,9 +41,17 @@ func newSiteFlags() *siteFlags {
 // sites returns the sites in the config file. Their alerts link to the dashboard URL, unless it is empty.
 func (a *app) sites(cmd *cobra.Command, dashboard string) (sites []sweep.Site, err error) {
 	for _, entry := range a.config.Sites {
-		site, err := a.site(cmd, entry, dashboard)
+		f := newSiteFlags()
+		site, err := a.site(cmd, f, entry, dashboard)
 		if err != nil {
 			return nil, err
+		}
+		table, err := a.crawlerTable(f.settings.botsFile)
+		if err == nil {
+			site.Logs, err = f.logs.build(site, table)
+		}
+		if err != nil {
+			return nil, badInputf("%s: %w", entry.Where, err)
 		}
 		if slices.ContainsFunc(sites, func(other sweep.Site) bool { return other.Name == site.Name }) {
 			return nil, badInputf("%s: there are two sites named %s; give each a name of its own", entry.Where, site.Name)
@@ -61,7 +71,7 @@ func (a *app) watchedSites(cmd *cobra.Command, dashboard string) (sites []sweep.
 		} else if watch.every == 0 {
 			continue
 		}
-		site, err := a.site(cmd, entry, dashboard)
+		site, err := a.site(cmd, newSiteFlags(), entry, dashboard)
 		if err != nil {
 			return nil, err
 		}
@@ -86,8 +96,10 @@ func selectSites(sites []sweep.Site, only []string) ([]sweep.Site, error) {
 	return slices.DeleteFunc(sites, func(s sweep.Site) bool { return !slices.Contains(only, s.Name) }), nil
 }
 
-func (a *app) site(cmd *cobra.Command, entry *config.Site, dashboard string) (site sweep.Site, err error) {
-	f := newSiteFlags()
+// site fills in the flags, and builds all of the site but its logs.
+func (a *app) site(
+	cmd *cobra.Command, f *siteFlags, entry *config.Site, dashboard string,
+) (site sweep.Site, err error) {
 	config.Inherit(f.holder.Flags(), cmd.Flags())
 	// The first value that a flag gets wins, so the entry overrides the top of the file.
 	err = cmp.Or(entry.Apply(f.holder.Flags(), os.Getenv), a.config.Apply(f.holder.Flags(), os.Getenv))

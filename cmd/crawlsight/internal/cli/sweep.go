@@ -41,11 +41,11 @@ func (a *app) sweepCommand() *cobra.Command {
 		Use:   "sweep [FILE]",
 		Short: "Audit every site in a config file once, and alert on regressions",
 		Long: `Audit the sites listed under "sites:" in FILE, which is the --config file, and print a line for
-each. Every regression raises an alert.
+each. Every regression raises an alert. A site with "logs:" first gets its new access logs loaded.
 
-If a site cannot be audited or an alert cannot be delivered, the other sites are still audited and
-the exit status is 3. If a site's last run is unfinished, for example because a sweep was killed,
-that run is resumed.`,
+If a site cannot be audited, its logs cannot be loaded or an alert cannot be delivered, the other
+sites are still audited and the exit status is 3. If a site's last run is unfinished, for example
+because a sweep was killed, that run is resumed.`,
 		Example: `  crawlsight sweep sites.yaml
   crawlsight sweep sites.yaml --slack "$SLACK_WEBHOOK_URL"
   crawlsight sweep sites.yaml --site example.com --format json
@@ -126,8 +126,16 @@ func (s *sweepRunner) run(cmd *cobra.Command) error {
 
 func (s *sweepRunner) noteResult(r sweep.Result) {
 	s.status.Note("%s: %s", r.Name, cmp.Or(r.Run.Error, string(r.Run.State)))
-	if r.AlertError != "" {
-		s.status.Note("%s: %s", r.Name, r.AlertError)
+	var notes []string
+	if l := r.Logs; l != nil && (r.LogsError == "" || l.Files > 0) {
+		loaded := fmt.Sprintf("loaded %s: %s, %s from crawlers, %s unreadable",
+			text.Count(l.Files, "new log file"), text.Count(l.Lines, "line"), text.Number(l.Hits), text.Number(l.Bad))
+		notes = slices.Concat([]string{loaded}, l.Rejected, l.Notes)
+	}
+	for _, note := range append(notes, r.LogsError, r.AlertError) {
+		if note != "" {
+			s.status.Note("%s: %s", r.Name, note)
+		}
 	}
 }
 
@@ -139,8 +147,8 @@ func (s *sweepRunner) outcome(ctx context.Context, client runclient.Client, resu
 	}
 	var reasons []string
 	for _, result := range results {
-		if result.AlertError != "" {
-			return fmt.Errorf("%s: %s; the next sweep tries again", result.Name, result.AlertError)
+		if problem := cmp.Or(result.AlertError, result.LogsError); problem != "" {
+			return fmt.Errorf("%s: %s; the next sweep tries again", result.Name, problem)
 		} else if !s.gate.isSet() {
 			continue
 		}

@@ -72,7 +72,7 @@ type serviceDeps struct {
 	limiter *ratelimit.Limiter
 	// store may be nil in a process without the scorer.
 	store *store.Store
-	// browser may be nil in a process without the renderer.
+	// browser is nil in a service process without the renderer. Its watcher then sends its pages to a renderer.
 	browser *renderer.Browser
 	// retryTimeout is how long to wait for an unavailable broker or database.
 	retryTimeout time.Duration
@@ -149,6 +149,9 @@ func (a *app) watch(ctx context.Context, deps serviceDeps, sites []sweep.Site, o
 	render := func(
 		ctx context.Context, crawler *crawl.Crawler, policies crawl.Policies, u weburl.URL,
 	) (*pb.PageRendered, error) {
+		if deps.browser == nil {
+			return deps.bus.RequestRender(ctx, &pb.RenderRequest{Url: u.String(), Settings: crawler.Settings()})
+		}
 		return renderer.RenderOne(ctx, crawler, policies, deps.browser, u)
 	}
 	watcher.Run(ctx, watcher.Deps{

@@ -54,8 +54,8 @@ func (s *Site) set(key, value *yaml.Node, keys Keys) error {
 	case keys.IsFileKey(name):
 		return fmt.Errorf("line %d: %s cannot be set for one site", key.Line, key.Value)
 	default:
-		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, watch, feed, summary, expect, "+
-			"segments, extract, the names of the alert flags and the names of audit's flags", key.Line, key.Value)
+		return fmt.Errorf("line %d: unknown key %q; a site has url, name, schedule, timezone, watch, feed, summary, logs, "+
+			"logs_every, expect, segments, extract, and the names of the flags for alerts, logs and audit", key.Line, key.Value)
 	}
 	return nil
 }

@@ -17,6 +17,8 @@ var impressionRules = []*Rule{NowBlocked, impressionsPresent, zeroImpressions, i
 // Impressions summarises an export of Search Console's generative-AI report, compared with a run.
 type Impressions struct {
 	ImportedAt time.Time `json:"imported_at"`
+	// Truncated means that the export stops at a row limit, so the counts are lower bounds.
+	Truncated bool `json:"truncated,omitempty"`
 	// Pages counts the URLs that had impressions.
 	Pages int    `json:"pages"`
 	Total uint64 `json:"impressions"`
@@ -111,10 +113,9 @@ var impressionsPresent = &Rule{
 		Method:     rules.ByExport,
 
 		Explanation: "The imported export has impressions for the site." + aboutImpressions,
-		Expected: "The export has " +
-			"impressions.",
-		Fix:    rules.NothingToDo,
-		Source: rules.DocAIFeatures,
+		Expected:    "The export has impressions.",
+		Fix:         rules.NothingToDo,
+		Source:      rules.DocAIFeatures,
 	},
 	assess: always(func(s *DiscoveryInput) *Assessment {
 		export := s.Impressions
@@ -122,6 +123,9 @@ var impressionsPresent = &Rule{
 			return nil
 		}
 		impressions, pages := text.Count(export.Total, "impression"), text.Count(export.Pages, "page")
+		if export.Truncated {
+			pages += ", and stops at its row limit"
+		}
 		return passes("The export imported on %s has %s on %s.", export.day(), impressions, pages)
 	}),
 }
@@ -159,7 +163,7 @@ var impressionsUnavailable = &Rule{
 		Explanation: "Only Search Console knows which pages Google's AI features show." +
 			aboutImpressions,
 		Expected: "An export is imported regularly.",
-		Fix:      "Export the pages of the generative-AI performance report as CSV, and run `crawlsight gsc FILE`.",
+		Fix:      "Download the generative-AI performance report and run `crawlsight gsc FILE`, or use `--property`.",
 		Source:   rules.DocAIFeatures,
 	},
 	assess: always(func(s *DiscoveryInput) *Assessment {

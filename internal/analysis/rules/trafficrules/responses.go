@@ -14,6 +14,13 @@ import (
 
 var responseRules = []*Rule{crawlerBlocked, crawlerThrottled, crawlerTimedOut, crawlerGotErrors}
 
+// IsRefusalOf reports whether a cause is that of a crawler's being blocked or rate-limited.
+func IsRefusalOf(token, cause string) bool {
+	bot := bots.Bot{Token: token}
+	return cause == (&Incident{Rule: crawlerBlocked, Bot: bot}).Cause() ||
+		cause == (&Incident{Rule: crawlerThrottled, Bot: bot}).Cause()
+}
+
 const (
 	// failureShare is the share of a crawler's requests from which an incident is a failure.
 	failureShare = 0.05

@@ -1,40 +1,4 @@
 apiVersion: batch/v1
-kind: Job
-metadata:
-  name: migrate
-spec:
-  # A Job is immutable, so it must be deleted before the next release can create its own.
-  ttlSecondsAfterFinished: 300
-  template:
-    metadata:
-      labels: { app.kubernetes.io/name: migrate }
-    spec:
-      restartPolicy: OnFailure
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: { type: RuntimeDefault }
-      containers:
-        - name: crawlsight
-          image: crawlsight
-          args: [migrate]
-          env:
-            - name: CLICKHOUSE_PASSWORD
-              valueFrom: { secretKeyRef: { name: passwords, key: CLICKHOUSE_PASSWORD } }
-            - name: CRAWLSIGHT_CLICKHOUSE
-              value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
-          resources:
-            requests: { cpu: 50m, memory: 256Mi }
-            limits: { memory: 256Mi }
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
----
-apiVersion: batch/v1
 kind: CronJob
 metadata:
   name: sweep
@@ -79,8 +43,8 @@ spec:
                 - name: CRAWLSIGHT_CLICKHOUSE
                   value: http://crawlsight:$(CLICKHOUSE_PASSWORD)@clickhouse:8123/crawlsight
               resources:
-                requests: { cpu: 50m, memory: 256Mi }
-                limits: { memory: 256Mi }
+                requests: { cpu: 50m, memory: 512Mi }
+                limits: { memory: 512Mi }
               securityContext:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true

@@ -1,0 +1,135 @@
+package ingest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/gather/webbotauth"
+	"github.com/crawlsight/crawlsight/internal/logs/ipranges"
+	"github.com/crawlsight/crawlsight/internal/testenv/testdb"
+	"github.com/crawlsight/crawlsight/internal/testenv/testlog"
+	"github.com/crawlsight/crawlsight/pkg/bots"
+)
+
+func TestMain(m *testing.M) { testdb.Main(m) }
+
+// newFilesLoader returns a function that loads a location, and describes the result.
+func newFilesLoader(t *testing.T) func(location string, aliases ...string) string {
+	db := testdb.Store(t, testdb.EmptyDatabase(t))
+	site, _ := weburl.Parse("https://example.com/")
+	ranges := &ipranges.Source{Dir: t.TempDir(), Offline: true}
+	testlog.WriteRanges(t, ranges.Dir)
+	return func(location string, aliases ...string) string {
+		verifier := &Verifier{Table: bots.Builtin(), Ranges: ranges, Keys: &webbotauth.Directories{Offline: true}}
+		options := Options{Site: site, Aliases: aliases, Verifier: verifier}
+		loaded, err := LoadNew(t.Context(), db, "courier", options, []string{location})
+		hits := testdb.SQL(t, db, "SELECT count() FROM bot_hits")
+		return fmt.Sprintf("%d files, %s hits, %v", loaded.Files, hits, err)
+	}
+}
+
+func wantLoad(t *testing.T, what, got string, want ...string) {
+	t.Helper()
+	for _, part := range want {
+		if !strings.Contains(got, part) {
+			t.Errorf("%s: got %q, want %q", what, got, part)
+		}
+	}
+}
+
+func TestAFolderLoadsWhatIsNewAndFailsForAsLongAsNothingIsUsable(t *testing.T) {
+	load, dir := newFilesLoader(t), t.TempDir()
+	write := func(name string, entries ...string) string {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, []byte(testlog.Lines(entries...)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	wantLoad(t, "a missing folder", load(dir+"/lost/logs"), "no such file")
+	wantLoad(t, "an empty folder", load(dir), "there is no file in")
+	if err := os.Chtimes(write("old", "-1000h 1 Googlebot /old 200"), time.Time{}, testlog.At("-1000h")); err != nil {
+		t.Fatal(err)
+	}
+	wantLoad(t, "only an old file", load(dir), "has changed in 31 days")
+
+	write("a", "-2h 1 Googlebot /a 200 at backend")
+	write(".a.partial", "-2h 1 Googlebot /hidden 200")
+	for range 2 {
+		wantLoad(t, "without the alias", load(dir), "0 hits", "no line is for example.com")
+	}
+	wantLoad(t, "with it", load(dir, "backend"), "1 files, 1 hits, <nil>")
+	wantLoad(t, "again", load(dir, "backend"), "0 files, 1 hits, <nil>")
+	write("a", "-2h 1 Googlebot /a 200 at backend", "-1h 1 Googlebot /b 200")
+	wantLoad(t, "after it grew", load(dir, "backend"), "1 files, 2 hits, <nil>")
+	write("b", "-1h 1 Googlebot /c 200 at shop.example.com")
+	wantLoad(t, "a quiet hour in shared logs", load(dir, "backend"), "0 files, 2 hits, <nil>")
+
+	for i := range filesPerBatch + 1 {
+		write(fmt.Sprint("many-", i), fmt.Sprintf("-1h 1 Googlebot /%d 200", i))
+	}
+	wantLoad(t, "more than a batch", load(dir, "backend"), "1001 files, 1003 hits, <nil>")
+	if err := os.WriteFile(filepath.Join(dir, "c"), []byte("a new format\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		wantLoad(t, "after the format changed", load(dir, "backend"), "0 files", dir+"/c ")
+	}
+}
+
+// These servers have only the two calls that a load makes, in the shapes that their vendors document.
+func TestGoogleCloudStorageAndAzure(t *testing.T) {
+	log := testlog.Lines("-1h 300 Googlebot /a 200", "-1h 1 Googlebot /last 200")
+	var isBroken atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		modified := testlog.At("0s")
+		switch {
+		case r.URL.Query().Get("comp") == "list" && r.URL.Query().Get("prefix") == "www/":
+			w.Header().Set("Content-Type", "application/xml")
+			fmt.Fprintf(w, `<EnumerationResults><Blobs><Blob><Name>www/a.log</Name><Properties><Last-Modified>%s`+
+				`</Last-Modified><Content-Length>%d</Content-Length></Properties></Blob></Blobs><NextMarker/></EnumerationResults>`,
+				modified.Format(http.TimeFormat), len(log))
+		case r.URL.Query().Get("prefix") == "www/":
+			object := map[string]any{"name": "www/a.log", "size": fmt.Sprint(len(log)), "updated": modified}
+			_ = json.NewEncoder(w).Encode(map[string]any{"items": []any{object}})
+		case !strings.HasSuffix(r.URL.Path, "www/a.log") || isBroken.Load() && r.Header.Get("Range") != "":
+			http.Error(w, "no", http.StatusForbidden)
+		default:
+			w.Header().Set("Content-Length", fmt.Sprint(len(log)))
+			w.Header().Set("Content-Type", "text/plain")
+			w.Header().Set("Last-Modified", modified.Format(http.TimeFormat))
+			if isBroken.Load() {
+				fmt.Fprint(w, log[:len(log)/2])
+			} else {
+				fmt.Fprint(w, log)
+			}
+		}
+	}))
+	defer server.Close()
+	host := server.Listener.Addr().String()
+	t.Setenv("STORAGE_EMULATOR_HOST", host)
+	t.Setenv("AZURE_STORAGE_ACCOUNT", "news")
+	t.Setenv("AZURE_STORAGE_SAS_TOKEN", "sv=1&sig=hunter2")
+	for _, location := range []string{"gs://cdn/www/", "azblob://cdn/www/?protocol=http&localemu=true&domain=" + host} {
+		load := newFilesLoader(t)
+		isBroken.Store(true)
+		wantLoad(t, "a broken transfer from "+location, load(location), "0 files", "cannot read ")
+		isBroken.Store(false)
+		wantLoad(t, location, load(location), "1 files, 301 hits, <nil>")
+		wantLoad(t, location+" again", load(location), "0 files, 301 hits, <nil>")
+		if denied := load(strings.Replace(location, "www", "other", 1)); strings.Contains(denied, "hunter2") {
+			t.Errorf("the error has the signature: %s", denied)
+		} else {
+			wantLoad(t, "a prefix that is denied", denied, "cannot list", "403")
+		}
+	}
+}
