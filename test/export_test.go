@@ -135,12 +135,14 @@ func TestExportsAreWellFormedAndEscapeSiteText(t *testing.T) {
 
 func TestSARIFUnderABudgetKeepsEveryOpenResultAndKnowsWhichAreOld(t *testing.T) {
 	u := newOperator(t)
-	s := newSite(t, withSitemap+"~/news/{1..30}\n-- /\n-- /news/{1..30}"+noindex)
+	s := newSite(t, withSitemap+"~/news/{1..40}\n-- /\n-- /news/{31..40}\n-- /news/{1..30}"+noindex)
 	states := func(args ...string) (all []string) {
 		counts := map[string]int{}
 		log := must(sarif.FromString(u.run(append([]string{"audit", s.URL, "--format", "sarif"}, args...)...)))
 		for _, r := range log.Runs[0].Results {
-			if *r.RuleID == "M2.index.noindex" {
+			if strings.HasPrefix(*r.RuleID, "GEO") && r.BaselineState != nil && *r.BaselineState == "new" {
+				t.Errorf("%s is new on %v", *r.RuleID, r.Properties)
+			} else if *r.RuleID == "M2.index.noindex" {
 				counts[*cmp.Or(r.BaselineState, new("first"))]++
 			}
 		}
@@ -148,6 +150,6 @@ func TestSARIFUnderABudgetKeepsEveryOpenResultAndKnowsWhichAreOld(t *testing.T) 
 	}
 	equal(t, "the whole site", states(), "map[first:30]")
 	equal(t, "a part", states("--max-pages", "8"), "map[unchanged:30]")
-	s.Become(withSitemap + "~/news/{1..31}\n-- /\n-- /news/{1..31}" + noindex)
+	s.Become(withSitemap + "~/news/{0..40}\n-- /\n-- /news/{31..40}\n-- /news/{0..30}" + noindex)
 	equal(t, "another part, with a new page", states("--max-pages", "12"), "map[new:1 unchanged:30]")
 }

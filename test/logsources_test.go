@@ -27,7 +27,8 @@ func hourly(from, until int, request string) (entries []string) {
 }
 
 func TestASweepLoadsAFoldersNewLogsAndAlertsOnceOnEachCrawler(t *testing.T) {
-	u, s := newOperator(t).withRanges(), newSite(t, newsroom+articles+robotsTxt("User-agent: *", "Disallow: /drafts/"))
+	robots := robotsTxt("User-agent: *", "Disallow: /drafts/", "User-agent: PerplexityBot", "Disallow: /")
+	u, s := newOperator(t).withRanges(), newSite(t, newsroom+articles+robots)
 	box := newInbox(t, true)
 	file := u.sitesFile(s, box, "logs: logs\npublic_url: https://crawlsight.example.com")
 	write := func(name string, entries ...[]string) {
@@ -43,13 +44,14 @@ func TestASweepLoadsAFoldersNewLogsAndAlertsOnceOnEachCrawler(t *testing.T) {
 	}
 	write("access.log",
 		hourly(-240, -40, "2 Googlebot /news/1 200"), hourly(-240, -40, "1 Bingbot /news/1 200"),
-		hourly(-240, -40, "1 OAI-SearchBot /news/1 200"), hourly(-240, -40, "1 GPTBot /news/1 200"))
+		hourly(-240, -40, "1 OAI-SearchBot /news/1 200"), hourly(-240, -40, "1 GPTBot /news/1 200"),
+		hourly(-240, -40, "1 PerplexityBot /robots.txt 200"))
 	u.write("logs/error.log", "2026/12/01 10:00:00 [error] 7#7: upstream timed out\n")
 	result, titles := night()
-	contains(t, fmt.Sprint(result.Logs), "{1 1000 0 1000 [logs/error.log ")
+	contains(t, fmt.Sprint(result.Logs), "{1 1200 0 1200 [logs/error.log ")
 	equal(t, "the first night's alerts", titles)
 
-	// Bingbot is refused only where robots.txt disallows it, and GPTBot need not come every day.
+	// Bingbot is refused only where robots.txt disallows it. GPTBot need not come daily, nor PerplexityBot at all.
 	if err := os.Rename(filepath.Join(u.dir, "logs/access.log"), filepath.Join(u.dir, "logs/access.log.1")); err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +63,7 @@ func TestASweepLoadsAFoldersNewLogsAndAlertsOnceOnEachCrawler(t *testing.T) {
 	equal(t, "its alerts", titles, "The logs show no more requests from OAI-SearchBot",
 		"The logs show that the site has started to refuse Googlebot")
 	bodies, _ := box.take()
-	contains(t, strings.Join(bodies, " "), `"kind":"crawler_stopped"`, "16 of Googlebot's 16 verified requests were refused",
+	contains(t, strings.Join(bodies, " "), `"kind":"crawler_stopped"`, "16 of Googlebot's 16 verified requests have failed",
 		s.URL+"/news/2", "https://crawlsight.example.com/runs/"+result.Run.ID+"/traffic")
 
 	// The server loads the next file by itself, and has nothing new to say of the first two crawlers.

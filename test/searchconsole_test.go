@@ -29,14 +29,14 @@ func TestGooglesVerdictStandsBesideOursWithinTheQuota(t *testing.T) {
 		return slices.DeleteFunc(google.TakeRequests(), func(r string) bool { return !strings.HasPrefix(r, s.URL) })
 	}
 	contains(t, u.run(append(command, "--inspect", "2")...), "now blocked: 1 page",
-		s.URL+"/news/6 ours No. ", "Google Google has indexed it. Its last crawl was on 2026-12-01.")
+		s.URL+"/news/6 Our answer is no. ", "Google has indexed it. Its last crawl was on 2026-12-01.")
 	first := inspected()
 	u.run(append(command, "--inspect", "5")...)
 	if all := slices.Concat(first, inspected()); len(slices.Compact(slices.Sorted(slices.Values(all)))) != 7 {
 		t.Errorf("two samples did not cover the site: %q", all)
 	}
 	contains(t, u.run(command...), "It agrees on 4 and disagrees on 2. It has not indexed 1",
-		s.URL+"/news/2 ours Yes. Google Google got 403.")
+		s.URL+"/news/2 Our answer is yes. Google got 403.")
 	equal(t, "the view", u.sql("SELECT verdict, count() FROM url_inspections GROUP BY ALL ORDER BY ALL"),
 		"FAIL 1", "NEUTRAL 1", "PASS 5")
 	d := u.serve("--no-workers")
@@ -67,6 +67,7 @@ func TestADownloadThatStopsAtItsRowLimitSaysSoInEveryLaterReport(t *testing.T) {
 	_ = archive.Close()
 	file := u.write("download.zip", download.String())
 	contains(t, u.run("gsc", file), "Imported 1 page", "A download stops at 1,000 rows")
+	u.run("audit", "--urls", u.write("Seiten.csv", "Seite;Impressionen\n"+s.URL+"/news/1;2\nGesamt;2\n"))
 	r := u.audit(s.URL, "--urls", file)
 	if i := r.Readiness.Impressions; r.Run.Pages != 1 || i.Total != 2000 || !i.Truncated {
 		t.Errorf("a run of %d pages has %+v", r.Run.Pages, i)

@@ -81,7 +81,11 @@ func (b *Bus) nameLimit(err error) error {
 		const format = "the account's max_streams of %d is reached; each run needs %d, until it is scored or cancelled"
 		return limitError(fmt.Sprintf(format, b.account.MaxStreams, streamsPerRun))
 	case codeAccountResources, codeStorageResources:
-		return limitError("the account's max_file, or the server's max_file_store, is used up")
+		const problem = "the account's max_file, or the server's max_file_store, is used up"
+		if b.account.MaxBytesRequired {
+			return limitError(fmt.Sprintf("%s; each copy of a run reserves %d MiB", problem, streamsPerRun*firstMaxBytes>>20))
+		}
+		return limitError(problem)
 	case codeMaxStreamBytes:
 		return limitError("a stream has reached the account's disk_max_stream_bytes")
 	case codeNoTier:
@@ -99,12 +103,17 @@ func (b *Bus) finalIfLimit(err error) error {
 	return err
 }
 
-// MaxRuns returns how many runs the account's streams allow at once, up to wanted.
+// MaxRuns returns how many runs the account allows at once, up to wanted.
 func (b *Bus) MaxRuns(wanted int) int {
-	if b.account.MaxStreams <= 0 {
-		return wanted
+	if b.account.MaxStreams > 0 {
+		wanted = min(wanted, (b.account.MaxStreams-sharedStreams)/streamsPerRun)
 	}
-	return min(wanted, (b.account.MaxStreams-sharedStreams)/streamsPerRun)
+	if b.account.MaxBytesRequired && b.account.MaxStore > 0 {
+		// Half is left for the streams to grow.
+		newStreams := int(b.account.MaxStore / 2 / int64(max(1, b.replicas)) / firstMaxBytes)
+		wanted = min(wanted, max(1, (newStreams-sharedStreams)/streamsPerRun))
+	}
+	return wanted
 }
 
 // checkStreams fails if the account has no room for a run that has not been begun.

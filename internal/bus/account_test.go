@@ -45,8 +45,8 @@ func TestALimitThatAllowsNoMoreRunsIsNamedAtOnce(t *testing.T) {
 				for err == nil {
 					_, err = b.CreateRun(t.Context(), &pb.Run{Id: rand.Text(), StartedAt: timestamppb.Now(), Settings: settings})
 				}
-				if runs, _ := b.Runs(t.Context()); len(runs) != c.runs {
-					t.Errorf("the broker has %d runs", len(runs))
+				if runs, _ := b.Runs(t.Context()); len(runs) != c.runs || c.runs > 0 && b.MaxRuns(9) != c.runs {
+					t.Errorf("the broker has %d runs, and claims room for %d", len(runs), b.MaxRuns(9))
 				}
 			}
 			if !bus.IsLimitError(err) || !strings.Contains(err.Error(), c.want) {

@@ -23,23 +23,17 @@ type logFileRow struct {
 // LogFiles returns the files of one source of the site with a name.
 func (s *Store) LogFiles(name string, source uint64) LogFiles { return LogFiles{s.conn, name, source} }
 
-// Among returns those of some versions that have been loaded.
+// Among returns those of some versions that have been loaded, and whether each had a usable request.
 func (f LogFiles) Among(ctx context.Context, versions []uint64) (map[uint64]bool, error) {
 	loaded := map[uint64]bool{}
 	if len(versions) == 0 {
 		return loaded, nil
 	}
+	const query = `SELECT version, usable FROM log_files WHERE name = $1 AND source = $2 AND version IN $3`
 	return loaded, scan(ctx, f.conn, func(row *logFileRow) error {
-		loaded[row.Version] = true
+		loaded[row.Version] = row.Usable
 		return nil
-	}, `SELECT version FROM log_files WHERE name = $1 AND source = $2 AND version IN $3`, f.name, f.source, versions)
-}
-
-// AnyUsable reports whether a file that was loaded had a usable request.
-func (f LogFiles) AnyUsable(ctx context.Context) (bool, error) {
-	const query = `SELECT version FROM log_files WHERE name = $1 AND source = $2 AND usable LIMIT 1`
-	rows, err := collect[logFileRow](ctx, f.conn, query, f.name, f.source)
-	return len(rows) > 0, err
+	}, query, f.name, f.source, versions)
 }
 
 // Add marks some versions as loaded.

@@ -162,22 +162,29 @@ func (s *Store) RequestedURLsOf(
 	return collect[Requested](ctx, s.conn, query, runID, like.Cause, like.Intended != "", search.value, limit, offset)
 }
 
-// CrawlerHours returns the hours in which each crawler has requests, in order. A refusal counts if a run's latest
-// join reports its URL for one of some causes, each of which is mapped to its crawler.
+// CrawlerHours returns the hours in which each crawler has requests, in order. A response of some class is a refusal
+// if a run's latest join reports its URL for one of some causes, each of which is mapped to its crawler.
 func (s *Store) CrawlerHours(
-	ctx context.Context, site weburl.URL, period traffic.Period, runID string, causes map[string]string,
+	ctx context.Context, site weburl.URL, period traffic.Period,
+	runID string, class traffic.StatusClass, causes map[string]string,
 ) (map[string][]traffic.Hour, error) {
 	type row struct {
 		Bot string `ch:"bot"`
 		traffic.Hour
 	}
 	ids := append(slices.Collect(maps.Keys(causes)), "") // transform needs at least one value
+	var statuses []int
+	for status := range 600 {
+		if traffic.ClassOf(status) == class {
+			statuses = append(statuses, status)
+		}
+	}
 	const query = `
 		SELECT bot, toStartOfHour(time) AS start,
 			countIf(verification = 'verified') AS verified,
 			countIf(verification = 'unverifiable') AS unverifiable,
 			countIf(verification = 'spoofed' AND basis != 'imitation') AS spoofed,
-			countIf(verification = 'verified' AND status IN (401, 403, 429, 444) AND
+			countIf(verification = 'verified' AND status IN $7 AND
 				cityHash64(toString(bot), decodeURLComponent(target)) IN (
 					SELECT cityHash64(transform(toString(cause), $5, $6, ''), decodeURLComponent(pathFull(url)))
 					FROM ` + latestJoinRows + ` AND cause IN $5 AND intended = ''
@@ -192,5 +199,5 @@ func (s *Store) CrawlerHours(
 		hours[r.Bot] = append(hours[r.Bot], r.Hour)
 		return nil
 	}, query, runID, traffic.SiteKey(site), period.From.Unix(), period.Until.Unix(),
-		ids, column(ids, func(id string) string { return causes[id] }))
+		ids, column(ids, func(id string) string { return causes[id] }), statuses)
 }

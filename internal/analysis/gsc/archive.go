@@ -35,7 +35,8 @@ func parseArchive(content []byte, named Columns, site weburl.URL) (Export, error
 	if len(ofPages) > 1 {
 		return Export{}, fmt.Errorf("both %s and %s list pages; unpack it, and import one", ofPages[0].name, ofPages[1].name)
 	} else if len(ofPages) == 0 {
-		return Export{}, fmt.Errorf("none of its files lists pages with their impressions: %s", text.ListUpTo(names, 10))
+		return Export{}, fmt.Errorf("none of its files lists pages: %s; if the table is empty, "+
+			"name its columns with --url-column and --impressions-column", text.ListUpTo(names, 10))
 	}
 	pages := ofPages[0]
 	var export Export
@@ -55,21 +56,25 @@ type table struct {
 	rows []urllist.Row
 }
 
-// hasPages is false for the table of filters, which may have a URL but has no count beside it.
+// hasPages is false for the tables of filters and of queries, although they may have a URL.
 func (t table) hasPages(named Columns) bool {
-	if _, err := findHeader(t.rows, named, true); err == nil {
-		return true
+	if len(t.rows) == 0 {
+		return false
 	}
-	return slices.ContainsFunc(t.rows[:min(len(t.rows), headerSearchRows)], func(row urllist.Row) bool {
-		return isFullURL(row.Cells[0]) && slices.ContainsFunc(row.Cells, isCount)
-	})
+	pages := 0
+	for _, row := range t.rows {
+		if isFullURL(row.Cells[0]) && slices.ContainsFunc(row.Cells, isCount) {
+			pages++
+		}
+	}
+	return 2*pages > len(t.rows)-1 || findColumn(t.rows[0], named.URL, urlHeaders) >= 0
 }
 
 func unpack(content []byte) (tables []table, err error) {
 	const maxFiles = 100
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
-		return nil, errors.New("the ZIP archive is cut short or damaged; download it again")
+		return nil, errors.New("the ZIP archive is cut short or damaged; download it again, or export it as CSV")
 	} else if len(archive.File) > maxFiles {
 		return nil, fmt.Errorf("it has more than %d files", maxFiles)
 	}

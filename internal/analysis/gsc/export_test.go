@@ -61,7 +61,12 @@ func TestRead(t *testing.T) {
 			"Σελίδες;Κλικ;Εμφανίσεις;CTR\n" + a + ";3;1.200;0,25%\n" + b + ";0;0;0%\n",
 			both + ` [The column "Εμφανίσεις" was read as the impressions.]`,
 		},
-		"some other count": {"Page,Clicks\n" + rows, "it needs a column for their impressions"},
+		"some other count":        {"Page,Clicks\n" + rows, "it needs a column for their impressions"},
+		"a change between months": {"Σελίδες,Δεκ,Νοε,Αλλαγή\n" + a + ",0,1200,100%\n", "it needs a column for the pages'"},
+		"renamed in English":      {"Top pages,A,B,C\n" + a + ",1,2,50%\n", "it needs a column for their impressions"},
+		"a query that is a URL": {
+			zipped("Q.csv", "Top queries,Impressions\n"+a+",9\nferry,3\nboat,1\n", "P.csv", header+rows), both,
+		},
 		"two periods": {
 			"Σελίδες,Α,Β,Γ,Δ\n" + a + ",1,2,3,4\n", "it needs a column for the pages' URLs",
 		},

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -32,7 +36,7 @@ var (
 	countHeaders = []string{
 		"impressions", "impressionen", "impresiones", "impressões", "impressioni", "vertoningen", "wyświetlenia",
 		"zobrazení", "exponeringar", "eksponeringer", "visninger", "gösterimler", "tayangan", "показы", "покази",
-		"表示回数", "노출수", "展示", "曝光",
+		"näyttökerrat", "megjelenítések", "afișări", "表示回数", "노출수", "展示", "曝光",
 	}
 )
 
@@ -78,8 +82,12 @@ func findHeader(rows []urllist.Row, named Columns, isUnedited bool) (header, err
 		name := cmp.Or(named.Impressions, "Impressions")
 		missing = append(missing, fmt.Sprintf("their impressions (%q, or name it with --impressions-column)", name))
 	}
+	columns := text.Clip(strings.Join(widest.cells, ", "), 300)
+	if utf8.RuneCountInString(columns) < len(columns) {
+		columns += "; if those look garbled, save the file as UTF-8"
+	}
 	return header{}, fmt.Errorf("it needs a column for %s; its columns are: %s",
-		strings.Join(missing, " and one for "), text.Clip(strings.Join(widest.cells, ", "), 300))
+		strings.Join(missing, " and one for "), columns)
 }
 
 func (h header) isComplete() bool {
@@ -93,28 +101,36 @@ func (h header) guess(rows []urllist.Row, named Columns, isUnedited bool) header
 	if len(rows) == 0 || isFullURL(h.cells[0]) {
 		return h
 	}
+	// In a language that is known, a header of impressions that is not found has been renamed.
+	isForeign := findColumn(urllist.Row{Cells: h.cells}, "", urlHeaders) < 0
 	if h.urlColumn < 0 && named.URL == "" {
 		h.urlColumn = 0
 	}
-	if h.countColumn >= 0 || named.Impressions != "" {
+	switch lacksRate := func(row urllist.Row) bool { return !hasClickRate(row.Cells) }; {
+	case h.countColumn >= 0 || named.Impressions != "":
 		return h
-	}
-	hasRate := func(row urllist.Row) bool {
-		if len(row.Cells) < 4 || !isCount(row.Cells[1]) || !isCount(row.Cells[2]) {
-			return false
-		}
-		return strings.ContainsAny(row.Cells[3], "%％٪")
-	}
-	switch {
 	case len(h.cells) == 2 && isUnedited && isCount(rows[0].Cells[len(rows[0].Cells)-1]):
 		h.countColumn = 1
-	case len(h.cells) >= 4 && len(h.cells) <= 5 && hasRate(rows[0]) && hasRate(rows[len(rows)-1]):
+	case isForeign && len(h.cells) >= 4 && len(h.cells) <= 5 && !slices.ContainsFunc(rows, lacksRate):
 		h.countColumn = 2
 	default:
 		return h
 	}
 	h.notes = []string{fmt.Sprintf("The column %q was read as the impressions.", text.Clip(h.cells[h.countColumn], 80))}
 	return h
+}
+
+// hasClickRate reports whether a row's fourth cell is its second as a percentage of its third.
+func hasClickRate(cells []string) bool {
+	if len(cells) < 4 || !strings.ContainsAny(cells[3], "%％٪") {
+		return false
+	}
+	clicks, hasClicks := parseCount(cells[1])
+	impressions, hasImpressions := parseCount(cells[2])
+	number := strings.TrimFunc(strings.ReplaceAll(cells[3], ",", "."), func(r rune) bool { return !unicode.IsDigit(r) })
+	rate, err := strconv.ParseFloat(number, 64)
+	return hasClicks && hasImpressions && err == nil && clicks <= impressions &&
+		math.Abs(rate-100*float64(clicks)/float64(max(1, impressions))) <= 0.5
 }
 
 func isFullURL(cell string) bool {

@@ -42,6 +42,8 @@ func (i Inspection) obstacle() string {
 		return fetchFailures[i.PageFetch]
 	case i.Indexing == "BLOCKED_BY_META_TAG" || i.Indexing == "BLOCKED_BY_HTTP_HEADER":
 		return "found a noindex"
+	case i.Coverage == "Page with redirect": // the API speaks English unless it is asked not to
+		return "was redirected"
 	case err == nil && canonical.String() != i.URL && i.Verdict != "PASS":
 		return "has chosen another URL as its canonical"
 	}

@@ -18,6 +18,7 @@ func TestCompare(t *testing.T) {
 		"noindex only there":   {Inspection{Verdict: "NEUTRAL", Indexing: "BLOCKED_BY_HTTP_HEADER"}, "yes", "", Disagrees},
 		"another canonical":    {Inspection{URL: url, Verdict: "NEUTRAL", Canonical: url + "b"}, "yes", "", Disagrees},
 		"listed but blocked":   {Inspection{Verdict: "PASS", RobotsTxt: "DISALLOWED"}, "no", "allowed", Agrees},
+		"redirected":           {Inspection{Verdict: "NEUTRAL", Coverage: "Page with redirect"}, "yes", "", Disagrees},
 		"not chosen":           {Inspection{Verdict: "NEUTRAL", PageFetch: "SUCCESSFUL"}, "yes", "", NotIndexed},
 		"Google's own fault":   {Inspection{Verdict: "NEUTRAL", PageFetch: "INTERNAL_CRAWL_ERROR"}, "yes", "", NotIndexed},
 		"no verdict":           {Inspection{Verdict: "VERDICT_UNSPECIFIED"}, "no", "index", Uncompared},

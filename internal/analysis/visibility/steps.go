@@ -131,7 +131,7 @@ func (q question) served() Check {
 	case q.Response == inventory.NoPage && q.fact(inventory.Redirects) != nil:
 		return q.causedBy(noPageRules, outcome(No, Measured, "The URL redirects."))
 	case q.Response == inventory.NoPage:
-		return q.causedBy(noPageRules, outcome(No, Measured, "The URL returns an error, or something else than its page."))
+		return q.causedBy(noPageRules, outcome(No, Measured, "The URL returns an error, or something other than its page."))
 	case q.visit == ServedVisit:
 		return outcome(Yes, Measured, "The logs show that the real {crawler} was served it.")
 	case q.Response == "":

@@ -23,6 +23,8 @@ import (
 // A LogChange says which crawlers the logs show to be refused, or to have stopped coming.
 type LogChange struct {
 	Crawlers []string `json:"crawlers"`
+	// Rule reports the refusals. It is empty for crawlers that have stopped coming.
+	Rule string `json:"rule,omitempty"`
 	// Until is where the logs ended.
 	Until time.Time `json:"until"`
 }
@@ -31,6 +33,15 @@ type LogChange struct {
 type crawlerChange struct {
 	token, details string
 	since          time.Time
+}
+
+// A logCheck looks for changes in the logs that a report has.
+type logCheck struct {
+	Outbox
+	report  *report.Report
+	earlier []store.Alert
+	now     time.Time
+	alerts  []*Alert
 }
 
 // CheckLogs raises alerts from the logs, as they were last compared with the site's latest scored sweep.
@@ -45,147 +56,162 @@ func (o Outbox) CheckLogs(ctx context.Context) error {
 	if err != nil || r.Traffic == nil || time.Since(r.Traffic.Until) > retryPeriod {
 		return err
 	}
+	c := logCheck{Outbox: o, report: r, now: time.Now().UTC().Truncate(time.Millisecond)}
+	c.earlier, err = o.Store.Alerts(ctx, store.AlertFilter{Name: o.Site, Since: r.Traffic.From}, 0, maxPending)
+	if err != nil {
+		return err
+	}
 	site, _ := weburl.Parse(r.Run.Site) // it was written from a weburl.URL
-	hours, err := o.Store.CrawlerHours(ctx, site, r.Traffic.Period, id, refusalCauses(r))
-	if err != nil {
-		return err
-	}
-	earlier, err := o.Store.Alerts(ctx, store.AlertFilter{Name: o.Site, Since: r.Traffic.From}, 0, maxPending)
-	if err != nil {
-		return err
-	}
-	changes := changesIn(r, hours)
-	var alerts []*Alert
-	for _, kind := range []Kind{CrawlerRefused, CrawlerStopped} {
-		untold := slices.DeleteFunc(changes[kind], func(c crawlerChange) bool { return wasTold(earlier, kind, c) })
-		if len(untold) > 0 {
-			alerts = append(alerts, o.logAlert(r, kind, untold))
+	var hours map[string][]traffic.Hour
+	for _, refusal := range trafficrules.Refusals {
+		causes := causesOf(r, refusal)
+		if len(causes) == 0 && hours != nil {
+			continue
 		}
+		if hours, err = o.Store.CrawlerHours(ctx, site, r.Traffic.Period, id, refusal.Class, causes); err != nil {
+			return err
+		}
+		c.addRefused(refusal, hours)
 	}
-	rows, err := o.rowsOf(o.wanted(alerts))
+	c.addStopped(hours)
+	rows, err := o.rowsOf(o.wanted(c.alerts))
 	if err != nil {
 		return err
 	}
 	return o.Store.Run(id, r.Run.StartedAt).AddAlerts(ctx, rows)
 }
 
-// refusalsOf returns a crawler's open issues. Their rules leave out the URLs that are refused on purpose.
-func refusalsOf(r *report.Report, token string) (groups []report.Group) {
-	for _, g := range r.Groups {
-		if g.Status.IsProblem() && g.Example.Intended == "" && trafficrules.IsRefusalOf(token, g.Example.Cause) {
-			groups = append(groups, g)
+// openIssue returns nil unless a crawler has a problem. Its rule leaves out the URLs that are refused on purpose.
+func openIssue(r *report.Report, refusal trafficrules.Refusal, token string) *report.Group {
+	for i, g := range r.Groups {
+		if g.Status.IsProblem() && g.Example.Intended == "" && g.Example.Cause == refusal.CauseFor(token) {
+			return &r.Groups[i]
 		}
 	}
-	return groups
+	return nil
 }
 
-func refusalCauses(r *report.Report) map[string]string {
+// causesOf maps the cause of each open issue of a kind to its crawler.
+func causesOf(r *report.Report, refusal trafficrules.Refusal) map[string]string {
 	causes := map[string]string{}
 	for _, v := range r.Traffic.Visitors {
-		for _, g := range refusalsOf(r, v.Bot) {
-			causes[g.Example.Cause] = v.Bot
+		if openIssue(r, refusal, v.Bot) != nil {
+			causes[refusal.CauseFor(v.Bot)] = v.Bot
 		}
 	}
 	return causes
 }
 
-// changesIn lists the busiest crawler first.
-func changesIn(r *report.Report, hours map[string][]traffic.Hour) map[Kind][]crawlerChange {
-	changes := map[Kind][]crawlerChange{}
-	for _, v := range r.Traffic.Visitors {
-		if refusal := traffic.FindRefusal(hours[v.Bot]); refusal != nil {
-			details := refusalDetails(v.Bot, refusal, refusalsOf(r, v.Bot))
-			changes[CrawlerRefused] = append(changes[CrawlerRefused], crawlerChange{v.Bot, details, refusal.Since})
-		}
-		// Other crawlers come in bursts, or only when a user asks.
-		isSteady := v.Class == bots.Search || v.Class == bots.Retrieval
-		if silence := traffic.FindSilence(hours[v.Bot], r.Traffic.Period); silence != nil && isSteady {
-			details := silenceDetails(v.Bot, silence)
-			changes[CrawlerStopped] = append(changes[CrawlerStopped], crawlerChange{v.Bot, details, silence.LastSeen})
-		}
-	}
-	return changes
+var refusalTitles = map[traffic.StatusClass]string{
+	traffic.Blocked:   "The logs show that the site has started to refuse ",
+	traffic.Failed:    "The logs show that the site has started to send server errors to ",
+	traffic.Throttled: "The logs show that the site has started to rate-limit ",
 }
 
-func refusalDetails(token string, r *traffic.Refusal, issues []report.Group) string {
-	details := fmt.Sprintf("Since the hour of %s, %s of %s's %s were refused (%s). Just before, %s were.",
-		traffic.FormatTime(r.Since), text.Number(r.After.Refused), token, text.Count(r.After.Requests, "verified request"),
-		text.Percent(r.After.Refused, r.After.Requests), text.Percent(r.Before.Refused, r.Before.Requests))
-	for _, g := range issues {
-		details += "\n" + g.Example.Title + ", as on " + g.URLs[0] + "\nFix: " + g.Example.Recommendation
+func (c *logCheck) addRefused(refusal trafficrules.Refusal, hours map[string][]traffic.Hour) {
+	var changes []crawlerChange
+	for _, v := range c.report.Traffic.Visitors {
+		r := traffic.FindRefusal(hours[v.Bot])
+		// More logs can move a refusal's start by some hours.
+		if r == nil || c.wasTold(refusal.Rule.ID, v.Bot, r.Since.Add(-traffic.Day)) {
+			continue
+		}
+		issue := openIssue(c.report, refusal, v.Bot)
+		const format = "Since the hour of %s, %s of %s's %s have failed (%s), against %s before.\n%s\nFix: %s"
+		details := fmt.Sprintf(format, traffic.FormatTime(r.Since),
+			text.Number(r.After.Refused), v.Bot, text.Count(r.After.Requests, "verified request"),
+			text.Percent(r.After.Refused, r.After.Requests), text.Percent(r.Before.Refused, r.Before.Requests),
+			issue.URLs[0], issue.Example.Recommendation)
+		changes = append(changes, crawlerChange{v.Bot, details, r.Since})
 	}
-	return details
+	c.add(CrawlerRefused, refusal.Rule.ID, refusalTitles[refusal.Class], changes)
+}
+
+func (c *logCheck) addStopped(hours map[string][]traffic.Hour) {
+	var changes []crawlerChange
+	for _, v := range c.report.Traffic.Visitors {
+		// Other crawlers come in bursts, or only when a user asks.
+		isSteady := v.Class == bots.Search || v.Class == bots.Retrieval
+		isDisallowed := slices.ContainsFunc(c.report.Access, func(a report.Access) bool {
+			return a.Bot == v.Bot && a.Blocked > 0 && a.Allowed+a.Uncertain == 0
+		})
+		s := traffic.FindSilence(hours[v.Bot], c.report.Traffic.Period, c.now)
+		if s != nil && isSteady && !isDisallowed && !c.wasTold("", v.Bot, s.LastSeen.Add(time.Hour)) {
+			changes = append(changes, crawlerChange{v.Bot, silenceDetails(v.Bot, s), s.LastSeen})
+		}
+	}
+	c.add(CrawlerStopped, "", "The logs show no more requests from ", changes)
 }
 
 func silenceDetails(token string, s *traffic.Silence) string {
 	details := fmt.Sprintf("%s last came in the hour of %s, and is in none of the %s of logs since. "+
-		"Before, it made %s and never paused for more than %s.",
+		"Before, it made %s, and its longest pause was about %s.",
 		token, traffic.FormatTime(s.LastSeen), text.Span(s.Length),
 		text.Count(s.Requests, "verified request"), text.Span(s.LongestPause))
 	if s.Spoofed > 0 {
 		return details + "\nSince then its name was on " + text.Count(s.Spoofed, "request") +
 			" from other addresses. If the site has a new proxy, add that to trusted_proxy."
 	}
-	return details + "\nFix: Check robots.txt, DNS, and any firewall in front of the server that writes these logs."
+	return details + "\nFix: First check that no server's or region's logs are missing or late. " +
+		"Then check DNS, and any firewall in front of the servers that write them."
 }
 
-// wasTold reports whether an earlier alert has covered a change. More logs can move a refusal's start by some hours.
-func wasTold(earlier []store.Alert, kind Kind, c crawlerChange) bool {
-	return slices.ContainsFunc(earlier, func(row store.Alert) bool {
-		if row.Kind != string(kind) {
+// wasTold reports whether an earlier alert has named a crawler, from logs that went on past a time.
+func (c *logCheck) wasTold(rule, token string, since time.Time) bool {
+	return slices.ContainsFunc(c.earlier, func(row store.Alert) bool {
+		if row.Kind != string(CrawlerRefused) && row.Kind != string(CrawlerStopped) {
 			return false
 		}
-		since := c.since
-		if kind == CrawlerRefused {
-			since = since.Add(-traffic.Day)
-		}
 		a, err := Read(row)
-		return err == nil && slices.Contains(a.Logs.Crawlers, c.token) && a.Logs.Until.After(since.Add(time.Hour))
+		return err == nil && a.Logs.Rule == rule && slices.Contains(a.Logs.Crawlers, token) && a.Logs.Until.After(since)
 	})
 }
 
-func (o Outbox) logAlert(r *report.Report, kind Kind, changes []crawlerChange) *Alert {
+// add makes one alert of some changes, if there are any.
+func (c *logCheck) add(kind Kind, rule, title string, changes []crawlerChange) {
 	const named = 3
+	if len(changes) == 0 {
+		return
+	}
+	logs := &LogChange{Rule: rule, Until: c.report.Traffic.Until}
+	if logs.Until.After(c.now) {
+		logs.Until = c.now
+	}
 	a := &Alert{
-		Kind: kind, Kinds: []Kind{kind}, Site: o.Site, Run: r.Run, Logs: &LogChange{Until: r.Traffic.Until},
-		Changes: []diff.Change{}, RaisedAt: time.Now().UTC().Truncate(time.Millisecond),
+		Kind: kind, Kinds: []Kind{kind}, Site: c.Site, Run: c.report.Run, Logs: logs,
+		Changes: []diff.Change{}, RaisedAt: c.now,
 	}
-	for _, c := range changes {
-		a.Logs.Crawlers, a.Details = append(a.Logs.Crawlers, c.token), append(a.Details, c.details)
-	}
-	a.ID = fmt.Sprintf("alert_%016x", xxh3.HashString(fmt.Sprint(o.Site, kind, a.Logs.Crawlers, changes[0].since.Unix())))
-	// A signer that is not in the crawler table is named by text from the logs.
-	names := slices.Clone(a.Logs.Crawlers)
-	for i, token := range names {
-		if visitorOf(r, token).Class == "" {
-			names[i] = "a signed agent"
+	var names []string
+	for _, change := range changes {
+		logs.Crawlers, a.Details = append(logs.Crawlers, change.token), append(a.Details, change.details)
+		// A signer that is not in the crawler table is named by text from the logs.
+		if names = append(names, change.token); visitorOf(c.report, change.token).Class == "" {
+			names[len(names)-1] = "a signed agent"
 		}
 	}
-	a.Title = "The logs show that the site has started to refuse " + text.ListUpTo(slices.Compact(names), named)
-	if kind == CrawlerStopped {
-		a.Title = "The logs show no more requests from " + text.ListUpTo(names, named)
-	}
-	return a
+	a.ID = fmt.Sprintf("alert_%016x", xxh3.HashString(fmt.Sprintln(c.Site, rule, logs.Crawlers, changes[0].since.Unix())))
+	a.Title = title + text.ListUpTo(slices.Compact(names), named)
+	c.alerts = append(c.alerts, a)
 }
 
 // visitorOf returns a visitor without requests if a report's logs lack the crawler.
 func visitorOf(r *report.Report, token string) *traffic.Visitor {
-	if r.Traffic != nil {
-		for _, v := range r.Traffic.Visitors {
-			if v.Bot == token {
-				return v
-			}
+	for _, v := range r.Traffic.Visitors {
+		if v.Bot == token {
+			return v
 		}
 	}
 	return &traffic.Visitor{Bot: token}
 }
 
-// IsStillIn reports whether a report's logs do not show the end of what an alert from the logs is about.
-func (a *Alert) IsStillIn(r *report.Report) bool {
-	return r.Traffic != nil && slices.ContainsFunc(a.Logs.Crawlers, func(token string) bool {
-		if a.Kind == CrawlerRefused {
-			return len(refusalsOf(r, token)) > 0
+// IsStillIn reports whether a report's logs do not show the end of the change.
+func (l *LogChange) IsStillIn(r *report.Report) bool {
+	return r.Traffic != nil && slices.ContainsFunc(l.Crawlers, func(token string) bool {
+		for _, refusal := range trafficrules.Refusals {
+			if refusal.Rule.ID == l.Rule {
+				return openIssue(r, refusal, token) != nil
+			}
 		}
-		return !visitorOf(r, token).Last.After(a.Logs.Until)
+		return l.Until.Sub(visitorOf(r, token).Last) >= traffic.Day
 	})
 }

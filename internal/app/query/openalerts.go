@@ -44,7 +44,7 @@ func (r Reader) addOpenAlerts(ctx context.Context, sites []Site) error {
 			if err != nil {
 				return err
 			}
-			isOpen = a.IsStillIn(scored)
+			isOpen = a.Logs.IsStillIn(scored)
 		}
 		if isOpen && !slices.Contains(s.OpenAlerts, a.Title) {
 			s.OpenAlerts = append(s.OpenAlerts, a.Title)

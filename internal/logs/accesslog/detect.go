@@ -26,7 +26,6 @@ var (
 
 	errJSONArray    = errors.New("is a JSON array, not JSON lines; convert it with jq -c '.[]'")
 	errIndentedJSON = errors.New("is indented JSON, not JSON lines; convert it with jq -c")
-	errErrorLog     = errors.New("is an error log, not an access log")
 	errOwnMessages  = errors.New("has a server's own messages but no requests; " +
 		"Caddy logs requests only for a site with the log directive")
 	errNoRequests   = errors.New("has no visitor's request in its first 4 MiB")
@@ -120,7 +119,7 @@ func (d *detector) recognize(l line) (format string, p parser) {
 	}
 	switch {
 	case errorLog.Match(l.text):
-		d.hint = errErrorLog
+		d.hint = ErrErrorLog
 	case string(l.text) == "{":
 		d.hint = errIndentedJSON
 	}
@@ -155,3 +154,6 @@ func (d *detector) recognizeJSON(root *fastjson.Value) (format string, p parser)
 	}
 	return "", nil
 }
+
+// ErrErrorLog rejects a server's error log, which often lies beside its access log.
+var ErrErrorLog = errors.New("is an error log, not an access log")

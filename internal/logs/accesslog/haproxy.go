@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"slices"
 )
 
 var (
@@ -22,28 +23,43 @@ type haproxyParser struct {
 	positions [fieldCount]int
 	record    record
 	headers   []byte
+	// hosts and addresses count the lines that have had one at each position.
+	hosts, addresses [maxCaptures + 1]int
+	voted            int
 }
 
-// learn finds the headers' positions in the line that has just been parsed. It needs a user agent of a usual form.
-// They then hold for the whole file, so that a client cannot pass one header off as another.
+const maxCaptures = 16
+
+// learn finds the user agent's position in the line that has just been parsed. It needs a user agent of a usual form.
 func (p *haproxyParser) learn() (hasAgent bool) {
-	for i, value := range bytes.Split(p.headers, []byte("|")) {
+	p.positions[fieldAgent] = 1 + slices.IndexFunc(bytes.Split(p.headers, []byte("|")), typicalAgent.Match)
+	return p.positions[fieldAgent] != 0
+}
+
+// vote takes the host and the forwarded address to be where most of a file's first lines have had one.
+// A single line would not do: a health check lacks them, and a client can pass one header off as another.
+func (p *haproxyParser) vote() {
+	const votingLines = 10_000
+	if p.voted++; p.voted > votingLines {
+		return
+	}
+	for i, rest := 0, p.headers; i < maxCaptures && len(rest) > 0; i++ {
+		var value []byte
+		value, rest, _ = cutByte(rest, '|')
 		_, lastHop := cutLast(value, ',')
-		host, _, _ := cutByte(value, ':')
-		f := unusedColumn
-		switch {
-		case typicalAgent.Match(value):
-			f = fieldAgent
+		switch host, _, _ := cutByte(value, ':'); {
+		case i+1 == p.positions[fieldAgent]:
 		case looksLikeAddress(skipSpaces(lastHop)):
-			f = fieldForwarded
+			p.addresses[i+1]++
 		case isHostName(host) && bytes.IndexByte(host, '.') > 0:
-			f = fieldHost
-		}
-		if f != unusedColumn && p.positions[f] == 0 {
-			p.positions[f] = i + 1
+			p.hosts[i+1]++
 		}
 	}
-	return p.positions[fieldAgent] != 0
+	// Position 0 has no votes, and stands for none. A Host header may hold an address.
+	p.positions[fieldHost] = slices.Index(p.hosts[:], slices.Max(p.hosts[:]))
+	addresses := p.addresses
+	addresses[p.positions[fieldHost]] = 0
+	p.positions[fieldForwarded] = slices.Index(addresses[:], slices.Max(addresses[:]))
 }
 
 func (p *haproxyParser) parse(l line, e *Entry) error {
@@ -76,6 +92,9 @@ func (p *haproxyParser) parse(l line, e *Entry) error {
 	}
 	if string(words[3]) == "-1" {
 		p.record[fieldStatus] = noResponse
+	}
+	if p.positions[fieldAgent] != 0 {
+		p.vote()
 	}
 	for f, position := range p.positions {
 		rest := p.headers

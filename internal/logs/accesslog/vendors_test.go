@@ -119,3 +119,10 @@ func TestDockersJSONFileHoldsAnyFormat(t *testing.T) {
 		expect(t, open(t, strings.NewReader(log)), 1, visitIn(format), visitIn(format))
 	}
 }
+
+func TestAnOddFirstLineDoesNotDecideHAProxysCaptures(t *testing.T) {
+	sample := samples["haproxy"]
+	scanner := strings.NewReplacer("example.com|", "10.0.0.5|", "198.51.100.24", "").Replace(sample)
+	first := strings.NewReplacer("example.com", "", "198.51.100.24", "10.0.0.5").Replace(visit)
+	expect(t, open(t, strings.NewReader(scanner+"\n"+sample+"\n")), 0, first, visit)
+}

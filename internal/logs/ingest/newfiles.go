@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/logs/accesslog"
 	"github.com/crawlsight/crawlsight/internal/logs/source"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -23,6 +27,8 @@ const (
 	filesPerBatch = 1000
 	// maxFileAge leaves out the files that are too old for any finding.
 	maxFileAge = (traffic.Days + 1) * traffic.Day
+	// maxQuietTime is how long a location may get no usable file. After that its logs raise no alert.
+	maxQuietTime = 3 * traffic.Day
 	// maxProblems is how many rejected files a load names.
 	maxProblems = 20
 	// maxFailuresInARow ends a load from a server that is down.
@@ -66,8 +72,9 @@ type newFilesLoad struct {
 	total  *traffic.NewLogs
 	loader *loader
 
-	listed, recent int
-	batch          []source.File
+	// newest is the time of any file, and newestUsable that of a file that has usable requests.
+	newest, newestUsable time.Time
+	batch                []source.File
 	// unusable holds the versions of the files that have nothing usable, and failed some of those files.
 	// They count as loaded only if the whole load does not fail, so that a wrong setting fails every time.
 	unusable []uint64
@@ -87,44 +94,44 @@ func (l *newFilesLoad) run(ctx context.Context, options Options, location string
 	if l.loader, err = openLoader(ctx, l.db, options); err != nil {
 		return err
 	}
-	err = from.Each(ctx, func(file source.File) error {
-		if l.listed++; time.Since(file.ModifiedAt) > maxFileAge {
+	listErr := from.Each(ctx, func(file source.File) error {
+		if l.newest = traffic.Later(l.newest, file.ModifiedAt); time.Since(file.ModifiedAt) > maxFileAge {
 			return nil
 		}
-		l.recent++
 		if l.batch = append(l.batch, file); len(l.batch) < filesPerBatch {
 			return nil
 		}
 		return l.loadBatch(ctx)
 	})
-	if err == nil {
-		err = l.loadBatch(ctx)
+	if err := l.loadBatch(ctx); err != nil {
+		return cmp.Or(listErr, err)
 	}
-	switch {
-	case err != nil:
-		return err
-	case l.listed == 0:
-		return InputError(fmt.Sprintf("there is no file in %s", from))
-	case l.recent == 0:
-		return InputError(fmt.Sprintf("no file in %s has changed in %d days", from, maxFileAge/traffic.Day))
-	}
-	if err := l.checkUsable(ctx); err != nil {
-		return cmp.Or(l.readErr, fmt.Errorf("%s: %w", from, err))
+	if err := l.checkUsable(); err != nil {
+		return cmp.Or(listErr, l.readErr, fmt.Errorf("%s: %w", from, err))
 	}
 	l.total.Notes = append(l.total.Notes, l.loader.notes()...)
-	return cmp.Or(l.readErr, l.known.Add(ctx, l.unusable, false))
+	return cmp.Or(listErr, l.readErr, l.known.Add(ctx, l.unusable, false), l.checkRecent(from))
+}
+
+// checkRecent fails if logs no longer arrive.
+func (l *newFilesLoad) checkRecent(from source.Source) error {
+	switch age := time.Since(cmp.Or(l.newestUsable, l.newest)); {
+	case l.newest.IsZero():
+		return InputError(fmt.Sprintf("there is no file in %s", from))
+	case age > maxQuietTime:
+		return InputError(fmt.Sprintf("%s has had no new access log for %s", from, text.Span(age)))
+	}
+	return nil
 }
 
 // checkUsable fails if the new files have lines and no usable request.
-func (l *newFilesLoad) checkUsable(ctx context.Context) error {
-	if l.isUsable {
+func (l *newFilesLoad) checkUsable() error {
+	// A quiet site may have no new line in the logs that it shares with other sites, or only in its error log.
+	isQuiet := l.loader.hosts.hasOnlyOthers() || !slices.ContainsFunc(l.failed, func(f traffic.LoadedFile) bool {
+		return !strings.HasSuffix(f.Error, accesslog.ErrErrorLog.Error())
+	})
+	if l.isUsable || isQuiet && !l.newestUsable.IsZero() {
 		return nil
-	}
-	// In logs that several sites share, a quiet site may have no new line.
-	if l.loader.hosts.hasOnlyOthers() {
-		if hasAny, err := l.known.AnyUsable(ctx); hasAny || err != nil {
-			return err
-		}
 	}
 	return l.loader.whyNothingIsUsable(l.failed)
 }
@@ -136,14 +143,17 @@ func (l *newFilesLoad) loadBatch(ctx context.Context) error {
 	for i, file := range batch {
 		versions[i] = xxh3.HashString(file.Version)
 	}
-	isKnown, err := l.known.Among(ctx, versions)
+	wasUsable, err := l.known.Among(ctx, versions)
 	if err != nil {
 		return err
 	}
 	var loads []traffic.Load
 	var loaded []uint64
 	for i, file := range batch {
-		if isKnown[versions[i]] {
+		if usable, isKnown := wasUsable[versions[i]]; isKnown {
+			if usable {
+				l.newestUsable = traffic.Later(l.newestUsable, file.ModifiedAt)
+			}
 			continue
 		}
 		result, err := l.read(ctx, file)
@@ -162,6 +172,7 @@ func (l *newFilesLoad) loadBatch(ctx context.Context) error {
 		l.count(result)
 		if len(result.Logged) > 0 {
 			loads, loaded, l.isUsable = append(loads, result.Load), append(loaded, versions[i]), true
+			l.newestUsable = traffic.Later(l.newestUsable, file.ModifiedAt)
 		} else if l.unusable = append(l.unusable, versions[i]); result.Lines > 0 || result.Error != "" {
 			l.failed = append(l.failed[:min(len(l.failed), maxProblems)], result)
 		}

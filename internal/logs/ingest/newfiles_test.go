@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -60,7 +61,7 @@ func TestAFolderLoadsWhatIsNewAndFailsForAsLongAsNothingIsUsable(t *testing.T) {
 	if err := os.Chtimes(write("old", "-1000h 1 Googlebot /old 200"), time.Time{}, testlog.At("-1000h")); err != nil {
 		t.Fatal(err)
 	}
-	wantLoad(t, "only an old file", load(dir), "has changed in 31 days")
+	wantLoad(t, "only an old file", load(dir), "no new access log for 4")
 
 	write("a", "-2h 1 Googlebot /a 200 at backend")
 	write(".a.partial", "-2h 1 Googlebot /hidden 200")
@@ -74,6 +75,11 @@ func TestAFolderLoadsWhatIsNewAndFailsForAsLongAsNothingIsUsable(t *testing.T) {
 	write("b", "-1h 1 Googlebot /c 200 at shop.example.com")
 	wantLoad(t, "a quiet hour in shared logs", load(dir, "backend"), "0 files, 2 hits, <nil>")
 
+	if err := os.WriteFile(dir+"/error.log", []byte("2026/12/01 10:00:00 [error] 7#7: x\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	wantLoad(t, "only the error log has changed", load(dir, "backend"), "0 files, 2 hits, <nil>")
+
 	for i := range filesPerBatch + 1 {
 		write(fmt.Sprint("many-", i), fmt.Sprintf("-1h 1 Googlebot /%d 200", i))
 	}
@@ -83,6 +89,26 @@ func TestAFolderLoadsWhatIsNewAndFailsForAsLongAsNothingIsUsable(t *testing.T) {
 	}
 	for range 2 {
 		wantLoad(t, "after the format changed", load(dir, "backend"), "0 files", dir+"/c ")
+	}
+}
+
+func TestLinksAreFollowedAndAStalledFeedFails(t *testing.T) {
+	load, dir, elsewhere := newFilesLoader(t), t.TempDir(), t.TempDir()
+	log := filepath.Join(elsewhere, "access.log")
+	if err := errors.Join(
+		os.WriteFile(log, []byte(testlog.Lines("-100h 1 Googlebot /a 200")), 0o600),
+		os.Symlink(elsewhere, dir+"/web2"), os.Symlink(dir, elsewhere+"/loop"), os.Symlink("unmounted", dir+"/web1"),
+	); err != nil {
+		t.Fatal(err)
+	}
+	wantLoad(t, "beside a broken link", load(dir), "1 files, 1 hits, cannot read "+dir+"/web1")
+	if err := errors.Join(
+		os.Remove(dir+"/web1"), os.Chtimes(log, time.Time{}, testlog.At("-100h")), os.WriteFile(dir+"/new", nil, 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		wantLoad(t, "four days later", load(dir), "has had no new access log for ")
 	}
 }
 

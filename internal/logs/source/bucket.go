@@ -41,6 +41,10 @@ func openBucket(ctx context.Context, u url.URL) (Source, error) {
 		options.Set("use_path_style", cmp.Or(options.Get("use_path_style"), "true"))
 		options.Set("region", cmp.Or(options.Get("region"), os.Getenv("AWS_REGION"), "us-east-1"))
 	}
+	// The library would print a line for each object that has no checksum.
+	if u.Scheme == "s3" && !options.Has("response_checksum_validation") {
+		options.Set("response_checksum_validation", "when_required")
+	}
 	// The library would only print this error, on standard output.
 	if u.Scheme == "gs" && os.Getenv("STORAGE_EMULATOR_HOST") == "" {
 		if _, err := gcp.DefaultCredentials(ctx); err != nil {
@@ -129,14 +133,14 @@ func explain(ctx context.Context, err error) error {
 	return withoutSecrets(err)
 }
 
-// queryString matches the query of a URL in a message. With Azure, it may be a shared access signature.
-var queryString = regexp.MustCompile(`\?[^\s"]*=[^\s"]*`)
+// noise matches the libraries' own prefixes, and the query of a URL, which with Azure may be a shared access signature.
+var noise = regexp.MustCompile(`\?[^\s"]*=[^\s"]*|^blob \(.*?\): |(?:RequestID|HostID): \S*, `)
 
 func withoutSecrets(err error) error {
 	if err == nil {
 		return nil
 	}
 	const maxLength = 600
-	message := strings.Join(strings.Fields(queryString.ReplaceAllString(err.Error(), "")), " ")
+	message := strings.Join(strings.Fields(noise.ReplaceAllString(err.Error(), "")), " ")
 	return errors.New(text.Clip(message, maxLength))
 }

@@ -23,29 +23,59 @@ func (f folder) Each(_ context.Context, visit func(File) error) error {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		root, prefix = filepath.Split(root)
 	}
-	root = filepath.Clean(root)
-	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(root, name)
-		switch {
-		case err != nil:
-			return fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
-		case name == ".":
-			return nil
+	w := walk{visit: visit, seen: map[string]bool{}}
+	if err := w.folder(filepath.Clean(root), prefix); err != nil {
+		return err
+	}
+	return w.unreadable
+}
+
+// A walk follows links, which fs.WalkDir does not.
+type walk struct {
+	visit func(File) error
+	// seen holds the real path of each folder.
+	seen map[string]bool
+	// unreadable is about the first entry that could not be read. It holds up no other.
+	unreadable error
+}
+
+func (w *walk) folder(dir, prefix string) error {
+	target, _ := filepath.EvalSymlinks(dir) // ReadDir reports any error
+	if w.seen[target] {
+		return nil
+	}
+	w.seen[target] = true
+	entries, err := os.ReadDir(dir)
+	w.note(dir, err)
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		// Tools that copy files hide them until they are whole.
-		case strings.HasPrefix(entry.Name(), ".") || !strings.HasPrefix(name, prefix):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
+		if strings.HasPrefix(name, ".") || name == "lost+found" || !strings.HasPrefix(name, prefix) {
+			continue
 		}
 		info, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-			return nil
-		} else if err != nil {
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && entry.Type() != fs.ModeSymlink: // it has just been rotated
+			continue
+		case err != nil:
+			w.note(path, err)
+			continue
+		case info.IsDir():
+			err = w.folder(path, "")
+		case info.Mode().IsRegular():
+			err = w.visit(localFile(path, info))
+		}
+		if err != nil {
 			return err
 		}
-		return visit(localFile(path, info))
-	})
+	}
+	return nil
+}
+
+func (w *walk) note(path string, err error) {
+	if err != nil && w.unreadable == nil {
+		w.unreadable = fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+	}
 }
 
 // localFile identifies a file by its inode, because rotation renames every old log each night.

@@ -23,7 +23,7 @@ type File struct {
 
 // A Source is a place where log files appear.
 type Source interface {
-	// Each calls visit for every file.
+	// Each calls visit for every file that it can list.
 	Each(ctx context.Context, visit func(File) error) error
 	// String holds no secret.
 	String() string

@@ -78,7 +78,7 @@ func FindRefusal(hours []Hour) (found *Refusal) {
 		}
 		r := &Refusal{Since: h.Start, Before: shareSince(hours[:i], h.Start.Add(-Day), minBefore), After: after}
 		isLasting := latest.value()-r.Before.value() >= minRise
-		if r.isRise() && isLasting && (found == nil || r.excess() > found.excess()) {
+		if r.isRise() && isLasting && !r.isRepeatOf(hours[:i]) && (found == nil || r.excess() > found.excess()) {
 			found = r
 		}
 	}
@@ -92,6 +92,19 @@ func (r *Refusal) isRise() bool {
 	standardError := math.Sqrt(pooled * (1 - pooled) * (1/float64(r.Before.Requests) + 1/float64(r.After.Requests)))
 	rise := r.After.value() - r.Before.value()
 	return r.Before.Requests >= minBefore && rise >= max(minRise, minStandardErrors*standardError)
+}
+
+// isRepeatOf reports whether about as much was refused, as hard, within the day before. A nightly burst is no news.
+func (r *Refusal) isRepeatOf(earlier []Hour) bool {
+	var refused uint64
+	for _, h := range slices.Backward(earlier) {
+		if r.Since.Sub(h.Start) > Day+2*time.Hour {
+			break
+		} else if (Share{h.Refused, h.Verified}).value() >= r.After.value()-minRise/2 {
+			refused += h.Refused
+		}
+	}
+	return r.After.Refused <= 2*refused
 }
 
 // excess is the number of refusals beyond what the earlier share, and half of the least rise, would explain.
@@ -109,9 +122,10 @@ type Silence struct {
 	Requests, Spoofed uint64
 }
 
-// FindSilence returns the silence that lasts to the end of a period, or nil. The crawler's hours are in order.
+// FindSilence returns the silence that lasts to the end of a period, or nil. A line from the future does not count.
+// The crawler's hours are in order.
 // A request that could not be verified may be the crawler's, so it ends a silence.
-func FindSilence(hours []Hour, period Period) *Silence {
+func FindSilence(hours []Hour, period Period, now time.Time) *Silence {
 	var s Silence
 	var first time.Time
 	for _, h := range hours {
@@ -126,7 +140,7 @@ func FindSilence(hours []Hour, period Period) *Silence {
 		}
 		s.LastSeen, s.Requests, s.Spoofed = h.Start, s.Requests+h.Verified, 0
 	}
-	s.Length = period.loggedBetween(s.LastSeen.Add(time.Hour), period.Until)
+	s.Length = period.loggedBetween(s.LastSeen.Add(time.Hour), now)
 	isRegular := s.Requests >= minVisits && period.loggedBetween(first, s.LastSeen) >= minHistory
 	if !isRegular || s.Length < max(minSilence, silenceFactor*s.LongestPause) {
 		return nil

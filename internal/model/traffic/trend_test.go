@@ -41,6 +41,8 @@ func TestFindRefusal(t *testing.T) {
 		"on top of some":         {[]stretch{{48, Hour{Verified: 20, Refused: 4}}, {5, refused}}, 48},
 		"a rare crawler":         {[]stretch{{30, Hour{Verified: 1}}, {10, Hour{Verified: 1, Refused: 1}}}, 30},
 		"again after a repair":   {[]stretch{{48, served}, {120, refused}, {48, served}, {3, refused}}, 216},
+		"every night":            {[]stretch{{48, served}, {1, refused}, {23, served}, {1, refused}}, none},
+		"after a burst":          {[]stretch{{48, served}, {1, refused}, {20, served}, {3, refused}}, 69},
 		"always":                 {[]stretch{{100, refused}}, none},
 		"over":                   {[]stretch{{48, served}, {100, refused}, {2, served}}, none},
 		"too few requests":       {[]stretch{{48, served}, {1, Hour{Verified: 9, Refused: 9}}}, none},
@@ -103,8 +105,12 @@ func TestFindSilence(t *testing.T) {
 		hours, end := hoursOf(c.stretches...)
 		lastHour := end.Add(-time.Hour)
 		period := PeriodOf([]Span{{monday, lastHour.Add(-c.unlogged * time.Hour)}, {lastHour, end}})
-		if got := FindSilence(hours, period); (got != nil) != c.want {
+		if got := FindSilence(hours, period, end); (got != nil) != c.want {
 			t.Errorf("%s: got %+v", name, got)
+		}
+		period.Logged[len(period.Logged)-1].Until = end.Add(30 * time.Hour)
+		if got := FindSilence(hours, period, end); (got != nil) != c.want {
+			t.Errorf("%s, with a line from the future: got %+v", name, got)
 		}
 	}
 }

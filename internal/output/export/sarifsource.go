@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -18,8 +19,9 @@ import (
 // A sarifSource adds to a run's findings those that its site has open on pages that the run did not measure.
 // Code scanning closes every alert that an upload lacks.
 type sarifSource struct {
-	db  *store.Store
-	run report.Run
+	db     *store.Store
+	run    report.Run
+	report *report.Report
 	// previous is nil for a site's first run.
 	previous *report.Report
 	// site is nil unless the run is the one that the site's status follows, and is a crawl.
@@ -28,7 +30,7 @@ type sarifSource struct {
 }
 
 func newSARIFSource(ctx context.Context, db *store.Store, r *report.Report) (*sarifSource, error) {
-	s := &sarifSource{db: db, run: r.Run}
+	s := &sarifSource{db: db, run: r.Run, report: r}
 	var err error
 	if s.previous, err = (query.Reader{Store: db}).Previous(ctx, r.Run); err != nil {
 		return nil, err
@@ -52,9 +54,16 @@ func (s *sarifSource) findings(ctx context.Context) findingStream {
 	return func(each func(finding.Finding) error) error {
 		listed := map[uint64]bool{}
 		err := s.db.Findings(ctx, s.run, func(f finding.Finding) error {
-			if f.Status != finding.Pass {
-				listed[fingerprintOf(f, s.run.Site)] = true
+			if !isSARIFResult(f) {
+				return nil
 			}
+			if s.run.Truncated && isReadinessOfPage(s.report, f) {
+				f.Location, f.Evidence.Observed = finding.Location{URL: s.run.StartURL}, f.Location.URL+": "+f.Evidence.Observed
+				if listed[fingerprintOf(f, s.run.Site)] {
+					return nil
+				}
+			}
+			listed[fingerprintOf(f, s.run.Site)] = true
 			return each(f)
 		})
 		if err != nil || s.site == nil {
@@ -73,6 +82,14 @@ func (s *sarifSource) findings(ctx context.Context) findingStream {
 			return each(f)
 		})
 	}
+}
+
+// isReadinessOfPage is for the findings that the inventory does not keep. Under a page budget they would be on other
+// pages every night, so each issue is listed once, at the start URL.
+func isReadinessOfPage(r *report.Report, f finding.Finding) bool {
+	return builtin.Rules().IsReadiness(f.ID) && slices.ContainsFunc(r.Groups, func(g report.Group) bool {
+		return g.ID == f.ID && g.Subject == rules.PageSubject
+	})
 }
 
 func (s *sarifSource) findingOf(p *store.SiteProblem) (finding.Finding, error) {
@@ -99,6 +116,9 @@ func (s *sarifSource) baseline(ctx context.Context) sarifBaseline {
 		err := s.db.Findings(ctx, s.previous.Run, func(f finding.Finding) error {
 			if isSARIFResult(f) {
 				each(fingerprintOf(f, s.previous.Run.Site), f.Status)
+			}
+			if s.run.Truncated && isSARIFResult(f) && isReadinessOfPage(s.previous, f) {
+				each(fingerprint(f.ID, f.Cause, s.run.StartURL, s.run.Site), f.Status)
 			}
 			return nil
 		})

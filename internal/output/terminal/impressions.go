@@ -47,7 +47,7 @@ func (s *Screen) Inspections(sample []gsc.Sampled) {
 	for _, i := range disagreements[:min(len(disagreements), maxListed)] {
 		s.line()
 		s.indented(span{bold, i.URL})
-		s.hanging(span{normal, wording.Join(" ", wording.Capitalise(i.Answer)+".", i.Reason)}, plain("    ours    "))
+		s.hanging(span{normal, wording.Join(" ", "Our answer is "+i.Answer+".", i.Reason)}, plain("    "))
 		says := i.Says
 		if i.Canonical != "" && i.Canonical != i.URL {
 			says += " Its canonical there is " + i.Canonical + "."
@@ -55,7 +55,7 @@ func (s *Screen) Inspections(sample []gsc.Sampled) {
 		if i.CrawledAt != nil {
 			says += " Its last crawl was on " + i.CrawledAt.UTC().Format(time.DateOnly) + "."
 		}
-		s.hanging(span{normal, says}, plain("    Google  "))
+		s.hanging(span{normal, says}, plain("    "))
 	}
 	if more := len(disagreements) - maxListed; more > 0 {
 		s.line()

@@ -80,7 +80,12 @@ func parseList(name string, content []byte, site weburl.URL) (pages, sitemaps []
 	case strings.HasPrefix(strings.TrimSpace(plain), "<"):
 		pages, sitemaps, err = parseSitemap(content)
 	default:
-		pages, err = urllist.Parse(plain, site)
+		// An export may have a row with a total.
+		if pages, err = urllist.Parse(plain, site); err != nil {
+			if exported, exportErr := pagesOfExport(name, content); exportErr == nil {
+				return exported, nil, nil
+			}
+		}
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", name, err)

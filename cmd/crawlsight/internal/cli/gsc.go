@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +29,8 @@ type gscResult struct {
 	Run         *report.Run           `json:"run"`
 	Joined      *georules.Impressions `json:"joined"`
 	Inspections []gsc.Sampled         `json:"inspections,omitempty"`
+
+	isEmpty bool
 }
 
 func (a *app) gscCommand() *cobra.Command {
@@ -109,6 +113,7 @@ func (a *app) readExport(path string, columns gsc.Columns, site weburl.URL) (exp
 
 func importExport(ctx context.Context, db *store.Store, export gsc.Export) (_ *gscResult, err error) {
 	result := &gscResult{Pages: len(export.Pages), Truncated: export.Truncated, Notes: export.Notes}
+	result.isEmpty = slices.Max(slices.Collect(maps.Values(export.Pages))) == 0
 	export.ImportedAt = time.Now()
 	if result.Hosts, err = db.ImportImpressions(ctx, export); err != nil {
 		return nil, err
@@ -126,7 +131,11 @@ func importExport(ctx context.Context, db *store.Store, export gsc.Export) (_ *g
 }
 
 func (r *gscResult) print(s *terminal.Screen) {
-	s.Paragraph("Imported " + text.Count(r.Pages, "page") + " of " + text.Clip(strings.Join(r.Hosts, ", "), 200) + ".")
+	imported := text.Count(r.Pages, "page")
+	if r.isEmpty {
+		imported = "no impressions"
+	}
+	s.Paragraph("Imported " + imported + " of " + text.Clip(strings.Join(r.Hosts, ", "), 200) + ".")
 	for _, note := range r.Notes {
 		s.Paragraph(note)
 	}

@@ -2,6 +2,7 @@ package searchconsole
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"net/url"
 	"time"
@@ -59,7 +60,7 @@ func (c *Client) Impressions(ctx context.Context, days int, now time.Time) (gsc.
 				Rows []analyticsRow `json:"rows"`
 			}
 			if err := c.post(ctx, path, query, &page); err != nil {
-				return gsc.Export{}, err
+				return gsc.Export{}, fmt.Errorf("reading the impressions in %s: %w", searchType, err)
 			} else if len(page.Rows) == 0 {
 				break
 			}

@@ -14,11 +14,20 @@ import (
 
 var responseRules = []*Rule{crawlerBlocked, crawlerThrottled, crawlerTimedOut, crawlerGotErrors}
 
-// IsRefusalOf reports whether a cause is that of a crawler's being blocked or rate-limited.
-func IsRefusalOf(token, cause string) bool {
-	bot := bots.Bot{Token: token}
-	return cause == (&Incident{Rule: crawlerBlocked, Bot: bot}).Cause() ||
-		cause == (&Incident{Rule: crawlerThrottled, Bot: bot}).Cause()
+// A Refusal is one way in which a site turns a crawler away, with the rule that reports it.
+type Refusal struct {
+	Class traffic.StatusClass
+	Rule  *Rule
+}
+
+// Refusals has the worst first.
+var Refusals = []Refusal{
+	{traffic.Blocked, crawlerBlocked}, {traffic.Failed, crawlerGotErrors}, {traffic.Throttled, crawlerThrottled},
+}
+
+// CauseFor returns the cause of the rule's findings for a crawler.
+func (r Refusal) CauseFor(token string) string {
+	return (&Incident{Rule: r.Rule, Bot: bots.Bot{Token: token}}).Cause()
 }
 
 const (
