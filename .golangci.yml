@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [conformance, chaos, bench]
+  build-tags: [conformance, chaos, bench, nobuckets]
 
 linters:
   default: standard

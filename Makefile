@@ -30,8 +30,10 @@ CONFORMANCE_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//g
 
 # The product needs no C compiler, and one setting lets every target share the build cache.
 export CGO_ENABLED = 0
+# Google's storage client is used over HTTP.
+export GOFLAGS += -tags=disable_grpc_modules
 
-.PHONY: build browser nginx promtool test chaos bench race conformance fuzz tools lint generate golden dist
+.PHONY: build browser nginx promtool test-tools test chaos bench race conformance fuzz tools lint protobuf generate golden dist
 .PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
 .PHONY: bench-watch bench-links bench-walk
 
@@ -47,11 +49,13 @@ nginx:
 promtool:
 	@.ci/install prometheus promtool
 
+test-tools: browser nginx promtool $(if $(shell command -v npm),$(MCP_SDK)) $(if $(shell command -v micromamba),$(SERVERS))
+
 # The tests start their own broker and database, and download the database's library if it
 # is missing. They mostly wait for those, so more of them run at once than there are cores.
 # -count=1 because Go's cache cannot see the binary that the end-to-end tests build. `make lint` does the vetting.
 # With GOGC, the linker and the tests spend less time collecting garbage.
-test: browser nginx promtool $(if $(shell command -v npm),$(MCP_SDK)) $(if $(shell command -v micromamba),$(SERVERS))
+test: test-tools
 	GOGC=400 go test -count=1 -vet=off -parallel 5 -timeout 20m $(PACKAGES)
 
 # The long tests of a cluster, one at a time. CRAWLSIGHT_TEST_SEED picks other kills.
@@ -124,13 +128,15 @@ tools: $(GOLANGCI)
 # The linter's cache holds absolute paths, so one shared with another checkout reports that checkout's files.
 lint: export GOLANGCI_LINT_CACHE = $(abspath .bin/lint-cache)
 lint: tools
-	go vet -tags conformance,chaos,bench $(PACKAGES)
+	go vet -tags conformance,chaos,bench,nobuckets $(PACKAGES)
 	$(GOLANGCI) run $(PACKAGES)
 	$(BUF) lint
 	$(BIOME) lint --error-on-warnings --skip=style/noDescendingSpecificity internal/output/webui/static/style.css
 
-generate:
+protobuf:
 	$(BUF) generate
+
+generate: protobuf
 	go run ./cmd/crawlsight rules --format markdown --out docs/rules.md
 	go test -count=1 -vet=off ./test -run TestTheViewReference -update
 

@@ -8,7 +8,7 @@ ENV CGO_ENABLED=0 GOWORK=off
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN go build -trimpath -ldflags=-s -o /crawlsight ./cmd/crawlsight
+RUN go build -tags disable_grpc_modules -trimpath -ldflags=-s -o /crawlsight ./cmd/crawlsight
 
 # A scratch image would not work: the binary needs the C library's dynamic loader, to open the embedded database.
 FROM debian:bookworm-slim AS base

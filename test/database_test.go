@@ -76,7 +76,7 @@ func TestALoadBalancerOverSeveralServersIsRefusedBeforeAnythingIsCreated(t *test
 		}
 		forward(bytes.ReplaceAll(query, []byte("hostName()"), fmt.Appendf(nil, "'ch-%d'", requests.Add(1)%2)))
 	})
-	u.fails(3, "several servers, on ch-0 and ch-1; Crawlsight must read its own writes", "migrate")
+	u.fails(3, "several servers, on ch-0 and ch-1; every read must see the last write", "migrate")
 }
 
 // laggingReplica acknowledges each insert at once, and applies it only for a read that asks for consistency.
@@ -94,9 +94,9 @@ func (u *user) laggingReplica(canCatchUp bool) {
 			return
 		}
 		for canCatchUp && r.URL.Query().Get("select_sequential_consistency") == "1" && len(held) > 0 {
-			response := must(http.DefaultClient.Do(held[0]))
-			if response.Body.Close(); response.StatusCode != http.StatusOK {
-				u.t.Errorf("an insert got %s", response.Status)
+			response, err := http.DefaultClient.Do(held[0])
+			if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+				u.t.Errorf("an insert got %v, %v", response, err)
 			}
 			held = held[1:]
 		}

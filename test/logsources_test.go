@@ -1,16 +1,17 @@
 package test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/crawlsight/crawlsight/internal/app/alert"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
@@ -63,7 +64,8 @@ func TestASweepLoadsAFoldersNewLogsAndAlertsOnceOnEachCrawler(t *testing.T) {
 	equal(t, "its alerts", titles, "The logs show no more requests from OAI-SearchBot",
 		"The logs show that the site has started to refuse Googlebot")
 	bodies, _ := box.take()
-	contains(t, strings.Join(bodies, " "), `"kind":"crawler_stopped"`, "16 of Googlebot's 16 verified requests have failed",
+	contains(t, strings.Join(bodies, " "), `"kind":"crawler_stopped"`,
+		"16 of Googlebot's 16 verified requests have failed",
 		s.URL+"/news/2", "https://crawlsight.example.com/runs/"+result.Run.ID+"/traffic")
 
 	// The server loads the next file by itself, and has nothing new to say of the first two crawlers.
@@ -79,40 +81,36 @@ func TestASweepLoadsAFoldersNewLogsAndAlertsOnceOnEachCrawler(t *testing.T) {
 	contains(t, d.call(call{path: "/"}), "3 open alerts")
 }
 
-// s3Server starts SeaweedFS, and returns its address and the variables that hold the keys to it.
-func (u *user) s3Server() (endpoint string, env []string) {
+// s3Server starts SeaweedFS, and returns its addresses for S3 and for plain uploads, and the variables with its keys.
+func (u *user) s3Server() (endpoint, filer string, env []string) {
 	port := func() string { return strings.Split(fixedAddress(u.t), ":")[1] }
-	address := fixedAddress(u.t)
+	address, filerPort := fixedAddress(u.t), port()
 	args := []string{
 		program(u.t, "weed"), "server", "-ip=127.0.0.1", "-dir=.", "-s3", "-s3.port=" + strings.Split(address, ":")[1],
 		"-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock", "-master.telemetry=false",
 		"-master.peers=none", "-master.volumeSizeLimitMB=16",
-		"-volume.max=20", "-volume.minFreeSpace=1MiB",
+		"-volume.max=20", "-volume.minFreeSpace=1MiB", "-filer.port=" + filerPort,
 	}
 	for _, flag := range strings.Fields("s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc " +
-		"filer.port filer.port.grpc") {
+		"filer.port.grpc") {
 		args = append(args, "-"+flag+"="+port())
 	}
 	env = []string{"AWS_ACCESS_KEY_ID=reader", "AWS_SECRET_ACCESS_KEY=hunter2", "AWS_EC2_METADATA_DISABLED=true"}
 	u.spawn("seaweedfs", address, args, env).await("/healthz", http.StatusOK)
-	return "http://" + address, env
+	return "http://" + address, "http://127.0.0.1:" + filerPort, env
 }
 
 func TestASweepLoadsWhatIsNewInABucket(t *testing.T) {
 	u, s := newOperator(t).withRanges(), newSite(t, "-- /")
-	endpoint, env := u.s3Server()
+	endpoint, filer, env := u.s3Server()
 	u.env = append(u.env, env...)
-	client := s3.New(s3.Options{
-		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true,
-		Credentials: credentials.NewStaticCredentialsProvider("reader", "hunter2", ""),
-	})
-	testenv.Await(t, "the bucket", func() bool {
-		_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("cdn")})
-		return err == nil
-	})
 	put := func(key, content string) {
-		object := &s3.PutObjectInput{Bucket: new("cdn"), Key: &key, Body: strings.NewReader(content)}
-		must(client.PutObject(t.Context(), object))
+		testenv.Await(t, "the upload of "+key, func() bool {
+			address := filer + (&url.URL{Path: "/buckets/cdn/" + key}).EscapedPath()
+			request := must(http.NewRequestWithContext(t.Context(), http.MethodPut, address, strings.NewReader(content)))
+			response, err := http.DefaultClient.Do(request)
+			return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusCreated
+		})
 	}
 	put("www/2026/a b+ü.log.gz", gzipped(testlog.Lines("-3h 2 Googlebot /a 200")))
 	put("www/b.log", testlog.Lines("-2h 1 Bingbot /b 200"))
@@ -131,4 +129,54 @@ func TestASweepLoadsWhatIsNewInABucket(t *testing.T) {
 		t.Errorf("with a wrong key, the sweep said: %s", &p.stderr)
 	}
 	contains(t, p.stderr.String()+p.stdout.String(), "cannot list s3://cdn/www/", "SignatureDoesNotMatch", " done")
+}
+
+// The server has only the two calls that a load makes, in the shapes that each vendor documents.
+func TestLogsInGoogleCloudStorageAndAzure(t *testing.T) {
+	u := newOperator(t).withRanges()
+	log := testlog.Lines("-1h 300 Googlebot /a 200", "-1h 1 Googlebot /last 200")
+	var isBroken atomic.Bool
+	isBroken.Store(true)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		modified := testlog.At("0s")
+		switch {
+		case r.URL.Query().Get("comp") == "list" && r.URL.Query().Get("prefix") == "www/":
+			w.Header().Set("Content-Type", "application/xml")
+			fmt.Fprintf(w, `<EnumerationResults><Blobs><Blob><Name>www/a.log</Name><Properties><Last-Modified>%s`+
+				`</Last-Modified><Content-Length>%d</Content-Length></Properties></Blob></Blobs><NextMarker/></EnumerationResults>`,
+				modified.Format(http.TimeFormat), len(log))
+		case r.URL.Query().Get("prefix") == "www/":
+			object := map[string]any{"name": "www/a.log", "size": fmt.Sprint(len(log)), "updated": modified}
+			_ = json.NewEncoder(w).Encode(map[string]any{"items": []any{object}})
+		case !strings.HasSuffix(r.URL.Path, "www/a.log") || isBroken.Load() && r.Header.Get("Range") != "":
+			http.Error(w, "no", http.StatusForbidden)
+		default:
+			w.Header().Set("Content-Length", fmt.Sprint(len(log)))
+			w.Header().Set("Content-Type", "text/plain")
+			w.Header().Set("Last-Modified", modified.Format(http.TimeFormat))
+			if isBroken.Load() {
+				fmt.Fprint(w, log[:len(log)/2])
+			} else {
+				fmt.Fprint(w, log)
+			}
+		}
+	}))
+	t.Cleanup(server.Close)
+	host := server.Listener.Addr().String()
+	u.env = append(u.env,
+		"STORAGE_EMULATOR_HOST="+host, "AZURE_STORAGE_ACCOUNT=news", "AZURE_STORAGE_SAS_TOKEN=sig=hunter2")
+	azure := "/?protocol=http&localemu=true&domain=" + host
+	d := u.serve("--no-workers", u.write("sites.yaml", `logs_every: 1s
+sites:
+  - {url: gs.test, logs: "gs://cdn/www/"}
+  - {url: azure.test, logs: "azblob://cdn/www`+azure+`"}
+  - {url: denied.test, logs: "azblob://cdn/other`+azure+`"}`))
+	for _, failure := range []string{"cannot read gs://cdn/www/a.log", "cannot read azblob://", "cannot list azblob://"} {
+		testenv.Await(t, failure, func() bool { return strings.Contains(d.log(), failure) })
+	}
+	isBroken.Store(false)
+	u.awaitSQL("SELECT count(), sum(hits), (SELECT count() FROM bot_hits) FROM log_loads", "2 602 602")
+	if strings.Contains(d.log(), "hunter2") {
+		t.Errorf("the log has the signature: %s", d.log())
+	}
 }

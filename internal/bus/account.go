@@ -167,7 +167,7 @@ func isOutOfBytes(err error) bool {
 }
 
 // growIfFull doubles the size of a subject's stream if a write has failed for lack of it. The account reserves that
-// size, so starting large would leave room for few runs. It returns an error all the same, so that the write is retried.
+// size, so starting large would leave room for few runs. It still returns an error, so that the write is retried.
 func (b *Bus) growIfFull(ctx context.Context, subject string, writeErr error) error {
 	if !isOutOfBytes(writeErr) {
 		return writeErr

@@ -78,7 +78,8 @@ func TestStreamsGrowWhereTheyNeedASizeAndNoURLIsLost(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := run.OfferURLs(t.Context(), offers(500, 700)); !strings.Contains(fmt.Sprint(err), "disk_max_stream_bytes") {
+	_, err = run.OfferURLs(t.Context(), offers(500, 700))
+	if !strings.Contains(fmt.Sprint(err), "disk_max_stream_bytes") {
 		t.Errorf("past the limit, got %v", err)
 	}
 }

@@ -71,7 +71,9 @@ func (r *Run) streams() []stream {
 
 // isBacklog reports whether a subject's stream empties as its messages are handled.
 func isBacklog(subject string) bool {
-	return slices.ContainsFunc(streams, func(s stream) bool { return !s.isSet && strings.HasPrefix(subject, s.subject+".") })
+	isIts := func(s stream) bool { return strings.HasPrefix(subject, s.subject+".") }
+	at := slices.IndexFunc(streams, isIts)
+	return at >= 0 && !streams[at].isSet
 }
 
 // These limit how many messages may wait between two stages before publishers block.

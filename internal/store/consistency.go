@@ -17,7 +17,7 @@ import (
 // This file makes sure that a server of the user's own shows each write to the next read. Scoring depends on that.
 
 // errStaleReads ends the message of a failed check.
-var errStaleReads = errors.New("Crawlsight must read its own writes, so give it the address of one server")
+var errStaleReads = errors.New("every read must see the last write, so give the address of one server")
 
 // consistentReads are the settings with which a replicated server behaves as a single one does.
 var consistentReads = clickhouse.Settings{

@@ -33,7 +33,7 @@ func (s *Store) LastInspection(ctx context.Context, url string) (*gsc.Inspection
 	return &rows[0], err
 }
 
-// URLsToInspect picks up to limit of a site's URLs that match a regular expression and have an answer for Google Search.
+// URLsToInspect picks up to limit of a site's URLs that match a regular expression and have an answer for Google.
 // Those that Google was never asked about come first, and then those of the oldest inspections. Among equals, each
 // answer takes its turn, and within it each cause and section, so that a small sample has a little of everything.
 func (s *Store) URLsToInspect(ctx context.Context, site Site, pattern string, limit int) ([]AnswerLine, error) {

@@ -158,6 +158,7 @@ func (r Reader) googlesVerdict(ctx context.Context, i *Inspection) (*gsc.Compari
 	if googles == nil {
 		return nil, err
 	}
-	ours := i.Answers[slices.IndexFunc(i.Answers, func(a visibility.Answer) bool { return a.Engine == store.GoogleSearch })]
+	isGoogle := func(a visibility.Answer) bool { return a.Engine == store.GoogleSearch }
+	ours := i.Answers[slices.IndexFunc(i.Answers, isGoogle)]
 	return new(gsc.Compare(*googles, string(ours.Result), string(ours.FailedStep))), nil
 }

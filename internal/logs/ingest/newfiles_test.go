@@ -1,15 +1,11 @@
 package ingest
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -109,53 +105,5 @@ func TestLinksAreFollowedAndAStalledFeedFails(t *testing.T) {
 	}
 	for range 2 {
 		wantLoad(t, "four days later", load(dir), "has had no new access log for ")
-	}
-}
-
-// These servers have only the two calls that a load makes, in the shapes that their vendors document.
-func TestGoogleCloudStorageAndAzure(t *testing.T) {
-	log := testlog.Lines("-1h 300 Googlebot /a 200", "-1h 1 Googlebot /last 200")
-	var isBroken atomic.Bool
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		modified := testlog.At("0s")
-		switch {
-		case r.URL.Query().Get("comp") == "list" && r.URL.Query().Get("prefix") == "www/":
-			w.Header().Set("Content-Type", "application/xml")
-			fmt.Fprintf(w, `<EnumerationResults><Blobs><Blob><Name>www/a.log</Name><Properties><Last-Modified>%s`+
-				`</Last-Modified><Content-Length>%d</Content-Length></Properties></Blob></Blobs><NextMarker/></EnumerationResults>`,
-				modified.Format(http.TimeFormat), len(log))
-		case r.URL.Query().Get("prefix") == "www/":
-			object := map[string]any{"name": "www/a.log", "size": fmt.Sprint(len(log)), "updated": modified}
-			_ = json.NewEncoder(w).Encode(map[string]any{"items": []any{object}})
-		case !strings.HasSuffix(r.URL.Path, "www/a.log") || isBroken.Load() && r.Header.Get("Range") != "":
-			http.Error(w, "no", http.StatusForbidden)
-		default:
-			w.Header().Set("Content-Length", fmt.Sprint(len(log)))
-			w.Header().Set("Content-Type", "text/plain")
-			w.Header().Set("Last-Modified", modified.Format(http.TimeFormat))
-			if isBroken.Load() {
-				fmt.Fprint(w, log[:len(log)/2])
-			} else {
-				fmt.Fprint(w, log)
-			}
-		}
-	}))
-	defer server.Close()
-	host := server.Listener.Addr().String()
-	t.Setenv("STORAGE_EMULATOR_HOST", host)
-	t.Setenv("AZURE_STORAGE_ACCOUNT", "news")
-	t.Setenv("AZURE_STORAGE_SAS_TOKEN", "sv=1&sig=hunter2")
-	for _, location := range []string{"gs://cdn/www/", "azblob://cdn/www/?protocol=http&localemu=true&domain=" + host} {
-		load := newFilesLoader(t)
-		isBroken.Store(true)
-		wantLoad(t, "a broken transfer from "+location, load(location), "0 files", "cannot read ")
-		isBroken.Store(false)
-		wantLoad(t, location, load(location), "1 files, 301 hits, <nil>")
-		wantLoad(t, location+" again", load(location), "0 files, 301 hits, <nil>")
-		if denied := load(strings.Replace(location, "www", "other", 1)); strings.Contains(denied, "hunter2") {
-			t.Errorf("the error has the signature: %s", denied)
-		} else {
-			wantLoad(t, "a prefix that is denied", denied, "cannot list", "403")
-		}
 	}
 }

@@ -13,10 +13,7 @@ import (
 	"time"
 
 	"gocloud.dev/blob"
-	_ "gocloud.dev/blob/azureblob" // registers azblob://
-	_ "gocloud.dev/blob/gcsblob"   // registers gs://
-	_ "gocloud.dev/blob/s3blob"    // registers s3://
-	"gocloud.dev/gcp"
+	"golang.org/x/oauth2/google"
 
 	"github.com/crawlsight/crawlsight/internal/base/text"
 )
@@ -32,6 +29,7 @@ type bucket struct {
 	root, prefix string
 }
 
+// openBucket needs the program to have registered the scheme's driver.
 func openBucket(ctx context.Context, u url.URL) (Source, error) {
 	b := &bucket{root: u.Scheme + "://" + u.Host + "/"}
 	b.prefix = strings.TrimSuffix(strings.TrimPrefix(u.Path, "/"), "*")
@@ -47,7 +45,7 @@ func openBucket(ctx context.Context, u url.URL) (Source, error) {
 	}
 	// The library would only print this error, on standard output.
 	if u.Scheme == "gs" && os.Getenv("STORAGE_EMULATOR_HOST") == "" {
-		if _, err := gcp.DefaultCredentials(ctx); err != nil {
+		if _, err := google.FindDefaultCredentials(ctx); err != nil {
 			return nil, fmt.Errorf("cannot open %s: %w", b, err)
 		}
 	}

@@ -75,11 +75,11 @@ func runCase(t *testing.T, c rulecase.Case, renders *renders) {
 		site.Become(next)
 	}
 	if export := c.SearchConsoleExport(site.URL); export != "" {
-		pages, err := gsc.Parse(export, gsc.Columns{}, weburl.URL{})
+		export, err := gsc.Read("export", []byte(export), gsc.Columns{}, weburl.URL{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		options.Impressions = &gsc.Export{ImportedAt: time.Now(), Pages: pages}
+		options.Impressions = &gsc.Export{ImportedAt: time.Now(), Pages: export.Pages}
 	}
 	findings := memaudit.Run(t, options).Findings
 	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
