@@ -27,7 +27,7 @@ func TestEveryTableIsOnDiskBeforeItsInsertIsAcknowledged(t *testing.T) {
 
 func TestEveryColumnOfEveryViewHasAComment(t *testing.T) {
 	const query = "SELECT uniq(table), countIf(comment = '') FROM system.columns WHERE " + inViews
-	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "29\t0" {
+	if got := testdb.SQL(t, emptyStore(t, "http"), query); got != "30\t0" {
 		t.Errorf("the number of views, and of columns without a comment: %s", got)
 	}
 }
@@ -59,7 +59,7 @@ func TestViewsJoinWithAFilterOnAnyColumn(t *testing.T) {
 		key := "USING (run_id)"
 		if view == "site_links" {
 			key = "ON a.source = b.url"
-		} else if regexp.MustCompile(`^(site_|bot_hits|watched_pages|acceptances)`).MatchString(view) {
+		} else if regexp.MustCompile(`^(site_|bot_hits|watched_pages|acceptances|url_inspections)`).MatchString(view) {
 			key = "USING (url)"
 		}
 		query := `
