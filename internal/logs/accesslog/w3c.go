@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 )
 
 // defaultColumns are the start of CloudFront's standard order, for rows that have lost their header.
@@ -27,6 +28,7 @@ type w3cParser struct {
 	*dialect
 	columns    []field
 	maxColumns int
+	hasHeader  bool
 	record     record
 }
 
@@ -59,7 +61,7 @@ func (p *w3cParser) readDirective(comment []byte) bool {
 	if slices.ContainsFunc(iis.markers, func(m string) bool { return slices.Contains(names, m) }) {
 		p.dialect = &iis
 	}
-	p.columns, p.maxColumns = p.columnsNamed(names), len(names)
+	p.columns, p.maxColumns, p.hasHeader = p.columnsNamed(names), len(names), true
 	return true
 }
 
@@ -93,6 +95,10 @@ func (p *w3cParser) parse(l line, e *Entry) error {
 	}
 	if p.record[fieldAgent] == nil {
 		return errNoAgentColumn
+	}
+	// Without a header, only the date and the time of day tell a row from another format's line of as many words.
+	if !p.hasHeader && len(p.record[fieldTime]) != len(time.TimeOnly) {
+		return errTime
 	}
 	p.decode(&p.record, e)
 	return p.record.fill(e)
