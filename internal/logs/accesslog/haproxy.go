@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"time"
 )
 
 var (
@@ -103,7 +104,24 @@ func (p *haproxyParser) parse(l line, e *Entry) error {
 		}
 	}
 	p.record[fieldAgent] = e.unescapeHash(p.record[fieldAgent])
-	return p.record.fill(e)
+	err := p.record.fill(e)
+	e.Time = e.Time.Add(-zoneOffset(e.Time, head))
+	return err
+}
+
+// zoneOffset returns how far HAProxy's clock, which names no zone, is ahead of UTC. It is 0 unless syslog has put its
+// own time before the line, as in RFC 3339.
+func zoneOffset(local time.Time, prefix []byte) time.Duration {
+	for range 2 { // RFC 5424 has the priority first
+		var word []byte
+		if word, prefix, _ = cutByte(prefix, ' '); !isISOTime(word) {
+			continue
+		}
+		if logged, ok := parseTime(word); ok {
+			return local.Sub(logged).Round(15 * time.Minute)
+		}
+	}
+	return 0
 }
 
 // unescapeHash undoes HAProxy's #HH.
