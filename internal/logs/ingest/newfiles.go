@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -157,7 +156,7 @@ func (l *newFilesLoad) loadBatch(ctx context.Context) error {
 			continue
 		}
 		result, err := l.read(ctx, file)
-		if errors.Is(err, source.ErrRotated) || errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, source.ErrRotated) {
 			continue
 		} else if _, isOfFile := errors.AsType[InputError](err); isOfFile && ctx.Err() == nil {
 			l.failuresInARow++
@@ -205,7 +204,7 @@ func (l *newFilesLoad) count(file traffic.LoadedFile) {
 // read returns an InputError if the file could not be fetched whole. What is wrong with its content is in the result.
 func (l *newFilesLoad) read(ctx context.Context, file source.File) (result traffic.LoadedFile, err error) {
 	content, err := file.Open(ctx)
-	if errors.Is(err, source.ErrRotated) || errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, source.ErrRotated) {
 		return result, err
 	} else if err != nil {
 		return result, InputError(fmt.Sprintf("cannot read %s: %v", file.Name, err))

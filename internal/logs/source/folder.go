@@ -90,7 +90,9 @@ func localFile(path string, info fs.FileInfo) File {
 		ModifiedAt: info.ModTime(),
 		Open: func(context.Context) (io.ReadCloser, error) {
 			file, err := os.Open(path)
-			if err != nil {
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil, ErrRotated
+			} else if err != nil {
 				return nil, errors.Unwrap(err)
 			}
 			if now, err := file.Stat(); err != nil || !os.SameFile(info, now) {
@@ -101,5 +103,5 @@ func localFile(path string, info fs.FileInfo) File {
 	}
 }
 
-// ErrRotated means that a file's name now belongs to another file. The next listing has both.
+// ErrRotated means that a file no longer has the name that it was listed under. The next listing has its new one.
 var ErrRotated = errors.New("it has been rotated")
