@@ -81,6 +81,24 @@ func TestASweepLoadsAFoldersNewLogsAndAlertsOnceOnEachCrawler(t *testing.T) {
 	contains(t, d.call(call{path: "/"}), "3 open alerts")
 }
 
+func TestALateServersCrawlerHasNotStopped(t *testing.T) {
+	u, s := newOperator(t).withRanges(), newSite(t, newsroom+articles)
+	file := u.sitesFile(s, newInbox(t, true), "logs: logs")
+	alertsAfter := func(name string, entries []string) (titles []string) {
+		u.write("logs/"+name, testlog.Lines(entries...))
+		for _, a := range decode[[]sweep.Result](t, u.run("sweep", file, "--format", "json"))[0].Alerts {
+			titles = append(titles, a.Title)
+		}
+		return titles
+	}
+	u.write("logs/web1/access.log", testlog.Lines(hourly(-240, 0, "1 Googlebot /news/1 200")...))
+	equal(t, "the alerts while its logs are late",
+		alertsAfter("web2/access.log-20261201", hourly(-240, -50, "1 Bingbot /news/1 200")))
+	equal(t, "the alerts once they have come",
+		alertsAfter("web2/access.log-20261202", hourly(-50, 0, "1 Googlebot /news/2 200")),
+		"The logs show no more requests from Bingbot")
+}
+
 // s3Server starts SeaweedFS, and returns its addresses for S3 and for plain uploads, and the variables with its keys.
 func (u *user) s3Server() (endpoint, filer string, env []string) {
 	port := func() string { return strings.Split(fixedAddress(u.t), ":")[1] }

@@ -53,6 +53,7 @@ type loadRow struct {
 	SiteKey  string      `ch:"realm"`
 	Site     string      `ch:"site"`
 	File     string      `ch:"file"`
+	Sources  []string    `ch:"sources"`
 	Format   string      `ch:"format"`
 	First    time.Time   `ch:"first"`
 	Last     time.Time   `ch:"last"`
@@ -72,6 +73,7 @@ func (s *Store) AddLoads(ctx context.Context, site weburl.URL, loads []traffic.L
 			SiteKey:  traffic.SiteKey(site),
 			Site:     site.Origin(),
 			File:     filepath.Base(l.File),
+			Sources:  traffic.SourcesOf(l.File),
 			Format:   l.Format,
 			First:    l.Logged[0].From,
 			Last:     l.Logged[len(l.Logged)-1].Until,
@@ -96,6 +98,19 @@ func (s *Store) loggedSpans(ctx context.Context, site weburl.URL) ([]traffic.Spa
 	return column(rows, func(row loadRow) traffic.Span {
 		return traffic.Span{From: row.First.UTC(), Until: row.Last.UTC()}
 	}), err
+}
+
+// SourceEnds returns where the logs end for each source of a site's files.
+func (s *Store) SourceEnds(ctx context.Context, site weburl.URL) ([]time.Time, error) {
+	const query = `
+		SELECT DISTINCT max(l.last) AS last
+		FROM load_rows AS l
+		ARRAY JOIN sources AS source
+		WHERE realm = $1
+		GROUP BY cityHash64(source)
+		HAVING max(l.last) - min(l.first) >= $2`
+	rows, err := collect[loadRow](ctx, s.conn, query, traffic.SiteKey(site), traffic.MinSourceSpan.Seconds())
+	return column(rows, func(row loadRow) time.Time { return row.Last }), err
 }
 
 // hitsInPeriod selects a site's hits in a period. Its arguments are periodArgs.

@@ -73,7 +73,11 @@ func (o Outbox) CheckLogs(ctx context.Context) error {
 		}
 		c.addRefused(refusal, hours)
 	}
-	c.addStopped(hours)
+	sourceEnds, err := o.Store.SourceEnds(ctx, site)
+	if err != nil {
+		return err
+	}
+	c.addStopped(hours, sourceEnds)
 	rows, err := o.rowsOf(o.wanted(c.alerts))
 	if err != nil {
 		return err
@@ -127,7 +131,7 @@ func (c *logCheck) addRefused(refusal trafficrules.Refusal, hours map[string][]t
 	c.add(CrawlerRefused, refusal.Rule.ID, refusalTitles[refusal.Class], changes)
 }
 
-func (c *logCheck) addStopped(hours map[string][]traffic.Hour) {
+func (c *logCheck) addStopped(hours map[string][]traffic.Hour, sourceEnds []time.Time) {
 	var changes []crawlerChange
 	for _, v := range c.report.Traffic.Visitors {
 		// Other crawlers come in bursts, or only when a user asks.
@@ -135,7 +139,7 @@ func (c *logCheck) addStopped(hours map[string][]traffic.Hour) {
 		isDisallowed := slices.ContainsFunc(c.report.Access, func(a report.Access) bool {
 			return a.Bot == v.Bot && a.Blocked > 0 && a.Allowed+a.Uncertain == 0
 		})
-		s := traffic.FindSilence(hours[v.Bot], c.report.Traffic.Period, c.now)
+		s := traffic.FindSilence(hours[v.Bot], c.report.Traffic.Period, sourceEnds, c.now)
 		if s != nil && isSteady && !isDisallowed && !c.wasTold("", v.Bot, s.LastSeen.Add(time.Hour)) {
 			changes = append(changes, crawlerChange{v.Bot, silenceDetails(v.Bot, s), s.LastSeen})
 		}

@@ -123,9 +123,9 @@ type Silence struct {
 }
 
 // FindSilence returns the silence that lasts to the end of a period, or nil. A line from the future does not count.
-// The crawler's hours are in order.
+// The crawler's hours are in order. sourceEnds has the end of each source's logs: the crawler may use only one.
 // A request that could not be verified may be the crawler's, so it ends a silence.
-func FindSilence(hours []Hour, period Period, now time.Time) *Silence {
+func FindSilence(hours []Hour, period Period, sourceEnds []time.Time, now time.Time) *Silence {
 	var s Silence
 	var first time.Time
 	for _, h := range hours {
@@ -140,7 +140,7 @@ func FindSilence(hours []Hour, period Period, now time.Time) *Silence {
 		}
 		s.LastSeen, s.Requests, s.Spoofed = h.Start, s.Requests+h.Verified, 0
 	}
-	s.Length = period.loggedBetween(s.LastSeen.Add(time.Hour), now)
+	s.Length = period.loggedBetween(s.LastSeen.Add(time.Hour), completeUntil(sourceEnds, s.LastSeen, now))
 	isRegular := s.Requests >= minVisits && period.loggedBetween(first, s.LastSeen) >= minHistory
 	if !isRegular || s.Length < max(minSilence, silenceFactor*s.LongestPause) {
 		return nil

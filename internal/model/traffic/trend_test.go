@@ -105,11 +105,11 @@ func TestFindSilence(t *testing.T) {
 		hours, end := hoursOf(c.stretches...)
 		lastHour := end.Add(-time.Hour)
 		period := PeriodOf([]Span{{monday, lastHour.Add(-c.unlogged * time.Hour)}, {lastHour, end}})
-		if got := FindSilence(hours, period, end); (got != nil) != c.want {
+		if got := FindSilence(hours, period, nil, end); (got != nil) != c.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 		period.Logged[len(period.Logged)-1].Until = end.Add(30 * time.Hour)
-		if got := FindSilence(hours, period, end); (got != nil) != c.want {
+		if got := FindSilence(hours, period, nil, end); (got != nil) != c.want {
 			t.Errorf("%s, with a line from the future: got %+v", name, got)
 		}
 	}

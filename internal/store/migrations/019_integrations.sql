@@ -16,6 +16,9 @@ ORDER BY (name, source, version)
 TTL loaded_on + INTERVAL 2 MONTH
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
+ALTER TABLE load_rows
+    ADD COLUMN IF NOT EXISTS sources Array(String) COMMENT 'The folder and the path of the file, without dates';
+
 ALTER TABLE impression_rows
     ADD COLUMN IF NOT EXISTS truncated Bool COMMENT 'The export stops at a row limit';
 
