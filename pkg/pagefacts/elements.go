@@ -1,6 +1,10 @@
 package pagefacts
 
-import "golang.org/x/net/html/atom"
+import (
+	"cmp"
+
+	"golang.org/x/net/html/atom"
+)
 
 // A trait is a set of elements, most of them from the HTML parsing standard.
 type trait uint16
@@ -19,7 +23,11 @@ const (
 	invisible // its content is not text on the page
 )
 
-var traits = func() map[atom.Atom]trait {
+// maxNames is more than knownNames has.
+const maxNames = 128
+
+// knownNames holds the elements that have a trait.
+var knownNames = func() map[atom.Atom]name {
 	members := map[trait][]string{
 		void: {
 			"area", "base", "basefont", "bgsound", "br", "col", "embed", "frame", "hr", "image", "img", "input",
@@ -53,12 +61,13 @@ var traits = func() map[atom.Atom]trait {
 			"title",
 		},
 	}
-	traits := map[atom.Atom]trait{}
-	for t, names := range members {
-		for _, n := range names {
-			traits[atom.Lookup([]byte(n))] |= t
+	known := map[atom.Atom]name{}
+	for t, spellings := range members {
+		for _, spelling := range spellings {
+			if a := atom.Lookup([]byte(spelling)); a != 0 {
+				known[a] = name{atom: a, inHTML: known[a].inHTML | t, number: cmp.Or(known[a].number, uint8(len(known)+1))}
+			}
 		}
 	}
-	delete(traits, 0)
-	return traits
+	return known
 }()

@@ -113,7 +113,10 @@ const (
 )
 
 var extractors = sync.Pool{New: func() any {
-	return &extractor{pageState: pageState{metadata: metadata{links: links{indexOf: map[string]int32{}}}}}
+	return &extractor{pageState: pageState{
+		tree:     tree{stack: stack{byName: map[qualifiedName]depth{}}},
+		metadata: metadata{links: links{indexOf: map[string]int32{}}},
+	}}
 }}
 
 // An extractor reads one page after another.
@@ -168,7 +171,7 @@ func (e *extractor) begin(source []byte, options Options) {
 func (e *extractor) reset() {
 	e.tokens.Reset(nil, nil)
 	e.pageState = pageState{
-		tree:     tree{open: e.tree.open[:0]},
+		tree:     tree{stack: e.tree.emptied()},
 		prose:    e.prose.emptied(),
 		metadata: metadata{links: e.metadata.links.emptied()},
 	}

@@ -45,8 +45,8 @@ func (t *tree) noteBoilerplateH1() {
 }
 
 func (t *tree) noteEndTag(n name) {
-	if i := t.find(func(el *element) bool { return el.name == n }, scopeEdge); i >= 0 && t.open[i].awaitsEndTag {
-		t.open[i].awaitsEndTag = false
+	if el := t.at(t.find(t.scope(), n)); el.awaitsEndTag {
+		el.awaitsEndTag = false
 		t.awaited--
 	}
 }

@@ -2,6 +2,7 @@ package pagefacts
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -14,14 +15,23 @@ import (
 type name struct {
 	atom   atom.Atom
 	inHTML trait // its traits outside svg and math
+	number uint8 // is set for the names in knownNames
 	custom string
 }
 
 func nameOf(spelling []byte) name {
-	if a := atom.Lookup(spelling); a != 0 {
-		return name{atom: a, inHTML: traits[a]}
+	a := atom.Lookup(spelling)
+	if a == 0 {
+		return name{custom: string(spelling)}
 	}
-	return name{custom: string(spelling)}
+	return cmp.Or(knownNames[a], name{atom: a})
+}
+
+func namesOf(spellings ...string) (names []name) {
+	for _, spelling := range spellings {
+		names = append(names, nameOf([]byte(spelling)))
+	}
+	return names
 }
 
 // tag is a start tag with the attributes that matter.

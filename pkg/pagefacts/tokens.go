@@ -19,7 +19,7 @@ func (e *extractor) run() {
 				e.text(raw)
 			}
 		case markup.End:
-			e.tree.closeFrom(0)
+			e.tree.closeFrom(1)
 			return
 		}
 	}
@@ -70,7 +70,7 @@ func (e *extractor) startTag() {
 		e.tokens.NextIsMarkup()
 	}
 	if el.traits&void != 0 || selfClosing && (el.foreign || e.xml) {
-		e.tree.closeFrom(len(e.tree.open) - 1)
+		e.tree.closeCurrent()
 	}
 }
 

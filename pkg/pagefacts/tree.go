@@ -11,6 +11,7 @@ import (
 type element struct {
 	name
 	region
+	ancestors     ancestors
 	traits        trait // none for a foreign element
 	foreign       bool  // in svg or math
 	inParagraph   bool  // a block that starts here ends a p
@@ -48,23 +49,32 @@ func (el *element) hostsHTML() bool {
 // stray tags. It never rearranges earlier content. Unlike a browser, it leaves stray text inside
 // a table, and does not reopen a <b> that a block has closed.
 type tree struct {
-	open      []element
+	stack
 	maxDepth  int
 	flattened int // elements closed early for depth, whose end tags are still to come
 	inBody    bool
 	closed    func(*element)
 	removed   func(*element) // called for an element that ends while its children stay open
-	root      element
-	awaited   int // the elements for which awaitsEndTag was set, and whose own end tag has not come
-	anchors   int // the number of open a elements, so that most links need no search for an enclosing link
+	awaited   int            // the elements for which awaitsEndTag was set, and whose own end tag has not come
 }
 
-func (t *tree) current() *element {
-	if len(t.open) == 0 {
-		return &t.root
-	}
-	return &t.open[len(t.open)-1]
-}
+// The names that the standard's rules search for.
+var (
+	nameButton   = nameOf([]byte("button"))
+	nameForm     = nameOf([]byte("form"))
+	nameP        = nameOf([]byte("p"))
+	nameTbody    = nameOf([]byte("tbody"))
+	nameTemplate = nameOf([]byte("template"))
+	nameTr       = nameOf([]byte("tr"))
+
+	headings      = namesOf("h1", "h2", "h3", "h4", "h5", "h6")
+	lists         = namesOf("ul", "ol")
+	tableEdges    = namesOf("table", "template")
+	tableOrCell   = namesOf("table", "td", "th", "caption")
+	parentsOfCell = namesOf("table", "tbody", "thead", "tfoot", "tr")
+	parentsOfRow  = parentsOfCell[:4]
+	parentsOfRest = parentsOfCell[:1]
+)
 
 // push opens an element in its parent's region.
 func (t *tree) push(n name, foreign bool) *element {
@@ -80,64 +90,28 @@ func (t *tree) push(n name, foreign bool) *element {
 		boundsParagraph := el.traits&scopeEdge != 0 || n.atom == atom.Button
 		el.inParagraph = n.atom == atom.P || parent.inParagraph && !boundsParagraph
 	}
-	t.count(el, +1)
+	t.link(t.depth())
 	return el
 }
 
-func (t *tree) count(el *element, change int) {
-	if el.atom == atom.A {
-		t.anchors += change
+// closeFrom closes an element and all inside it. A depth of 0 closes nothing.
+func (t *tree) closeFrom(d depth) {
+	for d > 0 && t.depth() >= d {
+		t.closeCurrent()
 	}
 }
 
-// parent returns the element around the current one.
-func (t *tree) parent() *element {
-	if len(t.open) < 2 {
-		return &t.root
-	}
-	return &t.open[len(t.open)-2]
+func (t *tree) closeCurrent() {
+	t.closed(t.current())
+	t.pop()
 }
 
-// closeFrom closes the element at index i and all inside it. A negative i closes nothing.
-func (t *tree) closeFrom(i int) {
-	for i >= 0 && len(t.open) > i {
-		el := &t.open[len(t.open)-1]
-		t.closed(el)
-		t.count(el, -1)
-		t.open = t.open[:len(t.open)-1]
-	}
+func (t *tree) remove(d depth) {
+	t.removed(t.at(d))
+	t.delete(d)
 }
 
-func (t *tree) remove(i int) {
-	t.removed(&t.open[i])
-	t.count(&t.open[i], -1)
-	t.open = slices.Delete(t.open, i, i+1)
-}
-
-// find returns the index of the innermost HTML element that satisfies wanted, or -1 if there is none.
-// The search stops at an element that has the edge trait or is one of edges.
-func (t *tree) find(wanted func(*element) bool, edge trait, edges ...atom.Atom) int {
-	for i := len(t.open) - 1; i >= 0; i-- {
-		switch el := &t.open[i]; {
-		case el.foreign && el.hostsHTML() && edge != 0:
-			return -1
-		case el.foreign:
-		case wanted(el):
-			return i
-		case el.traits&edge != 0 || slices.Contains(edges, el.atom):
-			return -1
-		}
-	}
-	return -1
-}
-
-func oneOf(atoms ...atom.Atom) func(*element) bool {
-	return func(el *element) bool { return slices.Contains(atoms, el.atom) }
-}
-
-func (t *tree) findInTable(atoms ...atom.Atom) int {
-	return t.find(oneOf(atoms...), 0, atom.Table, atom.Template)
-}
+func (t *tree) findInTable(names ...name) depth { return t.find(t.innermostOf(tableEdges), names...) }
 
 func (t *tree) sawText(text []byte) {
 	t.inBody = t.inBody || len(bytes.Trim(text, " \t\n\f\r")) > 0
@@ -155,14 +129,14 @@ func (t *tree) start(n name) *element {
 	}
 	if len(t.open) >= t.maxDepth {
 		t.flattened += len(t.open) - t.maxDepth + 1
-		t.closeFrom(t.maxDepth - 1)
+		t.closeFrom(depth(t.maxDepth))
 	}
 	return t.push(n, inForeign || n.atom == atom.Svg || n.atom == atom.Math)
 }
 
 func (t *tree) leaveForeign() {
 	for !t.current().hostsHTML() {
-		t.closeFrom(len(t.open) - 1)
+		t.closeCurrent()
 	}
 }
 
@@ -177,7 +151,7 @@ func (t *tree) closeImplied(n name) bool {
 	case atom.Body:
 		return false
 	case atom.Form:
-		if t.find(oneOf(atom.Form), 0, atom.Template) >= 0 {
+		if t.find(t.innermost(nameTemplate, false), n) > 0 {
 			return false
 		}
 	case atom.Li:
@@ -185,57 +159,51 @@ func (t *tree) closeImplied(n name) bool {
 	case atom.Dd, atom.Dt:
 		t.closeListItem(atom.Dd, atom.Dt)
 	case atom.Button, atom.Select:
-		t.closeFrom(t.find(oneOf(n.atom), scopeEdge))
+		t.closeFrom(t.find(t.scope(), n))
 	case atom.A:
-		if t.anchors > 0 {
-			t.endFormatting(atom.A)
-		}
+		t.endFormatting(n)
 	case atom.Table:
-		if i := t.findInTable(atom.Table, atom.Td, atom.Th, atom.Caption); i >= 0 && t.open[i].atom == atom.Table {
-			t.closeFrom(i)
+		if d := t.findInTable(tableOrCell...); t.at(d).atom == atom.Table {
+			t.closeFrom(d)
 		}
 	}
 	if n.inHTML&tablePart != 0 {
 		return t.enterTablePart(n.atom)
 	}
 	if n.inHTML&closesP != 0 && t.current().inParagraph {
-		t.closeFrom(t.find(oneOf(atom.P), scopeEdge, atom.Button))
+		t.closeFrom(t.find(t.scope(nameButton), nameP))
 	}
 	if n.inHTML&t.current().traits&heading != 0 {
-		t.closeFrom(len(t.open) - 1)
+		t.closeCurrent()
 	}
 	return true
 }
 
 func (t *tree) closeListItem(items ...atom.Atom) {
-	stop := t.find(func(el *element) bool {
-		return el.traits&special != 0 && el.atom != atom.Address && el.atom != atom.Div && el.atom != atom.P
-	}, scopeEdge)
-	if stop >= 0 && slices.Contains(items, t.open[stop].atom) {
-		t.closeFrom(stop)
+	if edge := t.current().ancestors.listItemEdge; slices.Contains(items, t.at(edge).atom) {
+		t.closeFrom(edge)
 	}
 }
 
 // enterTablePart closes everything inside the part's parent, and opens the parents that were left out.
 func (t *tree) enterTablePart(part atom.Atom) bool {
-	parents := []atom.Atom{atom.Table}
-	switch part {
-	case atom.Td, atom.Th:
-		parents = append(parents, atom.Tbody, atom.Thead, atom.Tfoot, atom.Tr)
-	case atom.Tr:
-		parents = append(parents, atom.Tbody, atom.Thead, atom.Tfoot)
+	isCell := part == atom.Td || part == atom.Th
+	parents := parentsOfRest
+	if isCell {
+		parents = parentsOfCell
+	} else if part == atom.Tr {
+		parents = parentsOfRow
 	}
 	parent := t.findInTable(parents...)
-	if parent < 0 {
+	if parent == 0 {
 		return false
 	}
 	t.closeFrom(parent + 1)
-	imply := func(a atom.Atom) { t.push(name{atom: a, inHTML: traits[a]}, false) }
 	if len(parents) > 1 && t.current().atom == atom.Table {
-		imply(atom.Tbody)
+		t.push(nameTbody, false)
 	}
-	if slices.Contains(parents, atom.Tr) && t.current().atom != atom.Tr {
-		imply(atom.Tr)
+	if isCell && t.current().atom != atom.Tr {
+		t.push(nameTr, false)
 	}
 	return true
 }
@@ -250,76 +218,75 @@ func (t *tree) end(n name) {
 		t.noteEndTag(n)
 	}
 	if t.current().name == n {
-		t.closeFrom(len(t.open) - 1)
+		t.closeCurrent()
 		return
 	}
-	for i := len(t.open) - 1; i >= 0 && t.open[i].foreign; i-- {
-		if t.open[i].name == n {
-			t.closeFrom(i)
+	if t.current().foreign {
+		if d := t.innermost(n, true); d > t.current().ancestors.html {
+			t.closeFrom(d)
 			return
 		}
 	}
-	named := func(el *element) bool { return el.name == n }
 	switch of := n.inHTML; {
 	case n.atom == atom.P || n.atom == atom.Br:
 		t.endParagraph(n)
 	case n.atom == atom.Li:
-		t.closeFrom(t.find(named, scopeEdge, atom.Ul, atom.Ol))
+		t.closeFrom(t.find(t.scope(lists...), n))
 	case n.atom == atom.Template:
-		t.closeFrom(t.find(named, 0))
+		t.closeFrom(t.innermost(n, false))
 	case n.atom == atom.Table || of&tablePart != 0:
-		t.closeFrom(t.findInTable(n.atom))
+		t.closeFrom(t.findInTable(n))
 	case n.atom == atom.Form:
 		t.endForm()
 	case of&heading != 0:
-		t.closeFrom(t.find(func(el *element) bool { return el.traits&heading != 0 }, scopeEdge))
+		t.closeFrom(t.find(t.scope(), headings...))
 	case of&formatting != 0:
-		t.endFormatting(n.atom)
+		t.endFormatting(n)
 	case of&(special|block) != 0:
-		t.closeFrom(t.find(named, scopeEdge))
+		t.closeFrom(t.find(t.scope(), n))
 	default:
-		t.closeFrom(t.find(named, special))
+		t.closeFrom(t.find(t.current().ancestors.special, n))
 	}
 }
 
 // endParagraph handles </p> and </br>, which make an empty element when there is none to close.
 func (t *tree) endParagraph(n name) {
 	t.leaveForeign()
-	i := t.find(oneOf(n.atom), scopeEdge, atom.Button)
-	if i < 0 && t.inBody {
-		i = len(t.open)
+	d := t.find(t.scope(nameButton), n)
+	if d == 0 && t.inBody {
 		t.push(n, false)
+		d = t.depth()
 	}
-	t.closeFrom(i)
+	t.closeFrom(d)
 }
 
 // endForm removes the form alone: elements that it left open stay open.
 func (t *tree) endForm() {
-	i := t.find(oneOf(atom.Form), scopeEdge)
-	if i < 0 {
+	d := t.find(t.scope(), nameForm)
+	if d == 0 {
 		return
 	}
-	for oneOf(atom.P, atom.Li, atom.Dd, atom.Dt)(t.current()) {
-		t.closeFrom(len(t.open) - 1)
+	for slices.Contains([]atom.Atom{atom.P, atom.Li, atom.Dd, atom.Dt}, t.current().atom) {
+		t.closeCurrent()
 	}
-	if i == len(t.open)-1 {
-		t.closeFrom(i)
+	if d == t.depth() {
+		t.closeCurrent()
 	} else {
-		t.remove(i)
+		t.remove(d)
 	}
 }
 
 // endFormatting closes an element such as b or a. Blocks opened inside it stay open.
-func (t *tree) endFormatting(a atom.Atom) {
-	i := t.find(oneOf(a), scopeEdge)
-	if i < 0 {
+func (t *tree) endFormatting(n name) {
+	d := t.find(t.scope(), n)
+	if d == 0 {
 		return
 	}
-	innermostBlock := t.find(func(el *element) bool { return el.traits&special != 0 }, 0)
-	if innermostBlock < i {
-		t.closeFrom(i)
+	innermostBlock := t.current().ancestors.special
+	if innermostBlock < d {
+		t.closeFrom(d)
 		return
 	}
 	t.closeFrom(innermostBlock + 1)
-	t.remove(i)
+	t.remove(d)
 }
