@@ -270,11 +270,6 @@ linters:
           deny:
             - pkg: github.com/chromedp
               desc: only services/renderer uses it
-        colly:
-          files: ["!**/internal/gather/httpclient/**", "!**/testenv/**", "!**/test/**", "!$test"]
-          deny:
-            - pkg: github.com/gocolly
-              desc: only internal/gather/httpclient uses it
         nats:
           files: ["!**/internal/bus/**", "!**/internal/embedded/**", "!**/testenv/**", "!**/test/**", "!$test"]
           deny:

@@ -1,5 +1,5 @@
 // Package weburl is the one place where URLs are parsed. It follows the WHATWG rules,
-// as browsers, search engines and colly do, so that each page has one normalised URL.
+// as browsers and search engines do, so that each page has one normalised URL.
 package weburl
 
 import (

@@ -1,7 +1,7 @@
 // Package httpclient makes single requests to a site, politely and within limits.
 //
-// A request passes through colly, verbatimTransport, throttleTransport, signingTransport and protocolTransport, and is
-// dialled behind the private-address guard. Redirects and cookies are left to the caller.
+// A request passes through verbatimTransport, throttleTransport, signingTransport and protocolTransport, and is dialled
+// behind the private-address guard. Redirects and cookies are left to the caller.
 package httpclient
 
 import (
@@ -15,8 +15,6 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
-
-	"github.com/gocolly/colly/v2"
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
@@ -56,7 +54,6 @@ type Client struct {
 	options          Options
 	transport        *protocolTransport
 	http             *http.Client
-	collector        *colly.Collector
 	exhaustedRetries atomic.Int32
 }
 
@@ -65,10 +62,6 @@ func New(options Options) *Client {
 	c := &Client{options: options, transport: newProtocolTransport(options)}
 	throttled := &throttleTransport{next: signingTransport{c.transport}, options: options}
 	c.http = &http.Client{Transport: verbatimTransport{next: throttled, redactor: newRedactor(options.Secrets)}}
-	// NewCollector would let COLLY_* variables switch on a cache or a robots.txt parser.
-	c.collector = &colly.Collector{AllowURLRevisit: true, ParseHTTPErrorResponse: true}
-	c.collector.Init()
-	c.collector.SetClient(c.http)
 	return c
 }
 
@@ -78,38 +71,40 @@ func (c *Client) Close() { c.transport.closeIdleConnections() }
 // Get fetches a URL and keeps up to limit bytes of its body.
 func (c *Client) Get(ctx context.Context, req Request, limit int) (*Response, error) {
 	return c.withRetries(ctx, req, func(ctx context.Context, resp *Response) error {
-		collector := c.collector.Clone()
-		// colly cuts a body without saying so. One byte more shows that there was more.
-		collector.MaxBodySize = limit + 1
-		collector.Context = ctx
-		collector.OnResponse(func(r *colly.Response) {
-			if resp.OK() {
-				resp.Body = r.Body[:min(len(r.Body), limit)]
-				resp.Truncated = len(r.Body) > limit
+		httpResp, err := c.send(ctx, req)
+		if err != nil {
+			return err
+		}
+		defer httpResp.Body.Close()
+		if resp.OK() {
+			// One byte past the limit shows that there was more.
+			body, err := readBody(httpResp, limit+1)
+			if err != nil {
+				return err
 			}
-		})
-		var body io.Reader
-		if len(req.Body) > 0 {
-			body = bytes.NewReader(req.Body)
+			resp.Body, resp.Truncated = body[:min(len(body), limit)], len(body) > limit
 		}
-		err := collector.Request(cmp.Or(req.Method, http.MethodGet), req.URL.String(), body, nil, c.header(req))
-		if err == nil {
-			resp.classify(resp.Body)
-		}
-		return err
+		resp.classify(resp.Body)
+		return nil
 	})
+}
+
+// readBody reads up to limit bytes. If their number is known, it allocates only once.
+func readBody(resp *http.Response, limit int) ([]byte, error) {
+	limited := io.LimitReader(resp.Body, int64(limit))
+	if resp.ContentLength <= 0 {
+		return io.ReadAll(limited)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, min(resp.ContentLength, int64(limit))+bytes.MinRead))
+	_, err := body.ReadFrom(limited)
+	return body.Bytes(), err
 }
 
 // Stream is Get for a body too large to hold. It calls read with the body of a 2xx
 // response, and again from the start if the transfer breaks off and is retried.
 func (c *Client) Stream(ctx context.Context, req Request, read func(io.Reader) error) (*Response, error) {
 	return c.withRetries(ctx, req, func(ctx context.Context, resp *Response) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, req.URL.String(), nil)
-		if err != nil {
-			return err
-		}
-		request.Header = c.header(req)
-		httpResp, err := c.http.Do(request)
+		httpResp, err := c.send(ctx, req)
 		if err != nil {
 			return err
 		}
@@ -129,12 +124,19 @@ func (c *Client) Stream(ctx context.Context, req Request, read func(io.Reader) e
 	})
 }
 
-func (c *Client) header(req Request) http.Header {
-	header := http.Header{
+func (c *Client) send(ctx context.Context, req Request) (*http.Response, error) {
+	method := cmp.Or(req.Method, http.MethodGet)
+	request, err := http.NewRequestWithContext(ctx, method, req.URL.String(), bytes.NewReader(req.Body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{
 		"User-Agent":      {c.options.UserAgent},
 		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
 		"Accept-Encoding": {acceptEncoding},
 	}
-	maps.Copy(header, req.Header)
-	return header
+	maps.Copy(request.Header, req.Header)
+	// net/http ignores this header.
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	return c.http.Do(request)
 }

@@ -90,7 +90,7 @@ func TestBodiesAreDecodedAndThenLimited(t *testing.T) {
 	}
 }
 
-func TestCollyAndNetHTTPLeaveTheExchangeAlone(t *testing.T) {
+func TestNetHTTPLeavesTheExchangeAlone(t *testing.T) {
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=latin1")
 		w.Header().Set("Set-Cookie", "seen=1")
@@ -108,6 +108,22 @@ func TestCollyAndNetHTTPLeaveTheExchangeAlone(t *testing.T) {
 	const path = "/a|b%2Fc/plain.xml.gz"
 	if resp := s.get(t, path, 100); resp.Status != 203 || !bytes.Equal(resp.Body, []byte("\xe9"+path)) {
 		t.Errorf("got %d %q", resp.Status, resp.Body)
+	}
+}
+
+func TestAHostHeaderIsSentForStreamsToo(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Host) })
+	request := httpclient.Request{URL: s.root, Header: http.Header{"Host": {"www.example.com"}}}
+	if resp, err := s.Get(t.Context(), request, 100); err != nil || string(resp.Body) != "www.example.com" {
+		t.Errorf("Get: got %+v, %v", resp, err)
+	}
+	var body []byte
+	_, err := s.Stream(t.Context(), request, func(r io.Reader) (err error) {
+		body, err = io.ReadAll(r)
+		return err
+	})
+	if err != nil || string(body) != "www.example.com" {
+		t.Errorf("Stream: got %q, %v", body, err)
 	}
 }
 

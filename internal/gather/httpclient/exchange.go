@@ -9,7 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/model/challenge"
 )
 
-// exchange travels in a request's context, between Client and the transports beneath colly.
+// exchange travels in a request's context, between Client and its transports.
 type exchange struct {
 	Request
 	isRetry   bool
@@ -25,8 +25,8 @@ func exchangeOf(req *http.Request) *exchange { return req.Context().Value(exchan
 const drainBytes = 64 << 10
 
 // verbatimTransport passes a response up as the site sent it, except that the user's secrets are redacted. It stores
-// the headers in the exchange and hides them from the layers above, which would act on them: net/http fails on a
-// Location that browsers accept, and colly decompresses and transcodes by its own rules.
+// the headers in the exchange and hides them from http.Client, which would act on them, and would fail on a Location
+// that browsers accept.
 type verbatimTransport struct {
 	next     http.RoundTripper
 	redactor redactor
@@ -47,11 +47,13 @@ func (v verbatimTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	ex.response.Status = resp.StatusCode
 	ex.response.Header = resp.Header
 	resp.Header = http.Header{}
-	resp.Uncompressed = true
 
 	if ex.response.OK() && (ex.WantBody == nil || ex.WantBody(ex.response)) {
 		if resp.Body, err = decode(resp.Body, ex.response.Header); err != nil {
 			return nil, err
+		}
+		if ex.response.Header.Get("Content-Encoding") != "" {
+			resp.ContentLength = -1
 		}
 		resp.Body = v.redactor.body(resp.Body)
 		return resp, nil
