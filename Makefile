@@ -137,6 +137,7 @@ protobuf:
 	$(BUF) generate
 
 generate: protobuf
+	go test -count=1 -vet=off ./internal/store -run TestANewDatabase -update
 	go run ./cmd/crawlsight rules --format markdown --out docs/rules.md
 	go test -count=1 -vet=off ./test -run TestTheViewReference -update
 

@@ -25,6 +25,12 @@ func isDenied(err error) bool {
 	return ok && slices.Contains(accessErrorCodes, serverErr.Code)
 }
 
+func tableExists(err error) bool {
+	const tableAlreadyExists = 57
+	exception, ok := errors.AsType[*clickhouse.Exception](err)
+	return ok && exception.Code == tableAlreadyExists
+}
+
 var accessErrorCodes = []int32{
 	164, // READONLY
 	192, // UNKNOWN_USER

@@ -1,11 +1,16 @@
 package store_test
 
 import (
+	"encoding/hex"
+	"flag"
+	"os"
+	"path"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/testenv/testdb"
@@ -98,5 +103,46 @@ func testMigrations(t *testing.T, dsn string) {
 	execute(t, dsn, "INSERT INTO schema_versions (version_id, is_applied) VALUES (999, 1)")
 	if err := open(t, dsn, nil); err == nil || !strings.Contains(err.Error(), "upgrade Crawlsight") {
 		t.Errorf("a newer schema: got %v", err)
+	}
+}
+
+var update = flag.Bool("update", false, "write schema.sql")
+
+// tablesOf returns the statements that create a database's tables. The table of versions comes last.
+func tablesOf(t *testing.T, dsn string) string {
+	const query = `
+		SELECT hex(arrayStringConcat(groupArray(concat(statement, ';\n')), '\n'))
+		FROM (
+			SELECT formatQuery(replaceRegexpOne(
+				replaceOne(create_table_query, concat(currentDatabase(), '.'), ''), ' COMMENT \'[0-9a-f]{64}\'$', ''
+			)) AS statement
+			FROM system.tables
+			WHERE database = currentDatabase() AND engine != 'View'
+			ORDER BY name = 'schema_versions', name
+		)`
+	statements, err := hex.DecodeString(testdb.SQL(t, testdb.Store(t, dsn), query))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(statements)
+}
+
+func TestANewDatabaseHasTheTablesOfAMigratedOne(t *testing.T) {
+	t.Parallel()
+	// With no record of any migration, all of them are applied.
+	migrated := testdb.DSN(t, "http")
+	address, database := path.Split(migrated)
+	execute(t, address, "CREATE DATABASE "+database, `
+		CREATE TABLE `+database+`.schema_versions (
+			version_id Int64, is_applied UInt8, date Date DEFAULT now(), tstamp DateTime DEFAULT now()
+		) ENGINE = MergeTree ORDER BY date`)
+	want := tablesOf(t, migrated)
+	if *update {
+		const heading = "-- Generated from the migrations, which have more comments. DO NOT EDIT.\n\n"
+		if err := os.WriteFile("schema.sql", []byte(heading+want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if difference := cmp.Diff(want, tablesOf(t, testdb.EmptyDatabase(t))); difference != "" {
+		t.Errorf("run `make generate`:\n%s", difference)
 	}
 }
