@@ -50,6 +50,7 @@ type Bus struct {
 	retryTimeout        time.Duration
 	log                 *zap.Logger
 	recordReads         singleflight.Group
+	recordCache         recordCache
 	semaphore           *hostSemaphore
 
 	// pulling is cancelled when the process starts to drain.

@@ -10,8 +10,8 @@ import (
 var errNoLeader = errors.New("a stream has no leader at the moment")
 
 // streamFromLeader fails while the stream has no leader, because a follower's state may be stale.
-func (r *Run) streamFromLeader(ctx context.Context, kind stream) (jetstream.Stream, error) {
-	s, err := r.bus.js.Stream(ctx, kind.nameIn(r.ID))
+func (b *Bus) streamFromLeader(ctx context.Context, name string) (jetstream.Stream, error) {
+	s, err := b.js.Stream(ctx, name)
 	if err == nil && isLeaderless(s.CachedInfo().Cluster) {
 		return nil, errNoLeader
 	}
@@ -57,7 +57,7 @@ func (r *Run) Checks(ctx context.Context) (QueueCount, error) { return r.queueCo
 
 func (r *Run) queueCount(ctx context.Context, kind stream) (counts QueueCount, err error) {
 	err = r.bus.withTimeout(ctx, "counting "+kind.name, func(ctx context.Context) error {
-		s, err := r.streamFromLeader(ctx, kind)
+		s, err := r.bus.streamFromLeader(ctx, kind.nameIn(r.ID))
 		if err != nil {
 			return err
 		}

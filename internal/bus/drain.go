@@ -83,7 +83,7 @@ func (r *Run) snapshot(ctx context.Context, kinds []stream) ([]jetstream.Stream,
 	snapshot := make([]jetstream.Stream, len(kinds))
 	for i, s := range kinds {
 		var err error
-		if snapshot[i], err = r.streamFromLeader(ctx, s); err != nil {
+		if snapshot[i], err = r.bus.streamFromLeader(ctx, s.nameIn(r.ID)); err != nil {
 			return nil, err
 		}
 	}

@@ -1,11 +1,9 @@
 package bus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -165,45 +163,26 @@ func (b *Bus) Run(ctx context.Context, id string) (*Run, error) {
 	return b.newRun(record), nil
 }
 
-// records returns the record of one run, if it exists. With an empty id it returns all records.
-func (b *Bus) records(ctx context.Context, id string) (records map[string]*pb.Run, err error) {
-	ids := []string{id}
-	if id == "" {
-		if ids, err = b.keys(ctx, runsBucket, ""); err != nil {
-			return nil, err
-		}
+// Reload returns the run as it is now, or ErrNoRun.
+func (r *Run) Reload(ctx context.Context) (*Run, error) {
+	record, err := r.currentRecord(ctx)
+	if err != nil {
+		return nil, err
 	}
-	records = map[string]*pb.Run{}
-	for _, id := range ids {
-		if record, err := b.record(ctx, id); err == nil {
-			records[id] = record
-		} else if !errors.Is(err, ErrNoRun) {
-			return nil, err
-		}
-	}
-	return records, nil
+	return r.bus.newRun(record), nil
 }
 
-var validID = regexp.MustCompile(`^[\w-]+$`)
-
-func (b *Bus) record(ctx context.Context, id string) (*pb.Run, error) {
-	if !validID.MatchString(id) {
-		return nil, ErrNoRun
-	}
-	stored, err := b.get(ctx, b.runs, id)
-	if err == nil && stored == nil {
+func (r *Run) currentRecord(ctx context.Context) (*pb.Run, error) {
+	records, err := r.bus.cachedRecords(ctx, r.ID)
+	if err == nil && records[r.ID] == nil {
 		err = ErrNoRun
 	}
-	record := &pb.Run{}
-	return record, cmp.Or(err, proto.Unmarshal(stored, record))
+	return records[r.ID], err
 }
-
-// Reload returns the run as it is now, or ErrNoRun.
-func (r *Run) Reload(ctx context.Context) (*Run, error) { return r.bus.Run(ctx, r.ID) }
 
 // State returns the run's present state, or ErrNoRun.
 func (r *Run) State(ctx context.Context) (pb.RunState, error) {
-	record, err := r.bus.record(ctx, r.ID)
+	record, err := r.currentRecord(ctx)
 	return record.GetState(), err
 }
 

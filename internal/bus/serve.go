@@ -61,7 +61,7 @@ func (b *Bus) Serve(ctx context.Context, states StateRange, work func(context.Co
 	return ignoreIfDone(ctx, group.Wait())
 }
 
-// sharedRecords merges concurrent calls of records, which all services make after a write.
+// sharedRecords merges concurrent calls of cachedRecords, which all services make after a write.
 // The result can be slightly stale, so only callers that poll may use it.
 func (b *Bus) sharedRecords(ctx context.Context, id string) (map[string]*pb.Run, error) {
 	for {
@@ -69,7 +69,7 @@ func (b *Bus) sharedRecords(ctx context.Context, id string) (map[string]*pb.Run,
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case read := <-b.recordReads.DoChan(id, func() (any, error) {
-			records, err := b.records(ctx, id)
+			records, err := b.cachedRecords(ctx, id)
 			if ctx.Err() != nil {
 				return nil, nil // only this caller was cancelled, so the others read again
 			}

@@ -50,7 +50,7 @@ func (r RunRows) NotReached(ctx context.Context) (count uint64, err error) {
 
 // Evidence loads what scoring needs, apart from what UpdateInventory adds. Its pages are streamed under ctx.
 func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
-	if err := r.AddWhatIsKnown(ctx, settings); err != nil {
+	if _, err := r.addWhatIsKnown(ctx, settings); err != nil {
 		return aggregate.Evidence{}, err
 	}
 	evidence, err := r.pagesAmong(ctx, settings, nil)
@@ -72,13 +72,22 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate
 // AddWhatIsKnown adds to the results of the run's pages whether a sitemap lists them, and their history.
 // That takes reading all the site's sitemap entries, so it is done again only if the run has more pages or sitemaps.
 func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) error {
+	covered, err := r.addWhatIsKnown(ctx, settings)
+	if err != nil || covered == 0 {
+		return err
+	}
+	return insert(ctx, r.conn, "result_rows", []resultRow{{RunID: r.key.RunID, Stage: "known", Precedence: covered}})
+}
+
+// addWhatIsKnown returns how many pages and sitemaps it has covered, or 0 if they had been covered already.
+func (r RunRows) addWhatIsKnown(ctx context.Context, settings *pb.Settings) (covered uint64, err error) {
 	var found, done uint64
-	err := r.conn.QueryRow(ctx, `
+	err = r.conn.QueryRow(ctx, `
 		SELECT countIf(stage IN ('eligibility', 'sitemap_file')), maxIf(precedence, stage = 'known')
 		FROM result_rows FINAL
 		WHERE run_id = $1`, r.key.RunID).Scan(&found, &done)
 	if err != nil || found == done {
-		return describe(err)
+		return 0, describe(err)
 	}
 	// A URL that is listed with other percent-escapes is listed alike.
 	const (
@@ -93,9 +102,9 @@ func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) erro
 			AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)`,
 		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli(), inventory.Watcher)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	err = exec(ctx, r.conn, `
+	return found, exec(ctx, r.conn, `
 		INSERT INTO result_rows (run_id, url, stage, precedence, result)
 		SELECT $1, url, if(has(entries, cityHash64(url)), 'listed', 'listed_alike') AS listing, 0, ''
 		FROM (SELECT url, `+plain+` AS key`+pages+`) AS pages
@@ -106,10 +115,6 @@ func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) erro
 			GROUP BY key
 		) AS listed USING key
 		WHERE listing = 'listed' OR has_escapes`, r.key.RunID)
-	if err != nil {
-		return err
-	}
-	return insert(ctx, r.conn, "result_rows", []resultRow{{RunID: r.key.RunID, Stage: "known", Precedence: found}})
 }
 
 // maxPagesReadWhole is the largest run whose samples are picked from all its pages.
@@ -152,7 +157,7 @@ func (r RunRows) SamplingInput(
 func (r RunRows) pagesAmong(
 	ctx context.Context, settings *pb.Settings, standsFor map[string]int,
 ) (aggregate.Evidence, error) {
-	evidence, err := r.filesAndSitemaps(ctx, settings)
+	evidence, err := r.files(ctx, settings)
 	if err != nil {
 		return evidence, err
 	}
@@ -170,8 +175,11 @@ func (r RunRows) pagesAmong(
 		}
 	}
 	var redirects, pointers uint64
-	err = r.conn.QueryRow(ctx, `SELECT countIf(is_redirect), countIf(points_to != '') FROM result_rows WHERE run_id = $1`,
-		r.key.RunID).Scan(&redirects, &pointers)
+	err = r.conn.QueryRow(ctx, `
+		SELECT countIf(is_redirect), countIf(points_to != ''), `+hasSkippedSitemaps+`,
+			toBool(EXISTS (SELECT 1 FROM sitemap_rows WHERE `+entriesOf("$1")+` AND skip != 'other_host'))
+		FROM result_rows
+		WHERE run_id = $1`, r.key.RunID).Scan(&redirects, &pointers, &evidence.SitemapsSkipped, &evidence.HasSitemapURLs)
 	evidence.Pages, evidence.Responses = stream(isAboutPage), stream(isAboutPage+" AND stage != 'robots'")
 	if redirects > 0 {
 		evidence.Redirects = stream(`stage IN ('eligibility', 'listed') AND sipHash128(url) IN (
@@ -191,7 +199,7 @@ func (r RunRows) pagesAmong(
 
 // DiscoveryInput loads the part of the Evidence that is needed to choose the checks that follow the crawl.
 func (r RunRows) DiscoveryInput(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
-	evidence, err := r.filesAndSitemaps(ctx, settings)
+	evidence, err := r.files(ctx, settings)
 	if err != nil {
 		return evidence, err
 	}
@@ -211,7 +219,10 @@ func (r RunRows) PaymentRequiredURLs(ctx context.Context) (urls []string, err er
 	return urls, describe(err)
 }
 
-func (r RunRows) filesAndSitemaps(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
+const hasSkippedSitemaps = `toBool(EXISTS (SELECT 1 FROM skip_log WHERE run_id = $1 AND reason = 'sitemap_budget'))`
+
+// files returns evidence that has the run's files and its pages, and nothing that is derived from them.
+func (r RunRows) files(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
 	evidence := aggregate.Evidence{
 		Settings:  settings,
 		StartedAt: r.key.RunDate,
@@ -230,15 +241,7 @@ func (r RunRows) filesAndSitemaps(ctx context.Context, settings *pb.Settings) (a
 		}
 		return err
 	}, query, r.key.RunID)
-	if err != nil {
-		return evidence, err
-	}
-	err = r.conn.QueryRow(ctx, `
-		SELECT
-			toBool(EXISTS (SELECT 1 FROM sitemap_rows WHERE `+entriesOf("$1")+` AND skip != 'other_host')),
-			toBool(EXISTS (SELECT 1 FROM skip_log WHERE run_id = $1 AND reason = 'sitemap_budget'))`, r.key.RunID,
-	).Scan(&evidence.HasSitemapURLs, &evidence.SitemapsSkipped)
-	return evidence, describe(err)
+	return evidence, err
 }
 
 // pages builds pages from the result rows that meet a condition, and streams them sorted by URL.

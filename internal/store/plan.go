@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,46 +23,39 @@ type Past struct {
 	LastRun, LastCrawl time.Time
 }
 
-// Past reads the site's last scored run before this one.
+// Past reads the site's last scored run before this one. The rotation is from the last run that has had the same
+// sweep and the same filters, and is nil if none has.
 func (r RunRows) Past(ctx context.Context, settings *pb.Settings) (past Past, err error) {
-	const query = `
-		SELECT started_at, selection, history
-		FROM run_log FINAL
-		WHERE inventory = $1 AND state = 'done' AND toUnixTimestamp64Milli(started_at) < $2
-		ORDER BY started_at DESC
-		LIMIT 1 BY selection = $3`
-	err = scan(ctx, r.conn, func(row *runRow) (err error) {
-		if row.Selection != report.ListOnly {
-			past.LastCrawl = row.StartedAt
-		}
-		if past.LastRun.IsZero() {
-			past.LastRun = row.StartedAt
-			past.History, err = decodeSiteHistory(row.History)
-		}
-		return err
-	}, query, inventory.SiteID(settings), r.key.RunDate.UnixMilli(), report.ListOnly)
-	if err == nil && past.History != nil {
-		past.History.Rotation, err = r.lastRotation(ctx, settings)
+	type row struct {
+		runRow
+		IsAlike bool `ch:"is_alike"`
 	}
-	return past, err
-}
-
-// lastRotation returns nil if no earlier run has had the same sweep and the same filters.
-func (r RunRows) lastRotation(ctx context.Context, settings *pb.Settings) (rotation *pb.Rotation, err error) {
 	const query = `
-		SELECT history
+		SELECT started_at, selection, history, toBool(if(swept, name, '') = $3 AND (swept OR selection = $4)) AS is_alike
 		FROM run_log FINAL
-		WHERE inventory = $1 AND state = 'done' AND toUnixTimestamp64Milli(started_at) < $2
-			AND if(swept, name, '') = $3 AND (swept OR selection = $4)
+		PREWHERE inventory = $1
+		WHERE state = 'done' AND toUnixTimestamp64Milli(started_at) < $2
 		ORDER BY started_at DESC
-		LIMIT 1`
+		LIMIT 1 BY selection = $5, is_alike`
 	run := report.NewRun(r.key.RunID, r.key.RunDate, settings, report.Done)
-	err = scan(ctx, r.conn, func(row *runRow) error {
-		history, err := decodeSiteHistory(row.History)
-		rotation = history.GetRotation()
-		return err
-	}, query, run.Inventory, run.StartedAt.UnixMilli(), settings.SiteName, run.Selection)
-	return rotation, err
+	rows, err := collect[row](ctx, r.conn, query,
+		run.Inventory, run.StartedAt.UnixMilli(), settings.SiteName, run.Selection, report.ListOnly)
+	if err != nil || len(rows) == 0 {
+		return past, err
+	}
+	past.LastRun = rows[0].StartedAt
+	if at := slices.IndexFunc(rows, func(r row) bool { return r.Selection != report.ListOnly }); at >= 0 {
+		past.LastCrawl = rows[at].StartedAt
+	}
+	if past.History, err = decodeSiteHistory(rows[0].History); err != nil || past.History == nil {
+		return past, err
+	}
+	var alike *pb.SiteHistory
+	if at := slices.IndexFunc(rows, func(r row) bool { return r.IsAlike }); at >= 0 {
+		alike, err = decodeSiteHistory(rows[at].History)
+	}
+	past.History.Rotation = alike.GetRotation()
+	return past, err
 }
 
 func decodeSiteHistory(encoded []byte) (*pb.SiteHistory, error) {
@@ -91,9 +85,12 @@ func (r RunRows) newWalk(evidence aggregate.Evidence, past Past) *walk {
 func (r RunRows) Planner(
 	ctx context.Context, settings *pb.Settings, past Past, options inventory.PlanOptions,
 ) (*inventory.Planner, error) {
-	evidence, err := r.filesAndSitemaps(ctx, settings)
+	evidence, err := r.files(ctx, settings)
 	if err != nil {
 		return nil, err
+	}
+	if err := r.conn.QueryRow(ctx, `SELECT `+hasSkippedSitemaps, r.key.RunID).Scan(&evidence.SitemapsSkipped); err != nil {
+		return nil, describe(err)
 	}
 	w := r.newWalk(evidence, past)
 	if err := w.open(ctx, past.History); err != nil {

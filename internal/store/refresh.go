@@ -191,7 +191,8 @@ func (s *Store) latestRuns(ctx context.Context, site string, current *siteRun) (
 	query := `
 		SELECT ` + runFields + `, terms, history
 		FROM run_log FINAL
-		WHERE inventory = $1 AND state = 'done'
+		PREWHERE inventory = $1
+		WHERE state = 'done'
 		ORDER BY started_at DESC
 		LIMIT 1 BY if(swept, name, ''), selection = $2, selection = '', recheck = ''`
 	err = scan(ctx, s.conn, func(row *runRow) (err error) {

@@ -19,7 +19,7 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 	}
 	// The rows are already batched, so the server's insert buffer would only add a delay.
 	// Every reader expects repeated rows, so looking for them in each batch would only take time.
-	ctx = withSettings(ctx, clickhouse.Settings{"async_insert": 0, "optimize_on_insert": 0})
+	ctx = withSettings(ctx, clickhouse.Settings{"async_insert": 0, "optimize_on_insert": 0, "max_threads": 1})
 	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+table+" ("+columnsOf[Row]()+")")
 	if err != nil {
 		return describe(err)
@@ -114,11 +114,11 @@ func collect[Row any](ctx context.Context, conn driver.Conn, query string, args 
 	return rows, err
 }
 
-// Streaming returns a context in which queries that read a whole run use little memory.
+// Streaming returns a context for work that nobody waits for. Its queries use little memory, even on a whole run.
 func Streaming(ctx context.Context) context.Context {
 	const spillBytes = 128 << 20
 	return withSettings(ctx, clickhouse.Settings{
-		// One goroutine reads the rows, so more threads would not be faster.
+		// One goroutine reads the rows, so more threads would not be faster. They double the cost of a small query.
 		"max_threads": 1,
 		// The driver holds several blocks at once.
 		"max_block_size":              2048,

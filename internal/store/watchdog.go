@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	chcolumn "github.com/ClickHouse/clickhouse-go/v2/lib/column"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"golang.org/x/sync/singleflight"
 
@@ -27,6 +29,8 @@ type watchdog struct {
 	protocol clickhouse.Protocol
 	// readonly is the user's setting of that name.
 	readonly uint8
+	// insertColumns holds the columns of each INSERT statement. Over HTTP the driver would ask for them each time.
+	insertColumns sync.Map
 }
 
 // watch returns the context for one call. The call passes its error through finish.
@@ -99,9 +103,19 @@ func (w *watchdog) PrepareBatch(
 	ctx context.Context, query string, options ...driver.PrepareBatchOption,
 ) (driver.Batch, error) {
 	ctx, finish := w.watch(ctx)
-	batch, err := w.Conn.PrepareBatch(forDriver(ctx, w.readonly), query, options...)
+	ctx = forDriver(ctx, w.readonly)
+	columns, areKnown := w.insertColumns.Load(query)
+	if areKnown {
+		ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns.([]clickhouse.ColumnNameAndType)))
+	}
+	batch, err := w.Conn.PrepareBatch(ctx, query, options...)
 	if err != nil {
 		return nil, finish(err)
+	}
+	if !areKnown {
+		w.insertColumns.Store(query, column(batch.Columns(), func(c chcolumn.Interface) clickhouse.ColumnNameAndType {
+			return clickhouse.ColumnNameAndType{Name: c.Name(), Type: string(c.Type())}
+		}))
 	}
 	return watchedBatch{batch, finish}, nil
 }

@@ -50,6 +50,7 @@ func alertsLease(site Site) string { return "alerts of " + site.Name }
 // processAlerts raises and delivers a site's alerts, under a lease that keeps other processes from doing the same.
 func (s *Sweeper) processAlerts(ctx context.Context, site Site, latestRun string) error {
 	return s.Bus.WithLease(ctx, alertsLease(site), func(ctx context.Context) error {
+		ctx = store.Streaming(ctx)
 		if s.OnlyDelivers {
 			return s.Outbox(site).Deliver(ctx, "")
 		}

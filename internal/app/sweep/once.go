@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
+	"github.com/crawlsight/crawlsight/internal/store"
 )
 
 // A Result is the outcome for one site.
@@ -57,6 +58,7 @@ func (s *Sweeper) Once(
 
 func (s *Sweeper) auditAndAlert(ctx context.Context, site Site, follow Follower) Result {
 	result := Result{Name: site.Name}
+	ctx = store.Streaming(ctx)
 	// The logs come first, so that the run is compared with them and knows their URLs.
 	if site.Logs != nil {
 		loaded, err := s.loadLogs(ctx, site)

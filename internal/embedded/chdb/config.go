@@ -17,9 +17,16 @@ const (
 )
 
 // The handlers replace ClickHouse's own, several of which serve pages and metrics without a password.
+//
+// An idle table would look for work ten times a second. An insert wakes it anyway.
+// Column statistics take time in every insert, and no query here needs them.
 const serverConfig = `<clickhouse>
   <users_config>%s</users_config>
   <mark_cache_size>67108864</mark_cache_size>
+  <memory_worker_period_ms>250</memory_worker_period_ms>
+  <background_processing_pool_thread_sleep_seconds_if_nothing_to_do>5</background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+  <background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>5</background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+  <merge_tree><auto_statistics_types/></merge_tree>
   <http_handlers>
     <rule>
       <url>/ping</url>
@@ -53,9 +60,14 @@ var lockedSettings = []string{
 // before the listeners and holds it until the process ends, so every other login as default is refused.
 //
 // The writer's grants leave out dictionaries and backups, which can name a file or a program.
+//
+// By default another thread would read each file, which takes longer than reading a small one.
 const usersConfig = `<clickhouse>
   <profiles>
-    <default><constraints>%s</constraints></default>
+    <default>
+      <local_filesystem_read_method>pread</local_filesystem_read_method>
+      <constraints>%s</constraints>
+    </default>
     <startup><max_sessions_for_user>1</max_sessions_for_user></startup>
     <analyst>%s</analyst>
   </profiles>
