@@ -35,7 +35,7 @@ export GOFLAGS += -tags=disable_grpc_modules
 
 .PHONY: build browser nginx promtool test-tools test chaos bench race conformance fuzz tools lint protobuf generate golden dist
 .PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
-.PHONY: bench-watch bench-links bench-walk
+.PHONY: bench-watch bench-links bench-walk bench-sweep bench-directory
 
 build:
 	GOWORK=off go build -o crawlsight ./cmd/crawlsight
@@ -83,6 +83,12 @@ bench-scale:
 
 bench-archive: browser
 	$(BENCH) -bench Archive $(BENCHFLAGS)
+
+bench-sweep:
+	$(BENCH) -bench Sweep $(BENCHFLAGS)
+
+bench-directory:
+	$(BENCH) -bench Directory $(BENCHFLAGS)
 
 bench-links:
 	$(BENCH) -bench Links $(BENCHFLAGS)

@@ -144,26 +144,29 @@ func (c *consumer[M]) workOnce(pulling, handling context.Context) error {
 func (c *consumer[M]) fill(ctx context.Context, batch []jetstream.Msg) []jetstream.Msg {
 	const (
 		partMessages = 100
-		batchBytes   = 8 << 20
+		batchBytes   = 4 << 20 // decoding and storing a batch takes about ten times as much memory
 		maxIdleWait  = 250 * time.Millisecond
 	)
 	// The wait grows with the run's age. A small site would otherwise spend most of its run here.
 	idleWait := min(c.Linger, maxIdleWait)
 	idleWait = min(idleWait, idleWait/10+max(0, time.Since(c.run.StartedAt))/20)
 	deadline := time.Now().Add(c.Linger)
-	size := 0
+	size := len(batch[0].Data())
+	largest := size
 	for len(batch) < c.Batch && size < batchBytes {
 		if ctx.Err() != nil || !time.Now().Before(deadline) {
 			break
 		}
 		// A failure shows again on the next pull.
-		part, _ := c.pull(min(partMessages, c.Batch-len(batch)), jetstream.FetchMaxWait(idleWait))
+		fitting := (batchBytes-size)/max(1, largest) + 1
+		part, _ := c.pull(min(partMessages, c.Batch-len(batch), fitting), jetstream.FetchMaxWait(idleWait))
 		if len(part) == 0 {
 			break
 		}
 		for _, msg := range part {
 			batch = append(batch, msg)
 			size += len(msg.Data())
+			largest = max(largest, len(msg.Data()))
 		}
 	}
 	return batch

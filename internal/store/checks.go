@@ -97,7 +97,7 @@ func (w *CheckWriter) Add(ctx context.Context, page aggregate.PageResult) error 
 	if err = cmp.Or(historyErr, err); err != nil {
 		return err
 	}
-	if w.checks = append(w.checks, row); len(w.checks) < rowsPerInsert {
+	if w.checks = append(w.checks, row); len(w.checks) < wideRowsPerInsert {
 		return nil
 	}
 	return w.Flush(ctx)

@@ -67,7 +67,7 @@ func (r RunRows) commitLinks(ctx context.Context, site string, sitemaps inventor
 	args := []any{r.key.RunID, site, r.key.RunDate.UnixMilli()}
 	// A row of run_blocks may hold a thousand links. Large parts save merging them again.
 	inLargeParts := withSettings(ctx, clickhouse.Settings{
-		"max_block_size": 256, "min_insert_block_size_bytes": 48 << 20, "optimize_on_insert": 0,
+		"max_block_size": 256, "min_insert_block_size_bytes": 16 << 20, "optimize_on_insert": 0,
 	})
 	err := exec(inLargeParts, r.conn, `
 		INSERT INTO link_rows (site, target, block, anchor, kind, position, rel, stored_at)

@@ -39,7 +39,11 @@ func insert[Row any](ctx context.Context, conn driver.Conn, table string, rows [
 	return describe(batch.Send())
 }
 
-const rowsPerInsert = 10_000
+const (
+	rowsPerInsert = 10_000
+	// wideRowsPerInsert is for rows of a kilobyte or more, which the driver copies several times.
+	wideRowsPerInsert = 4000
+)
 
 // A rowBuffer inserts rows in batches. Its user calls flush after the last row.
 type rowBuffer[Row any] struct {

@@ -58,7 +58,7 @@ type VerdictWriter struct {
 func (r RunRows) Verdicts() *VerdictWriter {
 	return &VerdictWriter{
 		run:        r.key,
-		verdicts:   rowBuffer[verdictRow]{conn: r.conn, table: "verdicts"},
+		verdicts:   rowBuffer[verdictRow]{conn: r.conn, table: "verdicts", size: wideRowsPerInsert},
 		classIndex: map[string]int{},
 		unfetched:  unfetchedGroups{},
 	}

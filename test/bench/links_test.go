@@ -112,3 +112,33 @@ func BenchmarkLinks(b *testing.B) {
 	}
 	questions.row("/structure|%.2f", get.time(b, "/runs/"+r.Run.ID+"/structure").Seconds())
 }
+
+// A directory is pages that each link to 50,000 URLs, which no other page links to.
+type directory struct{ web }
+
+const linksPerDirectoryPage = 50_000
+
+func (d directory) write(out *bytes.Buffer, _ string, n int) {
+	put(out, "<!doctype html><html lang=en><title>Directory ", strconv.Itoa(n), "</title><main><ul>")
+	for i := range linksPerDirectoryPage {
+		entry := strconv.Itoa(n) + "/" + strconv.Itoa(i)
+		put(out, `<li><a href="/entries/`, entry, `">Entry `, entry, "</a>")
+	}
+	put(out, "</ul></main>")
+}
+
+// BenchmarkDirectory audits 60 pages of 50,000 links each, under a budget that leaves the links' targets out.
+func BenchmarkDirectory(b *testing.B) {
+	const pages = 60
+	s := newSite(b, pages, directory{})
+	results := make([]result, *runs)
+	for i := range results {
+		var r report.Report
+		r, results[i].Usage = audited{b.TempDir()}.audit(b, s.origin, "--max-pages", strconv.Itoa(pages))
+		if served := s.served(); served != pages || r.Links.Links != pages*linksPerDirectoryPage {
+			b.Errorf("%d pages were fetched, and the graph has %d links", served, r.Links.Links)
+		}
+	}
+	r := medians(results)
+	newTable(b, "CPU s|Wall s|Peak RSS MiB").row("%.1f|%.1f|%d", r.CPU.Seconds(), r.Wall.Seconds(), r.Peak)
+}

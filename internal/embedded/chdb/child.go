@@ -57,6 +57,7 @@ func callLibrary(path string, args []string) error {
 		purego.RegisterFunc(function, symbol)
 	}
 	setSignalHandlers(0) // they would displace the Go runtime's
+	releaseStartupPages()
 
 	// Loading starts no thread, and the system's libraries can be anywhere, so confinement comes after loading.
 	if dataDir := os.Getenv(confineVariable); dataDir != "" {

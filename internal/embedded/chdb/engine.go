@@ -100,7 +100,8 @@ func (e *Engine) arguments(config string) []string {
 
 // environment passes on only a few variables, because the rest can hold secrets.
 func (e *Engine) environment() []string {
-	env := []string{}
+	// By default the allocator keeps freed memory for five seconds, which doubles the engine's peak.
+	env := []string{"JE_MALLOC_CONF=dirty_decay_ms:200"}
 	for _, name := range []string{"TZ", "TZDIR", "LD_LIBRARY_PATH"} {
 		if value, isSet := os.LookupEnv(name); isSet {
 			env = append(env, name+"="+value)

@@ -39,7 +39,7 @@ func adjust(ballast []byte) {
 // live includes the ballast, and scanned is the number of bytes that the collector must scan.
 func growthPercent(live, scanned int64) int {
 	live = max(live, ballastBytes)
-	desired := live + 2*min(scanned, live)
+	desired := max(ballastBytes, 3*min(scanned, live))
 	affordable := maxTunedBytes + ballastBytes - live
 	needed := min(live, max(live/4, 3*scanned/2))
 	growth := max(needed, min(desired, affordable))
