@@ -78,7 +78,7 @@ bench-news:
 bench-latency: browser
 	$(BENCH) -bench Latency $(BENCHFLAGS)
 
-bench-scale:
+bench-scale: browser
 	$(BENCH) -bench Scale $(BENCHFLAGS)
 
 bench-archive: browser

@@ -30,13 +30,13 @@ func baseline(b *testing.B, urls []string) contestant {
 	return contestant{"baseline", []string{program("rival"), "baseline", list}}
 }
 
-func audits(start string) (ours []contestant) {
+func audits(start string, flags ...string) (ours []contestant) {
 	for i, binary := range crawlsights() {
 		name := "crawlsight"
 		if i > 0 {
 			name += fmt.Sprint(" ", i+1)
 		}
-		ours = append(ours, contestant{name, append([]string{binary, "audit", start, "--max-pages", "0"}, fastCrawlFlags...)})
+		ours = append(ours, contestant{name, append([]string{binary, "audit", start, "--max-pages", "0"}, flags...)})
 	}
 	return ours
 }

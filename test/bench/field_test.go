@@ -40,7 +40,7 @@ func BenchmarkField(b *testing.B) {
 		{"spider-rs", []string{"node", "-e", spiderScript, start}},
 		{"wget", []string{"sh", "-c", `wget -r -l inf -q "$0" || [ $? = 8 ]`, start}}, // 8 is for a broken link
 		{"colly", []string{program("rival"), "colly", start}},
-	}, audits(start)...)...)
+	}, audits(start, fastCrawlFlags...)...)...)
 }
 
 // startNginx returns a function that counts the distinct HTML pages in the access log, and empties it.
