@@ -17,7 +17,9 @@ import (
 )
 
 func TestChaosTwentyThousandPagesUnderConstantKills(t *testing.T) {
-	killTest{pages: 20_000, replicas: 3, rate: 200, minKills: 30, maxKills: 80, gap: 3 * time.Second}.run(t)
+	killTest{
+		pages: 20_000, replicas: 3, rate: 100, minKills: 100, maxKills: 110, gap: 1500 * time.Millisecond, watch: true,
+	}.run(t)
 }
 
 var residentLine = regexp.MustCompile(`RssAnon:\s+(\d+)`)

@@ -54,6 +54,7 @@ func (u *user) night(file string) (alerts []string) {
 }
 
 // inventoryChecksums hashes everything about the inventories that does not depend on timing or order.
+// It leaves out a watched site.
 func (u *user) inventoryChecksums() (sums []string) {
 	for _, view := range [][2]string{
 		{"site_urls", "url, listed, checked_at IS NULL, status, template, page_type, section, lastmod"},
@@ -63,7 +64,7 @@ func (u *user) inventoryChecksums() (sums []string) {
 		{"site_access", "url, bot, allowed, line, rule"},
 		{"sites", "known, checked, search_score, ai_score"},
 	} {
-		const checksum = "SELECT '%[1]s', count(), sum(cityHash64(toString((%[2]s)))) FROM %[1]s"
+		const checksum = "SELECT '%[1]s', count(), sum(cityHash64(toString((%[2]s)))) FROM %[1]s WHERE name != 'wire'"
 		sums = append(sums, u.sql(fmt.Sprintf(checksum, view[0], view[1]))...)
 	}
 	return sums

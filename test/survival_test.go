@@ -15,8 +15,10 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/internal/testenv"
+	"github.com/crawlsight/crawlsight/internal/testenv/livesite"
 	"github.com/crawlsight/crawlsight/internal/testenv/testsite"
 )
 
@@ -81,13 +83,15 @@ func (u *user) runChecksums(run string) (sums []string) {
 	return sums
 }
 
-// A killTest compares an undisturbed audit with an audit during which processes are killed.
+// A killTest compares an undisturbed audit with a sweep during which processes are killed.
 type killTest struct {
 	pages, replicas, rate int
 	flags                 []string
 	// Kills come about gap apart, for as long as the run lasts.
 	minKills, maxKills int
 	gap                time.Duration
+	// watch has a second site watched meanwhile, which publishes an article at each kill.
+	watch bool
 }
 
 func (k killTest) run(t *testing.T) {
@@ -95,12 +99,11 @@ func (k killTest) run(t *testing.T) {
 	s := newPublisher(t, k.pages)
 	u.limit = 20 * time.Minute
 	victims := slices.Concat(u.natsCluster(3), []*daemon{u.database()}, u.replicas(k.replicas, services...))
-	args := []string{
-		"audit", s.URL, "--no-workers", "--format", "json", "--max-pages", "0", "--concurrency", "16",
+	args := append([]string{
+		"--no-workers", "--format", "json", "--max-pages", "0", "--concurrency", "16",
 		"--max-render-time", "2m", "--patience", "5m",
-	}
-	args = append(args, k.flags...)
-	baseline := decode[report.Report](t, u.run(args...))
+	}, k.flags...)
+	baseline := decode[report.Report](t, u.run(append([]string{"audit", s.URL}, args...)...))
 	if baseline.Run.Pages != uint64(k.pages)+4 || baseline.Rendering.Checked == 0 || baseline.Probing.Checked == 0 {
 		t.Fatalf("undisturbed, the run is %+v", baseline.Run)
 	}
@@ -109,16 +112,28 @@ func (k killTest) run(t *testing.T) {
 	wantRun, wantInventory := u.runChecksums(baseline.Run.ID), u.inventoryChecksums()
 	// The second run must build the inventory by itself.
 	u.forgetSites()
-	audit := u.start(append(args, "--rate", strconv.Itoa(k.rate))...)
+	afterKill := func() {}
+	var w *watched
+	if k.watch {
+		w = newWatched(u, "")
+		for range 2 {
+			victims = append(victims, u.daemon("service", "watcher", "--config", w.file))
+		}
+		w.awaitStart()
+		afterKill = func() { w.Publish(1, livesite.Article{Noindex: len(w.Articles)%2 == 0}) }
+	}
+	file := u.write("sweep.yaml", "sites: ["+s.URL+"]")
+	sweeper := u.start(append([]string{"sweep", file, "--rate", strconv.Itoa(k.rate)}, args...)...)
 	done := make(chan struct{})
 	go func() {
-		audit.exitStatus()
+		sweeper.exitStatus()
 		close(done)
 	}()
 	testenv.Await(t, "the run to begin", func() bool { return len(s.Requests("/s.txt")) > 1 })
-	kills := k.kill(t, victims, done)
+	kills := k.kill(t, victims, afterKill, done)
 	<-done
-	disturbed := decode[report.Report](t, audit.output(t))
+	swept := decode[[]sweep.Result](t, sweeper.output(t))[0]
+	disturbed := decode[report.Report](t, u.run("report", swept.Run.ID, "--format", "json"))
 	t.Logf("undisturbed: %s; with kills of %v: %s, and %d more requests",
 		baseline.Run.FinishedAt.Sub(baseline.Run.StartedAt), kills, disturbed.Run.FinishedAt.Sub(disturbed.Run.StartedAt),
 		len(s.Requests("/"))-2*baselineRequests)
@@ -130,12 +145,27 @@ func (k killTest) run(t *testing.T) {
 	if total := totalKills(kills); total < k.minKills {
 		t.Errorf("the run was over after %d kills", total)
 	}
+	if k.watch {
+		w.checkOneIncident()
+	}
 	for _, node := range victims[:3] {
 		testenv.Await(t, "the broker to hold only what all runs share", func() bool {
 			_, usage := node.get("/jsz")
 			return strings.Contains(usage, `"streams": 4,`)
 		})
 	}
+}
+
+// checkOneIncident expects that every other new article has a noindex.
+func (w *watched) checkOneIncident() {
+	w.t.Helper()
+	published := len(w.Articles) - earlierArticles
+	w.awaitArticles("failing", (published+1)/2)
+	w.awaitArticles("ok", published/2)
+	w.Repair()
+	w.awaitArticles("ok", published)
+	w.awaitSQL("SELECT countIf(stage = 'opened'), countIf(stage = 'closed'), uniq(incident), "+
+		"countIf(state != 'delivered') FROM alerts WHERE name = 'wire'", 1, 1, 1, 0)
 }
 
 // forgetSites empties the tables of the runs and of the inventories.
@@ -160,7 +190,7 @@ func totalKills(counts map[string]int) (total int) {
 }
 
 // kill kills each kind of process in turn, in a seeded order, and restarts the process a little later.
-func (k killTest) kill(t *testing.T, victims []*daemon, done <-chan struct{}) map[string]int {
+func (k killTest) kill(t *testing.T, victims []*daemon, afterKill func(), done <-chan struct{}) map[string]int {
 	seed, _ := strconv.ParseUint(os.Getenv("CRAWLSIGHT_TEST_SEED"), 10, 64)
 	random := rand.New(rand.NewPCG(seed, 1)) //nolint:gosec // the order must be repeatable
 	kills := map[string]int{}
@@ -172,7 +202,11 @@ func (k killTest) kill(t *testing.T, victims []*daemon, done <-chan struct{}) ma
 			return true
 		}
 	}
-	for kinds := append([]string{"nats", "db"}, services...); ; {
+	var kinds []string
+	for _, d := range victims {
+		kinds = append(kinds, d.name)
+	}
+	for kinds = slices.Compact(kinds); ; {
 		random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		for _, kind := range kinds {
 			if totalKills(kills) == k.maxKills || !pause() {
@@ -184,6 +218,7 @@ func (k killTest) kill(t *testing.T, victims []*daemon, done <-chan struct{}) ma
 				t.Errorf("%s had ended by itself, with %d", kind, status)
 			}
 			kills[kind]++
+			afterKill()
 			pause()
 			victim.start()
 			if kind == "nats" {
