@@ -102,6 +102,12 @@ func TestASweepWorksInTheSmallestAccountAndASmallerOneFailsAtOnce(t *testing.T) 
 
 	const least = "max_streams: 17, max_consumers: 3, max_ack_pending: 100, max_memory: 0, " +
 		"max_bytes_required: true, max_file: 68MB"
-	u.run("sweep", file, "--nats", testbus.LimitedBroker(t, least).ClientURL())
+	broker := testbus.LimitedBroker(t, least).ClientURL()
+	u.run("sweep", file, "--nats", broker)
 	equal(t, "the runs", u.sql("SELECT name, state, pages FROM runs ORDER BY name"), "a done 7", "b done 7")
+
+	u.detach(s.URL, "--nats", broker)
+	u.fails(3, "2 of 2 sites could not be audited", "sweep", file, "--nats", broker)
+	equal(t, "the runs without room",
+		u.sql("SELECT name FROM runs WHERE state = 'failed' AND error LIKE '%max_streams%' ORDER BY name"), "a", "b")
 }

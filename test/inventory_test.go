@@ -230,6 +230,7 @@ func TestLogsAndSearchConsoleAddURLsThatNothingLinksTo(t *testing.T) {
 	logged, exported, forged := s.Article(1).Path(), s.Article(2).Path(), s.Article(3).Path()
 	u.loadLog(s.URL, testlog.Lines(
 		"-3h 1 Googlebot "+logged+" 200",
+		"-3h 1 Googlebot "+logged+"?utm_source=feed 200",
 		"-3h 1 Googlebot /wp-admin/x 404",
 		"-2h 1 Googlebot "+forged+" 200 from 198.51.100.1",
 	))

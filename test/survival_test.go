@@ -86,7 +86,7 @@ func (u *user) runChecksums(run string) (sums []string) {
 // A killTest compares an undisturbed audit with a sweep during which processes are killed.
 type killTest struct {
 	pages, replicas, rate int
-	flags                 []string
+	env                   []string
 	// Kills come about gap apart, for as long as the run lasts.
 	minKills, maxKills int
 	gap                time.Duration
@@ -99,11 +99,10 @@ func (k killTest) run(t *testing.T) {
 	s := newPublisher(t, k.pages)
 	u.limit = 20 * time.Minute
 	victims := slices.Concat(u.natsCluster(3), []*daemon{u.database()}, u.replicas(k.replicas, services...))
-	args := append([]string{
-		"--no-workers", "--format", "json", "--max-pages", "0", "--concurrency", "16",
-		"--max-render-time", "2m", "--patience", "5m",
-	}, k.flags...)
-	baseline := decode[report.Report](t, u.run(append([]string{"audit", s.URL}, args...)...))
+	u.env = slices.Concat(u.env, k.env, []string{
+		"CRAWLSIGHT_MAX_PAGES=0", "CRAWLSIGHT_CONCURRENCY=16", "CRAWLSIGHT_MAX_RENDER_TIME=2m", "CRAWLSIGHT_PATIENCE=5m",
+	})
+	baseline := u.audit(s.URL, "--no-workers")
 	if baseline.Run.Pages != uint64(k.pages)+4 || baseline.Rendering.Checked == 0 || baseline.Probing.Checked == 0 {
 		t.Fatalf("undisturbed, the run is %+v", baseline.Run)
 	}
@@ -122,8 +121,8 @@ func (k killTest) run(t *testing.T) {
 		w.awaitStart()
 		afterKill = func() { w.Publish(1, livesite.Article{Noindex: len(w.Articles)%2 == 0}) }
 	}
-	file := u.write("sweep.yaml", "sites: ["+s.URL+"]")
-	sweeper := u.start(append([]string{"sweep", file, "--rate", strconv.Itoa(k.rate)}, args...)...)
+	u.env = append(u.env, fmt.Sprint("CRAWLSIGHT_RATE=", k.rate))
+	sweeper := u.start("sweep", u.write("sweep.yaml", "sites: ["+s.URL+"]"), "--no-workers", "--format", "json")
 	done := make(chan struct{})
 	go func() {
 		sweeper.exitStatus()
@@ -229,7 +228,7 @@ func (k killTest) kill(t *testing.T, victims []*daemon, afterKill func(), done <
 }
 
 func TestKillingEachKindOfProcessChangesNoResult(t *testing.T) {
-	samples := []string{"--max-render-sample", "10", "--max-probe-sample", "10"}
+	samples := []string{"CRAWLSIGHT_MAX_RENDER_SAMPLE=10", "CRAWLSIGHT_MAX_PROBE_SAMPLE=10"}
 	kinds := len(services) + 2 // with NATS and the database
-	killTest{pages: 300, replicas: 2, rate: 30, flags: samples, minKills: kinds, maxKills: kinds, gap: time.Second}.run(t)
+	killTest{pages: 300, replicas: 2, rate: 30, env: samples, minKills: kinds, maxKills: kinds, gap: time.Second}.run(t)
 }

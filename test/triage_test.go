@@ -51,6 +51,9 @@ func TestFromTheSitesToAFixedCauseAndAnAcceptedOne(t *testing.T) {
 	if got, want := *listed.Scores.Search.After, *u.status().Scores.Search.Value; got != want || got < 90 {
 		t.Errorf("the list of sites has %v, and the status %v", got, want)
 	}
+	if listed.Scored.Failures != 1 {
+		t.Errorf("after one of two failures was fixed, the list of sites has %d", listed.Scored.Failures)
+	}
 
 	v.navigate(chromedp.Navigate(overview), "cannot use 2 of 7 pages")
 	v.click("nosnippet forbids quoting the page")

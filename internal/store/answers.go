@@ -32,7 +32,7 @@ func engineCrawlers() []string {
 
 // visitCounts counts the known URLs that the engines' crawlers have lately been served or refused.
 func (s *Store) visitCounts(
-	ctx context.Context, site string, now time.Time,
+	ctx context.Context, site string, now, rotatedAt time.Time,
 ) (counts []aggregate.VisitCount, err error) {
 	var loads uint64
 	const recentLoads = `SELECT count() FROM load_rows WHERE realm = $1 AND last > now() - INTERVAL 30 DAY`
@@ -43,13 +43,16 @@ func (s *Store) visitCounts(
 		cellKey
 		Template string            `ch:"guessed_template"`
 		Section  string            `ch:"guessed_section"`
+		Year     uint16            `ch:"url_year"`
+		IsRecent bool              `ch:"is_recent"`
 		Refused  []string          `ch:"refused"`
 		URLs     uint64            `ch:"pages"`
 		Served   map[string]uint64 `ch:"served_pages"`
 	}
 	query := sqlFile("urls.inc") + sqlFile("visits.inc") + `
 		SELECT url_key AS pattern_key, listed, fetch_result, render_result, probe_result, guessed_template, guessed_section,
-			refused, count() AS pages, sumMap(mapFromArrays(served, arrayMap(c -> toUInt64(1), served))) AS served_pages
+			url_year, toBool(fetched_at >= $5) AS is_recent, refused, count() AS pages,
+			sumMap(mapFromArrays(served, arrayMap(c -> toUInt64(1), served))) AS served_pages
 		FROM urls
 		JOIN (
 			SELECT visited_url,
@@ -69,6 +72,7 @@ func (s *Store) visitCounts(
 	ctx = withSettings(ctx, clickhouse.Settings{"join_algorithm": "grace_hash", "max_bytes_in_join": 256 << 20})
 	err = scan(ctx, s.conn, func(r *row) error {
 		count := aggregate.VisitCount{Refused: r.Refused, URLs: int(r.URLs), Served: map[string]int{}}
+		count.Year, count.IsRecent = r.Year, r.IsRecent
 		count.AnswerKey = aggregate.AnswerKey{
 			Key: r.Key, Listed: r.Listed, Template: r.Template, Section: r.Section,
 			Fetch: inventory.ResultID(r.Fetch), Render: inventory.ResultID(r.Render), Probe: inventory.ResultID(r.Probe),
@@ -78,7 +82,7 @@ func (s *Store) visitCounts(
 		}
 		counts = append(counts, count)
 		return nil
-	}, query, site, logsKeyOf(site), now.UnixMilli(), engineCrawlers())
+	}, query, site, logsKeyOf(site), now.UnixMilli(), engineCrawlers(), rotatedAt.UnixMilli())
 	return counts, err
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/logjoin"
@@ -118,7 +119,50 @@ func (s *Store) blockedProbes(ctx context.Context, runID string) ([]traffic.Prob
 		WHERE run_id = $1 AND stage = 'probe' AND rule IN $2
 		GROUP BY cause
 		ORDER BY bot, cause`
-	return collect[traffic.ProbeIssue](ctx, s.conn, query, runID, proberules.BlockRuleIDs())
+	blocks, err := collect[traffic.ProbeIssue](ctx, s.conn, query, runID, proberules.BlockRuleIDs())
+	if err != nil || len(blocks) == 0 {
+		return nil, err
+	}
+	return blocks, s.addBlockStarts(ctx, runID, blocks)
+}
+
+// addBlockStarts looks back a week, which is longer than a request counts as evidence against a block.
+func (s *Store) addBlockStarts(ctx context.Context, runID string, blocks []traffic.ProbeIssue) error {
+	type row struct {
+		StartedAt time.Time `ch:"started_at"`
+		Agents    []string  `ch:"agents"`
+		Causes    []string  `ch:"causes"`
+	}
+	const query = `
+		WITH (SELECT (inventory, started_at) FROM run_log WHERE run_id = $1 LIMIT 1) AS own, recent AS (
+			SELECT run_id, started_at
+			FROM run_log FINAL
+			WHERE run_id = $1 OR inventory = own.1 AND state = 'done' AND selection != $2
+				AND started_at BETWEEN own.2 - INTERVAL 7 DAY AND own.2
+		)
+		SELECT started_at, agents, causes
+		FROM (
+			SELECT run_id, groupUniqArrayArray(CAST("probes.agent", 'Array(String)')) AS agents,
+				groupUniqArrayArray(CAST("candidates.fingerprint", 'Array(String)')) AS causes
+			FROM stage_results
+			WHERE run_id IN (SELECT run_id FROM recent) AND stage = 'probe'
+			GROUP BY run_id
+		) AS probed
+		JOIN recent USING run_id
+		ORDER BY started_at DESC`
+	runs, err := collect[row](ctx, s.conn, query, runID, report.ListOnly)
+	for i, block := range blocks {
+		var first time.Time
+		for _, run := range runs {
+			if slices.Contains(run.Causes, block.Cause) {
+				first = run.StartedAt
+			} else if slices.Contains(run.Agents, block.Bot) {
+				blocks[i].Since = first
+				break
+			}
+		}
+	}
+	return err
 }
 
 // EarlierRuns lists the scored runs before a run that have the same site and selection of URLs, latest first.

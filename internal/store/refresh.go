@@ -106,9 +106,6 @@ func (s *Store) saveStatuses(
 	if err := s.takeCensus(ctx, site, runs, owners, in, current, rekey); err != nil {
 		return nil, err
 	}
-	if in.Visits, err = s.visitCounts(ctx, site, now); err != nil {
-		return nil, err
-	}
 	var rows []statusRow
 	for _, owner := range owners {
 		if err := s.addOwner(ctx, &in, site, owner); err != nil {
@@ -139,7 +136,7 @@ func (s *Store) saveStatuses(
 			return nil, err
 		}
 		rows = append(rows, row)
-		if err := s.saveCells(ctx, row, whole); err != nil {
+		if err := s.saveCells(ctx, row, whole, owner.census.RotatedAt()); err != nil {
 			return nil, err
 		}
 	}
@@ -156,6 +153,9 @@ func (s *Store) addOwner(ctx context.Context, in *aggregate.StatusInput, site st
 	in.Settings, in.Report, in.Refusals = owner.settings, owner.report, nil
 	in.Census, in.FirstChecks = owner.census, int(owner.rotation.GetFirstChecks())
 	if in.Results, err = readResults(ctx, s.conn, site, in.Census.ResultIDs()); err != nil {
+		return err
+	}
+	if in.Visits, err = s.visitCounts(ctx, site, in.Now, in.Census.RotatedAt()); err != nil {
 		return err
 	}
 	if len(in.Visits) > 0 {

@@ -112,7 +112,9 @@ CREATE TABLE cell_rows
     `places.template` Array(LowCardinality(String)),
     `places.url_section` Array(LowCardinality(String)),
     `places.page_section` Array(LowCardinality(String)),
-    `places.answers` Array(UInt64) COMMENT 'The id in answer_sets'
+    `places.answers` Array(UInt64) COMMENT 'The id in answer_sets',
+    `places.outdated_answers` Array(Map(UInt16, UInt64)) COMMENT 'By year, the id in answer_sets for the URLs that were last fetched before rotated_at',
+    `rotated_at` Int64
 )
 ENGINE = ReplacingMergeTree(as_of)
 ORDER BY (site, name, pattern_key, listed, fetch_result, render_result, probe_result)

@@ -65,12 +65,14 @@ func (s *Store) Site(ctx context.Context, name, host string) (Site, error) {
 	return sites[0], nil
 }
 
-// CurrentScores is a site's scores with the acceptances and rechecks since its last run.
+// CurrentScores is a site's scores and counts of issues, with the acceptances and rechecks since its last run.
 type CurrentScores struct {
-	Name   string   `ch:"plain_name"`
-	RunID  string   `ch:"run_id"`
-	Search *float64 `ch:"search_score"`
-	AI     *float64 `ch:"ai_score"`
+	Name     string   `ch:"plain_name"`
+	RunID    string   `ch:"run_id"`
+	Search   *float64 `ch:"search_score"`
+	AI       *float64 `ch:"ai_score"`
+	Failures uint64   `ch:"failures"`
+	Warnings uint64   `ch:"warnings"`
 }
 
 // CurrentScores returns those of every site.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -41,6 +42,9 @@ type cellRow struct {
 	URLSections  []string `ch:"places.url_section"`
 	PageSections []string `ch:"places.page_section"`
 	AnswerSets   []uint64 `ch:"places.answers"`
+	// Outdated holds, by year, the answers of the URLs that were last fetched before RotatedAt.
+	Outdated  []map[uint16]uint64 `ch:"places.outdated_answers"`
+	RotatedAt int64               `ch:"rotated_at"`
 }
 
 type cellKey struct {
@@ -54,7 +58,7 @@ type cellKey struct {
 }
 
 // saveCells stores the answers first, since the cells refer to them.
-func (s *Store) saveCells(ctx context.Context, row statusRow, status aggregate.SiteStatus) error {
+func (s *Store) saveCells(ctx context.Context, row statusRow, status aggregate.SiteStatus, rotatedAt time.Time) error {
 	var sets []answerSetRow
 	ids := map[*visibility.Page]uint64{}
 	for _, page := range status.Answers.Pages {
@@ -67,7 +71,11 @@ func (s *Store) saveCells(ctx context.Context, row statusRow, status aggregate.S
 	if err := insert(ctx, s.conn, "answer_sets", sets); err != nil {
 		return err
 	}
-	return insert(ctx, s.conn, "cell_rows", cellRowsOf(row, status.Cells, ids))
+	cells := cellRowsOf(row, status.Cells, ids)
+	for i := range cells {
+		cells[i].RotatedAt = rotatedAt.UnixMilli()
+	}
+	return insert(ctx, s.conn, "cell_rows", cells)
 }
 
 func cellRowsOf(status statusRow, cells []aggregate.CellStatus, answerSets map[*visibility.Page]uint64) []cellRow {
@@ -76,7 +84,7 @@ func cellRowsOf(status statusRow, cells []aggregate.CellStatus, answerSets map[*
 		template, section string
 	}
 	var rows []cellRow
-	index, places := map[cellKey]int{}, map[place]bool{}
+	index, places := map[cellKey]int{}, map[place]map[uint16]uint64{}
 	for _, c := range cells {
 		key := cellKey{status.Site, status.Name, c.Key, c.Listed, uint64(c.Fetch), uint64(c.Render), uint64(c.Probe)}
 		at, isKnown := index[key]
@@ -84,12 +92,17 @@ func cellRowsOf(status statusRow, cells []aggregate.CellStatus, answerSets map[*
 			at, index[key] = len(rows), len(rows)
 			rows = append(rows, newCellRow(key, status.AsOf, c))
 		}
-		if row, p := &rows[at], (place{at, c.Template, c.Section}); !places[p] {
-			places[p] = true
+		p := place{at, c.Template, c.Section}
+		if row := &rows[at]; places[p] == nil {
+			places[p] = map[uint16]uint64{}
+			row.Outdated = append(row.Outdated, places[p])
 			row.Templates = append(row.Templates, c.Template)
 			row.URLSections = append(row.URLSections, c.Section)
 			row.PageSections = append(row.PageSections, c.PageSection)
 			row.AnswerSets = append(row.AnswerSets, answerSets[c.Page])
+		}
+		if c.Outdated != nil {
+			places[p][c.Year] = answerSets[c.Outdated]
 		}
 	}
 	return rows

@@ -138,7 +138,8 @@ func (w *walk) outsideURLs(ctx context.Context) (*cursor[sightingRow], error) {
 	start, _ := weburl.Parse(w.run.Settings.StartUrl) // it was written from a weburl.URL
 	var rows []sightingRow
 	err := scan(ctx, w.conn, func(row *sightingRow) error {
-		if u, err := weburl.Parse(row.URL); err == nil && w.reader.MayBePage(u) {
+		u, err := weburl.Parse(row.URL)
+		if u, _ = u.WithoutTracking(); err == nil && w.reader.MayBePage(u) {
 			rows = append(rows, sightingRow{URL: u.String(), Source: row.Source})
 		}
 		return nil

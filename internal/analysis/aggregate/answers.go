@@ -1,7 +1,9 @@
 package aggregate
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,8 +33,11 @@ func answerKeyOf(c *inventory.Cell) AnswerKey {
 // A VisitCount counts the URLs of one key whose recent visits were refused for the same crawlers.
 type VisitCount struct {
 	AnswerKey
-	Refused []string
-	URLs    int
+	// Year is that of the URLs. IsRecent means that they were fetched in or since the last rotation.
+	Year     uint16
+	IsRecent bool
+	Refused  []string
+	URLs     int
 	// Served counts those that each crawler was served.
 	Served map[string]int
 }
@@ -73,15 +78,37 @@ func (s *knownSite) answers() *visibility.Site {
 		alike := byKey[key]
 		// Cells with one key differ at most in their age, and the latest knows best.
 		latest := slices.MaxFunc(alike, func(a, b *knownGroup) int { return int(a.Recent) - int(b.Recent) })
-		page := s.pageOf(latest, byRobots[latest.page.url.Origin()])
-		rest := visibility.Group{Section: latest.page.Section, Segments: latest.page.segments}
-		rest.Page = indexIn(&site.Pages, pages, page)
+		page := s.withDoubts(*s.pageOf(latest, byRobots[latest.page.url.Origin()]), latest.unprobed)
+		current := visibility.Group{Section: latest.page.Section, Segments: latest.page.segments}
+		current.Page = indexIn(&site.Pages, pages, page)
+		// SQL tells the outdated cells of a key from the others by their year and the time of their fetch.
+		outdated := map[uint16]*visibility.Group{}
 		for _, g := range alike {
-			g.answers = rest.Page
-			rest.URLs += g.Count
+			if g.answers = site.Pages[current.Page]; g.sinceFetch == nil {
+				current.URLs += g.Count
+				continue
+			}
+			if outdated[g.Year] == nil {
+				at := indexIn(&site.Pages, pages, s.withDoubts(*page, g.sinceFetch))
+				outdated[g.Year] = &visibility.Group{Page: at, Section: current.Section, Segments: current.Segments}
+			}
+			outdated[g.Year].URLs += g.Count
+			g.outdatedAnswers = site.Pages[outdated[g.Year].Page]
 		}
-		if page.Wanted {
-			addGroups(site, groups, rest, visits[key])
+		if !page.Wanted {
+			continue
+		}
+		visitsOf := map[*visibility.Group][]VisitCount{}
+		for _, v := range visits[key] {
+			group := &current
+			if !v.IsRecent {
+				group = cmp.Or(outdated[v.Year], group)
+			}
+			visitsOf[group] = append(visitsOf[group], v)
+		}
+		addGroups(site, groups, current, visitsOf[&current])
+		for _, year := range slices.Sorted(maps.Keys(outdated)) {
+			addGroups(site, groups, *outdated[year], visitsOf[outdated[year]])
 		}
 	}
 	return site

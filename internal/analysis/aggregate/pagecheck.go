@@ -108,6 +108,8 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 			IfUnlisted: m.verdictOf(unlisted),
 			Class:      WithoutRobots(m.pages.registry, result.Class),
 			Rules:      m.rulesHash,
+			Kind:       page.Kind,
+			Template:   page.Template,
 			Facts:      m.facts.factsOf(listed),
 		},
 	}

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
@@ -74,6 +75,8 @@ func valueOf(s *pb.PageScore) *float64 {
 type scoredPage struct {
 	*classifiedPage
 	verdict inventory.Verdict
+	// standIn, if set, is the checked page whose verdict an unchecked one takes. It shows what kind of page that is too.
+	standIn *classifiedPage
 	// lastSearch and lastAI are its earlier scores, which it may not rise above by being broken or hidden.
 	lastSearch, lastAI *pb.PageScore
 }
@@ -95,7 +98,8 @@ func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count sco
 func (s *scoring) add(page scoredPage, count score.Count) pageScores {
 	v := page.verdict
 	hasScore := !v.Excluded && (v.Response != noPage || v.DeadEnd != "")
-	role := score.Role{URL: page.URL, IsHome: page.isHome || page.url == s.home, IsArticle: page.Kind.IsStory()}
+	role := score.Role{URL: page.URL, IsHome: page.isHome || page.url == s.home}
+	role.IsArticle = cmp.Or(page.standIn, page.classifiedPage).Kind.IsStory()
 	if hasScore || page.lastSearch != nil {
 		role.Weight = s.weight(page, count)
 	}

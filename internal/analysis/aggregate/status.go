@@ -63,6 +63,8 @@ type CellStatus struct {
 	// Page is shared by the cells that have the same answers. PageSection is its section in the heat map.
 	Page        *visibility.Page
 	PageSection string
+	// Outdated takes the place of Page if the cell's last fetch is out of date, and is otherwise nil.
+	Outdated *visibility.Page
 }
 
 // Status sums up a site's inventory. The caller adds the status's name, variant, run and time.
@@ -72,6 +74,7 @@ func Status(registry *rules.Registry, in StatusInput) SiteStatus {
 	reaches := site.reaches()
 	acceptances := site.applyAcceptances(reaches)
 	site.findDrift()
+	site.findDoubts()
 	answers := site.answers()
 	status := &report.Status{
 		Acceptances: acceptances,
@@ -90,7 +93,7 @@ func Status(registry *rules.Registry, in StatusInput) SiteStatus {
 	for _, g := range site.groups {
 		g.countIn(status)
 		cells = append(cells, CellStatus{
-			g.Cell, g.page.Access, g.page.segments, site.issuesOf(g), answers.Pages[g.answers], g.page.Section,
+			g.Cell, g.page.Access, g.page.segments, site.issuesOf(g), g.answers, g.page.Section, g.outdatedAnswers,
 		})
 	}
 	if perNight := max(1, in.FirstChecks); status.Waiting == 0 || in.FirstChecks > 0 {
@@ -124,8 +127,10 @@ type knownGroup struct {
 	results []rules.Result
 	// isAccepted means that an acceptance covers one of its stored findings.
 	isAccepted bool
-	// answers is the index of its visibility.Page.
-	answers int
+	// sinceFetch holds the doubts about its last fetch, and unprobed those about what probes would show.
+	sinceFetch, unprobed []doubt
+	// answers and outdatedAnswers are as in a CellStatus.
+	answers, outdatedAnswers *visibility.Page
 }
 
 func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {

@@ -269,3 +269,32 @@ func TestAFirewallChangesTheSitesScoreOnTheSameNight(t *testing.T) {
 		t.Errorf("the scores are %v behind the firewall, and %v after it", scores, *status.Scores.AI.Value)
 	}
 }
+
+func TestAnOldRenderDoesNotCapASiteWhoseShellsAreWholeAgain(t *testing.T) {
+	const shell, whole inventory.ResultID = 1, 2
+	stored := inventory.Results{
+		shell: resultWith("M4.render.csr_only_primary_content", inventory.Render, finding.Fail, 5),
+		whole: results[healthyResult],
+	}
+	stored[shell].Facts = []inventory.Fact{{Kind: inventory.LooksLikeShell, Part: inventory.Fetch}}
+	now := time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)
+	isReported := func(tonight ...inventory.ResultID) bool {
+		census := inventory.NewCensus("", now, now)
+		for n, e := range newRotatingSite(0).entries[:20] {
+			check := inventory.Check{Parts: inventory.Fetch | inventory.Render, At: 1, Result: shell}
+			if n < len(tonight) {
+				check.At, check.Result, check.Previous = now.UnixMilli(), tonight[n], shell
+			}
+			e.Section, e.Fetch, e.Attempt, e.Render = "/culture/", check, check, check
+			census.Add(&e)
+		}
+		status := aggregate.Status(builtin.Rules(), aggregate.StatusInput{
+			Settings: testenv.Settings("https://example.com/"), Report: &report.Report{}, Census: census, Results: stored,
+		})
+		return slices.ContainsFunc(status.Groups, func(g report.SiteGroup) bool { return g.Severity == 5 })
+	}
+	five := slices.Repeat([]inventory.ResultID{whole}, 5)
+	if isReported(five...) || !isReported(five[:4]...) || !isReported(append(five, shell)...) {
+		t.Error("it takes five repaired pages, and no shell among those that were fetched with them")
+	}
+}

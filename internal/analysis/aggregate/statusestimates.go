@@ -148,6 +148,8 @@ type recentFindings struct {
 	with  map[inventory.Finding]int
 	// all holds the keys of with, in order.
 	all []inventory.Finding
+	// shells counts the pages that are app shells, and formerShells those that were until their last fetch.
+	shells, formerShells int
 }
 
 // inferFromRecent gives older pages what the last run's renders or probes found on their section, or else on their
@@ -164,6 +166,11 @@ func (s *knownSite) inferFromRecent(measurement inventory.Parts) {
 				byPart[p] = &recentFindings{with: map[inventory.Finding]int{}}
 			}
 			byPart[p].add(g, measurement)
+			if s.Results.IsShell(g.Fetch) {
+				byPart[p].shells += g.Count
+			} else if s.Results.IsShell(g.Previous) {
+				byPart[p].formerShells += g.Count
+			}
 		}
 	}
 	for _, g := range s.groups {
@@ -172,7 +179,10 @@ func (s *knownSite) inferFromRecent(measurement inventory.Parts) {
 		}
 		for _, p := range partsOf(g) {
 			if recent := byPart[p]; recent != nil && recent.pages >= TemplateMinPages {
-				g.stored.Findings = recent.applyTo(g.stored.Findings, measurement)
+				// A page's own render is out of date too, once all the shells that were fetched again are whole.
+				isRepaired := measurement == inventory.Render && s.Results.IsShell(g.Fetch) && !g.IsRecent() &&
+					recent.shells == 0 && recent.formerShells >= TemplateMinPages
+				g.stored.Findings = recent.applyTo(g.stored.Findings, measurement, isRepaired)
 				break
 			}
 		}
@@ -197,9 +207,12 @@ func (r *recentFindings) add(g *knownGroup, measurement inventory.Parts) {
 }
 
 // applyTo removes the inferred findings that no recent page has, and adds those that nearly all have.
-func (r *recentFindings) applyTo(findings []inventory.Finding, measurement inventory.Parts) []inventory.Finding {
+// With replacesOwn it also removes the page's own.
+func (r *recentFindings) applyTo(
+	findings []inventory.Finding, measurement inventory.Parts, replacesOwn bool,
+) []inventory.Finding {
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f inventory.Finding) bool {
-		return f.Part == measurement && f.Inferred && r.with[f] == 0
+		return f.Part == measurement && (f.Inferred || replacesOwn) && r.with[asInferred(f)] == 0
 	})
 	for _, f := range r.all {
 		isSame := func(own inventory.Finding) bool { return asInferred(own) == f }

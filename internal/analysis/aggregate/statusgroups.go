@@ -94,6 +94,7 @@ func (s *knownSite) pageGroups() map[siteIssue]*siteGroup {
 func newSiteGroup(rule *rules.Rule, f inventory.Finding, first *knownGroup) *siteGroup {
 	g := &siteGroup{part: f.Part, SiteGroup: report.SiteGroup{
 		ID: f.Rule, Cause: f.Cause, Title: rule.Title, Status: f.Status, Intended: f.Intended, Subject: rules.PageSubject,
+		Agent: f.Agent,
 	}}
 	for _, r := range first.results {
 		if r.Rule == f.Rule && r.Cause == f.Cause {

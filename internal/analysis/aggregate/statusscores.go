@@ -57,6 +57,7 @@ func (s *knownSite) addEstimate(scores *scoring, group *inventory.SampleGroup) {
 		for _, like := range sample {
 			share := float64(unchecked.urls) * float64(like.urls) / float64(group.SampleSize)
 			page := scoredPage{classifiedPage: unchecked.page, verdict: s.combine(like.stored, unchecked.knownGroup)}
+			page.standIn = like.page
 			scores.add(page, score.Count{Share: share})
 		}
 	}

@@ -74,9 +74,7 @@ func (j *URLJudge) groupOf(cell *inventory.Cell, results inventory.Results) *url
 	var atLastCheck []string
 	if result := results[cell.Fetch]; result != nil {
 		atLastCheck = result.Class.Segments
-		if result.Section != "" && cell.Section == "/" {
-			g.page.Section = result.Section
-		}
+		g.page.Place = result.Place(u, cell.Place)
 	}
 	g.page.segments = segment.Known(j.settings.Segments, u, atLastCheck)
 	policy := j.policyOf(u)

@@ -53,6 +53,9 @@ func (rs Results) Facts(key CellKey) (facts []Fact) {
 	return facts
 }
 
+// IsShell reports whether the HTML of a result looks like an app shell.
+func (rs Results) IsShell(id ResultID) bool { return rs[id].has(LooksLikeShell) }
+
 // renderOf returns 0 if the page's HTML has become an app shell since its render, or has ceased to be one.
 func (rs Results) renderOf(key CellKey) ResultID {
 	fetched, rendered := rs[key.Fetch], rs[key.Render]

@@ -3,13 +3,17 @@ package inventory
 import (
 	"encoding/binary"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -30,6 +34,9 @@ type Result struct {
 	// Measured holds the parts that were measured on the page itself, and not inferred from others.
 	Measured Parts  `json:"measured,omitempty"`
 	Facts    []Fact `json:"facts,omitempty"`
+	// Kind and Template may differ from those that were guessed from the URL. They are empty in old results.
+	Kind     templates.Kind `json:"kind,omitempty"`
+	Template string         `json:"template,omitempty"`
 	// Section is set only if the page's markup names its section, and its URL does not.
 	Section string `json:"section,omitempty"`
 	// HeldSearch and HeldAI are the page's scores before it was broken or hidden, if that has just happened.
@@ -47,7 +54,7 @@ func (r *Result) ID(buffer []byte) (ResultID, []byte) {
 			key = append(append(key, token...), 0)
 		}
 	}
-	key = append(key, r.Section...)
+	key = append(append(append(key, r.Kind...), r.Template...), r.Section...)
 	if r.HeldSearch != nil || r.HeldAI != nil {
 		key = fmt.Append(key, r.HeldSearch, r.HeldAI)
 	}
@@ -67,6 +74,23 @@ func (v *Verdict) appendKey(key []byte) []byte {
 		key = append(key, byte(f.Severity), byte(f.Part))
 	}
 	return key
+}
+
+// Place corrects the place that was guessed for a URL with what its check has shown.
+func (r *Result) Place(u weburl.URL, guess templates.Place) templates.Place {
+	place := guess
+	if r.Template != "" {
+		place.Kind, place.Template = r.Kind, r.Template
+	}
+	// A short slug passes for a front, and so for a section of its own.
+	folder := strings.TrimSuffix(u.Path, "/")
+	if place.Kind.IsStory() && !guess.Kind.IsStory() && strings.HasSuffix(guess.Section, folder+"/") && folder != "" {
+		place.Section = strings.TrimSuffix(guess.Section, path.Base(folder)+"/")
+	}
+	if r.Section != "" && place.Section == "/" {
+		place.Section = r.Section
+	}
+	return place
 }
 
 // A HeldScore is an earlier score, with the rules that capped it.

@@ -1,6 +1,7 @@
 package logjoin_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -99,6 +100,41 @@ func TestLogsConfirmOrRefuteABlockedProbe(t *testing.T) {
 		}
 		blocked := report.Group{ID: proberules.BlockRuleIDs()[0], Scope: finding.Page}
 		blocked.Example.Cause = cause
+		evidence := s.join(t, &report.Report{Run: run("run", runStart), Groups: []report.Group{blocked}}).RefusalEvidence
+		if len(evidence) != 1 || evidence[0].Verdict != c.want {
+			t.Errorf("%s: got %+v, want %s", c.name, evidence, c.want)
+		}
+	}
+}
+
+func TestRequestsFromBeforeABlockDoNotRefuteIt(t *testing.T) {
+	const cause = "the cause"
+	blocked := report.Group{ID: proberules.BlockRuleIDs()[0], Scope: finding.Page}
+	blocked.Example.Cause = cause
+	for _, c := range []struct {
+		name, want string
+		refused    []string
+		since      time.Time
+	}{
+		{"nothing since", traffic.Refuted, nil, time.Time{}},
+		{"a block that is older", traffic.Refuted, nil, runStart.Add(-72 * time.Hour)},
+		{"a block that is newer", traffic.Open, nil, runStart},
+		{"one refusal since", traffic.Open, []string{"/1"}, time.Time{}},
+		{"one refusal since, on another page", traffic.Open, []string{"/other"}, time.Time{}},
+		{"only refusals since", traffic.Confirmed, []string{"/1", "/2", "/3"}, time.Time{}},
+	} {
+		s := &site{
+			pages:  pages{"/other": listed},
+			probed: []traffic.ProbeIssue{{Cause: cause, Bot: "GPTBot", Statuses: []uint16{403}, Since: c.since}},
+		}
+		for n := range 40 {
+			path := fmt.Sprint("/", n)
+			s.pages[path] = traffic.Page{Audited: true, Status: 200, Causes: []string{cause}}
+			s.log = append(s.log, get(-10, 1, "GPTBot", path, 200))
+		}
+		for _, path := range c.refused {
+			s.log = append(s.log, get(-1, 1, "GPTBot", path, 403))
+		}
 		evidence := s.join(t, &report.Report{Run: run("run", runStart), Groups: []report.Group{blocked}}).RefusalEvidence
 		if len(evidence) != 1 || evidence[0].Verdict != c.want {
 			t.Errorf("%s: got %+v, want %s", c.name, evidence, c.want)

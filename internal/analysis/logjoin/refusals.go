@@ -26,16 +26,25 @@ type refusalCheck struct {
 	groups []report.Group
 	// These split the pages that the block covers by what the real crawler last got.
 	served, blocked, other pageCount
+	// elsewhere is the same for the other pages that Crawlsight was served.
+	servedElsewhere, blockedElsewhere pageCount
 }
 
-type pageCount struct {
-	pages int
-	last  time.Time
+// A pageCount holds, for each of some pages, when the crawler last requested it.
+type pageCount []time.Time
+
+func (c *pageCount) add(at time.Time) { *c = append(*c, at) }
+
+func (c pageCount) last() (last time.Time) {
+	for _, at := range c {
+		last = traffic.Later(last, at)
+	}
+	return last
 }
 
-func (c *pageCount) add(at time.Time) {
-	c.pages++
-	c.last = traffic.Later(c.last, at)
+// after returns the pages that were requested after a time.
+func (c pageCount) after(since time.Time) pageCount {
+	return slices.DeleteFunc(slices.Clone(c), func(at time.Time) bool { return !at.After(since) })
 }
 
 func newRefusalChecks(blocks []traffic.ProbeIssue, groups []report.Group) (checks []*refusalCheck) {
@@ -87,18 +96,25 @@ func (c *refusalCheck) add(r *traffic.Requested) {
 			lastBlocked = traffic.Later(lastBlocked, h.Until)
 		}
 	}
-	if requests == 0 || !c.covers(r) {
+	if requests == 0 {
 		return
+	}
+	served, refused, other := &c.served, &c.blocked, &c.other
+	if !c.covers(r) {
+		if r.Status/100 != 2 {
+			return
+		}
+		served, refused, other = &c.servedElsewhere, &c.blockedElsewhere, &pageCount{}
 	}
 	// A firewall that stops only some of the requests still blocks the crawler.
 	oftenBlocked := 10*blocked >= requests && latest.Until.Sub(lastBlocked) <= traffic.Day
 	switch {
 	case c.isBlock(latest.Status) || oftenBlocked:
-		c.blocked.add(lastBlocked)
+		refused.add(lastBlocked)
 	case traffic.ClassOf(latest.Status) == traffic.Served:
-		c.served.add(latest.Until)
+		served.add(latest.Until)
 	default:
-		c.other.add(latest.Until)
+		other.add(latest.Until)
 	}
 }
 
@@ -113,30 +129,46 @@ func (c *refusalCheck) evidence(probedAt time.Time) traffic.RefusalEvidence {
 	return traffic.RefusalEvidence{Rule: c.rule, Cause: c.Cause, Bot: c.Bot, Verdict: verdict, Says: says}
 }
 
+// minRefusalsInARow is how many pages must have been refused since the last was served, to show a new block.
+const minRefusalsInARow = 3
+
 func (c *refusalCheck) verdict(probedAt time.Time) (verdict, reason string) {
-	total := c.served.pages + c.blocked.pages + c.other.pages
+	total := len(c.served) + len(c.blocked) + len(c.other)
 	requested := text.Count(total, "such page")
 	describe := func(outcome string, count pageCount) string {
 		return fmt.Sprintf("the real %s was %s on %s of the %s that it requested, last on %s",
-			c.Bot, outcome, text.Number(count.pages), requested, traffic.FormatTime(count.last))
+			c.Bot, outcome, text.Number(len(count)), requested, traffic.FormatTime(count.last()))
 	}
-	mostlyBlocked := 2*c.blocked.pages >= total
-	mostlyServed := 10*c.served.pages > 9*total
+	mostlyBlocked := 2*len(c.blocked) >= total
+	mostlyServed := 10*len(c.served) > 9*total
+	lastServed := c.served.last()
+	// A crawler takes days to come back to most pages, so a new block shows only in its latest requests.
+	blockedSince := c.blocked.after(lastServed)
+	refusedSince := slices.Concat(blockedSince, c.blockedElsewhere.after(traffic.Later(lastServed, c.servedElsewhere.last())))
+	isRecent := probedAt.Sub(c.blocked.last()) <= maxBlockedAge
 	switch {
 	case total == 0:
 		return traffic.Open, "they have no verified request by " + c.Bot + " for such pages. " +
 			"An origin server's log lacks the requests that a CDN blocked"
-	case mostlyBlocked && probedAt.Sub(c.blocked.last) <= maxBlockedAge:
+	case mostlyBlocked && isRecent:
 		return traffic.Confirmed, describe("blocked", c.blocked)
 	case mostlyBlocked:
 		return traffic.Open, describe("blocked", c.blocked) + ", which is too long ago"
+	case len(blockedSince) >= minRefusalsInARow && isRecent:
+		return traffic.Confirmed, fmt.Sprintf("the real %s was last served such a page on %s, and has been blocked on %s since",
+			c.Bot, traffic.FormatTime(lastServed), text.Number(len(blockedSince)))
 	case !mostlyServed:
 		return traffic.Open, fmt.Sprintf("of the %s that the real %s requested, it was served %s and blocked on %s",
-			requested, c.Bot, text.Number(c.served.pages), text.Number(c.blocked.pages))
+			requested, c.Bot, text.Number(len(c.served)), text.Number(len(c.blocked)))
 	case slices.ContainsFunc(c.Statuses, func(status uint16) bool { return status/100 == 2 }):
 		return traffic.Open, "the bot challenge returns 200, just as the page does"
-	case probedAt.Sub(c.served.last) > maxServedAge:
+	case probedAt.Sub(lastServed) > maxServedAge:
 		return traffic.Open, describe("served", c.served) + ", which is too long ago"
+	case lastServed.Before(c.Since):
+		return traffic.Open, describe("served", c.served) + ", which is before the block was first seen"
+	case len(refusedSince) > 0:
+		return traffic.Open, describe("served", c.served) + ", and has been blocked on " +
+			text.Count(len(refusedSince), "page") + " since"
 	}
 	return traffic.Refuted, describe("served", c.served)
 }

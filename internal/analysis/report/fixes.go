@@ -43,7 +43,9 @@ type Fix struct {
 func Fixes(answers *visibility.Summary, groups []SiteGroup) []Fix {
 	fixes := []Fix{}
 	for _, loss := range cmp.Or(answers, &visibility.Summary{}).Losses {
-		fixes = append(fixes, fixOf(loss, answers, groups))
+		if fix := fixOf(loss, answers, groups); fix.Advice != rules.NothingToDo {
+			fixes = append(fixes, fix)
+		}
 	}
 	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(b.worth, a.worth) })
 	for _, g := range groups {

@@ -135,6 +135,8 @@ type SiteGroup struct {
 	Risen bool `json:"risen,omitempty"`
 	// Rule is the line of robots.txt that causes the issue, if one does.
 	Rule string `json:"rule,omitempty"`
+	// Agent is the simulated user agent, if the issue is about one.
+	Agent string `json:"agent,omitempty"`
 	// Years and Sections are set if the issue is on most pages of these, and on few others.
 	Years    []int    `json:"years,omitempty"`
 	Sections []string `json:"sections,omitempty"`

@@ -19,9 +19,30 @@ type question struct {
 	visit  Visit
 }
 
-// check returns a step's worst obstacle or, without one, what the response alone shows.
-// Of equal obstacles, one that is not intended comes first.
+// check returns the result of a step. It is unknown if it hangs on an issue that is in doubt.
 func (q question) check(step Step) Check {
+	own := q.checkAsStored(step)
+	for _, doubt := range q.Doubts {
+		unknown := Check{Step: step, Result: Unknown, Basis: Unchecked, Cause: doubt.Cause}
+		if doubt.Example == nil {
+			if own.Result != Yes && own.Cause == doubt.Cause {
+				unknown.Reason = "It had this issue at its last check, and the pages like it no longer do."
+				return unknown
+			}
+			continue
+		}
+		similar := question{doubt.Example, q.engine, q.visit}.checkAsStored(step)
+		if own.Result.Passes() && similar.Result.isWorseThan(own.Result) && similar.Cause == doubt.Cause {
+			unknown.Reason = "Most pages like it have an issue that its last check did not show."
+			return unknown
+		}
+	}
+	return own
+}
+
+// checkAsStored returns a step's worst obstacle or, without one, what the response alone shows.
+// Of equal obstacles, one that is not intended comes first.
+func (q question) checkAsStored(step Step) Check {
 	worst := q.baseline(step)
 	for _, o := range obstacles {
 		if o.step != step {

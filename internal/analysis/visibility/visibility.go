@@ -80,6 +80,15 @@ type Page struct {
 	Excluded bool             `json:"excluded,omitempty"`
 	Facts    []inventory.Fact `json:"facts,omitempty"`
 	Findings []Finding        `json:"findings,omitempty"`
+	// Doubts holds the issues in which the pages like it contradict what is stored for this one.
+	Doubts []Doubt `json:"doubts,omitempty"`
+}
+
+// A Doubt is an issue that a page may have gained or lost since its check, or that it was never checked for.
+type Doubt struct {
+	Cause
+	// Example is a similar page that has the issue. It is nil if similar pages have lost it.
+	Example *Page `json:"example,omitempty"`
 }
 
 // A Finding is one of a page's findings that bears on a step.

@@ -3,7 +3,6 @@ package alert
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ func (rc runContext) onWholeSite(c diff.Change) string {
 	}
 	pages := text.Number(estimate.Value)
 	if !estimate.IsExact() {
-		pages = "about " + text.Estimate(estimate.Value, math.Round)
+		pages = "about " + text.Estimate(estimate.Value)
 	}
 	return " (" + pages + " have it on the whole site)"
 }

@@ -83,6 +83,10 @@ var regressionCases = map[string]struct {
 		raises(healthy+disallowAll("GPTBot", "OAI-SearchBot"), robotsBlocks+"OAI-SearchBot on 7 pages"),
 		quiet(healthy + disallowAll("GPTBot", "OAI-SearchBot")),
 	}},
+	"a sitemap that is cut short": {runs: []run{
+		raises(healthy+"-- /s.txt\n<urlset><url><loc>~/news/1</loc></url><url><loc>~/ne\n",
+			"[sitemap_emptied] A sitemap is malformed"),
+	}},
 	"a run that measured nothing hides nothing": {runs: []run{
 		raises(healthy+"-- /robots.txt 403\n", "[robots_down run_failed] robots.txt cannot be read"),
 		raises(healthy+"-- /robots.txt 500\n", "[robots_down] robots.txt cannot be read"),

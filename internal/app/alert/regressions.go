@@ -30,6 +30,7 @@ var kindOfRule = func() map[string]Kind {
 		proberules.AIBotChallenged.ID:         CitationBotChallenged,
 		sitemaprules.SitemapEmpty.ID:          SitemapEmptied,
 		sitemaprules.SitemapUnreachable.ID:    SitemapEmptied,
+		sitemaprules.SitemapMalformed.ID:      SitemapEmptied,
 		sitemaprules.Shrunk.ID:                SitemapShrunk,
 		sitemaprules.Stale.ID:                 SitemapStale,
 		sitemaprules.NewsStale.ID:             SitemapStale,

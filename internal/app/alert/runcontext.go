@@ -106,8 +106,8 @@ func (rc *runContext) compareWith(
 		}
 		if rc.previous == nil {
 			rc.setPrevious(before, c)
-		} else if slices.ContainsFunc(c.Changes, undecided) {
-			rc.addOlderChanges(c, undecided)
+		} else if isNews := rc.withoutAlerted(undecided); slices.ContainsFunc(c.Changes, isNews) {
+			rc.addOlderChanges(c, isNews)
 		}
 		if undecided = stillUndecided(c, before, rc.Report, undecided); undecided == nil {
 			return nil
@@ -143,6 +143,17 @@ func (rc *runContext) outagesAmong(uncompared []diff.Change) (outages []diff.Cha
 		}
 	}
 	return outages
+}
+
+// withoutAlerted narrows a filter to the issues that the comparisons with newer runs raise no alert for.
+func (rc *runContext) withoutAlerted(filter changeFilter) changeFilter {
+	alerted := slices.DeleteFunc(slices.Clone(rc.changes), func(c diff.Change) bool {
+		return c.Finding == nil || rc.kindOf(c) == ""
+	})
+	return func(c diff.Change) bool {
+		isSameIssue := func(other diff.Change) bool { return other.ID == c.ID && other.Finding.Cause == c.Finding.Cause }
+		return filter(c) && (c.Finding == nil || !slices.ContainsFunc(alerted, isSameIssue))
+	}
 }
 
 // addOlderChanges adds the undecided changes that an older run shows, and makes that run the baseline.

@@ -55,12 +55,25 @@ func (c *Comparison) addHistory(ctx context.Context, changes []Change) error {
 	}
 
 	// A cause as common as a 404 has returned only if it is back on the same page.
-	markReturned := func(change *Change, _ *finding.Finding) { change.Kind = Returned }
+	returned := map[string]bool{}
+	markReturned := func(change *Change, _ *finding.Finding) {
+		change.Kind = Returned
+		returned[change.rowKey()] = true
+	}
 	if err := c.lookUpFindings(ctx, mayHaveReturned, markReturned); err != nil {
 		return err
 	}
-	for _, change := range changes {
-		if change.Kind == New && change.Finding.PagesBefore == 0 {
+	for i := range changes {
+		change := &changes[i]
+		if change.Kind != New {
+			continue
+		}
+		// The rules that one cause fires on the same pages return together, whichever pages each was looked up on.
+		asReturned := *change
+		asReturned.Kind = Returned
+		if returned[asReturned.rowKey()] {
+			change.Kind = Returned
+		} else if change.Finding.PagesBefore == 0 {
 			change.Finding.FirstSeen = c.After.StartedAt
 		}
 	}

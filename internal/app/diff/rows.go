@@ -152,7 +152,7 @@ func (c Change) Reach() string {
 		reach += "; " + text.Number(f.NewURLs) + " new to the site"
 	}
 	if f.Sample != nil {
-		reach += fmt.Sprintf("; only %s of %s were checked", text.Number(f.Sample.Checked), text.Count(f.Sample.Of, "page"))
+		reach += fmt.Sprintf("; the sample had %s of %s", text.Number(f.Sample.Checked), text.Count(f.Sample.Of, "page"))
 	}
 	return reach
 }

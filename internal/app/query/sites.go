@@ -70,6 +70,7 @@ func (s *Site) setRuns(runs []store.Listing, current []store.CurrentScores) {
 		for _, c := range current {
 			if c.RunID == run.ID && c.Name == run.Name {
 				site.Search, site.AI = c.Search, c.AI
+				run.Failures, run.Warnings = int(c.Failures), int(c.Warnings)
 			}
 		}
 		s.Trend = append(s.Trend, Point{run.ID, run.StartedAt, site.Search, site.AI, site.SearchUnread, site.AIUnread})

@@ -162,7 +162,10 @@ func (s *Sweeper) createRun(ctx context.Context, site Site, turn *pb.SiteTurn) e
 		return err
 	}
 	request.Robots = preflight.Snapshots()
-	if _, err := s.Submit(ctx, request); err != nil {
+	if _, err := s.Submit(ctx, request); bus.IsLimitError(err) {
+		log.Error("the broker has no room for the run", zap.Error(err))
+		return s.RecordFailure(ctx, request, err)
+	} else if err != nil {
 		return err
 	}
 	log.Info("started a run")

@@ -90,7 +90,7 @@ func (i Issue) causeAmong(groups []report.SiteGroup, site string) (string, error
 	}
 	switch {
 	case len(causes) == 0:
-		return "", query.NotFound(fmt.Sprintf("%s has no issue %q now", site, name))
+		return "", query.NotFound(fmt.Sprintf("%s has no issue %q now; it may have been fixed", site, name))
 	case len(causes) > 1:
 		return "", query.BadQuery(fmt.Sprintf("%s has several causes, so name one: %s", name, text.ListUpTo(choices, 10)))
 	case causes[0] == rules.OtherCauses:

@@ -60,9 +60,10 @@ func Number[N integer](n N) string {
 }
 
 // Estimate formats a number with three significant digits, since an estimate has no more.
-func Estimate(n int, round func(float64) float64) string {
-	unit := math.Pow10(max(0, len(strconv.Itoa(n))-3))
-	return Number(int(round(float64(n)/unit) * unit))
+// It rounds down, or it could name more pages than the site has.
+func Estimate(n int) string {
+	unit := int(math.Pow10(max(0, len(strconv.Itoa(n))-3)))
+	return Number(n / unit * unit)
 }
 
 // Count writes "1 page" or "1,200 pages".

@@ -110,7 +110,7 @@ func (d *decision) skipped() *pb.SkippedUrl {
 
 // Admit queues the links that are new, in scope and within the budget, in order. It records why it skips the others.
 func (f *Frontier) Admit(ctx context.Context, found []Link) error {
-	decisions, err := f.decide(ctx, found)
+	decisions, err := f.decide(ctx, found, tagsOnce(found))
 	if err != nil {
 		return err
 	}
@@ -120,19 +120,28 @@ func (f *Frontier) Admit(ctx context.Context, found []Link) error {
 // AdmitFrom is Admit for the links of a page, which it then publishes with its crawl traps and its skipped links.
 // Under a page budget nearly every page has some, and a message of their own would cost a quarter of the run.
 func (f *Frontier) AdmitFrom(ctx context.Context, page *pb.PageFetched, found []Link, publish func() error) error {
-	const maxSkippedBytes = 64 << 10
-	decisions, err := f.decide(ctx, found)
+	page.Traps = nil
+	// A page can have 100,000 links, and deciding on them all at once would take 50 MB.
+	const linksAtOnce = 2000
+	tags := tagsOnce(found)
+	for ; len(found) > linksAtOnce; found = found[linksAtOnce:] {
+		decisions, err := f.decide(ctx, found[:linksAtOnce], tags)
+		if err != nil {
+			return err
+		}
+		addTraps(page, decisions)
+		err = f.record(decisions, func(skipped []*pb.SkippedUrl) error { return f.queue.PublishSkipped(ctx, skipped) })
+		if err != nil {
+			return err
+		}
+	}
+	decisions, err := f.decide(ctx, found, tags)
 	if err != nil {
 		return err
 	}
-	page.Traps = nil
-	for _, d := range decisions {
-		sameKind := func(t *pb.SkippedUrl) bool { return t.Reason == d.reason }
-		if urlscope.IsTrap(d.reason) && !slices.ContainsFunc(page.Traps, sameKind) {
-			page.Traps = append(page.Traps, d.skipped())
-		}
-	}
+	addTraps(page, decisions)
 	return f.record(decisions, func(skipped []*pb.SkippedUrl) error {
+		const maxSkippedBytes = 64 << 10
 		if proto.Size(&pb.FindingsEmitted{Skipped: skipped}) <= maxSkippedBytes {
 			page.Skipped = skipped
 		} else if err := f.queue.PublishSkipped(ctx, skipped); err != nil {
@@ -142,15 +151,30 @@ func (f *Frontier) AdmitFrom(ctx context.Context, page *pb.PageFetched, found []
 	})
 }
 
+// addTraps gives a page the first link of each kind of crawl trap.
+func addTraps(page *pb.PageFetched, decisions []decision) {
+	for _, d := range decisions {
+		sameKind := func(t *pb.SkippedUrl) bool { return t.Reason == d.reason }
+		if urlscope.IsTrap(d.reason) && !slices.ContainsFunc(page.Traps, sameKind) {
+			page.Traps = append(page.Traps, d.skipped())
+		}
+	}
+}
+
+func tagsOnce(found []Link) func() weburl.LinkTags {
+	return sync.OnceValue(func() weburl.LinkTags { return tagsIn(found) })
+}
+
 // decide offers the links to the broker, and returns the decisions that are new or that are about a crawl trap.
-func (f *Frontier) decide(ctx context.Context, found []Link) (decisions []decision, err error) {
+func (f *Frontier) decide(
+	ctx context.Context, found []Link, tags func() weburl.LinkTags,
+) (decisions []decision, err error) {
 	for _, link := range found {
 		if d := f.screen(link); !d.known || urlscope.IsTrap(d.reason) { // most links are known and need no work
 			decisions = append(decisions, d)
 		}
 	}
 	var batch []*decision
-	tags := sync.OnceValue(func() weburl.LinkTags { return tagsIn(found) })
 	for i := range decisions {
 		d := &decisions[i]
 		if d.known || d.reason != urlscope.Admissible {

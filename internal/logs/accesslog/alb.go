@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strings"
+	"unicode"
 )
 
 var errNotALB = errors.New("the line is not in the format of an Application Load Balancer")
@@ -18,6 +19,10 @@ type albParser struct{ record record }
 
 func (p *albParser) parse(l line, e *Entry) error {
 	p.record = record{}
+	// Other formats have as many values before a quoted one, but none starts with a word such as "https" or "h2".
+	if kind, _, _ := cutByte(l.text, ' '); bytes.ContainsFunc(kind, isNotInALBType) {
+		return errNotALB
+	}
 	rest, isQuoted := l.text, false
 	for _, f := range albColumns {
 		var value []byte
@@ -36,3 +41,5 @@ func (p *albParser) parse(l line, e *Entry) error {
 	decodeALB(&p.record, e)
 	return p.record.fill(e)
 }
+
+func isNotInALBType(r rune) bool { return !unicode.IsLower(r) && !unicode.IsDigit(r) }

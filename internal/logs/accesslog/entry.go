@@ -9,9 +9,11 @@ import (
 
 // An Entry is one request. Its text is unescaped, and empty where the log has "-" or nothing.
 type Entry struct {
-	Time   time.Time // in UTC
-	Status int       // 0 if the client left before the response
-	Bytes  uint64
+	Time time.Time // in UTC
+	// ZoneUnknown means that the line names no time zone, and its format has none. UTC is assumed.
+	ZoneUnknown bool
+	Status      int // 0 if the client left before the response
+	Bytes       uint64
 
 	Peer      []byte // who connected: an address, perhaps with a port, or a host name
 	Forwarded []byte // X-Forwarded-For, which anyone can forge; see Proxies.Client

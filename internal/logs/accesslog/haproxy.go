@@ -105,23 +105,24 @@ func (p *haproxyParser) parse(l line, e *Entry) error {
 	}
 	p.record[fieldAgent] = e.unescapeHash(p.record[fieldAgent])
 	err := p.record.fill(e)
-	e.Time = e.Time.Add(-zoneOffset(e.Time, head))
+	offset, isKnown := zoneOffset(e.Time, head)
+	e.Time, e.ZoneUnknown = e.Time.Add(-offset), !isKnown
 	return err
 }
 
-// zoneOffset returns how far HAProxy's clock, which names no zone, is ahead of UTC. It is 0 unless syslog has put its
-// own time before the line, as in RFC 3339.
-func zoneOffset(local time.Time, prefix []byte) time.Duration {
+// zoneOffset returns how far HAProxy's clock, which names no zone, is ahead of UTC. That is known only if syslog has
+// put its own time before the line, as in RFC 3339.
+func zoneOffset(local time.Time, prefix []byte) (_ time.Duration, isKnown bool) {
 	for range 2 { // RFC 5424 has the priority first
 		var word []byte
 		if word, prefix, _ = cutByte(prefix, ' '); !isISOTime(word) {
 			continue
 		}
 		if logged, ok := parseTime(word); ok {
-			return local.Sub(logged).Round(15 * time.Minute)
+			return local.Sub(logged).Round(15 * time.Minute), true
 		}
 	}
-	return 0
+	return 0, false
 }
 
 // unescapeHash undoes HAProxy's #HH.

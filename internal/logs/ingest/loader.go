@@ -46,6 +46,8 @@ type loader struct {
 	hasAgents bool
 	// untrustedForwards counts the hits that have a forwarded address from a peer that is not a trusted proxy.
 	untrustedForwards uint64
+	// assumedUTC means that a line of the site has had no time zone.
+	assumedUTC bool
 	// stored delivers the result of the batch in flight. It is nil if no batch is in flight.
 	stored chan error
 }
@@ -143,6 +145,7 @@ func (l *loader) add(ctx context.Context, e *accesslog.Entry, load *traffic.Load
 	if len(e.UserAgent) > 0 && len(e.Target) > 0 || e.Signed() {
 		l.calendar.Add(e.Time)
 	}
+	l.assumedUTC = l.assumedUTC || e.ZoneUnknown
 	l.hasAgents = l.hasAgents || len(e.UserAgent) > 0
 	bot, product := l.recognizer.Recognize(e.UserAgent)
 	isOurs := bot == nil && l.isOwnAgent(e.UserAgent)
@@ -259,6 +262,10 @@ func (l *loader) notes() []string {
 	if l.untrustedForwards > 0 {
 		notes = append(notes, fmt.Sprintf("Ignored: the forwarded address of %s. "+
 			"If the sender is a proxy of yours, pass it as --trusted-proxy.", text.Count(l.untrustedForwards, "request")))
+	}
+	if l.assumedUTC {
+		notes = append(notes, "HAProxy's times have no zone, and were read as UTC. "+
+			"If its clock is in another zone, have syslog write RFC 3339 times.")
 	}
 	return notes
 }

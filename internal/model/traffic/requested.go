@@ -63,4 +63,6 @@ type ProbeIssue struct {
 	Bot   string `ch:"bot"`
 	// Statuses holds the statuses that the simulated user agent got.
 	Statuses []uint16 `ch:"statuses"`
+	// Since is the start of the first run that met the block. It is zero unless a recent run before that was served.
+	Since time.Time
 }

@@ -75,7 +75,11 @@ func newChange(row diff.Row) Change {
 		title := join(" · ", Quote(row.Title), Plain(row.Reach()), Quote(text.List(row.URLs)))
 		return Change{Title: title, Lines: row.Robots.Lines}
 	case row.Access != nil:
-		details := []Text{join(" · ", Quote(row.Reach()), Quote(row.Access.Why()))}
+		why := row.Access.Why()
+		if row.Kind == diff.Gained {
+			why = "was blocked by " + why
+		}
+		details := []Text{join(" · ", Quote(row.Reach()), Quote(why))}
 		if others := row.Others(); others != nil {
 			details = append(details, Plain("The others: "+text.List(others)))
 		}

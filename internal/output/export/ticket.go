@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -30,6 +31,11 @@ func Ticket(issue *query.CausePages) string {
 			if g.Intended != "" {
 				item("Leave as intended", text.Count(g.Pages, "other page")+", "+code(g.Intended))
 			}
+		}
+	}
+	for _, g := range cmp.Or(issue.Now, &query.CauseNow{}).Groups {
+		if g.Intended == "" && g.Estimate.Value > c.Pages {
+			item("On the whole site", "about "+text.Estimate(g.Estimate.Value)+" pages")
 		}
 	}
 	if issue.Now != nil && issue.Now.Loss != nil {

@@ -50,7 +50,9 @@ func hostedSummary(c report.AgenticComparison) (rows [][]span) {
 		rows = append(rows, []span{{dim, "Unmeasured"}, {yellow, c.Reason}})
 	}
 	ours := "no run of this site is stored; run `crawlsight audit` first"
-	if c.Run != nil {
+	if c.Run != nil && c.Estimate == nil {
+		ours = "run " + c.Run.ID + " has no estimate, since too few of its checks were made"
+	} else if c.Run != nil {
 		ours = fmt.Sprintf("%s as our estimate · run %s", wording.Estimate(c.Estimate), c.Run.ID)
 	}
 	return append(rows, []span{{dim, "Ours"}, {normal, ours}})

@@ -20,7 +20,7 @@ func (s *Screen) Impressions(i *georules.Impressions, run report.Run) {
 	s.sections(document.BlockedPages(i), everything)
 	if i.Unseen > 0 {
 		s.line()
-		s.hanging(span{dim, "`crawlsight audit --urls FILE` takes the same file, and fetches every page in it."})
+		s.hanging(span{dim, "`crawlsight audit --urls FILE` fetches every page in an export."})
 	}
 }
 

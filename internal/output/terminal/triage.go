@@ -40,7 +40,7 @@ func (s *Screen) Recheck(r *query.Recheck, all bool) {
 	for _, page := range r.Pages[:shown] {
 		s.line(stateLabels[page.State], span{normal, page.URL})
 		if page.Other != "" {
-			s.hanging(span{dim, page.Other}, field("but"))
+			s.hanging(span{dim, page.Other}, field("also"))
 		}
 	}
 	s.more(len(r.Pages)-shown, "--all shows every one")

@@ -3,7 +3,6 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -40,7 +39,7 @@ func State(s *visibility.Summary) string {
 		accepted = fmt.Sprintf("Keeping %s from some engine is intended.", text.Count(s.Accepted, "page"))
 	}
 	if undecided := s.Pages - s.Lost - s.Accepted - s.Open; undecided > 0 {
-		unknown = fmt.Sprintf("Some answer is unknown for %s.", text.Count(undecided, "page"))
+		unknown = fmt.Sprintf("For %s, at least one engine's answer is unknown.", text.Count(undecided, "page"))
 	}
 	if s.Unchecked > 0 {
 		unknown = Join(" ", unknown, fmt.Sprintf("Crawlsight has not fetched %s of all the pages.", text.Number(s.Unchecked)))
@@ -118,7 +117,7 @@ func FixEffect(f report.Fix) string {
 	case f.Subject != rules.PageSubject:
 		return "Affects the whole site"
 	case f.IsEstimate && f.Pages > 1:
-		pages = "about " + text.Estimate(f.Pages, math.Round) + " pages"
+		pages = "about " + text.Estimate(f.Pages) + " pages"
 	}
 	if len(f.Engines) == 0 {
 		return "Affects " + pages

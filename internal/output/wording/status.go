@@ -108,14 +108,14 @@ func (i SiteIssue) OnSite() string {
 	case e.IsExact() && e.Value == i.Pages:
 		return "all checked"
 	case e.Value == e.Low && (e.Value == i.Pages || e.Value == 0):
-		return "up to " + text.Estimate(e.High, math.Ceil)
+		return "up to " + text.Estimate(e.High)
 	}
-	return fmt.Sprintf("about %s (%s to %s)", text.Estimate(e.Value, math.Round),
-		text.Estimate(e.Low, math.Floor), text.Estimate(e.High, math.Ceil))
+	return fmt.Sprintf("about %s (%s to %s)", text.Estimate(e.Value),
+		text.Estimate(e.Low), text.Estimate(e.High))
 }
 
-// Where names the line of robots.txt that causes the issue, and the sections and years that it fills.
-// It may hold a site's text.
+// Where names the user agent or the line of robots.txt that the issue is about, and the sections and years that it
+// fills. It may hold a site's text.
 func (i SiteIssue) Where() string {
 	const named = 3
 	var years []string
@@ -130,5 +130,5 @@ func (i SiteIssue) Where() string {
 		fromYears = "from " + text.ListUpTo(years, named)
 	}
 	rule, _, _ := strings.Cut(i.Rule, "\n")
-	return Join(" · ", rule, Join(" ", sections, fromYears))
+	return Join(" · ", i.Agent, rule, Join(" ", sections, fromYears))
 }

@@ -31,8 +31,9 @@ SELECT
         guessed_kind IN ('front', 'tag', 'author', 'archive'), 'listing',
         'other'
     ) AS page_type,
-    -- A run of one folder cannot tell that the folder is a section. Only a page can name a section that its URL lacks.
-    if(guessed_section = '/' AND page.4 != '', page.4, guessed_section) AS section,
+    -- A run of one folder cannot tell that the folder is a section. Only a page can name a section that its URL lacks,
+    -- or show that it is not the front of a section of its own.
+    if(page.4 != '' AND (guessed_section = '/' OR page.3 != guessed_template AND endsWith(guessed_section, concat(replaceRegexpOne(path(url), '/$', ''), '/'))), page.4, guessed_section) AS section,
     source,
     toDateTime(intDiv(nullIf(listed_modified, 0), 1000), 'UTC') AS lastmod,
     fromUnixTimestamp64Milli(known_since, 'UTC') AS first_seen,

@@ -9,6 +9,7 @@ WITH urls AS (
             maxIf(modified, is_current) AS listed_modified,
             min(first_seen) AS known_since,
             argMax(pattern_key, seen_at) AS url_key,
+            argMax(year, seen_at) AS url_year,
             argMax(kind, seen_at) AS guessed_kind,
             argMax(template, seen_at) AS guessed_template,
             argMax(section, seen_at) AS guessed_section

@@ -169,7 +169,7 @@ func (au *auditor) leaveUnfinished(ctx context.Context, run *bus.Run, cause erro
 	}
 	if au.noWorkers {
 		return fmt.Errorf("%w; run %s continues in the services: --resume shows its progress again, "+
-			"and `crawlsight cancel %[2]s` stops it", cause, run.ID)
+			"and `crawlsight cancel %[2]s` with the same --nats stops it", cause, run.ID)
 	}
 	au.client.RecordInterruption(ctx, run)
 	return fmt.Errorf("%w; to continue run %s, repeat the command with --resume", cause, run.ID)

@@ -15,7 +15,7 @@ import (
 const (
 	ballastBytes = 64 << 20
 	// maxTunedBytes is the heap size above which no extra memory is spent to save CPU time.
-	maxTunedBytes = 500 << 20
+	maxTunedBytes = 900 << 20
 )
 
 // TuneGC takes effect for the life of the process, unless GOGC or GOMEMLIMIT is set.

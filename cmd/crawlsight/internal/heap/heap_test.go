@@ -18,10 +18,10 @@ func TestAHeapsRoomDependsOnItsSizeAndItsPointers(t *testing.T) {
 		want          int
 	}{
 		{"before the first collection", 0, 0, 100},
-		{"of plain bytes", 128 * mib, 0, 100},
-		{"of pointers", 128 * mib, 64 * mib, 200},
+		{"of plain bytes", 128 * mib, 0, 50},
+		{"of pointers", 128 * mib, 64 * mib, 150},
 		{"that has gained many pointers since it was collected", 128 * mib, 500 * mib, 300},
-		{"near the bound", 200 * mib, 100 * mib, 182},
+		{"near the bound", 200 * mib, 150 * mib, 182},
 		{"past the bound", 3000 * mib, 3000 * mib, 100},
 		{"past the bound, with some pointers", 3000 * mib, 1000 * mib, 50},
 		{"past the bound, of plain bytes", 3000 * mib, 0, 25},
@@ -43,7 +43,7 @@ func TestTheGCPercentFollowsTheHeap(t *testing.T) {
 	}
 	TuneGC()
 	pointers := slices.Repeat([]*int{new(int)}, 8*mib)
-	testenv.Await(t, "more room for a heap of pointers", func() bool { return percentAfterCollection() > 150 })
+	testenv.Await(t, "more room for a heap of pointers", func() bool { return percentAfterCollection() > 120 })
 	untouched := make([]byte, maxTunedBytes)
 	testenv.Await(t, "less room for a large heap of bytes", func() bool { return percentAfterCollection() == 25 })
 	runtime.KeepAlive(pointers)

@@ -16,7 +16,7 @@ import (
 
 // FileRules check that a sitemap can be fetched and parsed.
 var FileRules = []*rules.Rule{
-	sitemapOK, SitemapUnreachable, sitemapMalformed, sitemapOverLimit, SitemapEmpty, SitemapWrongHost, nestedIndex,
+	sitemapOK, SitemapUnreachable, SitemapMalformed, sitemapOverLimit, SitemapEmpty, SitemapWrongHost, nestedIndex,
 }
 
 // sitemapOK means that every entry of the file is known.
@@ -88,7 +88,8 @@ func blockedForGoogle(v *crawlresult.SitemapVisit) bool {
 	return !v.Googlebot.Allowed && v.Googlebot.Line > 0 && !v.Googlebot.ClosesSite()
 }
 
-var sitemapMalformed = &rules.Rule{
+// SitemapMalformed is a sitemap that can be read only in part.
+var SitemapMalformed = &rules.Rule{
 	ID:         "M17.sitemap.malformed",
 	Title:      "A sitemap is malformed",
 	Grade:      rules.Fail(3),
@@ -241,5 +242,5 @@ var nestedIndex = &rules.Rule{
 
 // HidingEntries lists the rules whose finding means that some of the site's sitemap entries may be unknown.
 var HidingEntries = []*rules.Rule{
-	robotsrules.RobotsUnreachable, SitemapUnreachable, sitemapMalformed, sitemapOverLimit,
+	robotsrules.RobotsUnreachable, SitemapUnreachable, SitemapMalformed, sitemapOverLimit,
 }
