@@ -15,18 +15,20 @@ func TestAHeapsRoomDependsOnItsSizeAndItsPointers(t *testing.T) {
 	for _, tt := range []struct {
 		name          string
 		live, scanned int64
+		gcSeconds     float64
 		want          int
 	}{
-		{"before the first collection", 0, 0, 100},
-		{"of plain bytes", 128 * mib, 0, 50},
-		{"of pointers", 128 * mib, 64 * mib, 150},
-		{"that has gained many pointers since it was collected", 128 * mib, 500 * mib, 300},
-		{"near the bound", 200 * mib, 150 * mib, 182},
-		{"past the bound", 3000 * mib, 3000 * mib, 100},
-		{"past the bound, with some pointers", 3000 * mib, 1000 * mib, 50},
-		{"past the bound, of plain bytes", 3000 * mib, 0, 25},
+		{"before the first collection", 0, 0, 0, 100},
+		{"of plain bytes", 128 * mib, 0, 0, 50},
+		{"of pointers", 128 * mib, 64 * mib, 0, 150},
+		{"that has gained many pointers since it was collected", 100 * mib, 500 * mib, 0, 300},
+		{"near the bound", 200 * mib, 150 * mib, 0, 132},
+		{"that has long been costly to collect", 200 * mib, 150 * mib, 100, 225},
+		{"past the bound", 3000 * mib, 3000 * mib, 1000, 100},
+		{"past the bound, with some pointers", 3000 * mib, 1000 * mib, 1000, 50},
+		{"past the bound, of plain bytes", 3000 * mib, 0, 1000, 25},
 	} {
-		if got := growthPercent(tt.live, tt.scanned); got != tt.want {
+		if got := growthPercent(tt.live, tt.scanned, tt.gcSeconds); got != tt.want {
 			t.Errorf("a heap %s may grow by %d%%, want %d%%", tt.name, got, tt.want)
 		}
 	}
