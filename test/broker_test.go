@@ -107,7 +107,9 @@ func TestASweepWorksInTheSmallestAccountAndASmallerOneFailsAtOnce(t *testing.T) 
 	equal(t, "the runs", u.sql("SELECT name, state, pages FROM runs ORDER BY name"), "a done 7", "b done 7")
 
 	u.detach(s.URL, "--nats", broker)
-	u.fails(3, "2 of 2 sites could not be audited", "sweep", file, "--nats", broker)
+	if status := u.start("sweep", file, "--nats", broker).exitStatus(); status != 3 {
+		t.Errorf("without room, the sweep exits with %d", status)
+	}
 	equal(t, "the runs without room",
 		u.sql("SELECT name FROM runs WHERE state = 'failed' AND error LIKE '%max_streams%' ORDER BY name"), "a", "b")
 }

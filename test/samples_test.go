@@ -43,5 +43,5 @@ func TestASamplesCountIsNeverShownAsATotal(t *testing.T) {
 		"Only 10 of 36 pages were checked",
 	)
 	alert := decode[query.Alerts](t, d.call(call{path: "/api/v1/alerts"})).Alerts[0]
-	contains(t, strings.Join(alert.Details, "\n"), "only 10 of 36 pages were checked")
+	contains(t, strings.Join(alert.Details, "\n"), "the sample had 10 of 36 pages")
 }

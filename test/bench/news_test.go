@@ -24,7 +24,8 @@ func BenchmarkNews(b *testing.B) {
 		n.articles = append(n.articles, n.rehost(corpus.Gunzip(b, path), *newsPages))
 	}
 	s := newSite(b, *newsPages, n)
-	contest(b, *newsPages, s.served, append([]contestant{baseline(b, s.urls())}, audits(s.origin, fastCrawlFlags...)...)...)
+	ours := audits(s.origin, fastCrawlFlags...)
+	contest(b, *newsPages, s.served, append([]contestant{baseline(b, s.urls())}, ours...)...)
 }
 
 // A newsSite serves the articles in turn, each at many URLs. An article is cut where its own URL goes.

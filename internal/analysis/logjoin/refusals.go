@@ -26,7 +26,7 @@ type refusalCheck struct {
 	groups []report.Group
 	// These split the pages that the block covers by what the real crawler last got.
 	served, blocked, other pageCount
-	// elsewhere is the same for the other pages that Crawlsight was served.
+	// These do the same for the other pages that Crawlsight was served.
 	servedElsewhere, blockedElsewhere pageCount
 }
 
@@ -144,7 +144,8 @@ func (c *refusalCheck) verdict(probedAt time.Time) (verdict, reason string) {
 	lastServed := c.served.last()
 	// A crawler takes days to come back to most pages, so a new block shows only in its latest requests.
 	blockedSince := c.blocked.after(lastServed)
-	refusedSince := slices.Concat(blockedSince, c.blockedElsewhere.after(traffic.Later(lastServed, c.servedElsewhere.last())))
+	lastServedAnywhere := traffic.Later(lastServed, c.servedElsewhere.last())
+	refusedSince := slices.Concat(blockedSince, c.blockedElsewhere.after(lastServedAnywhere))
 	isRecent := probedAt.Sub(c.blocked.last()) <= maxBlockedAge
 	switch {
 	case total == 0:
@@ -155,7 +156,8 @@ func (c *refusalCheck) verdict(probedAt time.Time) (verdict, reason string) {
 	case mostlyBlocked:
 		return traffic.Open, describe("blocked", c.blocked) + ", which is too long ago"
 	case len(blockedSince) >= minRefusalsInARow && isRecent:
-		return traffic.Confirmed, fmt.Sprintf("the real %s was last served such a page on %s, and has been blocked on %s since",
+		return traffic.Confirmed, fmt.Sprintf(
+			"the real %s was last served such a page on %s, and has been blocked on %s since",
 			c.Bot, traffic.FormatTime(lastServed), text.Number(len(blockedSince)))
 	case !mostlyServed:
 		return traffic.Open, fmt.Sprintf("of the %s that the real %s requested, it was served %s and blocked on %s",

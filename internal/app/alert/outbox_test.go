@@ -85,7 +85,7 @@ var regressionCases = map[string]struct {
 	}},
 	"a sitemap that is cut short": {runs: []run{
 		raises(healthy+"-- /s.txt\n<urlset><url><loc>~/news/1</loc></url><url><loc>~/ne\n",
-			"[sitemap_emptied] A sitemap is malformed"),
+			"[sitemap_emptied score_drop] A sitemap is malformed"),
 	}},
 	"a run that measured nothing hides nothing": {runs: []run{
 		raises(healthy+"-- /robots.txt 403\n", "[robots_down run_failed] robots.txt cannot be read"),

@@ -24,8 +24,12 @@ const serverConfig = `<clickhouse>
   <users_config>%s</users_config>
   <mark_cache_size>67108864</mark_cache_size>
   <memory_worker_period_ms>250</memory_worker_period_ms>
-  <background_processing_pool_thread_sleep_seconds_if_nothing_to_do>5</background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
-  <background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>5</background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+  <background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+    5
+  </background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+  <background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+    5
+  </background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>
   <merge_tree>
     <auto_statistics_types/>
     <merge_max_block_size_bytes>2097152</merge_max_block_size_bytes>

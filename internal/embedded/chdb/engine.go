@@ -21,7 +21,7 @@ const (
 	startTimeout = 2 * time.Minute
 	// keepAlive holds the engine open, since it exits after its last statement. No user is allowed to kill this query.
 	keepAlive = "SELECT sum(sleepEachRow(1)) FROM system.numbers " +
-"SETTINGS max_block_size=1, interactive_delay=10000000 FORMAT Null"
+		"SETTINGS max_block_size=1, interactive_delay=10000000 FORMAT Null"
 	// portsFile is where the engine writes the ports that the system gave it. If we chose them,
 	// another local user could take one first, and would be sent our passwords.
 	portsFile = "ports"
