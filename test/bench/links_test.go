@@ -127,14 +127,14 @@ func (d directory) write(out *bytes.Buffer, _ string, n int) {
 	put(out, "</ul></main>")
 }
 
-// BenchmarkDirectory audits 60 pages of 50,000 links each, under a budget that leaves the links' targets out.
+// BenchmarkDirectory audits 60 pages of 50,000 links each, under a budget that leaves out nearly all their targets.
 func BenchmarkDirectory(b *testing.B) {
-	const pages = 60
+	const pages, budget = 60, "70" // links get a share of the budget
 	s := newSite(b, pages, directory{})
 	results := make([]result, *runs)
 	for i := range results {
 		var r report.Report
-		r, results[i].Usage = audited{b.TempDir()}.audit(b, s.origin, "--max-pages", strconv.Itoa(pages))
+		r, results[i].Usage = audited{b.TempDir()}.audit(b, s.origin, "--max-pages", budget)
 		if served := s.served(); served != pages || r.Links.Links != pages*linksPerDirectoryPage {
 			b.Errorf("%d pages were fetched, and the graph has %d links", served, r.Links.Links)
 		}
