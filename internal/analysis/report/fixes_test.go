@@ -30,6 +30,16 @@ func TestFixesRankByThePagesThatTheWholeSiteWouldWin(t *testing.T) {
 	}
 }
 
+func TestALossThatNeedsNoActionIsNotAFix(t *testing.T) {
+	answers := &visibility.Summary{Pages: 100, Losses: []visibility.Loss{
+		{Cause: visibility.Cause{Rule: "M14.boundary.ok"}, Pages: 50, Answers: 50},
+		{Cause: visibility.Cause{Rule: "M2.index.noindex"}, Pages: 1, Answers: 1},
+	}}
+	if fixes := report.Fixes(answers, nil); len(fixes) != 1 || fixes[0].Rule != "M2.index.noindex" {
+		t.Errorf("got %+v", fixes)
+	}
+}
+
 func TestAnAcceptanceHoldsThroughItsLastDayInUTC(t *testing.T) {
 	a := report.Acceptance{Until: "2027-03-31"}
 	end := time.Date(2027, 4, 1, 9, 0, 0, 0, time.FixedZone("Tokyo", 9*3600))

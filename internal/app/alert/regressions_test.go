@@ -143,6 +143,17 @@ func TestARegressionThatFillsNoSectionAlertsOnceItsEstimateHasRisen(t *testing.T
 	}
 }
 
+func TestAnOlderRunAddsOnlyIssuesThatHaveNoAlertYet(t *testing.T) {
+	rc := runContext{Report: scoredRun(10), changes: []diff.Change{changeOf(pagerules.Noindex, widened)}}
+	isNews := rc.withoutAlerted(func(diff.Change) bool { return true })
+	if isNews(changeOf(pagerules.Noindex)) {
+		t.Error("the same issue is reported twice")
+	}
+	if !isNews(changeOf(pagerules.Noindex, withCause("another"))) {
+		t.Error("an issue with another cause is lost")
+	}
+}
+
 func TestHowChangesAreGroupedIntoAlerts(t *testing.T) {
 	failed := &report.Report{Run: report.Run{ID: "run-1", State: report.Failed, Error: "no route"}}
 	blocked := scoredRun(10)

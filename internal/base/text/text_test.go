@@ -52,3 +52,11 @@ func TestALongListSaysHowMuchItLeavesOut(t *testing.T) {
 		}
 	}
 }
+
+func TestEstimateNeverExceedsItsNumber(t *testing.T) {
+	for n, want := range map[int]string{0: "0", 999: "999", 1009: "1,000", 99_999: "99,900"} {
+		if got := text.Estimate(n); got != want {
+			t.Errorf("%d: got %q, want %q", n, got, want)
+		}
+	}
+}

@@ -108,10 +108,10 @@ func (i SiteIssue) OnSite() string {
 	case e.IsExact() && e.Value == i.Pages:
 		return "all checked"
 	case e.Value == e.Low && (e.Value == i.Pages || e.Value == 0):
-		return "up to " + text.Estimate(e.High)
+		return "up to " + text.Number(e.High)
 	}
-	return fmt.Sprintf("about %s (%s to %s)", text.Estimate(e.Value),
-		text.Estimate(e.Low), text.Estimate(e.High))
+	// Rounding would take a bound past the measured pages or the site's size, or the estimate out of its interval.
+	return fmt.Sprintf("about %s (%s to %s)", text.Number(e.Value), text.Number(e.Low), text.Number(e.High))
 }
 
 // Where names the user agent or the line of robots.txt that the issue is about, and the sections and years that it

@@ -62,3 +62,22 @@ func TestCoverageAccountsForEveryURL(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAnIntervalIsPrintedWithItsTrueBounds(t *testing.T) {
+	for want, estimate := range map[string]report.Estimate{
+		"up to 1,239":                  {Value: 1234, Low: 1234, High: 1239},
+		"about 1,236 (1,234 to 1,239)": {Value: 1236, Low: 1234, High: 1239},
+	} {
+		issue := SiteIssue{report.SiteIssue{SiteGroup: report.SiteGroup{Pages: 1234, Estimate: estimate}}}
+		if got := issue.OnSite(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnIssueOfOneUserAgentNamesIt(t *testing.T) {
+	issue := SiteIssue{report.SiteIssue{SiteGroup: report.SiteGroup{Agent: "GPTBot"}}}
+	if got := issue.Where(); got != "GPTBot" {
+		t.Errorf("got %q", got)
+	}
+}
