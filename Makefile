@@ -33,7 +33,7 @@ export CGO_ENABLED = 0
 # Google's storage client is used over HTTP.
 export GOFLAGS += -tags=disable_grpc_modules
 
-.PHONY: build browser nginx promtool test-tools test chaos bench race conformance fuzz tools lint protobuf generate golden dist
+.PHONY: build browser nginx promtool test-tools test chaos bench race conformance fuzz tools lint checks protobuf generate golden dist
 .PHONY: bench-field bench-news bench-latency bench-scale bench-archive bench-limits bench-dashboard bench-logs bench-robots
 .PHONY: bench-watch bench-links bench-walk bench-sweep bench-directory
 
@@ -138,6 +138,10 @@ lint: tools
 	$(GOLANGCI) run $(PACKAGES)
 	$(BUF) lint
 	$(BIOME) lint --error-on-warnings --skip=style/noDescendingSpecificity internal/output/webui/static/style.css
+
+# What .ci/run checks beside the tests. A fresh clone has no conformance data.
+checks: lint protobuf $(if $(CORPUS),conformance)
+	$(if $(CORPUS),,@echo "Skipped for lack of test data: make conformance" >&2)
 
 protobuf:
 	$(BUF) generate
