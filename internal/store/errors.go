@@ -25,7 +25,7 @@ func isDenied(err error) bool {
 	return ok && slices.Contains(accessErrorCodes, serverErr.Code)
 }
 
-func tableExists(err error) bool {
+func isDuplicateTable(err error) bool {
 	const tableAlreadyExists = 57
 	exception, ok := errors.AsType[*clickhouse.Exception](err)
 	return ok && exception.Code == tableAlreadyExists

@@ -87,7 +87,7 @@ func (s *Store) migrate(ctx context.Context, server driver.Conn) error {
 // If it meets a table that it has not created, it returns 0: another process is at work, or has died.
 func (s *Store) createTables(ctx context.Context) (version int64, err error) {
 	for statement := range strings.SplitSeq(strings.TrimSpace(latestTables), ";\n") {
-		if err := s.conn.Exec(ctx, statement); tableExists(err) {
+		if err := s.conn.Exec(ctx, statement); isDuplicateTable(err) {
 			return 0, nil
 		} else if err != nil {
 			return 0, err

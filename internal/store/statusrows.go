@@ -71,14 +71,12 @@ func (s *Store) saveCells(ctx context.Context, row statusRow, status aggregate.S
 	if err := insert(ctx, s.conn, "answer_sets", sets); err != nil {
 		return err
 	}
-	cells := cellRowsOf(row, status.Cells, ids)
-	for i := range cells {
-		cells[i].RotatedAt = rotatedAt.UnixMilli()
-	}
-	return insert(ctx, s.conn, "cell_rows", cells)
+	return insert(ctx, s.conn, "cell_rows", cellRowsOf(row, status.Cells, ids, rotatedAt))
 }
 
-func cellRowsOf(status statusRow, cells []aggregate.CellStatus, answerSets map[*visibility.Page]uint64) []cellRow {
+func cellRowsOf(
+	status statusRow, cells []aggregate.CellStatus, answerSets map[*visibility.Page]uint64, rotatedAt time.Time,
+) []cellRow {
 	type place struct {
 		row               int
 		template, section string
@@ -91,6 +89,7 @@ func cellRowsOf(status statusRow, cells []aggregate.CellStatus, answerSets map[*
 		if !isKnown {
 			at, index[key] = len(rows), len(rows)
 			rows = append(rows, newCellRow(key, status.AsOf, c))
+			rows[at].RotatedAt = rotatedAt.UnixMilli()
 		}
 		p := place{at, c.Template, c.Section}
 		if row := &rows[at]; places[p] == nil {

@@ -25,17 +25,17 @@ type refusalCheck struct {
 	// groups holds the report's groups of the issue, the widest first.
 	groups []report.Group
 	// These split the pages that the block covers by what the real crawler last got.
-	served, blocked, other pageCount
+	served, blocked, other requestTimes
 	// These do the same for the other pages that Crawlsight was served.
-	servedElsewhere, blockedElsewhere pageCount
+	servedElsewhere, blockedElsewhere requestTimes
 }
 
-// A pageCount holds, for each of some pages, when the crawler last requested it.
-type pageCount []time.Time
+// requestTimes holds, for each of some pages, when the crawler last requested it.
+type requestTimes []time.Time
 
-func (c *pageCount) add(at time.Time) { *c = append(*c, at) }
+func (c *requestTimes) add(at time.Time) { *c = append(*c, at) }
 
-func (c pageCount) last() (last time.Time) {
+func (c requestTimes) last() (last time.Time) {
 	for _, at := range c {
 		last = traffic.Later(last, at)
 	}
@@ -43,7 +43,7 @@ func (c pageCount) last() (last time.Time) {
 }
 
 // after returns the pages that were requested after a time.
-func (c pageCount) after(since time.Time) pageCount {
+func (c requestTimes) after(since time.Time) requestTimes {
 	return slices.DeleteFunc(slices.Clone(c), func(at time.Time) bool { return !at.After(since) })
 }
 
@@ -104,7 +104,7 @@ func (c *refusalCheck) add(r *traffic.Requested) {
 		if r.Status/100 != 2 {
 			return
 		}
-		served, refused, other = &c.servedElsewhere, &c.blockedElsewhere, &pageCount{}
+		served, refused, other = &c.servedElsewhere, &c.blockedElsewhere, &requestTimes{}
 	}
 	// A firewall that stops only some of the requests still blocks the crawler.
 	oftenBlocked := 10*blocked >= requests && latest.Until.Sub(lastBlocked) <= traffic.Day
@@ -135,9 +135,9 @@ const minRefusalsInARow = 3
 func (c *refusalCheck) verdict(probedAt time.Time) (verdict, reason string) {
 	total := len(c.served) + len(c.blocked) + len(c.other)
 	requested := text.Count(total, "such page")
-	describe := func(outcome string, count pageCount) string {
+	describe := func(outcome string, times requestTimes) string {
 		return fmt.Sprintf("the real %s was %s on %s of the %s that it requested, last on %s",
-			c.Bot, outcome, text.Number(len(count)), requested, traffic.FormatTime(count.last()))
+			c.Bot, outcome, text.Number(len(times)), requested, traffic.FormatTime(times.last()))
 	}
 	mostlyBlocked := 2*len(c.blocked) >= total
 	mostlyServed := 10*len(c.served) > 9*total

@@ -114,6 +114,10 @@ func (f *Frontier) Admit(ctx context.Context, found []Link) error {
 	if err != nil {
 		return err
 	}
+	return f.recordAndPublishSkipped(ctx, decisions)
+}
+
+func (f *Frontier) recordAndPublishSkipped(ctx context.Context, decisions []decision) error {
 	return f.record(decisions, func(skipped []*pb.SkippedUrl) error { return f.queue.PublishSkipped(ctx, skipped) })
 }
 
@@ -130,8 +134,7 @@ func (f *Frontier) AdmitFrom(ctx context.Context, page *pb.PageFetched, found []
 			return err
 		}
 		addTraps(page, decisions)
-		err = f.record(decisions, func(skipped []*pb.SkippedUrl) error { return f.queue.PublishSkipped(ctx, skipped) })
-		if err != nil {
+		if err := f.recordAndPublishSkipped(ctx, decisions); err != nil {
 			return err
 		}
 	}
