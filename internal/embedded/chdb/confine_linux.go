@@ -29,6 +29,11 @@ func CanConfine() bool {
 //
 // Only the engine's threads run SQL. Go cannot restrict all of its own threads on older kernels once purego is linked.
 func confine(dataDir string) error {
+	// A rule applies to an inode. A file in /proc gets a new one whenever the kernel has dropped it from its cache,
+	// as it does when memory is short. A file that is open stays in the cache, so these are never closed.
+	for _, path := range systemFiles {
+		_, _ = unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0) // a missing file gets no rule
+	}
 	const readOnly = ll.AccessFSReadFile | ll.AccessFSReadDir
 	const readWrite = readOnly | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRefer |
 		ll.AccessFSMakeReg | ll.AccessFSMakeDir | ll.AccessFSMakeSym | ll.AccessFSRemoveFile | ll.AccessFSRemoveDir
