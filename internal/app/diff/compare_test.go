@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/internal/testenv"
@@ -209,6 +210,29 @@ func TestCompare(t *testing.T) {
 				t.Errorf("the scores are listed as changed: %+v", got.Changes)
 			}
 		})
+	}
+}
+
+// The first run could not read the sitemap, so it lacks the rule about a listed page.
+func TestTheRulesOfOneCauseReturnTogether(t *testing.T) {
+	db := testdb.Store(t, testdb.EmptyDatabase(t))
+	hiddenHome := healthy + "-- /" + noindex
+	site := testsite.New(t, "127.0.0.1", healthy)
+	var runs []*report.Report
+	for _, state := range []string{hiddenHome + "-- /s.txt 500\n", healthy, hiddenHome} {
+		site.Become(state)
+		runs = append(runs, storedrun.Audit(t, db, testenv.Settings(site.URL+"/")))
+	}
+	got, err := diff.Compare(t.Context(), db, runs[1], runs[2])
+	if err != nil {
+		t.Fatal(err)
+	}
+	kinds := map[string]diff.Kind{}
+	for _, change := range got.Changes {
+		kinds[change.ID] = change.Kind
+	}
+	if kinds["M2.index.noindex"] != diff.Returned || kinds["M17.sitemap.listed_noindex"] != diff.Returned {
+		t.Errorf("got %v", kinds)
 	}
 }
 

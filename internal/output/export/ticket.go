@@ -33,10 +33,8 @@ func Ticket(issue *query.CausePages) string {
 			}
 		}
 	}
-	for _, g := range cmp.Or(issue.Now, &query.CauseNow{}).Groups {
-		if g.Intended == "" && g.Estimate.Value > c.Pages {
-			item("On the whole site", "about "+text.Estimate(g.Estimate.Value)+" pages")
-		}
+	if pages := openOnSite(issue.Now); pages > c.Pages {
+		item("On the whole site", "about "+text.Estimate(pages)+" pages")
 	}
 	if issue.Now != nil && issue.Now.Loss != nil {
 		item("Keeps pages from", prose(wording.Engines(issue.Now.Loss.Engines)))
@@ -74,4 +72,14 @@ func Ticket(issue *query.CausePages) string {
 		m.block("Source: <%s>", source)
 	}
 	return strings.TrimSuffix(m.String(), "\n")
+}
+
+// openOnSite estimates the pages that have an issue and are not intended. Now may be nil.
+func openOnSite(now *query.CauseNow) (pages int) {
+	for _, g := range cmp.Or(now, &query.CauseNow{}).Groups {
+		if g.Intended == "" {
+			pages += g.Estimate.Value
+		}
+	}
+	return pages
 }

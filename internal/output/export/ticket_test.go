@@ -19,3 +19,15 @@ func TestATicketGivesTheSitesEstimateOnlyIfItExceedsTheRunsCount(t *testing.T) {
 		}
 	}
 }
+
+func TestATicketAddsUpTheEstimatesOfAnIssuesWarningsAndFailures(t *testing.T) {
+	issue := &query.CausePages{Now: &query.CauseNow{Groups: []report.SiteGroup{
+		{Estimate: report.Estimate{Value: 300}},
+		{Estimate: report.Estimate{Value: 200}},
+		{Estimate: report.Estimate{Value: 100}, Intended: "They are sponsored."},
+	}}}
+	ticket := Ticket(issue)
+	if strings.Count(ticket, "On the whole site") != 1 || !strings.Contains(ticket, "about 500 pages") {
+		t.Error(ticket)
+	}
+}
