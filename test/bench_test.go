@@ -125,7 +125,7 @@ func BenchmarkDashboard(b *testing.B) {
 func storeHistory(b *testing.B, data string) {
 	database := must(must(embedded.Open(data)).Database(b.Context(), zap.NewNop(), testdb.Progress))
 	defer database.Close()
-	db := must(store.Open(b.Context(), database.Writer()))
+	db := must(store.Open(b.Context(), database.Writer(), testdb.Guards))
 	defer db.Close()
 	for night := range smallNights + 2 {
 		pages := 100_000

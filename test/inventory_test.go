@@ -121,6 +121,17 @@ func TestAReleaseOnPagesThatWereNeverCheckedAlertsOnce(t *testing.T) {
 	equal(t, "the next night's alerts", u.night(file))
 }
 
+func TestARepairIsInOneDiffThoughItsPagesAreFetchedOnLaterNights(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 600)
+	s.Noindex = inYear(2019)
+	u.audit(s.URL, "--max-pages", "0")
+	s.Edit(func() { s.Noindex = nil })
+	u.audit(s.URL, "--max-pages", "200")
+	contains(t, strings.Join(summarizeChanges(u.diff().Changes), "\n"), "fixed M2.index.noindex")
+	u.audit(s.URL, "--max-pages", "200")
+	equal(t, "the next night's changes", summarizeChanges(u.diff().Changes))
+}
+
 func TestNewArticlesThatAreAllBrokenAlertOnce(t *testing.T) {
 	u, s := newOperator(t), newArchive(t, 2000)
 	s.Noindex = func(a archive.Article) bool { return a.Number%50 == 0 || a.Number >= 2000 }

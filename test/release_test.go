@@ -208,7 +208,7 @@ func TestAnUnfinishedRunOfAReleaseScoresTheSameAfterMigration(t *testing.T) {
 	}
 	want := decode[report.Report](t, document)
 
-	db := must(store.Open(ctx, database.Writer()))
+	db := must(store.Open(ctx, database.Writer(), testdb.Guards))
 	defer db.Close()
 	settings := must(db.RunSettings(ctx, want.Run.ID))
 	settings.StartUrl, settings.NamedUrl = want.Run.StartURL, want.Run.StartURL

@@ -33,7 +33,7 @@ func TestTheEngineIsSharedRestartedAndHandedOver(t *testing.T) {
 	first := host.hosted.Load()
 	guest := must(folder.Database(t.Context(), zap.NewNop(), testdb.Progress))
 	defer guest.Close()
-	db := must(store.Open(t.Context(), guest.Writer()))
+	db := must(store.Open(t.Context(), guest.Writer(), testdb.Guards))
 	defer db.Close()
 	responds := func() bool {
 		return db.Query(t.Context(), "SELECT count() FROM pages", tabular.New("tsv", io.Discard)) == nil

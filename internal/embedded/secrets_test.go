@@ -71,7 +71,7 @@ func TestTheAnalystMayOnlyRead(t *testing.T) {
 	t.Parallel()
 	database := must(must(Open(t.TempDir())).Database(t.Context(), zap.NewNop(), testdb.Progress))
 	defer database.Close()
-	must(store.Open(t.Context(), database.Writer())).Close()
+	must(store.Open(t.Context(), database.Writer(), testdb.Guards)).Close()
 	analyst := must(clickhouse.Open(new(database.Analyst())))
 	defer analyst.Close()
 	if err := analyst.Exec(t.Context(), "SELECT * FROM crawlsight.findings"); err != nil {

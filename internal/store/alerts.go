@@ -95,7 +95,7 @@ func (s *Store) RecentAlerts(ctx context.Context, names []string, perSite int) (
 		WHERE name IN $1 AND run_id != ''
 		ORDER BY raised_at DESC, id
 		LIMIT $2 BY name`
-	return collect[Alert](ctx, s.conn, query, append(names, ""), perSite) // IN needs at least one value
+	return collect[Alert](ctx, s.conn, query, forIn(names), perSite)
 }
 
 // An AlertFilter selects alerts. An empty field matches every alert.

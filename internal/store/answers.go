@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/pkg/bots"
@@ -21,23 +22,23 @@ import (
 
 // This file reads the engines' answers for a site's known URLs, and the visits that they depend on.
 
+// logsKeyOf takes a host or the name of an inventory, and returns the key under which its logs are stored.
 func logsKeyOf(site string) string {
 	host, _, _ := strings.Cut(site, " ")
 	return traffic.SiteKey(weburl.URL{Host: host})
 }
 
 func engineCrawlers() []string {
-	return distinct(column(bots.Engines(), func(e bots.Engine) string { return e.Crawler }))
+	return sorted.Distinct(column(bots.Engines(), func(e bots.Engine) string { return e.Crawler }))
 }
 
 // visitCounts counts the known URLs that the engines' crawlers have lately been served or refused.
 func (s *Store) visitCounts(
 	ctx context.Context, site string, now, rotatedAt time.Time,
 ) (counts []aggregate.VisitCount, err error) {
-	var loads uint64
 	const recentLoads = `SELECT count() FROM load_rows WHERE realm = $1 AND last > now() - INTERVAL 30 DAY`
-	if err := s.conn.QueryRow(ctx, recentLoads, logsKeyOf(site)).Scan(&loads); err != nil || loads == 0 {
-		return nil, describe(err)
+	if loads, err := scalar[uint64](ctx, s.conn, recentLoads, logsKeyOf(site)); err != nil || loads == 0 {
+		return nil, err
 	}
 	type row struct {
 		cellKey
@@ -218,7 +219,7 @@ func (s *Store) URLsWithCause(ctx context.Context, site Site, issue CauseKey, li
 		var rows []sourceRow
 		query := `SELECT url FROM ` + from + ` GROUP BY url ORDER BY rand() LIMIT $4`
 		rows, err = collect[sourceRow](ctx, s.conn, query, site.Name, issue.Rule, issue.Cause, limit-len(urls))
-		urls = distinct(append(urls, column(rows, sourceRow.url)...))
+		urls = sorted.Distinct(append(urls, column(rows, sourceRow.url)...))
 	}
 	add(`site_findings` + ofIssue + ` AND intended = ''`)
 	add(`site_visibility` + ofIssue + ` AND intended = '' AND basis = 'inferred'`)

@@ -105,10 +105,9 @@ const fromArticles = `
 // Passages streams the passages of the run's articles, sorted by URL. The verdicts must be stored first.
 func (r RunRows) Passages(ctx context.Context, visit func(url string, passages []citability.Passage) error) error {
 	// The main query is slow to plan, even for no rows.
-	var stored uint64
-	err := r.conn.QueryRow(ctx, `SELECT count() FROM passage_rows WHERE run_id = $1`, r.key.RunID).Scan(&stored)
+	stored, err := scalar[uint64](ctx, r.conn, `SELECT count() FROM passage_rows WHERE run_id = $1`, r.key.RunID)
 	if err != nil || stored == 0 {
-		return describe(err)
+		return err
 	}
 	type row struct {
 		URL string `ch:"url"`

@@ -25,7 +25,7 @@ const notFetched = `sipHash128(url) NOT IN (
 // unknown URLs, and then those to URLs that were no page of their own at their last check. The site's menus come first,
 // whether they are known or not, and then the other links on the start page.
 func (r RunRows) DeferredLinks(ctx context.Context, settings *pb.Settings, limit uint64, each batchFunc) error {
-	navigation := []string{""} // IN needs at least one value
+	var navigation []string
 	err := r.pages(ctx, "stage = 'eligibility' AND url = $2", func(page *aggregate.Page) error {
 		navigation = append(navigation, page.Navigation...)
 		return nil
@@ -57,7 +57,7 @@ func (r RunRows) DeferredLinks(ctx context.Context, settings *pb.Settings, limit
 		ORDER BY in_menu DESC, is_unknown DESC, found_in = $4 DESC, cityHash64(path(url), queryString(url)), url
 		LIMIT $5`
 	site := inventory.SiteID(settings)
-	return r.backlog(ctx, false, each, query, r.key.RunID, site, navigation, settings.StartUrl, limit)
+	return r.backlog(ctx, false, each, query, r.key.RunID, site, forIn(navigation), settings.StartUrl, limit)
 }
 
 // RedirectsOverBudget streams the redirect targets that the page budget has kept out.

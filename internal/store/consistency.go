@@ -11,6 +11,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 )
 
@@ -78,7 +79,7 @@ func checkSharedTables(replicas []replica) error {
 	if !slices.ContainsFunc(replicas, isOther) {
 		return nil
 	}
-	hosts := distinct(column(replicas, func(r replica) string { return r.Host }))
+	hosts := sorted.Distinct(column(replicas, func(r replica) string { return r.Host }))
 	return fmt.Errorf("the address leads to several servers, on %s; %w", text.ListUpTo(hosts, 3), errStaleReads)
 }
 

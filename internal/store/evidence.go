@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
-	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
@@ -40,12 +39,11 @@ func (r RunRows) Count(ctx context.Context) (count Count, err error) {
 }
 
 // NotReached counts the admitted URLs that were never requested.
-func (r RunRows) NotReached(ctx context.Context) (count uint64, err error) {
-	err = r.conn.QueryRow(ctx, `
+func (r RunRows) NotReached(ctx context.Context) (uint64, error) {
+	return scalar[uint64](ctx, r.conn, `
 		SELECT count()
 		FROM stage_results FINAL
-		WHERE run_id = $1 AND stage = 'eligibility' AND outcome = 'not_reached'`, r.key.RunID).Scan(&count)
-	return count, describe(err)
+		WHERE run_id = $1 AND stage = 'eligibility' AND outcome = 'not_reached'`, r.key.RunID)
 }
 
 // Evidence loads what scoring needs, apart from what UpdateInventory adds. Its pages are streamed under ctx.
@@ -67,54 +65,6 @@ func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate
 	// Every attempt to score the run must see the same import.
 	evidence.Impressions, err = readImpressions(ctx, r.conn, origins, r.key.RunDate)
 	return evidence, err
-}
-
-// AddWhatIsKnown adds to the results of the run's pages whether a sitemap lists them, and their history.
-// That takes reading all the site's sitemap entries, so it is done again only if the run has more pages or sitemaps.
-func (r RunRows) AddWhatIsKnown(ctx context.Context, settings *pb.Settings) error {
-	covered, err := r.addWhatIsKnown(ctx, settings)
-	if err != nil || covered == 0 {
-		return err
-	}
-	return insert(ctx, r.conn, "result_rows", []resultRow{{RunID: r.key.RunID, Stage: "known", Precedence: covered}})
-}
-
-// addWhatIsKnown returns how many pages and sitemaps it has covered, or 0 if they had been covered already.
-func (r RunRows) addWhatIsKnown(ctx context.Context, settings *pb.Settings) (covered uint64, err error) {
-	var found, done uint64
-	err = r.conn.QueryRow(ctx, `
-		SELECT countIf(stage IN ('eligibility', 'sitemap_file')), maxIf(precedence, stage = 'known')
-		FROM result_rows FINAL
-		WHERE run_id = $1`, r.key.RunID).Scan(&found, &done)
-	if err != nil || found == done {
-		return 0, describe(err)
-	}
-	// A URL that is listed with other percent-escapes is listed alike.
-	const (
-		pages = ` FROM result_rows WHERE run_id = $1 AND stage = 'eligibility'`
-		plain = `cityHash64(decodeURLComponent(url))`
-	)
-	err = exec(ctx, r.conn, `
-		INSERT INTO result_rows (run_id, url, stage, precedence, result)
-		SELECT $1, url, 'history', toUInt64(checked_at), history
-		FROM check_rows
-		WHERE site = $2 AND checked_at < $3 AND history != '' AND sweep != $4
-			AND sipHash128(url) IN (SELECT sipHash128(url)`+pages+`)`,
-		r.key.RunID, inventory.SiteID(settings), r.key.RunDate.UnixMilli(), inventory.Watcher)
-	if err != nil {
-		return 0, err
-	}
-	return found, exec(ctx, r.conn, `
-		INSERT INTO result_rows (run_id, url, stage, precedence, result)
-		SELECT $1, url, if(has(entries, cityHash64(url)), 'listed', 'listed_alike') AS listing, 0, ''
-		FROM (SELECT url, `+plain+` AS key`+pages+`) AS pages
-		JOIN (
-			SELECT `+plain+` AS key, groupArray(cityHash64(url)) AS entries, max(position(url, '%') > 0) AS has_escapes
-			FROM sitemap_rows
-			WHERE `+entriesOf("$1")+` AND key IN (SELECT `+plain+pages+`)
-			GROUP BY key
-		) AS listed USING key
-		WHERE listing = 'listed' OR has_escapes`, r.key.RunID)
 }
 
 // maxPagesReadWhole is the largest run whose samples are picked from all its pages.
@@ -203,20 +153,19 @@ func (r RunRows) DiscoveryInput(ctx context.Context, settings *pb.Settings) (agg
 	if err != nil {
 		return evidence, err
 	}
-	err = r.conn.QueryRow(ctx, `
+	evidence.Licenses, err = scalar[[]string](ctx, r.conn, `
 		SELECT arraySlice(arraySort(groupUniqArrayArray(licenses)), 1, $2)
 		FROM result_rows
-		WHERE run_id = $1`, r.key.RunID, aggregate.MaxLicenses).Scan(&evidence.Licenses)
-	return evidence, describe(err)
+		WHERE run_id = $1`, r.key.RunID, aggregate.MaxLicenses)
+	return evidence, err
 }
 
 // PaymentRequiredURLs returns the first few URLs that returned 402.
-func (r RunRows) PaymentRequiredURLs(ctx context.Context) (urls []string, err error) {
-	err = r.conn.QueryRow(ctx, `
+func (r RunRows) PaymentRequiredURLs(ctx context.Context) ([]string, error) {
+	return scalar[[]string](ctx, r.conn, `
 		SELECT groupArraySorted($2)(url)
 		FROM stage_results FINAL
-		WHERE run_id = $1 AND stage = 'eligibility' AND status = 402`, r.key.RunID, crawlresult.MaxPaidURLs).Scan(&urls)
-	return urls, describe(err)
+		WHERE run_id = $1 AND stage = 'eligibility' AND status = 402`, r.key.RunID, crawlresult.MaxPaidURLs)
 }
 
 const hasSkippedSitemaps = `toBool(EXISTS (SELECT 1 FROM skip_log WHERE run_id = $1 AND reason = 'sitemap_budget'))`

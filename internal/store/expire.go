@@ -9,6 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 )
 
 // runTables lists the tables that have rows of runs and a partition for each month, in the order of deletion.
@@ -53,7 +54,7 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 		if err := s.deleteRuns(ctx, ids); err != nil {
 			return nil, err
 		}
-		if err := s.purgeMonths(ctx, distinct(months), before); err != nil {
+		if err := s.purgeMonths(ctx, sorted.Distinct(months), before); err != nil {
 			return nil, err
 		}
 	}
@@ -63,9 +64,9 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 // expireAlerts deletes the alerts from before a time that belong to no run.
 func (s *Store) expireAlerts(ctx context.Context, before time.Time) error {
 	const expired = ` FROM alert_log WHERE run_id = '' AND toUnixTimestamp64Milli(raised_at) < $1`
-	var alerts uint64
-	if err := s.conn.QueryRow(ctx, `SELECT count()`+expired, before.UnixMilli()).Scan(&alerts); err != nil || alerts == 0 {
-		return describe(err)
+	alerts, err := scalar[uint64](ctx, s.conn, `SELECT count()`+expired, before.UnixMilli())
+	if err != nil || alerts == 0 {
+		return err
 	}
 	return exec(ctx, s.conn, `DELETE`+expired, before.UnixMilli())
 }
@@ -121,17 +122,16 @@ func (s *Store) deleteUnusedEntries(ctx context.Context, ids []string) error {
 		return describe(err)
 	}
 	const statement = `DELETE FROM sitemap_rows WHERE run_id IN $1 AND concat(run_id, ' ', sitemap) NOT IN $2`
-	return exec(ctx, s.conn, statement, storedBy, append(used, ""))
+	return exec(ctx, s.conn, statement, storedBy, forIn(used))
 }
 
 // purgeMonths frees the disk of the rows that are marked as deleted, in the months that have no run left to expire.
 func (s *Store) purgeMonths(ctx context.Context, months []int, before time.Time) error {
-	var unexpired []uint32
-	err := s.conn.QueryRow(ctx, `
+	unexpired, err := scalar[[]uint32](ctx, s.conn, `
 		SELECT groupUniqArray(toYYYYMM(started_at)) FROM run_log WHERE toUnixTimestamp64Milli(started_at) >= $1`,
-		before.UnixMilli()).Scan(&unexpired)
+		before.UnixMilli())
 	if err != nil {
-		return describe(err)
+		return err
 	}
 	for _, month := range months {
 		if slices.Contains(unexpired, uint32(month)) {
@@ -159,9 +159,9 @@ func (s *Store) expireHits(ctx context.Context, before time.Time) error {
 			UNION ALL
 			SELECT 1 FROM hit_rows WHERE time < toDateTime($1) LIMIT 1
 		)`
-	var expired uint64
-	if err := s.conn.QueryRow(ctx, anyExpired, before.Unix()).Scan(&expired); err != nil || expired == 0 {
-		return describe(err)
+	expired, err := scalar[uint64](ctx, s.conn, anyExpired, before.Unix())
+	if err != nil || expired == 0 {
+		return err
 	}
 	const trimLoads = `
 		INSERT INTO load_rows
@@ -172,8 +172,8 @@ func (s *Store) expireHits(ctx context.Context, before time.Time) error {
 		`ALTER TABLE hit_rows DELETE WHERE time < toDateTime($1)`,
 		`ALTER TABLE load_rows DELETE WHERE first < toDateTime($1)`,
 	} {
-		if err := s.conn.Exec(ctx, statement, before.Unix()); err != nil {
-			return describe(err)
+		if err := exec(ctx, s.conn, statement, before.Unix()); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -97,7 +97,7 @@ func (u *Update) loadGraph(ctx context.Context, evidence *aggregate.Evidence, pa
 	}
 	// Of two runs that overlap, the later to get here sees the links of both.
 	u.rankedAt = time.Now()
-	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	start := weburl.FromString(settings.StartUrl)
 	graph, err := linkgraph.Load(linkSource{ctx, w.conn, w.site, start.Host, w.reader.HasSubdomains}, linkgraph.Options{
 		Settings:   settings,
 		Robots:     evidence.Robots(),

@@ -103,7 +103,7 @@ func (s *Store) RunsNamed(ctx context.Context, name string, offset, limit int) (
 // Rechecks come after all other runs, so that they do not crowd those out.
 func (s *Store) RecentRuns(ctx context.Context, perSite int, names ...string) ([]Listing, error) {
 	const clauses = `WHERE $2 OR name IN $3 ORDER BY recheck != '', started_at DESC LIMIT $1 BY name`
-	return s.listings(ctx, clauses, perSite, names == nil, append(names, ""))
+	return s.listings(ctx, clauses, perSite, names == nil, forIn(names))
 }
 
 // Previous returns the id of the earlier scored run to compare a run with, or ErrNoRun.
@@ -159,7 +159,7 @@ func (s *Store) Problems(ctx context.Context, runIDs []string) (map[string][]Cau
 	return problems, scan(ctx, s.conn, func(r *row) error {
 		problems[r.RunID] = append(problems[r.RunID], CauseKey{r.Rule, r.Cause})
 		return nil
-	}, query, append(runIDs, "")) // IN needs at least one value
+	}, query, forIn(runIDs))
 }
 
 // A CauseHistory says when a site's stored runs had an issue.

@@ -2,14 +2,13 @@ package store
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
@@ -34,9 +33,7 @@ func (s *Store) ImportImpressions(ctx context.Context, export gsc.Export) ([]str
 		rows = append(rows, impressionRow{u.Host, export.ImportedAt, url, count, export.Truncated})
 		pagesByHost[u.Host]++
 	}
-	hosts := slices.Sorted(maps.Keys(pagesByHost))
-	slices.SortStableFunc(hosts, func(a, b string) int { return pagesByHost[b] - pagesByHost[a] })
-	return hosts, insert(ctx, s.conn, "impression_rows", rows)
+	return sorted.LargestFirst(pagesByHost), insert(ctx, s.conn, "impression_rows", rows)
 }
 
 // Impressions returns the latest export imported by asOf for the hosts of some origins, or nil.
@@ -45,10 +42,9 @@ func (s *Store) Impressions(ctx context.Context, origins []string, asOf time.Tim
 }
 
 func readImpressions(ctx context.Context, conn driver.Conn, origins []string, asOf time.Time) (*gsc.Export, error) {
-	hosts := []string{""} // IN needs at least one value
+	var hosts []string
 	for _, origin := range origins {
-		u, _ := weburl.Parse(origin) // it was written from a weburl.URL
-		hosts = append(hosts, u.Host)
+		hosts = append(hosts, weburl.FromString(origin).Host)
 	}
 	const query = `
 		SELECT imported_at, url, impressions, truncated
@@ -67,7 +63,7 @@ func readImpressions(ctx context.Context, conn driver.Conn, origins []string, as
 			export.ImportedAt = row.ImportedAt.UTC()
 		}
 		return nil
-	}, query, hosts, asOf.UnixMilli())
+	}, query, forIn(hosts), asOf.UnixMilli())
 	if err != nil || len(export.Pages) == 0 {
 		return nil, err
 	}

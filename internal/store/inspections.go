@@ -18,9 +18,8 @@ func (s *Store) AddInspections(ctx context.Context, inspections []gsc.Inspection
 // CountInspections counts a property's inspections since a time.
 func (s *Store) CountInspections(ctx context.Context, property string, since time.Time) (int, error) {
 	const query = `SELECT count() FROM inspection_rows WHERE property = $1 AND toUnixTimestamp64Milli(inspected_at) > $2`
-	var count uint64
-	err := s.conn.QueryRow(ctx, query, property, since.UnixMilli()).Scan(&count)
-	return int(count), describe(err)
+	count, err := scalar[uint64](ctx, s.conn, query, property, since.UnixMilli())
+	return int(count), err
 }
 
 // LastInspection returns nil if Google has not been asked about a URL.

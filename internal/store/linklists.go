@@ -48,20 +48,21 @@ func (s *Store) LinksTo(ctx context.Context, site, url string, offset, limit int
 func (s *Store) LinksFrom(ctx context.Context, site, url string, offset, limit int) ([]Link, error) {
 	readings, err := collect[readingRow](ctx, s.conn,
 		`SELECT found_in, blocks FROM reading_rows FINAL WHERE site = $1 AND url = $2`, site, url)
-	all, byScript := []uint64{0}, []uint64{0} // IN needs at least one value
+	var all, byScript []uint64
 	for _, reading := range readings {
-		if all = append(all, reading.Blocks...); reading.FoundIn == linkgraph.InScript {
+		all = append(all, reading.Blocks...)
+		if reading.FoundIn == linkgraph.InScript {
 			byScript = append(byScript, reading.Blocks...)
 		}
 	}
-	if err != nil || len(all) == 1 {
+	if err != nil || len(all) == 0 {
 		return nil, err
 	}
 	links, err := collect[Link](ctx, s.conn, `
 		SELECT DISTINCT target AS url, anchor, kind, rel, position, toBool(block IN $3) AS by_script
 		FROM link_rows
 		PREWHERE block IN $2
-		WHERE site = $1`, site, all, byScript)
+		WHERE site = $1`, site, all, forIn(byScript))
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func (s *Store) LinksFrom(ctx context.Context, site, url string, offset, limit i
 		statuses[row.URL] = row.Status
 		return nil
 	}, `SELECT url, status FROM reading_rows FINAL WHERE site = $1 AND url IN $2 AND found_in = $3`,
-		site, append(column(links, func(l Link) string { return l.URL }), ""), linkgraph.InResponse)
+		site, forIn(column(links, func(l Link) string { return l.URL })), linkgraph.InResponse)
 	for i := range links {
 		links[i].Status = statuses[links[i].URL]
 	}

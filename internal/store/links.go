@@ -149,14 +149,13 @@ func (r RunRows) dropUnlistedAlternates(ctx context.Context, site string, sitema
 // deleted while there is such a run. A run that starts later stores the block again, and its rows are spared.
 func (r RunRows) dropUnusedBlocks(ctx context.Context, site string) error {
 	const maxRunTime = 7 * 24 * time.Hour
-	var others uint64
-	err := r.conn.QueryRow(ctx, `
+	others, err := scalar[uint64](ctx, r.conn, `
 		SELECT count()
 		FROM run_log FINAL
 		WHERE inventory = $1 AND run_id != $2 AND state = 'crawling' AND toUnixTimestamp64Milli(started_at) > $3`,
-		site, r.key.RunID, time.Now().Add(-maxRunTime).UnixMilli()).Scan(&others)
+		site, r.key.RunID, time.Now().Add(-maxRunTime).UnixMilli())
 	if err != nil || others > 0 {
-		return describe(err)
+		return err
 	}
 	ctx = withSettings(ctx, clickhouse.Settings{"mutations_sync": 1, "allow_nondeterministic_mutations": 1})
 	return exec(ctx, r.conn, `

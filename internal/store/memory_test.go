@@ -38,7 +38,7 @@ func TestALargeRunIsReadInLittleMemory(t *testing.T) {
 	}
 	options, _ := store.ParseDSN(dsn)
 	options.Settings = clickhouse.Settings{"max_memory_usage": pages * bytesPerPage}
-	db, err := store.Open(t.Context(), *options)
+	db, err := store.Open(t.Context(), *options, testdb.Guards)
 	if err != nil {
 		t.Fatal(err)
 	}

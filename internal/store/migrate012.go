@@ -17,8 +17,7 @@ import (
 // It is written in Go because SQL cannot encode protobuf.
 func (s *Store) fillResultRows(ctx context.Context) error {
 	// The query below is slow to plan, and a new database has nothing to convert.
-	var runs uint64
-	if err := s.conn.QueryRow(ctx, "SELECT count() FROM run_log").Scan(&runs); err != nil || runs == 0 {
+	if runs, err := scalar[uint64](ctx, s.conn, "SELECT count() FROM run_log"); err != nil || runs == 0 {
 		return err
 	}
 	// A resultRow also has the columns that later migrations add.

@@ -131,7 +131,7 @@ func (s *Store) fillChecks(ctx context.Context, row runRow) (run *siteRun, err e
 	if args == nil {
 		return run, err
 	}
-	args = append(args, checks.site, checks.sweep, profiles, results, parts, append(failing, 0))
+	args = append(args, checks.site, checks.sweep, profiles, results, parts, forIn(failing))
 	return run, exec(ctx, s.conn, insertOldChecks, args...)
 }
 

@@ -23,7 +23,7 @@ func open(t *testing.T, dsn string, settings clickhouse.Settings) error {
 		return err
 	}
 	options.Settings = settings
-	db, err := store.Open(t.Context(), *options)
+	db, err := store.Open(t.Context(), *options, testdb.Guards)
 	if err == nil {
 		db.Close()
 	}

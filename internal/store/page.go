@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -153,9 +154,7 @@ func (p *Page) addStage(row *stageRow) {
 
 // union returns a sorted list without repeats. It is never nil.
 func union(a, b []string) []string {
-	all := append(append([]string{}, a...), b...)
-	slices.Sort(all)
-	return slices.Compact(all)
+	return append([]string{}, sorted.Distinct(slices.Concat(a, b))...)
 }
 
 func (row *stageRow) facts() *Facts {

@@ -18,8 +18,7 @@ type Filter struct {
 }
 
 func (f Filter) classNumbers() []uint32 {
-	// IN needs at least one value, and no class has id 0.
-	return append(column(f.Classes, func(id pageclass.ID) uint32 { return uint32(id) }), 0)
+	return forIn(column(f.Classes, func(id pageclass.ID) uint32 { return uint32(id) }))
 }
 
 // where returns a WHERE clause and its arguments. It leaves out empty conditions, so that their columns are not read.

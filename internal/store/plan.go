@@ -89,8 +89,9 @@ func (r RunRows) Planner(
 	if err != nil {
 		return nil, err
 	}
-	if err := r.conn.QueryRow(ctx, `SELECT `+hasSkippedSitemaps, r.key.RunID).Scan(&evidence.SitemapsSkipped); err != nil {
-		return nil, describe(err)
+	evidence.SitemapsSkipped, err = scalar[bool](ctx, r.conn, `SELECT `+hasSkippedSitemaps, r.key.RunID)
+	if err != nil {
+		return nil, err
 	}
 	w := r.newWalk(evidence, past)
 	if err := w.open(ctx, past.History); err != nil {

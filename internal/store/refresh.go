@@ -7,35 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
-	"github.com/crawlsight/crawlsight/internal/base/weburl"
-	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // This file works out a site's status from its inventory, and stores it.
-
-// maxSweepPause is how long an entry of a sites file keeps its name for a site that only other runs audit.
-const maxSweepPause = 30 * 24 * time.Hour
-
-// A siteRun is one of a site's scored runs.
-type siteRun struct {
-	report.Run
-	settings *pb.Settings
-	history  *pb.SiteHistory
-	// report is nil until it is needed.
-	report *report.Report
-	// others is set only for the run that is being scored. It counts the known URLs that the run did not admit.
-	others *inventory.Census
-	// rotation and census are set only for an owner.
-	rotation *pb.Rotation
-	census   *inventory.Census
-}
 
 // SaveStatus works out the status of a run's site, and adds it to the run's report. The run's checks must be stored.
 func (s *Store) SaveStatus(ctx context.Context, r *report.Report, update *Update) (err error) {
@@ -49,14 +28,13 @@ func (s *Store) SaveStatus(ctx context.Context, r *report.Report, update *Update
 // RefreshIfOverlapped works out a site's status again if another of its runs has ended since a run started.
 // Neither may have seen all that the other has stored. The run must be saved first, so that one of them notices.
 func (s *Store) RefreshIfOverlapped(ctx context.Context, run report.Run) error {
-	var others uint64
-	err := s.conn.QueryRow(ctx, `
+	others, err := scalar[uint64](ctx, s.conn, `
 		SELECT count()
 		FROM run_log
 		WHERE inventory = $1 AND state = 'done' AND run_id != $2 AND toUnixTimestamp64Milli(finished_at) >= $3`,
-		run.Inventory, run.ID, run.StartedAt.UnixMilli()).Scan(&others)
+		run.Inventory, run.ID, run.StartedAt.UnixMilli())
 	if err != nil || others == 0 {
-		return describe(err)
+		return err
 	}
 	_, err = s.refresh(ctx, run.Inventory, nil, true)
 	return err
@@ -64,11 +42,9 @@ func (s *Store) RefreshIfOverlapped(ctx context.Context, run report.Run) error {
 
 // RefreshHosts adds newly loaded logs and exports to the inventories of some hosts.
 func (s *Store) RefreshHosts(ctx context.Context, hosts ...string) error {
-	keyOf := func(host string) string { return traffic.SiteKey(weburl.URL{Host: host}) }
 	sites, err := collect[statusRow](ctx, s.conn, `SELECT DISTINCT site FROM status_rows`)
 	for _, row := range sites {
-		own, _, _ := strings.Cut(row.Site, " ")
-		isOwn := func(host string) bool { return keyOf(host) == keyOf(own) }
+		isOwn := func(host string) bool { return logsKeyOf(host) == logsKeyOf(row.Site) }
 		if err == nil && slices.ContainsFunc(hosts, isOwn) {
 			err = s.Refresh(ctx, row.Site)
 		}
@@ -170,105 +146,10 @@ func (s *Store) addOwner(ctx context.Context, in *aggregate.StatusInput, site st
 	return err
 }
 
-// hadAcceptancesOf reports whether a run was scored with the acceptances that hold in a status.
-func (r *siteRun) hadAcceptancesOf(status *report.Status) bool {
-	isOver := func(a report.Acceptance) bool { return a.State != report.Active }
-	active := slices.DeleteFunc(slices.Clone(status.Acceptances), isOver)
-	return proto.Equal(r.settings, aggregate.WithAcceptances(r.settings, active))
-}
-
 // Refresh works out a site's status again.
 func (s *Store) Refresh(ctx context.Context, site string) error {
 	_, err := s.refresh(Streaming(ctx), site, nil, false)
 	return err
-}
-
-// latestRuns returns a site's last scored run of each name and kind, the latest first.
-func (s *Store) latestRuns(ctx context.Context, site string, current *siteRun) (runs []*siteRun, err error) {
-	if current != nil {
-		runs = append(runs, current)
-	}
-	query := `
-		SELECT ` + runFields + `, terms, history
-		FROM run_log FINAL
-		PREWHERE inventory = $1
-		WHERE state = 'done'
-		ORDER BY started_at DESC
-		LIMIT 1 BY if(swept, name, ''), selection = $2, selection = '', recheck = ''`
-	err = scan(ctx, s.conn, func(row *runRow) (err error) {
-		run := &siteRun{Run: row.run()}
-		if run.settings, err = row.settings(); err == nil {
-			run.history, err = decodeSiteHistory(row.History)
-		}
-		runs = append(runs, run)
-		return err
-	}, query, site, report.ListOnly)
-	slices.SortStableFunc(runs, func(a, b *siteRun) int { return b.StartedAt.Compare(a.StartedAt) })
-	return runs, err
-}
-
-// ownersAmong returns the runs that give a site its names and its settings: the last of each entry of a sites file,
-// or else the last audit that was not given a list.
-func ownersAmong(runs []*siteRun) (owners []*siteRun) {
-	for _, run := range runs {
-		hasName := func(owner *siteRun) bool { return owner.Name == run.Name }
-		isRecent := runs[0].StartedAt.Sub(run.StartedAt) <= maxSweepPause
-		if run.Swept && isRecent && !slices.ContainsFunc(owners, hasName) {
-			owners = append(owners, run)
-		}
-	}
-	if owners != nil {
-		return owners
-	}
-	at := slices.IndexFunc(runs, func(run *siteRun) bool { return run.Selection != report.ListOnly })
-	return []*siteRun{runs[max(0, at)]}
-}
-
-func (r *siteRun) covers(owner *siteRun) bool { return !r.Swept || r.Name == owner.Name }
-
-// lastRunOf leaves out rechecks, and the runs of other entries of the sites file. Current may be nil.
-func lastRunOf(owner *siteRun, runs []*siteRun, current *siteRun) *siteRun {
-	for _, run := range append([]*siteRun{current}, runs...) {
-		if run != nil && run.covers(owner) && run.Recheck == nil {
-			return run
-		}
-	}
-	return owner
-}
-
-// lastSampleOf returns the last rotation that took a sample of an owner's URLs: its own, or that of an audit.
-func lastSampleOf(owner *siteRun, runs []*siteRun) (last *pb.Rotation) {
-	for _, run := range runs {
-		rotation := run.history.GetRotation()
-		if run.covers(owner) && rotation.GetSampledAt().AsTime().After(last.GetSampledAt().AsTime()) {
-			last = rotation
-		}
-	}
-	return last
-}
-
-// lastReadRobots returns each origin's robots.txt from the last run that could tell what it says.
-// If none could, it is from the last run that tried. The given run counts even if it is not saved yet.
-func (s *Store) lastReadRobots(ctx context.Context, site string, run report.Run) ([]*pb.RobotsSnapshot, error) {
-	const query = `
-		SELECT url, state, reason, body
-		FROM robots_log FINAL
-		WHERE (run_id, url) IN (
-			SELECT run_id, url
-			FROM robots_log
-			JOIN (
-				SELECT run_id, toUnixTimestamp64Milli(started_at) AS started
-				FROM run_log
-				WHERE inventory = $1 AND state = 'done'
-				UNION ALL
-				SELECT $2, toInt64($3)
-			) AS runs USING run_id
-			ORDER BY state IN ('read', 'missing') DESC, started DESC
-			LIMIT 1 BY url
-		)
-		ORDER BY url`
-	files, err := collect[RobotsFile](ctx, s.conn, query, site, run.ID, run.StartedAt.UnixMilli())
-	return column(files, RobotsFile.snapshot), err
 }
 
 // takeCensus counts a site's URLs for each owner. Outside a run, it first adds those from new logs and exports.

@@ -109,6 +109,20 @@ func exec(ctx context.Context, conn driver.Conn, statement string, args ...any) 
 	return describe(conn.Exec(allowing(ctx, args), statement, args...))
 }
 
+// scalar returns the only value of a query's only row.
+func scalar[T any](ctx context.Context, conn driver.Conn, query string, args ...any) (value T, err error) {
+	err = conn.QueryRow(allowing(ctx, args), query, args...).Scan(&value)
+	return value, describe(err)
+}
+
+// forIn returns a list for the right side of IN, which needs at least one value. No row may have the zero value.
+func forIn[T any](values []T) []T {
+	if len(values) == 0 {
+		return make([]T, 1)
+	}
+	return values
+}
+
 // collect returns all of a query's rows, or nil if there are none.
 func collect[Row any](ctx context.Context, conn driver.Conn, query string, args ...any) (rows []Row, err error) {
 	err = scan(ctx, conn, func(row *Row) error {
@@ -164,9 +178,4 @@ func allowing(ctx context.Context, args []any) context.Context {
 		"max_ast_elements":          1 << 30,
 		"max_expanded_ast_elements": 1 << 30,
 	})
-}
-
-// distinct returns some values sorted, without repeats.
-func distinct[T cmp.Ordered](values []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
 }

@@ -169,7 +169,7 @@ func (s *Store) MarkCancelled(ctx context.Context, id string) error {
 		SELECT * REPLACE (revision + 1 AS revision, 'cancelled' AS state)
 		FROM run_log FINAL
 		WHERE run_id = $1 AND finished_at IS NULL`
-	return describe(s.conn.Exec(ctx, statement, id))
+	return exec(ctx, s.conn, statement, id)
 }
 
 // runFields lists the columns of a report.Run, and the unread shares.

@@ -131,7 +131,7 @@ func (s *Store) StatusAfter(ctx context.Context, run report.Run) (*report.Status
 func (s *Store) Sites(ctx context.Context, inventories []string) ([]Site, error) {
 	return collect[Site](ctx, s.conn, `
 		SELECT name, plain_name, inventory, run_id, as_of FROM sites WHERE inventory IN $1
-		ORDER BY position(inventory, ' ') > 0, as_of DESC, name`, append(inventories, ""))
+		ORDER BY position(inventory, ' ') > 0, as_of DESC, name`, forIn(inventories))
 }
 
 // SiteOf returns the site that a run belongs to, or ErrNoStatus.

@@ -1,5 +1,6 @@
 // Package store reads and writes runs and access logs in ClickHouse, embedded or not, over HTTP or the native
-// protocol. It does no analysis of its own.
+// protocol. It has no rules of its own: to keep a site's inventory and status current, it streams their rows
+// through the packages in analysis.
 package store
 
 import (
@@ -12,8 +13,6 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-
-	"github.com/crawlsight/crawlsight/internal/base/retry"
 )
 
 // DefaultDatabase is used when a DSN names none.
@@ -49,11 +48,6 @@ func ParseDSN(dsn string) (*Options, error) {
 	return clickhouse.ParseDSN(parsed.String())
 }
 
-// Open connects, creating the database and migrating its schema if need be.
-func Open(ctx context.Context, options Options) (*Store, error) {
-	return OpenWith(ctx, options, Guards{Timeout: retry.Forever})
-}
-
 // Guards protect a Store against a server that misbehaves.
 type Guards struct {
 	// Timeout is how long the server may not respond before calls fail with a retry.Outage.
@@ -62,8 +56,8 @@ type Guards struct {
 	CheckWrites bool
 }
 
-// OpenWith is like Open.
-func OpenWith(ctx context.Context, options Options, guards Guards) (*Store, error) {
+// Open connects, creating the database and migrating its schema if need be.
+func Open(ctx context.Context, options Options, guards Guards) (*Store, error) {
 	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)

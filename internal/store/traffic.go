@@ -93,9 +93,9 @@ func (s *Store) FirstTraffic(ctx context.Context, runID string) (*report.Traffic
 }
 
 func (s *Store) traffic(ctx context.Context, subquery, runID string) (*report.Traffic, error) {
-	var document string
-	if err := s.conn.QueryRow(ctx, `SELECT ifNull(`+subquery+`, '')`, runID).Scan(&document); err != nil {
-		return nil, describe(err)
+	document, err := scalar[string](ctx, s.conn, `SELECT ifNull(`+subquery+`, '')`, runID)
+	if err != nil {
+		return nil, err
 	}
 	return parseTraffic(document)
 }

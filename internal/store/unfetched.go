@@ -7,6 +7,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 )
 
 // An unfetchedKey is what the known URLs of one group have in common, apart from their class.
@@ -104,7 +105,7 @@ func (s *Store) UnfetchedURLs(
 		WHERE site = $2 AND url >= $1 AND url != $3 AND pattern_key IN $4 AND section IN $5 AND first_seen <= $6
 			AND `+search.sql(7)+` AND cityHash64(url) NOT IN (SELECT cityHash64(url) FROM verdicts WHERE run_id = $8)
 		ORDER BY site, url`,
-		run.Inventory, after, distinct(keys), distinct(sections), u.startedAt, search.value, run.ID)
+		run.Inventory, after, sorted.Distinct(keys), sorted.Distinct(sections), u.startedAt, search.value, run.ID)
 	u.sources.from, u.sources.pageSize = after, pageSize
 	u.sitemaps, err = readSitemaps(ctx, s.conn, run.Inventory)
 	return u, err

@@ -96,19 +96,18 @@ func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Eviden
 }
 
 // sawAllLinks reports whether the run has read every page that it found, on the whole site.
-func (r RunRows) sawAllLinks(ctx context.Context, settings *pb.Settings) (saw bool, err error) {
+func (r RunRows) sawAllLinks(ctx context.Context, settings *pb.Settings) (bool, error) {
 	if settings.ListOnly || len(settings.Include) > 0 {
 		return false, nil
 	}
-	err = r.conn.QueryRow(ctx, `
+	return scalar[bool](ctx, r.conn, `
 		SELECT toBool(
 			countIf(source = 'start' AND is_html) > 0
 			AND countIf(outcome IN ('walled', 'failed', 'not_reached') OR status >= 500 OR status IN (403, 429)) = 0
 			AND ifNull((SELECT count() FROM skip_log WHERE run_id = $1 AND reason = 'over_budget'), 0) = 0
 		)
 		FROM stage_results
-		WHERE run_id = $1 AND stage = 'eligibility'`, r.key.RunID).Scan(&saw)
-	return saw, describe(err)
+		WHERE run_id = $1 AND stage = 'eligibility'`, r.key.RunID)
 }
 
 func (u *Update) count(e *inventory.Entry, evidence *aggregate.Evidence) {

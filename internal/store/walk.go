@@ -50,8 +50,7 @@ func (w *walk) open(ctx context.Context, history *pb.SiteHistory) (err error) {
 		return err
 	}
 	placer := sync.OnceValue(func() *templates.Placer {
-		start, _ := weburl.Parse(w.run.Settings.StartUrl) // it was written from a weburl.URL
-		learner := templates.NewLearner(start.Host)
+		learner := templates.NewLearner(weburl.FromString(w.run.Settings.StartUrl).Host)
 		w.modelErr = w.learn(ctx, learner)
 		return &templates.Placer{Model: learner.Model()}
 	})
@@ -135,7 +134,7 @@ func (w *walk) sightings(ctx context.Context) (s sightings, err error) {
 // outsideURLs reads the pages that verified crawlers were served, and those in Search Console's exports.
 // The least requested come first, since the others are the most likely to be known.
 func (w *walk) outsideURLs(ctx context.Context) (*cursor[sightingRow], error) {
-	start, _ := weburl.Parse(w.run.Settings.StartUrl) // it was written from a weburl.URL
+	start := weburl.FromString(w.run.Settings.StartUrl)
 	var rows []sightingRow
 	err := scan(ctx, w.conn, func(row *sightingRow) error {
 		u, err := weburl.Parse(row.URL)

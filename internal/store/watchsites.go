@@ -72,7 +72,7 @@ func (s *Store) RefreshWatched(
 
 // EachKnownURL visits each URL of an origin that a site's inventory or its watcher knows, once.
 func (s *Store) EachKnownURL(ctx context.Context, name string, settings *pb.Settings, visit func(weburl.URL)) error {
-	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	start := weburl.FromString(settings.StartUrl)
 	args := []any{inventory.SiteID(settings), start.Origin() + "/", name}
 	var last string
 	add := func(row *sourceRow) error {
@@ -106,16 +106,16 @@ type FirstHit struct {
 func (s *Store) FirstHits(
 	ctx context.Context, site weburl.URL, targets []string, since time.Time,
 ) (hits []FirstHit, logsEnd time.Time, err error) {
-	var end uint32
 	const lastLoad = `SELECT toUInt32(max(last)) FROM load_rows WHERE realm = $1`
-	if err := s.conn.QueryRow(ctx, lastLoad, traffic.SiteKey(site)).Scan(&end); err != nil || end == 0 {
-		return nil, logsEnd, describe(err)
+	end, err := scalar[uint32](ctx, s.conn, lastLoad, traffic.SiteKey(site))
+	if err != nil || end == 0 {
+		return nil, logsEnd, err
 	}
 	hits, err = collect[FirstHit](ctx, s.conn, `
 		SELECT target, bot, min(time) AS first_at, argMin(status, time) AS first_status
 		FROM hit_rows
 		WHERE realm = $1 AND time >= toDateTime($2) AND verification = 'verified' AND host IN ('', $3) AND target IN $4
 		GROUP BY target, bot
-		ORDER BY first_at, bot`, traffic.SiteKey(site), since.Unix(), site.Host, append(targets, ""))
+		ORDER BY first_at, bot`, traffic.SiteKey(site), since.Unix(), site.Host, forIn(targets))
 	return hits, time.Unix(int64(end), 0).UTC(), err
 }

@@ -133,7 +133,7 @@ func (c *console) submit(ctx context.Context, target weburl.Typed, maxPages *uin
 func (c *console) activeRun(ctx context.Context, target weburl.Typed) (string, error) {
 	runs, err := c.Sweeper.Bus.Runs(ctx)
 	for _, run := range runs {
-		named, _ := weburl.Parse(run.Settings.NamedUrl)
+		named := weburl.FromString(run.Settings.NamedUrl)
 		isCrawlingSite := run.StopReason() == "" && !run.Settings.ListOnly
 		if isCrawlingSite && named.SiteName() == target.SiteName() {
 			return run.ID, nil

@@ -95,8 +95,7 @@ func newsFirst(urls []string, others int) (sorted []string) {
 
 // try adds a file if it is a feed or a news sitemap. If it is an index, it tries the children that may be.
 func (f *feedFinder) try(ctx context.Context, url string, isTop bool) error {
-	u, _ := weburl.Parse(url) // it was written from a weburl.URL
-	isNamedNews := newsName.MatchString(u.RequestURI())
+	isNamedNews := newsName.MatchString(weburl.FromString(url).RequestURI())
 	if f.reads[url] != nil || len(f.reads) == maxSearchRequests || len(f.feeds) == maxFeeds {
 		return nil
 	}

@@ -105,7 +105,7 @@ func (s *site) readHome(ctx context.Context, p *watch.Page, c *check, now time.T
 func (s *site) setFronts(navigation []string, now time.Time) {
 	var urls []string
 	for _, url := range navigation {
-		u, _ := weburl.Parse(url) // it was written from a weburl.URL
+		u := weburl.FromString(url)
 		isFront := !u.IsHome() && url != s.pages.home.URL && u.Query == "" && !u.LooksLikeLogin()
 		isFront = isFront && len(urls) < maxFronts && !slices.Contains(urls, url)
 		if isFront && s.isInScope(u) && !watch.KindOf(u).IsStory() {

@@ -83,7 +83,7 @@ func (s *site) resolve(ctx context.Context, settings *pb.Settings) error {
 		return err
 	}
 	was, wasErr := weburl.Parse(s.state.StartURL)
-	is, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	is := weburl.FromString(settings.StartUrl)
 	if err == nil && (wasErr != nil || was.Origin() != is.Origin() && urlscope.SameOwner(was, is)) {
 		s.state.StartURL, s.state.Robots = settings.StartUrl, nil
 	}

@@ -167,7 +167,7 @@ func (s *knownSite) robotsFindings() map[string][]visibility.Finding {
 			continue
 		}
 		for _, url := range g.URLs {
-			u, _ := weburl.Parse(url) // it was written from a weburl.URL
+			u := weburl.FromString(url)
 			cause := visibility.Cause{Rule: g.ID, ID: g.Example.Cause, Intended: g.Example.Intended}
 			found[u.Origin()] = append(found[u.Origin()], visibility.Finding{Cause: cause})
 		}

@@ -1,12 +1,11 @@
 package aggregate
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -35,8 +34,7 @@ func newCauseLimit(affected pageCounts[issue], files []*pb.StageResult) causeLim
 	limit := causeLimit{}
 	for rule, sizes := range sizesByRule {
 		if len(sizes) > MaxCausesPerRule {
-			largestFirst := func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b)) }
-			limit[rule] = slices.Clone(slices.SortedFunc(maps.Keys(sizes), largestFirst)[:MaxCausesPerRule])
+			limit[rule] = slices.Clone(sorted.LargestFirst(sizes)[:MaxCausesPerRule])
 		}
 	}
 	return limit

@@ -1,9 +1,8 @@
 package aggregate
 
 import (
-	"slices"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/intent"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
@@ -78,8 +77,7 @@ func fileChecks(evidence Evidence) (checks []*pb.CheckRequested) {
 			add(origin.WithPath("/llms.txt").String(), pb.Check_CHECK_LLMS)
 		}
 	}
-	slices.Sort(licenses)
-	licenses = append(slices.Compact(licenses), evidence.Licenses...)
+	licenses = append(sorted.Distinct(licenses), evidence.Licenses...)
 	for _, url := range licenses[:min(len(licenses), MaxLicenses)] {
 		add(url, pb.Check_CHECK_LICENSE)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -71,7 +72,7 @@ func (c *Collector) Evidence(settings *pb.Settings, startedAt time.Time) Evidenc
 			evidence.Licenses = append(evidence.Licenses, page.Licenses...)
 		}
 	}
-	evidence.Licenses = slices.Compact(slices.Sorted(slices.Values(evidence.Licenses)))
+	evidence.Licenses = sorted.Distinct(evidence.Licenses)
 	evidence.Pages = streamOf(pages)
 	isNoRedirect := func(p *Page) bool { return p.Outcome != pb.Outcome_OUTCOME_REDIRECTED }
 	evidence.Redirects = streamOf(slices.DeleteFunc(slices.Clone(pages), isNoRedirect))

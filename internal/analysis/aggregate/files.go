@@ -22,7 +22,7 @@ func SiteWide(registry *rules.Registry, candidates []*pb.Candidate) (results []r
 
 // evaluateFile returns a file's result, and the origin whose pages the file affects, or "" for every origin.
 func (s *siteContext) evaluateFile(file *pb.StageResult, counts *issueCounts) (result PageResult, origin string) {
-	u, _ := weburl.Parse(file.Url) // newSiteContext has validated it
+	u := weburl.FromString(file.Url)
 	candidates := slices.Clone(file.Candidates)
 	if private := s.unadmittedPrivate[file.Url]; private != nil {
 		candidates = append(candidates, boundaryrules.ListsPrivate(private))

@@ -77,8 +77,7 @@ func (c *pageClassifier) followNavigation(navigation map[string]bool) error {
 func (o *overview) readSample(sample bottomK[*Page]) {
 	var pages, articles, hidden int
 	for _, entry := range sample {
-		u, _ := weburl.Parse(entry.url) // it was written from a weburl.URL
-		place := o.model.Place(u, hintsOf(entry.page))
+		place := o.model.Place(weburl.FromString(entry.url), hintsOf(entry.page))
 		if place.Kind.IsStory() && place.Section != "/" {
 			o.hasStories[place.Section] = true
 		}

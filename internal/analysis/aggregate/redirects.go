@@ -14,8 +14,8 @@ import (
 // endOf returns the path at which a redirect chain starts, the URL at which it ends, and whether their paths differ.
 // It drops the query of a login, and any query that holds the return path, because neither names a page.
 func endOf(chain []string) (fromPath string, end weburl.URL, changesPath bool) {
-	start, _ := weburl.Parse(chain[0]) // both were written from a weburl.URL
-	end, _ = weburl.Parse(chain[len(chain)-1])
+	start := weburl.FromString(chain[0])
+	end = weburl.FromString(chain[len(chain)-1])
 	decode := func(escaped string) string {
 		for range 2 { // a path's own escapes are escaped again in a query
 			if unescaped, err := url.PathUnescape(escaped); err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/intent"
@@ -189,9 +190,7 @@ func (s *siteContext) count(page *classifiedPage) {
 	}
 	if s.isStart(page) && page.IsHTML() {
 		s.sawHome = true
-		platforms := slices.Concat(s.facts.Platforms, page.Platforms)
-		slices.Sort(platforms)
-		s.facts.Platforms = slices.Compact(platforms)
+		s.facts.Platforms = sorted.Distinct(slices.Concat(s.facts.Platforms, page.Platforms))
 	}
 	if page.url.Origin() == s.facts.Start.Origin() {
 		s.facts.ReplyLink = cmp.Or(s.facts.ReplyLink, page.ReplyLink)
@@ -219,8 +218,7 @@ func (s *siteContext) finishCounting() error {
 	}
 	settings := s.evidence.Settings
 	for _, cell := range s.evidence.Unfetched {
-		u, _ := weburl.Parse(cell.URLs[0]) // it was written from a weburl.URL
-		s.matched[intent.Policy(settings.Policy).Of(u)] = true
+		s.matched[intent.Policy(settings.Policy).Of(weburl.FromString(cell.URLs[0]))] = true
 	}
 	for _, d := range settings.Policy {
 		if !s.matched[d] {

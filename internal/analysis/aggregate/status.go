@@ -10,6 +10,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -237,9 +238,7 @@ func (s *knownSite) coverage() []report.CoverageCell {
 	for _, g := range s.groups {
 		sizes[g.Section] += g.Count
 	}
-	largestFirst := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
-		return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b))
-	})
+	largestFirst := sorted.LargestFirst(sizes)
 	listed := slices.Concat(largestFirst[:min(len(largestFirst), maxCoverageSections)], []string{report.OtherSections})
 	type key struct{ section, year int }
 	counts := map[key]report.CoverageCell{}

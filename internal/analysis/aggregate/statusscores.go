@@ -106,8 +106,7 @@ func (s *knownSite) addFileFindings(scores *scoring) {
 			continue
 		}
 		for _, url := range g.URLs {
-			u, _ := weburl.Parse(url) // it was written from a weburl.URL
-			scores.addFile(u.Origin(), results)
+			scores.addFile(weburl.FromString(url).Origin(), results)
 		}
 	}
 }

@@ -68,7 +68,7 @@ type urlGroup struct {
 func (j *URLJudge) groupOf(cell *inventory.Cell, results inventory.Results) *urlGroup {
 	g := &urlGroup{Cell: cell}
 	g.stored, g.hasResult = results.Verdict(cell.CellKey)
-	u, _ := weburl.Parse(cell.URLs[0]) // it was written from a weburl.URL
+	u := weburl.FromString(cell.URLs[0])
 	g.page = j.page(u, cell.Listed, g.stored)
 	g.page.Place = cell.Place
 	var atLastCheck []string

@@ -128,7 +128,7 @@ func (j *Join) Close(
 
 // disallowedPage returns the zero BlockedPage unless robots.txt disallows the URL for Googlebot.
 func disallowedPage(url string, count uint64, policies map[string]*robotspolicy.Policy) georules.BlockedPage {
-	u, _ := weburl.Parse(url) // it was written from a weburl.URL
+	u := weburl.FromString(url)
 	policy := policies[u.Origin()]
 	if policy == nil || !policy.Known() {
 		return georules.BlockedPage{}

@@ -19,8 +19,7 @@ import (
 
 // SiteID names the inventory that a run belongs to. It is the start URL's host, followed by any variant.
 func SiteID(settings *pb.Settings) string {
-	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
-	return strings.TrimSpace(start.Host + " " + variantOf(settings))
+	return strings.TrimSpace(weburl.FromString(settings.StartUrl).Host + " " + variantOf(settings))
 }
 
 // variantOf tells apart the runs to which one host may serve different pages. It is empty for anonymous runs

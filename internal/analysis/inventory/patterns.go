@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/internal/model/segment"
@@ -35,7 +36,7 @@ type Patterns struct {
 func NewPatterns(patterns []string) *Patterns {
 	p := &Patterns{}
 	var paths []string
-	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(patterns))) {
+	for _, pattern := range sorted.Distinct(patterns) {
 		switch pattern := weburl.Pattern(pattern); {
 		case matchesAll(string(pattern)):
 		case pattern.IsAbsolute():

@@ -175,8 +175,7 @@ func (r *Reader) readSources(e *Entry, record *Record) {
 	}
 	e.Source = Source{Key: latest.Key, Stratum: latest.Stratum, FirstSeen: firstSeen}
 	if r.Rekey {
-		u, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
-		e.Key = r.keys.Key(u)
+		e.Key = r.keys.Key(weburl.FromString(e.URL))
 	}
 	for i := range record.Sources {
 		s := &record.Sources[i]
@@ -294,7 +293,7 @@ func (r *Reader) factsOf(e *Entry) keyFacts {
 	if isCached {
 		return facts
 	}
-	u, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
+	u := weburl.FromString(e.URL)
 	if facts.skip = r.scope.SkipReason(u, pb.Source_SOURCE_SITEMAP); facts.skip == pb.SkipReason_SKIP_REASON_TOO_LONG {
 		facts.skip = urlscope.Admissible // the length is not part of the key
 	}

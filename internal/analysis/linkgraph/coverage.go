@@ -56,8 +56,7 @@ func (g *Graph) AddKnown(e *inventory.Entry) float64 {
 	if g.isPage(n) {
 		g.pages[n].firstSeen, g.pages[n].isExpired = e.FirstSeen, e.Expired
 		if !g.isRead(n) {
-			address, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
-			g.noteUnread(n, address)
+			g.noteUnread(n, weburl.FromString(e.URL))
 		}
 	}
 	return g.importanceOf(hash, n)
@@ -71,7 +70,7 @@ func (g *Graph) addUnlinked(e *inventory.Entry) {
 	group := &g.scope.groups[g.groupOfKnown(e)]
 	// One unread URL makes the graph partial, so the millions after it are not parsed.
 	if group.firstUnread == "" {
-		if u, _ := weburl.Parse(e.URL); g.scope.mayStayUnread(u) {
+		if u := weburl.FromString(e.URL); g.scope.mayStayUnread(u) {
 			return
 		}
 		group.firstUnread = e.URL
@@ -89,8 +88,7 @@ func (g *Graph) noteUnread(n node, u weburl.URL) {
 func (g *Graph) groupOfKnown(e *inventory.Entry) uint32 {
 	at, isCached := g.coverage.groupByKey[e.Key]
 	if !isCached {
-		u, _ := weburl.Parse(e.URL) // it was written from a weburl.URL
-		at = g.scope.groupOf(u)
+		at = g.scope.groupOf(weburl.FromString(e.URL))
 		g.coverage.groupByKey[e.Key] = at
 	}
 	return at

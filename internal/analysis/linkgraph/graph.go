@@ -156,8 +156,7 @@ func (g *Graph) UnusedLinks() (unused, all int) { return g.unusedLinks, g.stored
 func (g *Graph) addReading(r *Reading, blockIndex map[uint64]int32) {
 	n, exists := g.byHash[Hash(r.URL)]
 	if !exists {
-		u, _ := weburl.Parse(r.URL) // it was written from a weburl.URL
-		n = g.addURL(r.URL, u)
+		n = g.addURL(r.URL, weburl.FromString(r.URL))
 		g.pages = append(g.pages, page{firstUse: int32(len(g.uses)), end: n, firstSource: none})
 	}
 	p := &g.pages[n]

@@ -109,7 +109,7 @@ func isAnswer(page *pb.PageFetched) bool {
 
 // contentKeys gives no title to the later pages of a list, which may share that of the first.
 func contentKeys(url string, page *pb.PageFetched) (title, text uint64) {
-	u, _ := weburl.Parse(url) // it was written from a weburl.URL
+	u := weburl.FromString(url)
 	if page.Facts.Title != "" && !u.LooksLikeLaterPage() {
 		title = xxh3.HashString(page.Facts.Title)
 	}

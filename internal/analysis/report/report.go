@@ -142,8 +142,8 @@ func recheckOf(r *pb.Recheck) *Recheck {
 
 // NewRun describes a run that has not finished yet.
 func NewRun(id string, startedAt time.Time, settings *pb.Settings, state State) Run {
-	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
-	named, _ := weburl.Parse(settings.NamedUrl) // likewise
+	start := weburl.FromString(settings.StartUrl)
+	named := weburl.FromString(settings.NamedUrl)
 	return Run{
 		ID:           id,
 		NamedURL:     settings.NamedUrl,

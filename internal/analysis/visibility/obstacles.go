@@ -8,6 +8,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/pkg/bots"
@@ -310,5 +311,5 @@ var Rules = sync.OnceValue(func() []string {
 	for _, o := range obstacles {
 		ids = append(ids, o.rules...)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(ids)))
+	return sorted.Distinct(ids)
 })

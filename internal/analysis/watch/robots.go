@@ -39,8 +39,7 @@ func (e *Effect) Losses() []*CrawlerEffect {
 func (e *Effect) IsUndoneBy(policy *robotspolicy.Policy) bool {
 	return !slices.ContainsFunc(e.Losses(), func(c *CrawlerEffect) bool {
 		return slices.ContainsFunc(c.Examples, func(url string) bool {
-			u, _ := weburl.Parse(url) // it was written from a weburl.URL
-			return policy.Verdicts(u).Of(c.Token).Blocked()
+			return policy.Verdicts(weburl.FromString(url)).Of(c.Token).Blocked()
 		})
 	})
 }

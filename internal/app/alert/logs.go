@@ -61,7 +61,7 @@ func (o Outbox) CheckLogs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	site, _ := weburl.Parse(r.Run.Site) // it was written from a weburl.URL
+	site := weburl.FromString(r.Run.Site)
 	var hours map[string][]traffic.Hour
 	for _, refusal := range trafficrules.Refusals {
 		causes := causesOf(r, refusal)

@@ -192,10 +192,7 @@ func stillUndecided(c *diff.Comparison, before, after *report.Report, undecided 
 	}
 }
 
-func startURL(run report.Run) weburl.URL {
-	start, _ := weburl.Parse(run.StartURL) // it was written from a weburl.URL
-	return start
-}
+func startURL(run report.Run) weburl.URL { return weburl.FromString(run.StartURL) }
 
 func sameHost(a, b weburl.URL) bool {
 	return strings.TrimPrefix(a.Hostname(), "www.") == strings.TrimPrefix(b.Hostname(), "www.")

@@ -4,6 +4,7 @@
 package diff
 
 import (
+	"math"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -196,3 +197,11 @@ const (
 	ByRobots    = "robots.txt"
 	ByChallenge = "wall"
 )
+
+// Delta is the change of a score. It is 0 if either run is unscored, or read much less of the site than the other.
+func (v Values) Delta() float64 {
+	if v.Before == nil || v.After == nil || math.Abs(v.UnreadAfter-v.UnreadBefore) > score.MaxUnread {
+		return 0
+	}
+	return *v.After - *v.Before
+}

@@ -99,8 +99,7 @@ func (l *lastChecks) classOf(pair store.Pair, is *pageclass.Class) *pageclass.Cl
 func (l *lastChecks) merge(pair store.Pair, is *pageclass.Class) *pageclass.Class {
 	var byRobots *pageclass.Class
 	if l.judge != nil {
-		u, _ := weburl.Parse(pair.URLs[0]) // it was written from a weburl.URL
-		byRobots = new(l.judge.Class(u, is))
+		byRobots = new(l.judge.Class(weburl.FromString(pair.URLs[0]), is))
 	}
 	// A check by other rules cannot show that a finding is new. Blocked pages are compared only between the two runs,
 	// or a lasting block would be new on other pages every night.

@@ -2,13 +2,13 @@ package diff
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -109,9 +109,7 @@ func largestParts(byPart map[part]int, nameOf func(part) string) []string {
 	for p, count := range byPart {
 		pages[nameOf(p)] += count
 	}
-	largestFirst := slices.SortedFunc(maps.Keys(pages), func(a, b string) int {
-		return cmp.Or(pages[b]-pages[a], cmp.Compare(a, b))
-	})
+	largestFirst := sorted.LargestFirst(pages)
 	return largestFirst[:min(len(largestFirst), partsPerChange)]
 }
 

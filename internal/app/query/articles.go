@@ -66,7 +66,7 @@ func (r Reader) Articles(ctx context.Context, query ArticlesQuery) (*Articles, e
 	if state == nil {
 		return nil, cmp.Or(err, error(NotFound(fmt.Sprintf("no site %q has been watched", query.Name))))
 	}
-	start, _ := weburl.Parse(cmp.Or(state.StartURL, state.NamedURL)) // it was written from a weburl.URL
+	start := weburl.FromString(cmp.Or(state.StartURL, state.NamedURL))
 	delete(state.Sources, state.StartURL)
 	result := &Articles{
 		Name: query.Name, Origin: start.Origin(),

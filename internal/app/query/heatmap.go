@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 )
@@ -156,7 +157,7 @@ func (m *HeatMap) chooseSections(run scoredRun, counts []store.ClassCount, query
 func pageOfSections(pages, blocks map[string]int, search string, paged Paged) ([]Section, int, Paging) {
 	// The mean is rounded to a half, so that a few blocked pages do not put a small section before a large section.
 	meanInHalves := func(section string) int { return (4*blocks[section]/pages[section] + 1) / 2 }
-	all := slices.DeleteFunc(largestFirst(pages), func(name string) bool { return !matchesSearch(search, name) })
+	all := slices.DeleteFunc(sorted.LargestFirst(pages), func(name string) bool { return !matchesSearch(search, name) })
 	slices.SortStableFunc(all, func(a, b string) int { return meanInHalves(b) - meanInHalves(a) })
 	names, paging := paginate(all, paged, sectionsPerPage)
 	sections := []Section{}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -257,7 +257,7 @@ func (list *Pages) count(counts []store.ClassCount, classes pageclass.Set, crawl
 			verdicts[verdictOf(&classes[t.Class].Class, crawler)] += t.Pages
 		}
 	}
-	list.Sections = largestFirst(sections)[:min(len(sections), perPage)]
+	list.Sections = sorted.LargestFirst(sections)[:min(len(sections), perPage)]
 	for v, pages := range verdicts {
 		list.Lines = append(list.Lines, Deciding{v, pages})
 	}
@@ -265,10 +265,4 @@ func (list *Pages) count(counts []store.ClassCount, classes pageclass.Set, crawl
 		return cmp.Or(b.Pages-a.Pages, cmp.Compare(a.Line, b.Line), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	})
 	list.Lines = list.Lines[:min(len(list.Lines), perPage)]
-}
-
-func largestFirst(counts map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
-	})
 }

@@ -121,7 +121,7 @@ func (r Reader) URL(ctx context.Context, query URLQuery) (*URL, error) {
 		return nil, err
 	}
 	if u.Logged {
-		start, _ := weburl.Parse(run.Run.StartURL) // resolve has parsed it
+		start := weburl.FromString(run.Run.StartURL)
 		if u.Visits, err = r.Store.Visits(ctx, start, target, run.Traffic.Period); err != nil {
 			return nil, err
 		}

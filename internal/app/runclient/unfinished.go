@@ -28,7 +28,7 @@ func (c Client) Unfinished(ctx context.Context, host string) (*bus.Run, error) {
 	runs, err := c.Bus.Runs(ctx)
 	slices.SortFunc(runs, func(a, b *bus.Run) int { return b.StartedAt.Compare(a.StartedAt) })
 	for _, run := range runs {
-		named, _ := weburl.Parse(run.Settings.NamedUrl) // it was written from a weburl.URL
+		named := weburl.FromString(run.Settings.NamedUrl)
 		if named.Host != host && urlscope.New(run.Settings).Start().Host != host {
 			continue
 		}

@@ -111,7 +111,7 @@ func (s *Sweeper) audit(ctx context.Context, site Site, follow Follower) (r repo
 // isOutdated reports whether a run that an earlier sweep left must be followed by a new run.
 // That is so if the run is past its deadline, or if the site's URL has changed.
 func isOutdated(run *bus.Run, site Site) bool {
-	named, _ := weburl.Parse(run.Settings.NamedUrl) // it was written from a weburl.URL
+	named := weburl.FromString(run.Settings.NamedUrl)
 	isSameURL := named.Host == site.Target.Host && named.RequestURI() == site.Target.RequestURI()
 	return !isSameURL || runclient.IsOverdue(run, 0)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/app/query"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/segment"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -129,7 +130,7 @@ func setReach(ctx context.Context, reader query.Reader, issue foundIssue, a *rep
 		a.Pages = max(a.Pages, estimates[g.ID])
 	}
 	inRun, err := sectionsInRun(ctx, reader.Store, run.ID, a.Cause)
-	a.Sections = slices.Compact(slices.Sorted(slices.Values(append(a.Sections, inRun...))))
+	a.Sections = sorted.Distinct(append(a.Sections, inRun...))
 	return err
 }
 

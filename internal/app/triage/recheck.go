@@ -99,8 +99,7 @@ func PlanRecheck(ctx context.Context, db *store.Store, name Issue) (*Plan, error
 		return nil, err
 	}
 	for _, url := range urls {
-		u, _ := weburl.Parse(url) // it was written from a weburl.URL
-		plan.urls = append(plan.urls, u)
+		plan.urls = append(plan.urls, weburl.FromString(url))
 	}
 	pages := max(len(urls), issue.status.EstimateOf(key.Rule, key.Cause).Value)
 	plan.recheck.Pages = uint64(pages)
@@ -184,7 +183,7 @@ func (p *Plan) Submit(
 	if err := preflight.Resolve(ctx, p.Target); err != nil {
 		return nil, err
 	}
-	start, _ := weburl.Parse(settings.StartUrl) // it was written from a weburl.URL
+	start := weburl.FromString(settings.StartUrl)
 	if p.stored == nil && p.urls[0].Host == start.Host {
 		p.urls[0].Scheme = start.Scheme
 	}

@@ -52,6 +52,13 @@ func Parse(raw string) (URL, error) {
 	return parseInFull(raw)
 }
 
+// FromString is the inverse of URL.String, for a URL that was stored or sent as text.
+// It returns the zero URL for text that Parse rejects.
+func FromString(s string) URL {
+	u, _ := Parse(s)
+	return u
+}
+
 func parseInFull(raw string) (URL, error) {
 	parsed, err := parse(nil, raw)
 	if err != nil {

@@ -42,8 +42,7 @@ func tagsIn(found []Link) weburl.LinkTags {
 	for i, link := range found {
 		urls[i] = link.URL
 	}
-	page, _ := weburl.Parse(found[0].Referrer) // it was written from a weburl.URL
-	return weburl.FindLinkTags(page, urls)
+	return weburl.FindLinkTags(weburl.FromString(found[0].Referrer), urls)
 }
 
 // offerVariant offers a link unless its limit has been reached. The count is not part

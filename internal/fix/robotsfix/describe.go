@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/pkg/bots"
@@ -134,7 +135,7 @@ func (p Preset) noteOtherSources(fix *Fix, before, d *document) {
 	if d.Group(robotspolicy.TrainingToken).Token == robotspolicy.TrainingToken {
 		quoted = append(quoted, "User-agent: "+robotspolicy.TrainingToken)
 	}
-	for _, l := range slices.Compact(slices.Sorted(slices.Values(quoted))) {
+	for _, l := range sorted.Distinct(quoted) {
 		fix.note("%s is left as it is, and may contradict the preset.", quote(l))
 	}
 }

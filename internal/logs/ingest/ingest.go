@@ -87,7 +87,7 @@ func openLoader(ctx context.Context, db *store.Store, options Options) (*loader,
 		return nil, err
 	}
 	if len(runs) > 0 { // the audit knows the site's scheme, and whether its host has www
-		options.Site, _ = weburl.Parse(runs[0].Site) // it was written from a weburl.URL
+		options.Site = weburl.FromString(runs[0].Site)
 	}
 	l := newLoader(options, func(ctx context.Context, hits []traffic.Hit) error {
 		return db.AddHits(ctx, options.Site, hits)
@@ -128,7 +128,7 @@ func (l *loader) whyNothingIsUsable(files []traffic.LoadedFile) error {
 // Join compares the logs with the site's runs, and returns the latest run's report.
 // If the site has no run, the report covers the logs alone.
 func (r *Result) Join(ctx context.Context, db *store.Store) (*report.Report, error) {
-	site, _ := weburl.Parse(r.Site) // it was written from a weburl.URL
+	site := weburl.FromString(r.Site)
 	runs, err := db.RunsToJoin(ctx, site)
 	if err != nil {
 		return nil, err

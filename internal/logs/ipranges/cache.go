@@ -30,7 +30,7 @@ func (c cacheEntry) list() (*List, error) {
 	}
 	// Behind a load balancer every client has a private address, so such a list would verify anyone.
 	isPrivate := func(p netip.Prefix) bool { return p.Addr().IsPrivate() || p.Addr().IsLoopback() }
-	if from, _ := weburl.Parse(c.URL); !from.IsLocal() && slices.ContainsFunc(list.Prefixes, isPrivate) {
+	if from := weburl.FromString(c.URL); !from.IsLocal() && slices.ContainsFunc(list.Prefixes, isPrivate) {
 		return nil, errors.New("it has private addresses, though it comes from a public host")
 	}
 	list.Origin = c.URL

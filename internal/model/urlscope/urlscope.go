@@ -23,7 +23,7 @@ type Scope struct {
 
 // New returns the scope of a run. Until the start URL is known, the scope starts at the URL that the user gave.
 func New(settings *pb.Settings) Scope {
-	named, _ := weburl.Parse(settings.NamedUrl) // both were written from a weburl.URL
+	named := weburl.FromString(settings.NamedUrl)
 	start, err := weburl.Parse(settings.StartUrl)
 	if err != nil {
 		start = named

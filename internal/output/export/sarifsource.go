@@ -70,7 +70,7 @@ func (s *sarifSource) findings(ctx context.Context) findingStream {
 			return err
 		}
 		return s.db.SiteProblems(ctx, *s.site, func(p *store.SiteProblem) error {
-			u, _ := weburl.Parse(p.URL) // it was written from a weburl.URL
+			u := weburl.FromString(p.URL)
 			isKnownRule := builtin.Rules().Lookup(p.Rule) != nil
 			if listed[fingerprint(p.Rule, p.Cause, p.URL, s.run.Site)] || !isKnownRule || !s.scope.Covers(u) {
 				return nil

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 )
 
@@ -70,10 +70,8 @@ var skipReasons = map[string]string{
 
 // breakdown returns a row with the sum of counts. Its details list the counts by reason, the largest first.
 func breakdown(name string, counts map[string]uint64) CoverageRow {
-	reasons := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
 	row := CoverageRow{Name: name}
-	for _, reason := range reasons {
+	for _, reason := range sorted.LargestFirst(counts) {
 		if n := counts[reason]; n > 0 {
 			row.Count += n
 			row.Details = Join(", ", row.Details, text.Number(n)+" "+cmp.Or(skipReasons[reason], reason))

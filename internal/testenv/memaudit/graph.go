@@ -25,7 +25,7 @@ func (q *queue) graph(evidence aggregate.Evidence) (*linkgraph.Graph, error) {
 		listed[found.Url] = false
 	}
 	for _, entry := range q.entries {
-		if u, _ := weburl.Parse(entry.Url); source.IsOnSite(u) {
+		if u := weburl.FromString(entry.Url); source.IsOnSite(u) {
 			listed[entry.Url] = true
 		}
 		if entry.LinkBlocks != nil {

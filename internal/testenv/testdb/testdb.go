@@ -14,6 +14,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/crawlsight/crawlsight/internal/base/retry"
 	"github.com/crawlsight/crawlsight/internal/embedded/chdb"
 	"github.com/crawlsight/crawlsight/internal/output/tabular"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
@@ -176,6 +177,9 @@ func outsideDSN(t testing.TB, dsn string) string {
 	return address.String()
 }
 
+// Guards are those of a test's store, which waits for a slow server.
+var Guards = store.Guards{Timeout: retry.Forever}
+
 // Store opens a database, and closes it when the test ends.
 func Store(t testing.TB, dsn string) *store.Store {
 	t.Helper()
@@ -183,7 +187,7 @@ func Store(t testing.TB, dsn string) *store.Store {
 	if err != nil {
 		t.Fatal(err)
 	}
-	opened, err := store.Open(t.Context(), *options)
+	opened, err := store.Open(t.Context(), *options, Guards)
 	if err != nil {
 		t.Fatal(err)
 	}

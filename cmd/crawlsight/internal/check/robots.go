@@ -69,7 +69,7 @@ func RobotsFile(
 // lint checks the file, and its effect on the home page, which is the only URL known to be intended for indexing.
 // The owner may well intend to block a target, so a blocked target is not a finding.
 func lint(registry *rules.Registry, policy *robotspolicy.Policy) []rules.Result {
-	home, _ := weburl.Parse(policy.Snapshot.Origin) // it was written from a weburl.URL
+	home := weburl.FromString(policy.Snapshot.Origin)
 	access := registry.Access(home, &pb.PageFetched{}, policy)
 	page := rules.CrawledPage{
 		StoredPage: &rules.StoredPage{PageFetched: &pb.PageFetched{}},

@@ -198,8 +198,8 @@ func countSubjects(n int, of rules.SubjectKind) string {
 // leadsElsewhere reports whether the user's URL has started to redirect to another domain, such as a parked one.
 // A diff would miss this, because it matches pages by path and so treats the two home pages as one.
 func leadsElsewhere(before, after report.Run) bool {
-	named, _ := weburl.Parse(after.NamedURL) // all three were written from a weburl.URL
-	was, _ := weburl.Parse(before.StartURL)
-	is, _ := weburl.Parse(after.StartURL)
+	named := weburl.FromString(after.NamedURL)
+	was := weburl.FromString(before.StartURL)
+	is := weburl.FromString(after.StartURL)
 	return before.NamedURL == after.NamedURL && !urlscope.SameOwner(is, named) && !urlscope.SameOwner(is, was)
 }

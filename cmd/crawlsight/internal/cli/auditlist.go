@@ -2,11 +2,9 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +12,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/cmd/crawlsight/internal/check"
 	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/textfile"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/urllist"
@@ -96,12 +95,8 @@ func parseList(name string, content []byte, site weburl.URL) (pages, sitemaps []
 // pagesOfExport returns the pages in Search Console's download, by their impressions.
 func pagesOfExport(name string, content []byte) (pages []weburl.URL, err error) {
 	export, err := gsc.Read(name, content, gsc.Columns{}, weburl.URL{})
-	byImpressions := func(a, b string) int {
-		return cmp.Or(cmp.Compare(export.Pages[b], export.Pages[a]), cmp.Compare(a, b))
-	}
-	for _, url := range slices.SortedFunc(maps.Keys(export.Pages), byImpressions) {
-		u, _ := weburl.Parse(url) // it was written from a weburl.URL
-		pages = append(pages, u)
+	for _, url := range sorted.LargestFirst(export.Pages) {
+		pages = append(pages, weburl.FromString(url))
 	}
 	return pages, err
 }

@@ -215,7 +215,7 @@ func (b *backend) openExistingStore(ctx context.Context) (*store.Store, error) {
 func (b *backend) connect(
 	ctx context.Context, options store.Options, where string, checkWrites bool,
 ) (*store.Store, error) {
-	opened, err := store.OpenWith(ctx, options, store.Guards{Timeout: b.retryTimeout, CheckWrites: checkWrites})
+	opened, err := store.Open(ctx, options, store.Guards{Timeout: b.retryTimeout, CheckWrites: checkWrites})
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", where, err)
 	}

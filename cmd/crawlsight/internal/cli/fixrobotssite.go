@@ -46,7 +46,7 @@ func (f *siteFacts) addPaths(paths *[]string, addresses []string) {
 func (f *siteFacts) addFromSite(
 	ctx context.Context, settings *pb.Settings, snapshot *pb.RobotsSnapshot, named weburl.URL,
 ) error {
-	page, _ := weburl.Parse(snapshot.Origin) // it was written from a weburl.URL
+	page := weburl.FromString(snapshot.Origin)
 	if named.Path != "/robots.txt" {
 		page.Path, page.Query = named.Path, named.Query
 	}
@@ -95,8 +95,7 @@ func (f *siteFacts) addFromRun(
 		return err
 	}
 	f.addPaths(&f.Assets, assets)
-	origin, _ := weburl.Parse(f.Origin) // it was written from a weburl.URL
-	found, err := db.UsualSitemap(ctx, f.run.ID, origin)
+	found, err := db.UsualSitemap(ctx, f.run.ID, weburl.FromString(f.Origin))
 	f.Sitemap = cmp.Or(f.Sitemap, found)
 	return err
 }

@@ -141,7 +141,7 @@ func describeBlockedAssets(r *rules.RobotsInput) *pb.Candidate {
 		}
 		var paths []string
 		for _, address := range r.BlockedAssets {
-			asset, _ := weburl.Parse(address) // BlockedAssets holds only valid URLs
+			asset := weburl.FromString(address)
 			if v := r.Policy.Verdict(token, asset); !v.Allowed && (len(paths) == 0 || v.Line == verdict.Line) {
 				verdict.Verdict = v
 				paths = append(paths, asset.RequestURI())

@@ -1,14 +1,13 @@
 package wellknown
 
 import (
-	"cmp"
-	"maps"
 	"net/http"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/gather/crawl"
 	"github.com/crawlsight/crawlsight/internal/model/agentfile"
@@ -80,8 +79,7 @@ func (s *scanner) areas() (files []weburl.URL) {
 			links[folder]++
 		}
 	}
-	mostLinkedFirst := func(a, b string) int { return cmp.Or(links[b]-links[a], cmp.Compare(a, b)) }
-	folders := slices.SortedFunc(maps.Keys(links), mostLinkedFirst)
+	folders := sorted.LargestFirst(links)
 	for _, folder := range folders {
 		if links[folder] >= areaLinks && len(files) < maxAreas {
 			files = append(files, s.root.WithPath(folder+"llms.txt"))
@@ -114,7 +112,7 @@ func (s *scanner) readMarkdown() {
 }
 
 func (s *scanner) negotiate() {
-	u, _ := weburl.Parse(s.home.Url) // it was written from a weburl.URL
+	u := weburl.FromString(s.home.Url)
 	resp := s.get(u, http.Header{"Accept": {markdownType}})
 	f := s.record(describe(pb.Role_ROLE_MARKDOWN_NEGOTIATED, u, resp))
 	switch {

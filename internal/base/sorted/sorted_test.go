@@ -1,0 +1,20 @@
+package sorted
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestDistinctLeavesItsInputAlone(t *testing.T) {
+	values := []int{3, 1, 3, 2}
+	if got := Distinct(values); !slices.Equal(got, []int{1, 2, 3}) || !slices.Equal(values, []int{3, 1, 3, 2}) {
+		t.Errorf("got %v, and left %v", got, values)
+	}
+}
+
+func TestLargestFirstBreaksTiesByKey(t *testing.T) {
+	got := LargestFirst(map[string]uint64{"a": 1, "d": 2, "c": 2, "b": 9})
+	if want := []string{"b", "c", "d", "a"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
