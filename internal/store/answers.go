@@ -179,7 +179,9 @@ func (s *Store) Answers(ctx context.Context, site Site, f AnswerFilter, limit in
 			end = ends[0].URL
 		}
 		found, err := s.answersUpTo(ctx, site, f, end, limit-len(lines))
-		if lines, f.After = append(lines, found...), end; err != nil || end == "" || len(lines) == limit {
+		lines = append(lines, found...)
+		f.After = end
+		if err != nil || end == "" || len(lines) == limit {
 			return lines, err
 		}
 	}

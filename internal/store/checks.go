@@ -97,14 +97,16 @@ func (w *CheckWriter) Add(ctx context.Context, page aggregate.PageResult) error 
 	if err = cmp.Or(historyErr, err); err != nil {
 		return err
 	}
-	if w.checks = append(w.checks, row); len(w.checks) < wideRowsPerInsert {
+	w.checks = append(w.checks, row)
+	if len(w.checks) < wideRowsPerInsert {
 		return nil
 	}
 	return w.Flush(ctx)
 }
 
 func (w *CheckWriter) addResult(ctx context.Context, result *inventory.Result) (id inventory.ResultID, err error) {
-	if id, w.keyBuffer = result.ID(w.keyBuffer); w.stored[id] {
+	id, w.keyBuffer = result.ID(w.keyBuffer)
+	if w.stored[id] {
 		return id, nil
 	}
 	w.stored[id] = true

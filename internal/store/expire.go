@@ -42,7 +42,8 @@ func (s *Store) Expire(ctx context.Context, before time.Time, spared []string) (
 	var months []int
 	err = scan(ctx, s.conn, func(row *runRow) error {
 		if !slices.Contains(spared, row.ID) {
-			ids, months = append(ids, row.ID), append(months, monthOf(row.StartedAt))
+			ids = append(ids, row.ID)
+			months = append(months, monthOf(row.StartedAt))
 		}
 		return nil
 	}, query, before.UnixMilli(), report.ListOnly)

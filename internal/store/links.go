@@ -133,7 +133,8 @@ func (r RunRows) dropUnlistedAlternates(ctx context.Context, site string, sitema
 			continue
 		}
 		storedAt := cmp.Or(sitemaps[file.Sitemap].GetStoredAt(), timestamppb.New(r.key.RunDate))
-		outdated, since = append(outdated, file.Sitemap), append(since, storedAt.AsTime().UnixMilli())
+		outdated = append(outdated, file.Sitemap)
+		since = append(since, storedAt.AsTime().UnixMilli())
 	}
 	if err != nil || outdated == nil {
 		return err

@@ -37,7 +37,8 @@ func (s *Store) fillInventories(ctx context.Context) error {
 			return err
 		}
 		site := inventory.SiteID(run.settings)
-		ids, sites = append(ids, run.ID), append(sites, site)
+		ids = append(ids, run.ID)
+		sites = append(sites, site)
 		if last := lastCrawls[site]; last == nil || last.Selection == report.ListOnly || run.Selection != report.ListOnly {
 			lastCrawls[site] = run
 		}
@@ -113,7 +114,8 @@ func (s *Store) fillChecks(ctx context.Context, row runRow) (run *siteRun, err e
 		result := oldResult(class.Class, page.results(), page.Status)
 		result.Rules = aggregate.RulesHash(run.report.RulesRevision, run.report.Rules)
 		id, err := checks.addResult(ctx, result)
-		profiles, results = append(profiles, page.Class), append(results, uint64(id))
+		profiles = append(profiles, page.Class)
+		results = append(results, uint64(id))
 		parts = append(parts, int(result.Measured))
 		if result.IfListed.IsFailing() {
 			failing = append(failing, int(page.Class))

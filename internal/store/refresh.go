@@ -185,7 +185,8 @@ func (s *Store) takeCensus(
 	// The run has just counted all but its own pages.
 	isAlike := current == latest && current.Recheck == nil && len(owners) == 1 &&
 		owners[0].census.CanMerge(current.others)
-	if w.onlyAdmitted = isAlike && !w.reader.Rekey; w.onlyAdmitted {
+	w.onlyAdmitted = isAlike && !w.reader.Rekey
+	if w.onlyAdmitted {
 		owners[0].census.Merge(current.others)
 	}
 	sources := newSourceWriter(s.conn, site)

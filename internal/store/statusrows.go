@@ -66,7 +66,8 @@ func (s *Store) saveCells(ctx context.Context, row statusRow, status aggregate.S
 		if err != nil {
 			return err
 		}
-		sets, ids[page] = append(sets, set), set.ID
+		sets = append(sets, set)
+		ids[page] = set.ID
 	}
 	if err := insert(ctx, s.conn, "answer_sets", sets); err != nil {
 		return err

@@ -96,7 +96,8 @@ func (s *Store) UnfetchedURLs(
 	var sections []string
 	for _, row := range rows {
 		u.groups[row.unfetchedKey] = row
-		keys, sections = append(keys, row.Key), append(sections, row.Section)
+		keys = append(keys, row.Key)
+		sections = append(sections, row.Section)
 	}
 	search := urlContains(filter.Search)
 	u.sources = newCursor[sourceRow](s.conn, `

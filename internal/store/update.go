@@ -187,7 +187,8 @@ func (u *Update) flush(ctx context.Context) error {
 	files, since := []string{""}, []int64{0}
 	for url, file := range w.reader.Sitemaps {
 		if file.State != pb.SitemapState_SITEMAP_STATE_GONE {
-			files, since = append(files, url), append(since, file.StoredAt.AsTime().UnixMilli())
+			files = append(files, url)
+			since = append(since, file.StoredAt.AsTime().UnixMilli())
 		}
 	}
 	return exec(ctx, w.conn, `

@@ -138,7 +138,8 @@ func (w *walk) outsideURLs(ctx context.Context) (*cursor[sightingRow], error) {
 	var rows []sightingRow
 	err := scan(ctx, w.conn, func(row *sightingRow) error {
 		u, err := weburl.Parse(row.URL)
-		if u, _ = u.WithoutTracking(); err == nil && w.reader.MayBePage(u) {
+		u, _ = u.WithoutTracking()
+		if err == nil && w.reader.MayBePage(u) {
 			rows = append(rows, sightingRow{URL: u.String(), Source: row.Source})
 		}
 		return nil
@@ -168,7 +169,8 @@ func (w *walk) each(ctx context.Context, visit func(*inventory.Entry) error) err
 	clauses, args := ` FINAL WHERE site = $2 AND url >= $1 ORDER BY site, url`, []any{w.site}
 	if w.onlyAdmitted {
 		const isAdmitted = ` PREWHERE cityHash64(url) IN (SELECT cityHash64(url) FROM last_checks WHERE run_id = $3) WHERE`
-		clauses, args = strings.Replace(clauses, " WHERE", isAdmitted, 1), append(args, w.run.ID)
+		clauses = strings.Replace(clauses, " WHERE", isAdmitted, 1)
+		args = append(args, w.run.ID)
 	}
 	sources := newCursor[sourceRow](w.conn, `SELECT `+columnsOf[sourceRow]()+` FROM url_rows`+clauses, args...)
 	checks := newCursor[checkRow](w.conn, `SELECT `+columnsOf[checkRow]()+` FROM check_rows`+clauses, args...)

@@ -69,7 +69,8 @@ func (s *Store) watched(ctx context.Context, clauses string, args ...any) (pages
 		if err := cmp.Or(json.Unmarshal(row.Document, p), json.Unmarshal(row.Memory, &p.Memory)); err != nil {
 			return fmt.Errorf("a watched page cannot be read: %w", err)
 		}
-		p.Revision, pages = row.Revision, append(pages, p)
+		p.Revision = row.Revision
+		pages = append(pages, p)
 		return nil
 	}, `SELECT revision, document, memory FROM watch_rows FINAL WHERE name = $1 AND `+clauses, args...)
 	return pages, err

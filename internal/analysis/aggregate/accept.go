@@ -61,15 +61,17 @@ func (s *knownSite) reaches() (reaches []Reach) {
 			if f.Cause == "" {
 				continue
 			}
-			at, isKnown := index[[2]string{f.Rule, f.Cause}]
+			issue := [2]string{f.Rule, f.Cause}
+			at, isKnown := index[issue]
 			if !isKnown {
-				at, index[[2]string{f.Rule, f.Cause}] = len(reaches), len(reaches)
+				at, index[issue] = len(reaches), len(reaches)
 				reaches = append(reaches, Reach{Rule: f.Rule, Cause: f.Cause})
 			}
 			if slices.Contains(counted, at) {
 				continue
 			}
-			counted, reaches[at].Pages = append(counted, at), reaches[at].Pages+g.Count
+			counted = append(counted, at)
+			reaches[at].Pages += g.Count
 			if !slices.Contains(reaches[at].Sections, g.page.Section) {
 				reaches[at].Sections = append(reaches[at].Sections, g.page.Section)
 			}
@@ -140,7 +142,8 @@ func (s *knownSite) acceptOnFiles(g report.Group) report.Group {
 	for _, url := range g.URLs {
 		results := []rules.Result{{Rule: g.ID, Cause: g.Example.Cause, Grade: rules.Grade{Status: g.Status}}}
 		MarkIntended(s.registry, s.accepted, url, results)
-		if g.Example.Intended = results[0].Intended; g.Example.Intended == "" {
+		g.Example.Intended = results[0].Intended
+		if g.Example.Intended == "" {
 			break
 		}
 	}

@@ -84,7 +84,8 @@ func (s *knownSite) answers() *visibility.Site {
 		// SQL tells the outdated cells of a key from the others by their year and the time of their fetch.
 		outdated := map[uint16]*visibility.Group{}
 		for _, g := range alike {
-			if g.answers = site.Pages[current.Page]; g.sinceFetch == nil {
+			g.answers = site.Pages[current.Page]
+			if g.sinceFetch == nil {
 				current.URLs += g.Count
 				continue
 			}
@@ -129,7 +130,8 @@ func indexIn[T any](list *[]T, index map[string]int, item T) int {
 func addGroups(site *visibility.Site, index map[string]int, all visibility.Group, visits []VisitCount) {
 	for _, v := range append(visits, VisitCount{URLs: all.URLs}) {
 		urls := min(v.URLs, all.URLs) // the last entry takes what is left
-		if all.URLs -= urls; urls == 0 {
+		all.URLs -= urls
+		if urls == 0 {
 			continue
 		}
 		empty := visibility.Group{Page: all.Page, Section: all.Section, Segments: all.Segments, Refused: v.Refused}
@@ -248,7 +250,8 @@ func enginesAccess(all []pageclass.Verdict) (kept []pageclass.Verdict) {
 		})
 	}
 	for _, v := range all {
-		if v.Crawlers = slices.DeleteFunc(slices.Clone(v.Crawlers), isOther); len(v.Crawlers) > 0 {
+		v.Crawlers = slices.DeleteFunc(slices.Clone(v.Crawlers), isOther)
+		if len(v.Crawlers) > 0 {
 			kept = append(kept, v)
 		}
 	}

@@ -27,7 +27,8 @@ type factList []inventory.Fact
 func (l *factList) add(kind inventory.FactKind, part inventory.Parts, token string) {
 	at := slices.IndexFunc(*l, func(f inventory.Fact) bool { return f.Kind == kind && f.Part == part })
 	if at < 0 {
-		at, *l = len(*l), append(*l, inventory.Fact{Kind: kind, Part: part})
+		at = len(*l)
+		*l = append(*l, inventory.Fact{Kind: kind, Part: part})
 	}
 	if f := &(*l)[at]; token != "" && !slices.Contains(f.Crawlers, token) {
 		f.Crawlers = append(slices.Clip(f.Crawlers), token)

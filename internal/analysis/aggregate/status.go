@@ -146,7 +146,9 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 		if in.Settings.SiteName == "" || judge.scope.Covers(g.page.url) {
 			s.counts.addKnown(g.page, g.Count)
 			s.known += g.Count
-			s.cells, s.groups, s.byCell[cell] = append(s.cells, cell), append(s.groups, g), g
+			s.cells = append(s.cells, cell)
+			s.groups = append(s.groups, g)
+			s.byCell[cell] = g
 		}
 	}
 	s.forgetPastBlocks()

@@ -185,7 +185,8 @@ func filledBy[Name cmp.Ordered](s *knownSite, g *siteGroup, nameOf func(*invento
 	pages, others := 0, 0
 	for _, name := range slices.Sorted(maps.Keys(judged)) {
 		if name != none && Fills(affected[name], judged[name]) {
-			filled, pages = append(filled, name), pages+affected[name]
+			filled = append(filled, name)
+			pages += affected[name]
 		} else {
 			others += judged[name] - affected[name]
 		}

@@ -63,7 +63,8 @@ func asInferred(f inventory.Finding) inventory.Finding {
 func (r *recentFindings) add(g *knownGroup, measurement inventory.Parts) {
 	r.pages += g.Count
 	for _, f := range g.stored.Findings {
-		if f = asInferred(f); f.Part == measurement {
+		f = asInferred(f)
+		if f.Part == measurement {
 			if r.with[f] == 0 {
 				r.all = append(r.all, f)
 			}

@@ -84,7 +84,8 @@ func (c *Census) Add(e *Entry) {
 	}
 	cell := c.cellOf(key)
 	cell.Importance += e.Importance
-	if cell.add(1, e.URL); !e.Transient && !e.Disallowed {
+	cell.add(1, e.URL)
+	if !e.Transient && !e.Disallowed {
 		cell.addCheckTime(e.Fetch.At)
 	}
 }
@@ -92,7 +93,8 @@ func (c *Census) Add(e *Entry) {
 func (c *Census) cellOf(key CellKey) *Cell {
 	// Neighbours in the order of URLs are often in one cell.
 	if c.last == nil || c.last.CellKey != key {
-		if c.last = c.byKey[key]; c.last == nil {
+		c.last = c.byKey[key]
+		if c.last == nil {
 			c.last = &Cell{CellKey: key}
 			c.byKey[key] = c.last
 			c.Cells = append(c.Cells, c.last)

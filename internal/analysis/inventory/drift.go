@@ -73,7 +73,8 @@ func FindDrift[Issue comparable](
 		now, before := issuesOf(c, c.Fetch), issuesOf(c, c.Previous)
 		for _, key := range driftGroupsOf(c) {
 			if groups[key] == nil {
-				groups[key], keys = newDriftEvidence[Issue](), append(keys, key)
+				groups[key] = newDriftEvidence[Issue]()
+				keys = append(keys, key)
 			}
 			groups[key].add(c, now, before)
 		}

@@ -39,11 +39,13 @@ func variantOf(settings *pb.Settings) string {
 func clientOf(settings *pb.Settings) string {
 	var names, values []string
 	for _, header := range settings.Headers {
-		names, values = append(names, strings.ToLower(header.Name)), append(values, header.Value)
+		names = append(names, strings.ToLower(header.Name))
+		values = append(values, header.Value)
 	}
 	for _, secret := range settings.UrlSecrets {
 		name, value, _ := strings.Cut(secret, "=")
-		names, values = append(names, "?"+name), append(values, value)
+		names = append(names, "?"+name)
+		values = append(values, value)
 	}
 	slices.Sort(names)
 	slices.Sort(values)

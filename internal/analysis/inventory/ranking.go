@@ -84,7 +84,8 @@ func newShortlists[K comparable](size int) *shortlists[K] {
 
 func (s *shortlists[K]) offer(key K, host string, r rank, c candidate) {
 	if s.last == nil || s.lastKey != key {
-		if s.lastKey, s.last = key, s.groups[key]; s.last == nil {
+		s.lastKey, s.last = key, s.groups[key]
+		if s.last == nil {
 			s.last = &group{shortlist: shortlist{size: s.size}, host: host}
 			s.groups[key] = s.last
 		}

@@ -224,7 +224,8 @@ func (r *Reader) readNewURL(e *Entry, record *Record, link *Sighting) bool {
 	e.Key = r.keys.Key(u)
 	e.FirstSeen = min(r.startedAt, cmp.Or(e.Attempt.At, r.startedAt))
 	thisYear := r.run.StartedAt.Year()
-	if e.Year = yearIn(u.Path, thisYear+1); e.Year == 0 && modified > 0 {
+	e.Year = yearIn(u.Path, thisYear+1)
+	if e.Year == 0 && modified > 0 {
 		e.Year = uint16(min(time.UnixMilli(modified).UTC().Year(), thisYear))
 	}
 	return true
@@ -294,7 +295,8 @@ func (r *Reader) factsOf(e *Entry) keyFacts {
 		return facts
 	}
 	u := weburl.FromString(e.URL)
-	if facts.skip = r.scope.SkipReason(u, pb.Source_SOURCE_SITEMAP); facts.skip == pb.SkipReason_SKIP_REASON_TOO_LONG {
+	facts.skip = r.scope.SkipReason(u, pb.Source_SOURCE_SITEMAP)
+	if facts.skip == pb.SkipReason_SKIP_REASON_TOO_LONG {
 		facts.skip = urlscope.Admissible // the length is not part of the key
 	}
 	policy := r.policies[u.Origin()]

@@ -3,7 +3,14 @@
 package alert
 
 import (
+	"encoding/json"
+	"fmt"
+	"net/url"
 	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/crawlsight/crawlsight/internal/store"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/watch"
@@ -77,6 +84,9 @@ type Alert struct {
 	RaisedAt time.Time `json:"raised_at"`
 }
 
+// idOf returns the id of the alert about an event. Repeats are recognised by it, so it must not change.
+func idOf(event string) string { return fmt.Sprintf("alert_%016x", xxh3.HashString(event)) }
+
 // Settings holds one site's alert settings.
 type Settings struct {
 	Receivers []Receiver
@@ -97,3 +107,35 @@ const (
 	Abandoned = "abandoned"
 	Recorded  = "recorded" // its site has no receiver
 )
+
+// Path returns the path of the dashboard's page for the alert.
+func (a *Alert) Path() string {
+	switch {
+	case a.Incident != nil:
+		return "/articles?name=" + url.QueryEscape(a.Site)
+	case a.Logs != nil:
+		return "/runs/" + a.Run.ID + "/traffic"
+	case a.Kind == Summary:
+		return "/site?name=" + url.QueryEscape(a.Site)
+	case a.EarlierRun == "" || a.Kind == RunFailed:
+		return "/runs/" + a.Run.ID
+	}
+	return "/runs/" + a.Run.ID + "/changes?from=" + a.EarlierRun
+}
+
+// reference returns the line at the foot of a message.
+func (a *Alert) reference() string {
+	switch {
+	case a.Incident != nil:
+		return a.Incident.ID + " · " + a.ID
+	case a.Run.ID != "":
+		return "Run " + a.Run.ID + " · " + a.ID
+	}
+	return a.ID
+}
+
+// Read returns the alert that a row holds.
+func Read(row store.Alert) (a Alert, err error) {
+	err = json.Unmarshal([]byte(row.Document), &a)
+	return a, err
+}

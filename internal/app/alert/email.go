@@ -56,7 +56,8 @@ func securityOf(u *url.URL) (options []mail.Option) {
 	case u.Scheme == "smtps":
 		options = append(options, mail.WithSSL())
 	case ip.IsLoopback() || u.Hostname() == "localhost":
-		options, auth = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlainNoEnc
+		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
+		auth = mail.SMTPAuthPlainNoEnc
 	case u.User != nil:
 		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory))
 	default:

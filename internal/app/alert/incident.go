@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/watch"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
@@ -31,14 +29,15 @@ func (o Outbox) Tell(ctx context.Context, notices []watch.Notice) ([]*Alert, err
 			Changes:  []diff.Change{},
 			RaisedAt: n.ToldAt,
 		}
-		a.Kind, alerts = a.Kinds[0], append(alerts, a)
+		a.Kind = a.Kinds[0]
+		alerts = append(alerts, a)
 	}
 	alerts = o.wanted(alerts)
 	return alerts, o.save(ctx, alerts)
 }
 
 func messageID(incident string, number int) string {
-	return fmt.Sprintf("alert_%016x", xxh3.HashString(fmt.Sprint(incident, " ", number)))
+	return idOf(fmt.Sprint(incident, " ", number))
 }
 
 func kindsOf(f watch.Fault) []Kind {
@@ -140,7 +139,8 @@ func noticeTitle(n watch.Notice) string {
 
 func noticeDetails(n watch.Notice) (details []string) {
 	add := func(lines ...string) {
-		if lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" }); len(lines) > 0 {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+		if len(lines) > 0 {
 			details = append(details, strings.Join(lines, "\n"))
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/trafficrules"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
@@ -187,13 +185,15 @@ func (c *logCheck) add(kind Kind, rule, title string, changes []crawlerChange) {
 	}
 	var names []string
 	for _, change := range changes {
-		logs.Crawlers, a.Details = append(logs.Crawlers, change.token), append(a.Details, change.details)
+		logs.Crawlers = append(logs.Crawlers, change.token)
+		a.Details = append(a.Details, change.details)
 		// A signer that is not in the crawler table is named by text from the logs.
-		if names = append(names, change.token); visitorOf(c.report, change.token).Class == "" {
+		names = append(names, change.token)
+		if visitorOf(c.report, change.token).Class == "" {
 			names[len(names)-1] = "a signed agent"
 		}
 	}
-	a.ID = fmt.Sprintf("alert_%016x", xxh3.HashString(fmt.Sprintln(c.Site, rule, logs.Crawlers, changes[0].since.Unix())))
+	a.ID = idOf(fmt.Sprintln(c.Site, rule, logs.Crawlers, changes[0].since.Unix()))
 	a.Title = title + text.ListUpTo(slices.Compact(names), named)
 	c.alerts = append(c.alerts, a)
 }

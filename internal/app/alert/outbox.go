@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -163,38 +162,6 @@ func (o Outbox) rowsOf(alerts []*Alert) (rows []store.Alert, err error) {
 		)
 	}
 	return rows, nil
-}
-
-// Path returns the path of the dashboard's page for the alert.
-func (a *Alert) Path() string {
-	switch {
-	case a.Incident != nil:
-		return "/articles?name=" + url.QueryEscape(a.Site)
-	case a.Logs != nil:
-		return "/runs/" + a.Run.ID + "/traffic"
-	case a.Kind == Summary:
-		return "/site?name=" + url.QueryEscape(a.Site)
-	case a.EarlierRun == "" || a.Kind == RunFailed:
-		return "/runs/" + a.Run.ID
-	}
-	return "/runs/" + a.Run.ID + "/changes?from=" + a.EarlierRun
-}
-
-// reference returns the line at the foot of a message.
-func (a *Alert) reference() string {
-	switch {
-	case a.Incident != nil:
-		return a.Incident.ID + " · " + a.ID
-	case a.Run.ID != "":
-		return "Run " + a.Run.ID + " · " + a.ID
-	}
-	return a.ID
-}
-
-// Read returns the alert that a row holds.
-func Read(row store.Alert) (a Alert, err error) {
-	err = json.Unmarshal([]byte(row.Document), &a)
-	return a, err
 }
 
 // deliver sends an alert to the receivers that lack it, and stores the outcome.

@@ -1,11 +1,8 @@
 package alert
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -221,7 +218,7 @@ func (b *builder) add(topic string, kind Kind, changes ...diff.Change) {
 
 // alertAbout creates the alert if there is none yet.
 func (b *builder) alertAbout(topic string) *Alert {
-	id := fmt.Sprintf("alert_%016x", xxh3.HashString(b.Run.ID+" "+topic))
+	id := idOf(b.Run.ID + " " + topic)
 	if at := slices.IndexFunc(b.alerts, func(a *Alert) bool { return a.ID == id }); at >= 0 {
 		return b.alerts[at]
 	}
@@ -233,7 +230,8 @@ func (b *builder) alertAbout(topic string) *Alert {
 		Scores:     b.scores,
 		Changes:    []diff.Change{},
 	}
-	b.alerts, b.topics = append(b.alerts, a), append(b.topics, topic)
+	b.alerts = append(b.alerts, a)
+	b.topics = append(b.topics, topic)
 	return a
 }
 

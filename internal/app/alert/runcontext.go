@@ -109,7 +109,8 @@ func (rc *runContext) compareWith(
 		} else if isNews := rc.withoutAlerted(undecided); slices.ContainsFunc(c.Changes, isNews) {
 			rc.addOlderChanges(c, isNews)
 		}
-		if undecided = stillUndecided(c, before, rc.Report, undecided); undecided == nil {
+		undecided = stillUndecided(c, before, rc.Report, undecided)
+		if undecided == nil {
 			return nil
 		}
 	}

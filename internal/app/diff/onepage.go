@@ -55,7 +55,8 @@ func (t *Timeline) Next(page *pageclass.Class) (found, gone []pageclass.FindingR
 	for _, ref := range page.Findings {
 		isOpen := slices.ContainsFunc(t.open, func(other pageclass.FindingRef) bool { return other.Cause == ref.Cause })
 		if (isFault(&ref) || isExclusion(&ref)) && !isOpen {
-			t.open, found = append(t.open, ref), append(found, ref)
+			t.open = append(t.open, ref)
+			found = append(found, ref)
 		}
 	}
 	t.last = page

@@ -68,7 +68,8 @@ func (p classPair) isIn(segment string) bool {
 func (p classPair) changes() (changes []pageChange) {
 	isNewURL := p.was == nil && !p.Skipped && p.before.wouldHaveFound(p.is, p.after)
 	add := func(kind Kind, ref *pageclass.FindingRef) {
-		if kind = p.inViewOfSite(kind, ref); kind == noChange || p.isNoise(ref) {
+		kind = p.inViewOfSite(kind, ref)
+		if kind == noChange || p.isNoise(ref) {
 			return
 		}
 		changes = append(changes, pageChange{

@@ -52,7 +52,8 @@ func (s *Sweeper) serveLogs(ctx context.Context, site Site) {
 		}
 		if isUnchecked {
 			err := s.checkLogs(ctx, site)
-			if isUnchecked = err != nil; isUnchecked && ctx.Err() == nil {
+			isUnchecked = err != nil
+			if isUnchecked && ctx.Err() == nil {
 				log.Warn("the logs' alerts will be tried again", zap.Error(err))
 			}
 		}

@@ -62,7 +62,8 @@ func (s *Sweeper) auditAndAlert(ctx context.Context, site Site, follow Follower)
 	// The logs come first, so that the run is compared with them and knows their URLs.
 	if site.Logs != nil {
 		loaded, err := s.loadLogs(ctx, site)
-		if result.Logs = &loaded; err != nil {
+		result.Logs = &loaded
+		if err != nil {
 			result.LogsError = err.Error()
 		}
 	}

@@ -66,7 +66,8 @@ func (s *Schedule) Next(t time.Time) time.Time {
 	}
 	const clocksGoBack = time.Hour
 	for wall := sameClock(t.In(s.zone), time.UTC).Add(-clocksGoBack); ; {
-		if wall = s.times.Next(wall); wall.IsZero() {
+		wall = s.times.Next(wall)
+		if wall.IsZero() {
 			return wall
 		}
 		if next := sameClock(wall, s.zone); next.After(t) {

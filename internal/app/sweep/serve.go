@@ -120,7 +120,8 @@ func (s *Sweeper) skip(
 ) error {
 	isFirst := false
 	_, err := s.Bus.UpdateSite(ctx, site.Name, func(t *pb.SiteTurn) error {
-		if isFirst = proto.Equal(t.Due, seen.Due); isFirst {
+		isFirst = proto.Equal(t.Due, seen.Due)
+		if isFirst {
 			t.Due = due
 		}
 		return nil

@@ -187,7 +187,8 @@ func (s *Sweeper) preflight(ctx context.Context, site Site, request runclient.Re
 func (s *Sweeper) loadTurn(ctx context.Context, site Site) (*pb.SiteTurn, error) {
 	stale := false
 	turn, err := s.Bus.UpdateSite(ctx, site.Name, func(t *pb.SiteTurn) error {
-		if stale = isAbandoned(t) && time.Since(t.StartedAt.AsTime()) > maxStartDelay; stale {
+		stale = isAbandoned(t) && time.Since(t.StartedAt.AsTime()) > maxStartDelay
+		if stale {
 			t.Holder, t.HeldUntil = "", nil
 		}
 		return nil
