@@ -54,6 +54,32 @@ func TestImpressionsAreReadPageByPageForSearchAndDiscover(t *testing.T) {
 	}
 }
 
+func TestOnlyDiscoversFirstRequestMayGetA400(t *testing.T) {
+	server := testgsc.New(t, "sc-domain:example.com")
+	server.Pages = map[string][]string{"web": {"https://example.com/a"}, "discover": {"https://example.com/b"}}
+	c := newClient(t, server.Key, "example.com", server)
+
+	// Each search type takes two requests: one for its row, and one that gets no more.
+	server.Failures = []string{"", "", "400 badRequest"}
+	export, err := c.Impressions(t.Context(), 1, time.Now())
+	want := []string{"Only Search was imported. For Discover, the Search Console API returned 400: badRequest"}
+	if err != nil || len(export.Pages) != 1 || !slices.Equal(export.Notes, want) {
+		t.Errorf("got %+v, %v", export, err)
+	}
+
+	for name, failures := range map[string][]string{
+		"Search":                    {"400 badRequest"},
+		"Discover's second request": {"", "", "", "400 badRequest"},
+		"Discover's quota":          {"", "", "400 quotaExceeded"},
+		"another status":            {"", "", "404 notFound"},
+	} {
+		server.Failures = failures
+		if export, err := c.Impressions(t.Context(), 1, time.Now()); err == nil || export.Pages != nil {
+			t.Errorf("%s: got %+v, %v", name, export, err)
+		}
+	}
+}
+
 func TestAnErrorNamesItsCauseAndOnlyATransientOneIsRetried(t *testing.T) {
 	server := testgsc.New(t, "sc-domain:example.com")
 	server.Pages = map[string][]string{"web": {"https://example.com/"}}

@@ -18,8 +18,13 @@ const (
 	dailyRowLimit = 50_000
 )
 
-// searchTypes are Search, with AI Overviews and AI Mode, and Discover.
-var searchTypes = []string{"web", "discover"}
+// The search types. Web is Search, with AI Overviews and AI Mode.
+const (
+	webSearch = "web"
+	discover  = "discover"
+)
+
+var searchTypes = []string{webSearch, discover}
 
 // pacific is the zone of the API's dates.
 var pacific = time.FixedZone("PST", -8*60*60)
@@ -41,10 +46,12 @@ type analyticsRow struct {
 
 // Impressions returns each page's impressions in generative AI features, over the days up to yesterday.
 // It returns nothing after an error, since a part would pass for the whole.
+//
+// The exception is a 400 for the first request for Discover, which a property without Discover data can get.
+// Google has accepted the same query for Search by then, so Discover is left out with a note.
 func (c *Client) Impressions(ctx context.Context, days int, now time.Time) (gsc.Export, error) {
 	export := gsc.Export{Pages: map[string]uint64{}}
 	today := now.In(pacific)
-	path := "/webmasters/v3/sites/" + url.QueryEscape(c.Property.Name) + "/searchAnalytics/query"
 	for _, searchType := range searchTypes {
 		query := analyticsQuery{
 			StartDate:  today.AddDate(0, 0, -days).Format(time.DateOnly),
@@ -54,22 +61,37 @@ func (c *Client) Impressions(ctx context.Context, days int, now time.Time) (gsc.
 			Scope:      "generativeAi",
 			RowLimit:   rowsPerPage,
 		}
-		// Only a page without rows is documented to be the last.
-		for query.StartRow < gsc.MaxPages/len(searchTypes) {
-			var page struct {
-				Rows []analyticsRow `json:"rows"`
-			}
-			if err := c.post(ctx, path, query, &page); err != nil {
-				return gsc.Export{}, fmt.Errorf("reading the impressions in %s: %w", searchType, err)
-			} else if len(page.Rows) == 0 {
-				break
-			}
-			addRows(export.Pages, page.Rows)
-			query.StartRow += len(page.Rows)
+		rows, err := c.addImpressions(ctx, query, export.Pages)
+		switch {
+		case searchType == discover && rows == 0 && isBadRequest(err):
+			export.Notes = append(export.Notes, fmt.Sprintf("Only Search was imported. For Discover, %v", err))
+		case err != nil:
+			return gsc.Export{}, fmt.Errorf("reading the impressions in %s: %w", searchType, err)
+		case rows >= dailyRowLimit:
+			export.Truncated = true
 		}
-		export.Truncated = export.Truncated || query.StartRow >= dailyRowLimit
 	}
 	return export, nil
+}
+
+// addImpressions adds a query's rows to pages. It returns how many rows it has read, also after an error.
+func (c *Client) addImpressions(ctx context.Context, query analyticsQuery, pages map[string]uint64) (int, error) {
+	path := "/webmasters/v3/sites/" + url.QueryEscape(c.Property.Name) + "/searchAnalytics/query"
+	for query.StartRow < gsc.MaxPages/len(searchTypes) {
+		var response struct {
+			Rows []analyticsRow `json:"rows"`
+		}
+		if err := c.post(ctx, path, query, &response); err != nil {
+			return query.StartRow, err
+		}
+		// Only a response without rows is documented to be the last.
+		if len(response.Rows) == 0 {
+			break
+		}
+		addRows(pages, response.Rows)
+		query.StartRow += len(response.Rows)
+	}
+	return query.StartRow, nil
 }
 
 func addRows(pages map[string]uint64, rows []analyticsRow) {
