@@ -31,6 +31,8 @@ var (
 	errNoRequests   = errors.New("has no visitor's request in its first 4 MiB")
 	errHAProxyAgent = errors.New("is HAProxy's log, without a user agent to identify crawlers; " +
 		"add `capture request header User-Agent len 512` to the frontend")
+	errHAProxyCLF = errors.New("is HAProxy's log in the format of `option httplog clf`, which cannot be read; " +
+		"use `option httplog` without clf, and `capture request header User-Agent len 512`")
 	errCommonLog = errors.New("is in Common Log Format, which has no user agent to identify crawlers; " +
 		"log in the combined format")
 )
@@ -96,6 +98,9 @@ func (d *detector) recognize(l line) (format string, p parser) {
 		return d.recognizeDirective(l)
 	}
 	switch err := new(combinedParser).parse(l, new(Entry)); {
+	case haproxyCLF.Match(l.text):
+		d.diagnosis = errHAProxyCLF
+		return "", nil
 	case err == nil:
 		return "combined", new(combinedParser)
 	case errors.Is(err, errNoAgent):

@@ -12,6 +12,9 @@ var (
 	errNotHAProxy = errors.New("the line is not in HAProxy's HTTP format")
 	// A URL that a crawler's user agent has does not come first, as a Referer's does.
 	typicalAgent = regexp.MustCompile(`^(?:Mozilla/\d|curl/\d|[\w-]*(?i:bot|spider|crawler)[\w-]*/\d)`)
+	// A line of `option httplog clf` would pass for the combined format, but its referer and user agent are always
+	// empty. The client's port, the milliseconds, the frontend, the backend, the server and five timers follow them.
+	haproxyCLF = regexp.MustCompile(`" -?\d+ \+?\d+ "-?" "-?" \d+ \d{3}(?: "[^"]*"){3}(?: [-+]?\d+){5} `)
 )
 
 // haproxyParser reads what HAProxy logs with `option httplog`:
