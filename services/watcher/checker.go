@@ -27,8 +27,8 @@ type checker struct {
 	// policy is the site's own. It is nil until robots.txt has been requested.
 	policy atomic.Pointer[robotspolicy.Policy]
 	others *lru.Cache[string, cachedPolicy]
-	// blocksAreOver lets blocked user agents be tried again at once.
-	blocksAreOver atomic.Bool
+	// retryBlockedAgents lets blocked user agents be tried again at once.
+	retryBlockedAgents atomic.Bool
 
 	// probing makes probes take turns, and guards the rest.
 	probing sync.Mutex
@@ -174,8 +174,9 @@ func (c *checker) sample(ctx context.Context, request checkRequest, result *chec
 
 	c.probing.Lock()
 	defer c.probing.Unlock()
-	if c.blocksAreOver.Swap(false) || time.Since(c.talliesSince) > time.Hour {
-		c.tallies, c.talliesSince = &pb.ProbeTallies{}, time.Now()
+	if c.retryBlockedAgents.Swap(false) || time.Since(c.talliesSince) > time.Hour {
+		c.tallies = &pb.ProbeTallies{}
+		c.talliesSince = time.Now()
 	}
 	tallies := c.tallies
 	if request.isRecheck {

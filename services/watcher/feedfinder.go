@@ -47,7 +47,7 @@ func (f *feedFinder) find(ctx context.Context, configured, sitemaps, named []str
 			return err
 		}
 	}
-	hasFailed := f.hasFailed
+	hasFailed := f.hasFailed // a guessed path that is missing is no failure
 	for _, path := range append(slices.Clone(usualFeedPaths), "/sitemap.xml") {
 		if len(f.feeds) > 0 {
 			break
@@ -56,7 +56,8 @@ func (f *feedFinder) find(ctx context.Context, configured, sitemaps, named []str
 			return err
 		}
 	}
-	if f.hasFailed = hasFailed; len(f.feeds) == 0 {
+	f.hasFailed = hasFailed
+	if len(f.feeds) == 0 {
 		f.feeds = f.plain[:min(len(f.plain), feedsPerPoll)]
 	}
 	return nil
@@ -71,7 +72,8 @@ func (f *feedFinder) addConfigured(ctx context.Context, urls []string) error {
 		if err != nil {
 			return err
 		}
-		if f.reads[url] = read; read.format != sitemap.Index {
+		f.reads[url] = read
+		if read.format != sitemap.Index {
 			f.feeds = append(f.feeds, url)
 			continue
 		}

@@ -43,13 +43,15 @@ func (c *checker) readFeed(ctx context.Context, url string, earlier crawl.Valida
 	add := func(u weburl.URL, entry sitemap.Entry) error {
 		listed := listedURL{url: u, published: entry.Modified.UTC()}
 		if news := entry.News; news != nil {
-			read.hasNews, listed.title = true, text.Clip(news.Title, maxTitleBytes)
+			read.hasNews = true
+			listed.title = text.Clip(news.Title, maxTitleBytes)
 			listed.published = cmp.Or(sitemap.ParseDate(news.Published).UTC(), listed.published)
 		}
 		if listed.published.Year() < firstYear {
 			listed.published = time.Time{}
 		}
-		if read.entries = append(read.entries, listed); len(read.entries) > sitemap.MaxEntries {
+		read.entries = append(read.entries, listed)
+		if len(read.entries) > sitemap.MaxEntries {
 			return errTooLong
 		}
 		return nil
@@ -64,14 +66,16 @@ func (c *checker) readFeed(ctx context.Context, url string, earlier crawl.Valida
 	case visit.Unchanged:
 		read.isUnchanged = true
 	case visit.UnreadReason != "":
-		read.failure, read.isDisallowed = "It cannot be read: "+visit.UnreadReason, visit.Disallowed
+		read.failure = "It cannot be read: " + visit.UnreadReason
+		read.isDisallowed = visit.Disallowed
 	case !visit.Served():
 		read.failure = "It returned " + httpstatus.Line(visit.Status) + "."
 	case visit.Format == sitemap.Unknown:
 		read.failure = "It is neither a sitemap nor a feed."
 	default:
 		read.finalURL = visit.FinalURL
-		read.format, read.validators = visit.Format, crawl.NewValidators(visit.ETag, visit.LastModified)
+		read.format = visit.Format
+		read.validators = crawl.NewValidators(visit.ETag, visit.LastModified)
 	}
 	return read, nil
 }

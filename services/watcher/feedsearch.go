@@ -38,7 +38,9 @@ func (s *site) findFeeds(ctx context.Context, named []string, now time.Time) {
 	if search.isSearching || !hasChanged && now.Before(search.searchAt) {
 		return
 	}
-	search.isSearching, search.named, search.sitemaps = true, named, sitemaps
+	search.isSearching = true
+	search.named = named
+	search.sitemaps = sitemaps
 	f := &feedFinder{checker: s.checker, reads: map[string]*feedRead{}}
 	s.start(ctx, func() (result, error) {
 		err := f.find(ctx, s.entry.Feeds, sitemaps, named)
@@ -54,10 +56,13 @@ func (s *site) setFeeds(ctx context.Context, found *feedFinder, now time.Time) e
 		read := found.reads[url]
 		isDown := read != nil && read.failure != "" || read == nil && found.hasFailed
 		if isDown && url != s.pages.home.URL && !slices.Contains(urls, url) {
-			urls, hadFailure = append(urls, url), true
+			urls = append(urls, url)
+			hadFailure = true
 		}
 	}
-	set.isSearching, set.foundAt, set.searchAt = false, now, now.Add(24*time.Hour)
+	set.isSearching = false
+	set.foundAt = now
+	set.searchAt = now.Add(24 * time.Hour)
 	if hadFailure || found.hasFailed || slices.ContainsFunc(urls, isDated) {
 		set.searchAt = now.Add(time.Hour)
 	}
@@ -75,7 +80,8 @@ func (s *site) setFeeds(ctx context.Context, found *feedFinder, now time.Time) e
 			continue
 		}
 		f := &feed{url: url}
-		set.all, hasChanged = append(set.all, f), true
+		set.all = append(set.all, f)
+		hasChanged = true
 		if read := found.reads[url]; read != nil {
 			if err := s.recordFeed(ctx, f, read, now); err != nil {
 				return err
@@ -91,7 +97,7 @@ func (s *site) setFeeds(ctx context.Context, found *feedFinder, now time.Time) e
 			s.Observer.Started(urls)
 		}
 	}
-	return s.tell(ctx, notices)
+	return s.raise(ctx, notices)
 }
 
 // forgetFeedsBut closes the incidents of the feeds that are no longer polled.

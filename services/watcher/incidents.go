@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/watch"
@@ -32,21 +31,26 @@ func (s *site) noteChange(before, after *watch.Page, now time.Time) {
 	schedule := &s.incidents
 	bringForward(&schedule.reportAt, now.Add(savePause))
 	for _, problem := range after.Problems {
-		if s.state.Incident(problem.Key) == nil && problem.IsOfRequest() {
-			bringForward(&schedule.holdUntil, now.Add(maxHoldIfDown))
-		} else if s.state.Incident(problem.Key) == nil {
-			bringForward(&schedule.holdUntil, now.Add(maxHold))
+		if s.state.Incident(problem.Key) != nil {
+			continue
 		}
+		hold := maxHold
+		if problem.IsOfRequest() {
+			hold = maxHoldIfDown
+		}
+		bringForward(&schedule.holdUntil, now.Add(hold))
 	}
 	// A fix of one page is often a fix of all.
 	for _, problem := range before.Problems {
-		isLeft := slices.ContainsFunc(after.Problems, func(p watch.Problem) bool { return p.Key == problem.Key })
+		if after.HasProblem(problem.Key) {
+			continue
+		}
 		isOpen := s.state.Incident(problem.Key) != nil
-		if !isLeft && isOpen && now.Sub(s.state.Rechecks[problem.Key]) > s.every.Slow() {
+		if isOpen && now.Sub(s.state.Rechecks[problem.Key]) > s.every.Slow() {
 			s.recheckAll(problem.Key, now)
 		}
-		if !isLeft && problem.Agent != "" {
-			s.checker.blocksAreOver.Store(true)
+		if problem.Agent != "" {
+			s.checker.retryBlockedAgents.Store(true)
 		}
 	}
 }
@@ -56,7 +60,7 @@ func (s *site) recheckAll(key string, now time.Time) {
 	bringForward(&s.incidents.saveAt, now.Add(savePause))
 	bringForward(&s.pages.loadAt, now)
 	for _, p := range s.pages.fronts {
-		if slices.ContainsFunc(p.Problems, func(problem watch.Problem) bool { return problem.Key == key }) {
+		if p.HasProblem(key) {
 			p.CheckNow(now)
 		}
 	}
@@ -69,12 +73,15 @@ func (s *site) recheckIncidents(ctx context.Context, now time.Time) error {
 	var urls []string
 	schedule.rechecks++
 	for _, i := range s.state.Incidents {
-		key, articles := i.Problem.Key, i.URLs[min(len(i.URLs), i.Failing()-i.Articles):]
+		key := i.Problem.Key
+		keyPages := i.Failing() - i.Articles // their URLs come first
+		articles := i.URLs[min(len(i.URLs), keyPages):]
 		recheckedAt[key] = schedule.recheckedAt[key]
 		isEveryPoll := now.Sub(i.OpenedAt) < time.Hour && !i.Problem.Check.IsSampled()
 		isDue := isEveryPoll || now.Sub(recheckedAt[key]) >= s.every.Slow()
 		if i.Subject == watch.Pages && len(articles) > 0 && isDue && len(urls) < rechecksPerPoll {
-			urls, recheckedAt[key] = append(urls, articles[schedule.rechecks%len(articles)]), now
+			urls = append(urls, articles[schedule.rechecks%len(articles)])
+			recheckedAt[key] = now
 		}
 	}
 	schedule.recheckedAt = recheckedAt
@@ -112,7 +119,7 @@ func (s *site) reportPages(ctx context.Context, now time.Time) error {
 	if len(s.state.Incidents) > 0 {
 		bringForward(&schedule.saveAt, now) // their counts may have changed
 	}
-	return s.tell(ctx, s.state.ReportPages(faults, mayOpen, now))
+	return s.raise(ctx, s.state.ReportPages(faults, mayOpen, now))
 }
 
 func (set *pageSet) hasUndecided() bool {
@@ -124,8 +131,8 @@ func (set *pageSet) hasUndecided() bool {
 	return false
 }
 
-// tell stores the alerts before the state. After a crash between the two, the same alerts are stored again.
-func (s *site) tell(ctx context.Context, notices []watch.Notice) error {
+// raise stores the alerts before the state. After a crash between the two, the same alerts are stored again.
+func (s *site) raise(ctx context.Context, notices []watch.Notice) error {
 	if len(notices) == 0 {
 		return nil
 	}

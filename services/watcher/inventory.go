@@ -88,7 +88,8 @@ func (s *site) refreshInventory(ctx context.Context, now time.Time) error {
 		}
 		took := time.Since(startedAt)
 		return func(context.Context) error {
-			feed.isBusy, feed.notBefore = false, time.Now().Add(max(s.every.Slow(), pauseAfterRefresh(took)))
+			feed.isBusy = false
+			feed.notBefore = time.Now().Add(max(s.every.Slow(), pauseAfterRefresh(took)))
 			if !wasScoring {
 				feed.needsRekey = isScoring || rekey && err != nil
 			}

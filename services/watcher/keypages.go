@@ -23,13 +23,13 @@ var errIsUp = errors.New("the site can be reached now")
 func (s *site) loadKeyPages(ctx context.Context) error {
 	home := s.checker.Start().String()
 	s.pages = pageSet{
-		home:     &watch.Page{URL: home, Role: watch.Home, Status: watch.Waiting, SeenAt: time.Now().UTC()},
-		articles: map[string]*watch.Page{},
-		busy:     map[*watch.Page]bool{},
-		toSample: map[*watch.Page]watch.Sample{},
-		unsaved:  map[*watch.Page]bool{},
-		leadsTo:  map[*watch.Page]string{},
-		savedAt:  map[*watch.Page]time.Time{},
+		home:        &watch.Page{URL: home, Role: watch.Home, Status: watch.Waiting, SeenAt: time.Now().UTC()},
+		articles:    map[string]*watch.Page{},
+		busy:        map[*watch.Page]bool{},
+		toSample:    map[*watch.Page]watch.Sample{},
+		unsaved:     map[*watch.Page]bool{},
+		redirectsTo: map[*watch.Page]string{},
+		savedAt:     map[*watch.Page]time.Time{},
 	}
 	stored, err := s.Store.KeyPages(ctx, s.entry.Name)
 	for _, p := range stored {
@@ -53,7 +53,8 @@ func (s *site) setWatched(p *watch.Page, isWatched bool) {
 	if len(p.Problems) > 0 {
 		bringForward(&s.incidents.reportAt, time.Now())
 	}
-	if p.Ignore(); isWatched {
+	p.Ignore()
+	if isWatched {
 		p.Status = watch.Waiting
 	}
 	s.pages.markUnsaved(p, false)

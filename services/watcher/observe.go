@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"time"
 
@@ -39,25 +38,28 @@ func (s *site) observe(p *watch.Page, c *check, chain []aggregate.PageResult) wa
 	o.IsConfirmed = slices.ContainsFunc(page.Backoffs, func(b *pb.Backoff) bool {
 		return b.Pause.AsDuration() > watch.ConfirmPauses[1]
 	})
-	add := func(rule *rules.Rule, check pageclass.CheckKind, observed string) {
+	replaceProblems := func(rule *rules.Rule, check pageclass.CheckKind, observed string) {
 		key := watch.KeyOf(s.Rules, rule.ID, rule.ID)
 		o.Problems = []watch.Problem{{Key: key, Rule: rule.ID, Title: rule.Title, Observed: observed, Check: check}}
 	}
 
-	isGone := page.Status == http.StatusNotFound || page.Status == http.StatusGone
+	isGone := rules.IsGone(int(page.Status))
 	leadsToKeyPage := len(c.chain) > 1 && (c.url.IsHome() || s.pages.hasKeyPage(c.url.String()))
 	switch {
 	case page.Outcome == pb.Outcome_OUTCOME_NOT_REACHED:
-		add(fetchrules.ServerError, pageclass.Request, "Requests have stopped: "+page.Reason)
+		replaceProblems(fetchrules.ServerError, pageclass.Request, "Requests have stopped: "+page.Reason)
 	case p.Role == watch.Article && leadsToKeyPage:
-		add(fetchrules.RedirectsToOnePage, pageclass.Request, "It redirects to "+c.url.String())
-		o.Title, o.Published, isGone = "", time.Time{}, true
+		replaceProblems(fetchrules.RedirectsToOnePage, pageclass.Request, "It redirects to "+c.url.String())
+		o.Title = ""
+		o.Published = time.Time{}
+		isGone = true
 	case p.Links >= minLinks && page.Facts != nil && len(c.visit.Links) <= 1 && len(o.Problems) == 0:
 		evidence := "It had " + text.Count(p.Links, "link") + " to the site, and has lost them."
-		add(contentrules.TextLost, pageclass.Content, evidence)
+		replaceProblems(contentrules.TextLost, pageclass.Content, evidence)
 	}
 	if p.Role != watch.Home && o.Problems != nil && !s.mayBeInSegment(c.url, chain[len(chain)-1].Class) {
-		o.Problems, o.Accepted = nil, "Not in the segment "+s.entry.Alerts.Segment
+		o.Problems = nil
+		o.Accepted = "Not in the segment " + s.entry.Alerts.Segment
 	}
 	o.IsRemoved = isGone && p.Role == watch.Article && !s.feeds.mayList(p.URL)
 	return o
@@ -66,18 +68,20 @@ func (s *site) observe(p *watch.Page, c *check, chain []aggregate.PageResult) wa
 // isDuplicate reports whether an article is another address of one that is watched: it redirects to that,
 // or differs from its canonical URL only in the query.
 func (s *site) isDuplicate(ctx context.Context, p *watch.Page, c *check) (bool, error) {
-	twin := c.url
-	if canonical, err := weburl.Parse(crawlresult.Canonical(c.visit.Page)); err == nil && canonical.Path == twin.Path {
-		twin = canonical
+	original := c.url
+	canonical, err := weburl.Parse(crawlresult.Canonical(c.visit.Page))
+	if err == nil && canonical.Path == original.Path {
+		original = canonical
 	}
-	if p.Role != watch.Article || twin.String() == p.URL || twin.IsHome() || s.pages.hasKeyPage(twin.String()) {
+	url := original.String()
+	if p.Role != watch.Article || url == p.URL || original.IsHome() || s.pages.hasKeyPage(url) {
 		return false, nil
 	}
 	isWatched := func(other *watch.Page) bool { return other.Status != watch.Ignored }
-	if other := s.pages.articles[twin.String()]; other != nil {
+	if other := s.pages.articles[url]; other != nil {
 		return isWatched(other), nil
 	}
-	stored, err := s.Store.WatchedArticles(ctx, s.entry.Name, []string{twin.String()})
+	stored, err := s.Store.WatchedArticles(ctx, s.entry.Name, []string{url})
 	return slices.ContainsFunc(stored, isWatched), err
 }
 

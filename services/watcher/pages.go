@@ -43,8 +43,8 @@ type pageSet struct {
 	renderAt, probeAt time.Time
 	// unsaved is true for the pages that the Observer is to be told of.
 	unsaved map[*watch.Page]bool
-	// leadsTo holds where a section front has last redirected to. Asking there saves a request.
-	leadsTo map[*watch.Page]string
+	// redirectsTo holds where a section front has last redirected to. Going straight there saves a request.
+	redirectsTo map[*watch.Page]string
 	// savedAt holds when each key page was last stored.
 	savedAt map[*watch.Page]time.Time
 
@@ -84,7 +84,9 @@ func (s *site) startChecks(ctx context.Context, now time.Time) {
 func (set *pageSet) keyPages() []*watch.Page { return append([]*watch.Page{set.home}, set.fronts...) }
 
 func (set *pageSet) hasKeyPage(url string) bool {
-	return slices.ContainsFunc(set.keyPages(), func(p *watch.Page) bool { return p.URL == url || set.leadsTo[p] == url })
+	return slices.ContainsFunc(set.keyPages(), func(p *watch.Page) bool {
+		return p.URL == url || set.redirectsTo[p] == url
+	})
 }
 
 // isUpSince reports whether the home page has been served since a time.
@@ -103,8 +105,9 @@ func (set *pageSet) busyArticles() (articles int) {
 }
 
 func (s *site) startCheck(ctx context.Context, p *watch.Page) {
-	request := checkRequest{url: cmp.Or(s.pages.leadsTo[p], p.URL), source: p.Source, role: p.Role, Sample: p.Needs()}
-	if request.isRecheck = request.Sample != (watch.Sample{}); !request.isRecheck {
+	request := checkRequest{url: cmp.Or(s.pages.redirectsTo[p], p.URL), source: p.Source, role: p.Role, Sample: p.Needs()}
+	request.isRecheck = request.Sample != (watch.Sample{})
+	if !request.isRecheck {
 		request.Sample = s.pages.toSample[p]
 	}
 	delete(s.pages.toSample, p)
@@ -125,7 +128,8 @@ func (s *site) record(ctx context.Context, p *watch.Page, c *check) error {
 	if c.visit.Page.Outcome == pb.Outcome_OUTCOME_NOT_REACHED {
 		// The client has given up on a host that asks for long pauses. Only a new one tries again.
 		pause := max(s.checker.Settings().Limits.RetryAfter.AsDuration(), s.every.Slow())
-		if bringForward(&s.restartAt, time.Now().Add(pause)); p.Role != watch.Home {
+		bringForward(&s.restartAt, time.Now().Add(pause))
+		if p.Role != watch.Home {
 			p.NextAt = s.restartAt
 			return nil
 		}
@@ -133,7 +137,7 @@ func (s *site) record(ctx context.Context, p *watch.Page, c *check) error {
 	if isDuplicate, err := s.isDuplicate(ctx, p, c); err != nil {
 		return err
 	} else if isDuplicate {
-		p.FailedAt = nil // its twin counts for it
+		p.FailedAt = nil // its problems count under the other URL
 		s.setWatched(p, false)
 		return nil
 	}
@@ -141,7 +145,8 @@ func (s *site) record(ctx context.Context, p *watch.Page, c *check) error {
 	if err != nil {
 		return err
 	}
-	before, o := *p, s.observe(p, c, chain)
+	before := *p
+	o := s.observe(p, c, chain)
 	hasChanged := p.Record(o, s.every)
 	p.Sampled = p.Sampled || len(c.samples) > 0
 	metrics.Outcomes.WithLabelValues("watch", string(p.Status)).Inc()
@@ -154,10 +159,11 @@ func (s *site) record(ctx context.Context, p *watch.Page, c *check) error {
 	}
 
 	isKeyPage := p.Role != watch.Article
-	if delete(s.pages.leadsTo, p); isKeyPage && p.Status == watch.OK {
+	delete(s.pages.redirectsTo, p)
+	if isKeyPage && p.Status == watch.OK {
 		p.Links = len(c.visit.Links)
 		if p.Role == watch.Front && c.url.String() != p.URL {
-			s.pages.leadsTo[p] = c.url.String()
+			s.pages.redirectsTo[p] = c.url.String()
 		}
 	}
 	if isKeyPage && !hasChanged && p.Status == before.Status && o.At.Sub(s.pages.savedAt[p]) < time.Hour {
@@ -235,7 +241,8 @@ func (s *site) loadDueArticles(ctx context.Context, now time.Time) error {
 		return err
 	}
 	// An article in memory may be ahead of its row, so only a later query shows whether it is still due.
-	if set.loadAt = next; len(urls) > 0 || !next.IsZero() && next.Sub(now) < pause {
+	set.loadAt = next
+	if len(urls) > 0 || !next.IsZero() && next.Sub(now) < pause {
 		set.loadAt = now.Add(pause)
 	}
 	return s.checkArticles(ctx, urls, now)

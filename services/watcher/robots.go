@@ -133,7 +133,8 @@ func (s *site) faultOf(ctx context.Context, before, after *robotspolicy.Policy, 
 		f.Subject = watch.RobotsEdit
 		f.Problem = watch.Problem{Key: key, Observed: edit.Title + ":", Snippet: alert.RobotsLines(edit.Robots)}
 	} else {
-		f.Subject, before = watch.RobotsDown, after
+		before = after // an outage changes no verdict, so only the known URLs are counted
+		f.Subject = watch.RobotsDown
 		f.Problem = watch.Problem{Key: string(watch.RobotsDown), Observed: "It cannot be read: " + after.Snapshot.Reason}
 	}
 	counter := watch.NewEffectCounter(before, after)
@@ -151,8 +152,10 @@ func (s *site) recordRobots(ctx context.Context, read robotsRead, now time.Time)
 		return nil
 	}
 	file.validators = read.validators
-	if read.policy != nil && (read.isUp || file.known == nil) && s.checker.policy.Swap(read.policy) == nil {
-		s.pollAt = now
+	if read.policy != nil && (read.isUp || file.known == nil) {
+		if previous := s.checker.policy.Swap(read.policy); previous == nil {
+			s.pollAt = now // the pages have waited for the first robots.txt
+		}
 	}
 	if !read.isUp {
 		file.outage = cmp.Or(read.fault, file.outage)
@@ -162,7 +165,7 @@ func (s *site) recordRobots(ctx context.Context, read robotsRead, now time.Time)
 		if file.outage == nil || !s.pages.isUpSince(file.outage.Since) {
 			return nil
 		}
-		return s.tell(ctx, s.state.Report(*file.outage, now))
+		return s.raise(ctx, s.state.Report(*file.outage, now))
 	}
 
 	file.outage = nil
@@ -180,7 +183,7 @@ func (s *site) recordRobots(ctx context.Context, read robotsRead, now time.Time)
 	if read.fault != nil {
 		notices = append(notices, s.reportEdit(*read.fault, now)...)
 	}
-	return s.tell(ctx, notices)
+	return s.raise(ctx, notices)
 }
 
 // reportEdit keeps an edit's incident open only if a search engine or an AI search crawler has lost URLs.

@@ -192,7 +192,8 @@ func (s *site) poll(ctx context.Context, now time.Time) error {
 	const robotsAndHome = 2
 	// A site that is down may be slowed down, and the home page must not wait behind the rest.
 	if s.pages.home.Status != watch.Confirming || !s.pages.home.IsDown() {
-		s.pollFronts(now, requestsPerPoll-robotsAndHome-s.pollFeeds(ctx))
+		feedRequests := s.pollFeeds(ctx)
+		s.pollFronts(now, requestsPerPoll-robotsAndHome-feedRequests)
 	}
 	if now.Sub(s.state.PolledAt) >= watch.SaveEvery {
 		s.state.PolledAt, s.incidents.saveAt = now, now

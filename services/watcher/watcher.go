@@ -36,7 +36,7 @@ type Deps struct {
 	Observer Observer
 }
 
-// Stages holds the other services' functions for one page. A run for each article would cost twelve streams.
+// Stages holds the other services' functions for one page. A run for each article would cost a whole set of streams.
 type Stages struct {
 	Fetch  func(context.Context, *crawl.Crawler, crawl.Policies, *pb.UrlDiscovered) (crawl.Visit, error)
 	Render func(context.Context, *crawl.Crawler, crawl.Policies, weburl.URL) (*pb.PageRendered, error)

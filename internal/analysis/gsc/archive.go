@@ -28,7 +28,8 @@ func parseArchive(content []byte, named Columns, site weburl.URL) (Export, error
 	var names []string
 	var ofPages []table
 	for _, t := range tables {
-		if names = append(names, t.name); t.hasPages(named) {
+		names = append(names, t.name)
+		if t.hasPages(named) {
 			ofPages = append(ofPages, t)
 		}
 	}
@@ -87,7 +88,8 @@ func unpack(content []byte) (tables []table, err error) {
 			continue // macOS adds hidden files when it packs a folder
 		}
 		// The reader fails if a file is larger than it claims to be.
-		if size += min(file.UncompressedSize64, MaxBytes+1); size > MaxBytes {
+		size += min(file.UncompressedSize64, MaxBytes+1)
+		if size > MaxBytes {
 			return nil, fmt.Errorf("unpacked, it is larger than the limit of %d MiB", MaxBytes>>20)
 		}
 		rows, err := readRows(file)

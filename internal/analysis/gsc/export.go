@@ -85,7 +85,8 @@ func (h header) parseRows(rows []urllist.Row, site weburl.URL) (Export, error) {
 	var totals []urllist.Row
 	for _, row := range rows[h.row+1:] {
 		if slices.Equal(row.Cells, h.cells) { // the file is several exports concatenated
-			export.Truncated, inTable = export.Truncated || inTable == RowLimit, 0
+			export.Truncated = export.Truncated || inTable == RowLimit
+			inTable = 0
 			continue
 		}
 		u, count, err := h.parseRow(row, site)
@@ -96,7 +97,9 @@ func (h header) parseRows(rows []urllist.Row, site weburl.URL) (Export, error) {
 			return Export{}, err
 		}
 		export.Pages[u.String()] += count
-		if inTable, largest = inTable+1, max(largest, count); len(export.Pages) > MaxPages {
+		inTable++
+		largest = max(largest, count)
+		if len(export.Pages) > MaxPages {
 			return Export{}, fmt.Errorf("it has more than %s", text.Count(MaxPages, "page"))
 		}
 	}

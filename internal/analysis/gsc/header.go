@@ -106,7 +106,8 @@ func (h header) guess(rows []urllist.Row, named Columns, isUnedited bool) header
 	if h.urlColumn < 0 && named.URL == "" {
 		h.urlColumn = 0
 	}
-	switch lacksRate := func(row urllist.Row) bool { return !hasClickRate(row.Cells) }; {
+	lacksRate := func(row urllist.Row) bool { return !hasClickRate(row.Cells) }
+	switch {
 	case h.countColumn >= 0 || named.Impressions != "":
 		return h
 	case len(h.cells) == 2 && isUnedited && isCount(rows[0].Cells[len(rows[0].Cells)-1]):

@@ -52,7 +52,8 @@ func (g *Graph) AddKnown(e *inventory.Entry) float64 {
 		return g.importanceOf(hash, none)
 	}
 	u := &g.urls[n]
-	u.isListed, u.section = e.Listed, g.sections.add(e.Section)
+	u.isListed = e.Listed
+	u.section = g.sections.add(e.Section)
 	if g.isPage(n) {
 		g.pages[n].firstSeen, g.pages[n].isExpired = e.FirstSeen, e.Expired
 		if !g.isRead(n) {

@@ -138,7 +138,8 @@ func Load(source Source, options Options) (*Graph, error) {
 	}
 	start := g.scope.Start()
 	g.start = g.pageAt(start.String())
-	if g.home = g.pageAt(start.WithPath("/").String()); !g.leadsToPage(g.home) {
+	g.home = g.pageAt(start.WithPath("/").String())
+	if !g.leadsToPage(g.home) {
 		g.home = g.start
 	}
 	g.followRedirects()
@@ -175,7 +176,8 @@ func (g *Graph) addReading(r *Reading, blockIndex map[uint64]int32) {
 	for _, id := range r.Blocks {
 		at, exists := blockIndex[id]
 		if !exists {
-			at, g.blocks = int32(len(g.blocks)), append(g.blocks, block{id: linkblock.ID(id)})
+			at = int32(len(g.blocks))
+			g.blocks = append(g.blocks, block{id: linkblock.ID(id)})
 			blockIndex[id] = at
 		}
 		g.uses = append(g.uses, use{at, r.FoundIn == InScript})
@@ -204,7 +206,8 @@ func (g *Graph) addTarget(url string, blocks []uint64, blockIndex map[uint64]int
 			if err != nil || urlscope.IsFile(u) {
 				return
 			}
-			n, exists = g.addURL(url, u), true
+			n = g.addURL(url, u)
+			exists = true
 			g.noteUnread(n, u)
 		}
 		if linkblock.ID(id).Kind().IsAlternate() && g.isDisallowed(n) {
@@ -264,9 +267,11 @@ func (g *Graph) followRedirects() {
 	for n := range node(len(g.pages)) {
 		end := n
 		for hops := 0; g.isRedirect(end); hops++ {
-			if end = g.firstTarget(end, linkblock.Redirect); hops == int(g.scope.settings.Limits.Redirects) {
+			if hops == int(g.scope.settings.Limits.Redirects) {
 				end = none
+				break
 			}
+			end = g.firstTarget(end, linkblock.Redirect)
 		}
 		g.pages[n].end = end
 	}

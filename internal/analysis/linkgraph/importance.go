@@ -6,8 +6,8 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
 )
 
-// A URL's importance is its share of the site by links, by impressions and by real crawlers' visits, added up.
-// A site has only the first, until Search Console data or logs are loaded.
+// This file works out a URL's importance: its share of the site by links, by impressions and by real crawlers' visits,
+// added up. A site has only the first, until Search Console data or logs are loaded.
 
 // A signal has the share of each URL, by its Hash.
 type signal map[uint64]float32

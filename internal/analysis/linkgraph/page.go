@@ -95,14 +95,17 @@ func (g *Graph) Page(url string) *rules.Links {
 	p := &rules.Links{Depth: -1, Importance: g.importanceOf(hash, n)}
 	p.Weight = g.ShareOf(1, p.Importance) * float64(g.coverage.known)
 	if exists {
-		p.Inlinks, p.Depth = int(g.urls[n].inlinks), int(g.urls[n].depth)
+		p.Inlinks = int(g.urls[n].inlinks)
+		p.Depth = int(g.urls[n].depth)
 	}
 	if !g.isPage(n) {
 		return p
 	}
 	own := &g.pages[n]
 	p.FirstSource = g.names[own.firstSource]
-	p.IsComplete, p.Disallowed, p.IsOrphan = g.isCompleteFor(n), g.coverage.disallowed, g.isOrphan(n)
+	p.IsComplete = g.isCompleteFor(n)
+	p.Disallowed = g.coverage.disallowed
+	p.IsOrphan = g.isOrphan(n)
 	p.KnowsHTMLInlinks = g.knowsLinksTo(n)
 	p.IsUnreachable = p.IsComplete && (p.Inlinks > 0 || g.urls[n].isNamed) && g.reaches[withScripts].routes[n] != byLinks
 	p.ByScripts, p.ByBlockedPages = g.detoursOf(n)
@@ -125,7 +128,8 @@ func (g *Graph) addTargets(p *rules.Links, source node) {
 			p.KnowsNavigation = p.KnowsNavigation && (!b.hasUnread || kind != linkblock.InNavigation)
 			p.KnowsAnchors = p.KnowsAnchors && !b.hasUnread
 			for _, target := range b.faults {
-				faults, kinds[target] = append(faults, target), max(kinds[target], kind)
+				faults = append(faults, target)
+				kinds[target] = max(kinds[target], kind)
 			}
 		}
 	}
@@ -187,7 +191,8 @@ func (g *Graph) addAlternates(p *rules.Links, source node, b *block) {
 // An edition's link back may be in a sitemap that has not been read.
 func (g *Graph) lacksReturn(source, alternate node, kind linkblock.Kind) bool {
 	if kind == linkblock.AMP {
-		alternate, kind = g.endOf(alternate), linkblock.Canonical
+		alternate = g.endOf(alternate)
+		kind = linkblock.Canonical
 	} else if g.coverage.mayLackURLs {
 		return false
 	}

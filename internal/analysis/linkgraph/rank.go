@@ -39,7 +39,8 @@ func (g *Graph) countLinks() outlinks {
 			return
 		}
 		linkedBy[target] = source + 1
-		if g.urls[target].inlinks++; g.urls[target].inlinks == 1 && g.isPage(target) {
+		g.urls[target].inlinks++
+		if g.urls[target].inlinks == 1 && g.isPage(target) {
 			g.pages[target].firstSource = source
 		}
 	}
@@ -118,7 +119,8 @@ func (g *Graph) rank(out outlinks) {
 			next[n] = damping*next[n] + (1-damping*passed)/total
 			moved += math.Abs(next[n] - rank[n])
 		}
-		if rank, next = next, rank; moved < tolerance {
+		rank, next = next, rank
+		if moved < tolerance {
 			break
 		}
 	}
@@ -133,7 +135,8 @@ func (g *Graph) measureDepths() {
 	var queue []node
 	arrive := func(n node, depth int32) {
 		for ; n != none && g.urls[n].depth < 0; n = g.firstTarget(n, linkblock.Redirect) {
-			if g.urls[n].depth = depth; !g.isRedirect(n) {
+			g.urls[n].depth = depth
+			if !g.isRedirect(n) {
 				queue = append(queue, n)
 				return
 			}

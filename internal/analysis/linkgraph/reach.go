@@ -46,7 +46,8 @@ func (g *Graph) findReaches() {
 		}
 		at := slices.IndexFunc(g.reaches, func(r reach) bool { return slices.Equal(r.blocked, blocked) })
 		if at < 0 {
-			at, g.reaches = len(g.reaches), append(g.reaches, reach{blocked: blocked, routes: g.findRoutes(blocked, true)})
+			at = len(g.reaches)
+			g.reaches = append(g.reaches, reach{blocked: blocked, routes: g.findRoutes(blocked, true)})
 		}
 		g.reaches[at].crawlers = append(g.reaches[at].crawlers, crawler)
 	}
@@ -58,7 +59,8 @@ func (g *Graph) findRoutes(blocked []bool, runsScripts bool) []route {
 	search := func(from node, how route) {
 		for stack := []node{from}; len(stack) > 0; {
 			n := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; blocked[g.urls[n].group] {
+			stack = stack[:len(stack)-1]
+			if blocked[g.urls[n].group] {
 				continue
 			}
 			for _, u := range g.usesOf(n) {
@@ -68,7 +70,8 @@ func (g *Graph) findRoutes(blocked []bool, runsScripts bool) []route {
 				followed[u.block] = true
 				for _, target := range g.blocks[u.block].targets {
 					if routes[target] == noRoute {
-						routes[target], stack = how, append(stack, target)
+						routes[target] = how
+						stack = append(stack, target)
 					}
 				}
 			}

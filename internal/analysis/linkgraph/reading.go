@@ -75,7 +75,7 @@ func ReadingOf(result *pb.StageResult) (Reading, bool) {
 		return Reading{URL: result.Url, FoundIn: InScript, Blocks: render.LinkBlocks}, isWhole || render.LinkBlocks != nil
 	}
 	page := result.Page
-	if !page.GetHasLinkBlocks() || !isAnswer(page) {
+	if !page.GetHasLinkBlocks() || !isConclusive(page) {
 		return Reading{}, false
 	}
 	r := Reading{URL: result.Url, Blocks: page.LinkBlocks, Response: Response{Status: uint16(page.Status)}}
@@ -97,7 +97,8 @@ func ReadingOf(result *pb.StageResult) (Reading, bool) {
 	return r, true
 }
 
-func isAnswer(page *pb.PageFetched) bool {
+// isConclusive reports whether a response shows what is at the URL, as a block or a server error does not.
+func isConclusive(page *pb.PageFetched) bool {
 	if _, isInterstitial := crawlresult.Interstitial(page); isInterstitial {
 		return false
 	}

@@ -63,7 +63,8 @@ func (s *scope) groupOf(u weburl.URL) uint32 {
 			}
 		}
 	}
-	at, s.groups = uint32(len(s.groups)), append(s.groups, group{blocked: blocked})
+	at = uint32(len(s.groups))
+	s.groups = append(s.groups, group{blocked: blocked})
 	s.byKey[key] = at
 	return at
 }

@@ -124,7 +124,8 @@ func (g *Graph) listSections(s *Summary) (rowOf []int) {
 	}
 	var numbers []uint16
 	for number, size := range sizes {
-		if rowOf = append(rowOf, -1); size > 0 {
+		rowOf = append(rowOf, -1)
+		if size > 0 {
 			numbers = append(numbers, uint16(number))
 		}
 	}
@@ -135,7 +136,8 @@ func (g *Graph) listSections(s *Summary) (rowOf []int) {
 	for i, number := range numbers {
 		rowOf[number] = min(i, maxSections-1)
 		row := &s.Sections[rowOf[number]]
-		row.Name, row.LinksTo = g.sections.name(number), make([]int, len(s.Sections))
+		row.Name = g.sections.name(number)
+		row.LinksTo = make([]int, len(s.Sections))
 		if i >= maxSections {
 			row.Name = OtherSections
 		}

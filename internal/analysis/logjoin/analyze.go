@@ -133,12 +133,12 @@ func (a *analyzer) addHits(r *traffic.Requested, h *traffic.Hits) {
 	}
 }
 
-// disallowedBy returns the robots.txt rule that the requests broke, or the zero Ruling if they may have been allowed.
+// disallowedBy returns the robots.txt rule that the requests broke, or the zero value if they may have been allowed.
 func (a *analyzer) disallowedBy(h *traffic.Hits, path string) traffic.RobotsVerdict {
 	allowedAs := func(tokens ...string) bool { return a.Robots.VerdictAt(tokens, path, h.From).Rule == "" }
 	product := cmp.Or(h.Product, h.Bot.Token)
-	ruling := a.Robots.VerdictAt(append([]string{product}, h.Bot.Tokens()...), path, h.From)
-	if ruling.Rule == "" || ruling.Misspelt && !h.Bot.ReadsAsGoogle() {
+	verdict := a.Robots.VerdictAt(append([]string{product}, h.Bot.Tokens()...), path, h.From)
+	if verdict.Rule == "" || verdict.Misspelt && !h.Bot.ReadsAsGoogle() {
 		return traffic.RobotsVerdict{}
 	}
 	// Googlebot also fetches the pages that only Google News is allowed.
@@ -153,7 +153,7 @@ func (a *analyzer) disallowedBy(h *traffic.Hits, path string) traffic.RobotsVerd
 			}
 		}
 	}
-	return ruling
+	return verdict
 }
 
 // intended returns the reason from the expect entry that covers a result, or "".

@@ -104,7 +104,9 @@ func (c *refusalCheck) add(r *traffic.Requested) {
 		if r.Status/100 != 2 {
 			return
 		}
-		served, refused, other = &c.servedElsewhere, &c.blockedElsewhere, &requestTimes{}
+		served = &c.servedElsewhere
+		refused = &c.blockedElsewhere
+		other = &requestTimes{}
 	}
 	// A firewall that stops only some of the requests still blocks the crawler.
 	oftenBlocked := 10*blocked >= requests && latest.Until.Sub(lastBlocked) <= traffic.Day

@@ -90,9 +90,10 @@ var (
 	}
 )
 
-func isGoogle(q question) bool { return q.engine.Crawler == robotspolicy.Googlebot }
-func isBing(q question) bool   { return q.engine.Crawler == robotspolicy.Bingbot }
-func answers(q question) bool  { return q.engine.Answers }
+func isGoogle(q question) bool       { return q.engine.Crawler == robotspolicy.Googlebot }
+func isBing(q question) bool         { return q.engine.Crawler == robotspolicy.Bingbot }
+func isGoogleOrBing(q question) bool { return isGoogle(q) || isBing(q) }
+func answers(q question) bool        { return q.engine.Answers }
 
 func is(id string) func(question) bool { return func(q question) bool { return q.engine.ID == id } }
 
@@ -109,6 +110,9 @@ func readsOnlyShell(q question) bool { return getsShell(q) && !q.engine.RunsScri
 func wasNotProbed(q question) bool {
 	return q.fact(inventory.Probed) == nil && q.fact(inventory.ProbedAlike) == nil
 }
+
+// isUntested reports whether neither the logs nor a probe show what the crawler gets.
+func isUntested(q question) bool { return q.visit == NoVisit && wasNotProbed(q) }
 
 func isOwnBlock(q question, f Finding) bool {
 	return f.Agent == q.engine.Crawler && f.Logs != traffic.Refuted
@@ -152,13 +156,13 @@ var obstacles = []obstacle{
 	},
 	{
 		step: Served, result: Unknown, rules: []string{challenged, mustPay},
-		affects: func(q question) bool { return q.visit == NoVisit && wasNotProbed(q) },
+		affects: isUntested,
 		counts:  func(_ question, f Finding) bool { return f.Logs != traffic.Refuted },
 		reason:  "The site blocks other AI crawlers, and was not requested with the user agent of {crawler}.",
 	},
 	{
 		step: Served, result: Unknown, rules: []string{"M14.access.not_probed"},
-		affects: func(q question) bool { return q.visit == NoVisit && wasNotProbed(q) },
+		affects: isUntested,
 		reason:  "The requests with crawlers' user agents gave no result.",
 	},
 	{
@@ -205,7 +209,7 @@ var obstacles = []obstacle{
 	},
 	{
 		step: Readable, result: Limited, rules: []string{blocksAssets},
-		affects: func(q question) bool { return isGoogle(q) || isBing(q) },
+		affects: isGoogleOrBing,
 		reason:  "robots.txt disallows scripts or styles that the page loads.",
 	},
 	{
@@ -286,7 +290,7 @@ var obstacles = []obstacle{
 	},
 	{
 		step: Quote, result: Limited, rules: []string{hidesLead},
-		affects: func(q question) bool { return isGoogle(q) || isBing(q) },
+		affects: isGoogleOrBing,
 		reason:  "data-nosnippet hides the headline or the lead paragraph.",
 	},
 	{

@@ -152,7 +152,8 @@ func (s *Summary) addLoss(a AnswerCount, urlsInGroup int) {
 	if at < 0 {
 		loss := Loss{Step: check.Step, Reason: check.Reason, Cause: check.Cause, Snippet: check.Snippet}
 		loss.groups = map[int]bool{}
-		at, s.Losses = len(s.Losses), append(s.Losses, loss)
+		at = len(s.Losses)
+		s.Losses = append(s.Losses, loss)
 	}
 	loss := &s.Losses[at]
 	loss.Answers += a.URLs
@@ -210,7 +211,8 @@ func (s *Stage) addDrop(check Check, pages int) {
 		return d == drop
 	})
 	if at < 0 {
-		at, s.Drops = len(s.Drops), append(s.Drops, drop)
+		at = len(s.Drops)
+		s.Drops = append(s.Drops, drop)
 	}
 	s.Drops[at].Pages += pages
 }

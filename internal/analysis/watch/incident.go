@@ -133,7 +133,8 @@ func (s *State) Report(f Fault, now time.Time) []Notice {
 	if i == nil {
 		// A watcher that dies before it has stored the state works out the same id again.
 		id := xxh3.HashString(fmt.Sprint(s.StartURL, s.StartedAt.UnixNano(), s.Ended, f.Problem.Key))
-		i, stage = &Incident{ID: fmt.Sprintf("incident_%016x", id), OpenedAt: f.Since}, Opened
+		i = &Incident{ID: fmt.Sprintf("incident_%016x", id), OpenedAt: f.Since}
+		stage = Opened
 		s.Incidents = append(s.Incidents, i)
 	}
 	hasGrown := f.Failing() >= max(2, 2*i.ToldFailing) || f.OnHome && !i.OnHome
@@ -141,7 +142,9 @@ func (s *State) Report(f Fault, now time.Time) []Notice {
 	if stage == Grown && (!hasGrown || now.Sub(i.ToldAt) < minUpdatePause) {
 		return nil
 	}
-	i.Messages, i.ToldAt, i.ToldFailing = i.Messages+1, now, f.Failing()
+	i.Messages++
+	i.ToldAt = now
+	i.ToldFailing = f.Failing()
 	return []Notice{{stage, *i}}
 }
 
@@ -154,7 +157,8 @@ func (s *State) Close(key string, now time.Time) []Notice {
 	s.Incidents = slices.DeleteFunc(s.Incidents, func(other *Incident) bool { return other == i })
 	delete(s.Rechecks, key)
 	s.Ended++
-	i.Messages, i.ToldAt = i.Messages+1, now
+	i.Messages++
+	i.ToldAt = now
 	return []Notice{{Closed, *i}}
 }
 

@@ -120,9 +120,12 @@ type Observation struct {
 
 // Record applies a check, and plans an article's next. It reports whether the confirmed problems have changed.
 func (p *Page) Record(o Observation, every Interval) (changed bool) {
-	p.CheckedAt, p.FirstCheckedAt = o.At, cmp.Or(p.FirstCheckedAt, o.At)
-	p.Title, p.PublishedAt = cmp.Or(o.Title, p.Title), cmp.Or(p.PublishedAt, o.Published)
-	p.Note, p.NextAt = cmp.Or(o.Unmeasured, o.Accepted), time.Time{}
+	p.CheckedAt = o.At
+	p.FirstCheckedAt = cmp.Or(p.FirstCheckedAt, o.At)
+	p.Title = cmp.Or(o.Title, p.Title)
+	p.PublishedAt = cmp.Or(p.PublishedAt, o.Published)
+	p.Note = cmp.Or(o.Unmeasured, o.Accepted)
+	p.NextAt = time.Time{}
 	isOld := !o.Published.IsZero() && p.SeenAt.Sub(o.Published) > MaxAge
 	// A page that fails cannot show whether it is an article.
 	mayBeStory := o.IsStory || hasKey(o.Problems, unavailable)
@@ -134,12 +137,17 @@ func (p *Page) Record(o Observation, every Interval) (changed bool) {
 	found := p.withUnmeasured(o)
 	// A link in the menu may be a login or another product, which is meant to be as it is.
 	if p.Role == Front && !p.WasOK && len(found) > 0 {
-		p.Status, p.Note = Unknown, "It has had this since the watch began: "+found[0].Title
+		p.Status = Unknown
+		p.Note = "It has had this since the watch began: " + found[0].Title
 		return false
 	}
-	if changed = !slices.Equal(keysOf(found), keysOf(p.Problems)); changed {
-		if p.Differences++; p.Differences < p.checksToConfirm(found) && !o.IsConfirmed {
-			p.Status, p.Unconfirmed, p.NextAt = Confirming, found, o.At.Add(ConfirmPauses[p.Differences-1])
+	changed = !slices.Equal(keysOf(found), keysOf(p.Problems))
+	if changed {
+		p.Differences++
+		if p.Differences < p.checksToConfirm(found) && !o.IsConfirmed {
+			p.Status = Confirming
+			p.Unconfirmed = found
+			p.NextAt = o.At.Add(ConfirmPauses[p.Differences-1])
 			return false
 		}
 	}
@@ -152,7 +160,11 @@ func (p *Page) Record(o Observation, every Interval) (changed bool) {
 
 // Ignore ends the watch of a page.
 func (p *Page) Ignore() {
-	p.Status, p.NextAt, p.Problems, p.Unconfirmed, p.Differences = Ignored, time.Time{}, nil, nil, 0
+	p.Status = Ignored
+	p.NextAt = time.Time{}
+	p.Problems = nil
+	p.Unconfirmed = nil
+	p.Differences = 0
 }
 
 // withUnmeasured returns a check's problems, with the earlier ones that it could not have found.
@@ -179,7 +191,9 @@ func (p *Page) checksToConfirm(found []Problem) int {
 }
 
 func (p *Page) confirm(found []Problem, o Observation) {
-	p.Problems, p.Unconfirmed, p.Differences = found, nil, 0
+	p.Problems = found
+	p.Unconfirmed = nil
+	p.Differences = 0
 	switch {
 	case len(found) > 0:
 		p.Status = Failing
@@ -238,6 +252,9 @@ func (p *Page) HasResult() bool {
 	}
 	return p.Status != Waiting && p.Status != Earlier && p.Status != Ignored
 }
+
+// HasProblem reports whether the page has a confirmed problem with a key.
+func (p *Page) HasProblem(key string) bool { return hasKey(p.Problems, key) }
 
 // IsDown reports whether the page's last request failed, or got a placeholder.
 func (p *Page) IsDown() bool {

@@ -123,7 +123,15 @@ func (j Judge) add(o *Observation, r rules.Result, ref *pageclass.FindingRef) {
 		o.Problems = slices.DeleteFunc(o.Problems, isRepeat)
 	case isProblem && !hasKey(o.Problems, key) && (o.Accepted == "" || rule != pagerules.NotIndexable):
 		o.Problems = append(o.Problems, Problem{
-			key, r.Rule, rule.Title, r.Observed, r.Snippet, ref.Check, ref.Agent, ref.ByRobots, ref.ByRobots && j.IsEdited,
+			Key:      key,
+			Rule:     r.Rule,
+			Title:    rule.Title,
+			Observed: r.Observed,
+			Snippet:  r.Snippet,
+			Check:    ref.Check,
+			Agent:    ref.Agent,
+			ByRobots: ref.ByRobots,
+			ByEdit:   ref.ByRobots && j.IsEdited,
 		})
 	case rule == renderrules.NeedsRenderer, rule == fetchrules.NotAudited, rule == fetchrules.LeavesSite:
 		o.Unmeasured = cmp.Or(o.Unmeasured, rule.Title)

@@ -93,7 +93,8 @@ func (c *EffectCounter) Effect() *Effect {
 			case !is.Blocked():
 				crawler.Gained += g.urls
 			case !lines[blocking] && len(crawler.Examples) < maxExamples:
-				lines[blocking], crawler.Examples = true, append(crawler.Examples, g.first.String())
+				lines[blocking] = true
+				crawler.Examples = append(crawler.Examples, g.first.String())
 				fallthrough
 			default:
 				crawler.Lost += g.urls

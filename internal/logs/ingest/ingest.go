@@ -6,9 +6,7 @@ package ingest
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/logjoin"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -111,20 +109,6 @@ func usableLoads(files []traffic.LoadedFile) (loads []traffic.Load) {
 	return loads
 }
 
-// whyNothingIsUsable returns an InputError, or nil if the files are empty.
-func (l *loader) whyNothingIsUsable(files []traffic.LoadedFile) error {
-	if l.hosts.hasOnlyOthers() {
-		return InputError(fmt.Sprintf("no line is for %s. %s", l.Site.Hostname(), l.notes()[0]))
-	}
-	if err := fileErrors(files); err != nil {
-		return err
-	}
-	if why := l.whyUnusable(files); why != "" {
-		return InputError(why)
-	}
-	return nil
-}
-
 // Join compares the logs with the site's runs, and returns the latest run's report.
 // If the site has no run, the report covers the logs alone.
 func (r *Result) Join(ctx context.Context, db *store.Store) (*report.Report, error) {
@@ -166,24 +150,4 @@ func joinRun(ctx context.Context, db *store.Store, run report.Run) (*report.Traf
 		return nil, err
 	}
 	return logjoin.Join(ctx, builtin.Rules(), db, r, settings)
-}
-
-// FileErrors returns an InputError that names the files that were rejected or only partly read, or nil.
-func (r *Result) FileErrors() error { return fileErrors(r.Files) }
-
-func fileErrors(files []traffic.LoadedFile) error {
-	const maxNamed = 5
-	var problems []string
-	for _, f := range files {
-		if f.Error != "" {
-			problems = append(problems, f.Error)
-		}
-	}
-	if len(problems) == 0 {
-		return nil
-	}
-	if len(problems) > maxNamed {
-		problems = append(problems[:maxNamed], "and problems in "+text.Count(len(problems)-maxNamed, "more file"))
-	}
-	return InputError(strings.Join(problems, "; "))
 }

@@ -233,39 +233,3 @@ func (l *loader) finish(ctx context.Context) error {
 	}
 	return l.wait()
 }
-
-// whyUnusable explains why lines that could be read have no usable request. It is empty if there are no lines.
-func (l *loader) whyUnusable(files []traffic.LoadedFile) string {
-	switch {
-	case !slices.ContainsFunc(files, func(f traffic.LoadedFile) bool { return f.Lines > 0 }):
-		return ""
-	case l.hosts.siteLines+l.hosts.twinLines == 0:
-		return "no line is a visitor's request"
-	case !l.hasAgents:
-		return "no line has a user agent, so no crawler can be identified; have the server log that header"
-	}
-	return `no line has a path that starts with "/"; if it is a JSON log, name the key with --field path=KEY`
-}
-
-// notes suggests flags that the lines seem to need. The note about other hosts comes first.
-func (l *loader) notes() []string {
-	notes := []string{}
-	if l.hosts.otherLines > 0 {
-		notes = append(notes, fmt.Sprintf("Left out: %s for other hosts, such as %s. "+
-			"If one is this site under another name, pass it as --alias.",
-			text.Count(l.hosts.otherLines, "line"), text.List(l.hosts.topOthers())))
-	}
-	if l.hosts.twinLines > l.hosts.siteLines {
-		notes = append(notes, fmt.Sprintf("Most lines are for %s, and are not matched to the site's pages. "+
-			"If the server logs the site under that name, pass --alias %[1]s.", l.hosts.twin.Hostname()))
-	}
-	if l.untrustedForwards > 0 {
-		notes = append(notes, fmt.Sprintf("Ignored: the forwarded address of %s. "+
-			"If the sender is a proxy of yours, pass it as --trusted-proxy.", text.Count(l.untrustedForwards, "request")))
-	}
-	if l.assumedUTC {
-		notes = append(notes, "HAProxy's times have no zone, and were read as UTC. "+
-			"If its clock is in another zone, have syslog write RFC 3339 times.")
-	}
-	return notes
-}

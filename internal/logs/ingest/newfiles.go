@@ -94,10 +94,12 @@ func (l *newFilesLoad) run(ctx context.Context, options Options, location string
 		return err
 	}
 	listErr := from.Each(ctx, func(file source.File) error {
-		if l.newest = traffic.Later(l.newest, file.ModifiedAt); time.Since(file.ModifiedAt) > maxFileAge {
+		l.newest = traffic.Later(l.newest, file.ModifiedAt)
+		if time.Since(file.ModifiedAt) > maxFileAge {
 			return nil
 		}
-		if l.batch = append(l.batch, file); len(l.batch) < filesPerBatch {
+		l.batch = append(l.batch, file)
+		if len(l.batch) < filesPerBatch {
 			return nil
 		}
 		return l.loadBatch(ctx)
@@ -158,21 +160,29 @@ func (l *newFilesLoad) loadBatch(ctx context.Context) error {
 		result, err := l.read(ctx, file)
 		if errors.Is(err, source.ErrRotated) {
 			continue
-		} else if _, isOfFile := errors.AsType[InputError](err); isOfFile && ctx.Err() == nil {
+		}
+		if _, isOfFile := errors.AsType[InputError](err); isOfFile && ctx.Err() == nil {
 			l.failuresInARow++
-			if l.readErr = cmp.Or(l.readErr, err); l.failuresInARow == maxFailuresInARow {
+			l.readErr = cmp.Or(l.readErr, err)
+			if l.failuresInARow == maxFailuresInARow {
 				break
 			}
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		l.failuresInARow = 0
 		l.count(result)
 		if len(result.Logged) > 0 {
-			loads, loaded, l.isUsable = append(loads, result.Load), append(loaded, versions[i]), true
+			loads = append(loads, result.Load)
+			loaded = append(loaded, versions[i])
+			l.isUsable = true
 			l.newestUsable = traffic.Later(l.newestUsable, file.ModifiedAt)
-		} else if l.unusable = append(l.unusable, versions[i]); result.Lines > 0 || result.Error != "" {
+			continue
+		}
+		l.unusable = append(l.unusable, versions[i])
+		if result.Lines > 0 || result.Error != "" {
 			l.failed = append(l.failed[:min(len(l.failed), maxProblems)], result)
 		}
 	}
@@ -183,10 +193,13 @@ func (l *newFilesLoad) loadBatch(ctx context.Context) error {
 	if err := l.db.AddLoads(ctx, l.loader.Site, loads); err != nil {
 		return err
 	}
-	if err := l.known.Add(ctx, loaded, true); err != nil || l.failuresInARow < maxFailuresInARow {
+	if err := l.known.Add(ctx, loaded, true); err != nil {
 		return err
 	}
-	return l.readErr
+	if l.failuresInARow >= maxFailuresInARow {
+		return l.readErr
+	}
+	return nil
 }
 
 func (l *newFilesLoad) count(file traffic.LoadedFile) {

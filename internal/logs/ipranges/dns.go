@@ -31,7 +31,8 @@ func NewResolver(server string) (*Resolver, error) {
 	}
 	host, port, err := net.SplitHostPort(server)
 	if err != nil {
-		host, port = strings.Trim(server, "[]"), "53"
+		host = strings.Trim(server, "[]")
+		port = "53"
 	}
 	_, addressErr := netip.ParseAddr(host)
 	validHost := addressErr == nil || hostName.MatchString(host)

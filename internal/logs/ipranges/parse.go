@@ -23,7 +23,8 @@ const (
 // parse reads a list in JSON, or in a web page that shows the JSON.
 // One bad entry rejects the whole list, since a partial list would make real crawlers look spoofed.
 func parse(document string) (_ *List, err error) {
-	switch document = strings.TrimSpace(strings.TrimPrefix(document, "\uFEFF")); {
+	document = strings.TrimSpace(strings.TrimPrefix(document, "\uFEFF"))
+	switch {
 	case document == "":
 		return nil, errors.New("it is empty")
 	case document[0] == '<':
@@ -70,7 +71,8 @@ func codeBlock(page string) (string, error) {
 			lists = append(lists, code[start:end+1])
 		}
 	}
-	switch lists = slices.Compact(lists); len(lists) { // a <code> in a <pre> is found twice
+	lists = slices.Compact(lists) // a <code> in a <pre> is found twice
+	switch len(lists) {
 	case 0:
 		return "", errors.New("it is a web page without a list")
 	case 1:

@@ -49,7 +49,8 @@ func openBucket(ctx context.Context, u url.URL) (Source, error) {
 			return nil, fmt.Errorf("cannot open %s: %w", b, err)
 		}
 	}
-	u.Path, u.RawPath, u.RawQuery = "", "", options.Encode()
+	u.Path, u.RawPath = "", ""
+	u.RawQuery = options.Encode()
 	var err error
 	if b.Bucket, err = blob.OpenBucket(ctx, u.String()); err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", b, withoutSecrets(err))

@@ -108,7 +108,7 @@ type Load struct {
 	Hits   uint64 `json:"hits"`
 }
 
-// An StatusClass is a class of response status.
+// A StatusClass is a class of response status.
 type StatusClass int
 
 // The status classes.

@@ -28,13 +28,13 @@ func (h *History) Add(seen time.Time, body string) {
 	h.versions[len(h.versions)-1].Extend(seen.Truncate(time.Second))
 }
 
-// ChangeTimes returns the times at which the result of Ruling may change, in order.
-func (h *History) ChangeTimes() (turns []time.Time) {
+// ChangeTimes returns the times at which the result of VerdictAt may change, in order.
+func (h *History) ChangeTimes() (times []time.Time) {
 	for _, v := range h.versions {
-		turns = append(turns, v.From, v.From.Add(Day), v.Until, v.Until.Add(Day))
+		times = append(times, v.From, v.From.Add(Day), v.Until, v.Until.Add(Day))
 	}
-	slices.SortFunc(turns, time.Time.Compare)
-	return slices.Compact(turns)
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.Compact(times)
 }
 
 // A RobotsVerdict is robots.txt's verdict at the time of a request. The zero value means no known Disallow.
@@ -54,7 +54,7 @@ func (h *History) VerdictAt(tokens []string, path string, at time.Time) RobotsVe
 	}
 	next := slices.IndexFunc(h.versions, func(v *version) bool { return v.From.After(at) })
 	if next == 0 {
-		return h.versions[0].ruling(tokens, path, "no run shows what robots.txt said then")
+		return h.versions[0].verdict(tokens, path, "no run shows what robots.txt said then")
 	} else if next < 0 {
 		next = len(h.versions)
 	}
@@ -63,14 +63,15 @@ func (h *History) VerdictAt(tokens []string, path string, at time.Time) RobotsVe
 	case next < len(h.versions) && !at.Before(current.Until) && h.versions[next].allows(tokens, path):
 		return RobotsVerdict{}
 	case next == len(h.versions) && !at.Before(current.Until.Add(Day)):
-		return current.ruling(tokens, path, "no run has seen robots.txt since")
+		return current.verdict(tokens, path, "no run has seen robots.txt since")
 	}
 	for i := next - 1; i > 0 && at.Before(h.versions[i].From.Add(Day)); i-- {
 		if h.versions[i-1].allows(tokens, path) {
-			return current.ruling(tokens, path, "the line was under a day old, and a crawler may keep robots.txt for that long")
+			const doubt = "the line was under a day old, and a crawler may keep robots.txt for that long"
+			return current.verdict(tokens, path, doubt)
 		}
 	}
-	return current.ruling(tokens, path, "")
+	return current.verdict(tokens, path, "")
 }
 
 // Allows reports whether the latest version, if there is one, lets a crawler fetch a path.
@@ -84,9 +85,10 @@ func (v *version) check(tokens []string, path string) robotstxt.Verdict {
 
 func (v *version) allows(tokens []string, path string) bool { return v.check(tokens, path).Allowed }
 
-func (v *version) ruling(tokens []string, path, doubt string) RobotsVerdict {
+func (v *version) verdict(tokens []string, path, doubt string) RobotsVerdict {
 	if verdict := v.check(tokens, path); !verdict.Allowed {
-		return RobotsVerdict{Rule: verdict.Rule, Doubt: doubt, Misspelt: v.file.Strict().Group(tokens...).Check(path).Allowed}
+		misspelt := v.file.Strict().Group(tokens...).Check(path).Allowed
+		return RobotsVerdict{Rule: verdict.Rule, Doubt: doubt, Misspelt: misspelt}
 	}
 	return RobotsVerdict{}
 }

@@ -61,16 +61,16 @@ func (c Counts) Total() uint64 {
 }
 
 func (c *Counts) add(t Tally) {
-	switch answer := ClassOf(t.Status); {
+	switch class := ClassOf(t.Status); {
 	case t.Basis.Verification() == Spoofed:
 		c.Spoofed += t.Hits
-	case answer == Served:
+	case class == Served:
 		c.Served += t.Hits
-	case answer == Redirected:
+	case class == Redirected:
 		c.Redirected += t.Hits
-	case answer == Failed:
+	case class == Failed:
 		c.Failed += t.Hits
-	case answer == Missing || answer == Other:
+	case class == Missing || class == Other:
 		c.Missing += t.Hits
 	default:
 		c.Blocked += t.Hits

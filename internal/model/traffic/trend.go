@@ -138,7 +138,9 @@ func FindSilence(hours []Hour, period Period, sourceEnds []time.Time, now time.T
 		} else {
 			s.LongestPause = max(s.LongestPause, period.loggedBetween(s.LastSeen, h.Start))
 		}
-		s.LastSeen, s.Requests, s.Spoofed = h.Start, s.Requests+h.Verified, 0
+		s.LastSeen = h.Start
+		s.Requests += h.Verified
+		s.Spoofed = 0
 	}
 	s.Length = period.loggedBetween(s.LastSeen.Add(time.Hour), completeUntil(sourceEnds, s.LastSeen, now))
 	isRegular := s.Requests >= minVisits && period.loggedBetween(first, s.LastSeen) >= minHistory

@@ -51,7 +51,8 @@ func (c *Client) Inspect(ctx context.Context, urls []string, progress func(done 
 				progress(done)
 				return nil
 			}
-			failures, firstErr = failures+1, cmp.Or(firstErr, fmt.Errorf("inspecting %s: %w", url, err))
+			failures++
+			firstErr = cmp.Or(firstErr, fmt.Errorf("inspecting %s: %w", url, err))
 			if errors.Is(err, ErrQuota) {
 				return err
 			} else if failures >= maxFailures {
