@@ -73,3 +73,10 @@ func (c *console) configuredSites() []query.Site {
 	}
 	return sites
 }
+
+// withConfiguredSites binds a query's last argument to the sites of the sites file.
+func withConfiguredSites[In, Out any](
+	c *console, read func(context.Context, In, []query.Site) (Out, error),
+) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, q In) (Out, error) { return read(ctx, q, c.configuredSites()) }
+}

@@ -83,3 +83,22 @@ func (c *console) stream(name, format string, bom bool, write func(io.Writer) er
 		}
 	}}
 }
+
+type ticket struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func (c *console) registerTicket(api huma.API) {
+	formats := []export.Format{export.FormatNamed("markdown")}
+	const path = "/runs/{run}/causes/{rule}/{cause}/ticket"
+	operation := downloadOperation(path, "get-ticket", "Get an issue as a ticket", formats)
+	operation.Description = "Requires read permission."
+	huma.Register(api, operation, func(ctx context.Context, in *query.CauseQuery) (*ticket, error) {
+		issue, err := c.Cause(ctx, *in)
+		if err != nil {
+			return nil, c.httpError(ctx, err)
+		}
+		return &ticket{formats[0].MediaType, []byte(export.Ticket(issue))}, nil
+	})
+}

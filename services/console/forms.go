@@ -12,6 +12,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
+	"github.com/crawlsight/crawlsight/internal/app/triage"
 	"github.com/crawlsight/crawlsight/internal/output/webui"
 )
 
@@ -87,3 +88,46 @@ func (c *console) cancelByForm(r *http.Request) (string, error) {
 }
 
 func runPath(id string) string { return "/runs/" + url.PathEscape(id) }
+
+// handleForm runs an action, and redirects to the page that it returns.
+func (c *console) handleForm(act func(*http.Request) (path string, err error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		path, err := act(r)
+		if problem, failed := errors.AsType[huma.StatusError](c.httpError(r.Context(), err)); failed {
+			writeError(w, r, problem.GetStatus(), problem.Error())
+			return
+		}
+		http.Redirect(w, r, path, http.StatusSeeOther)
+	}
+}
+
+func issueOf(r *http.Request) triage.Issue {
+	return triage.Issue{Site: r.PostFormValue("site"), Issue: r.PostFormValue("cause")}
+}
+
+func (c *console) acceptByForm(r *http.Request) (string, error) {
+	a, err := c.accept(r.Context(), triage.Acceptance{
+		Issue: issueOf(r), Reason: r.PostFormValue("reason"), Until: r.PostFormValue("until"),
+		URL: r.PostFormValue("url"), Segment: r.PostFormValue("segment"), By: r.PostFormValue("by"),
+	})
+	if err != nil {
+		return "", err
+	}
+	return webui.SiteCausePath(r.PostFormValue("site"), a.Rules[0], a.Cause), nil
+}
+
+func (c *console) withdrawByForm(r *http.Request) (string, error) {
+	site := r.PostFormValue("site")
+	_, err := triage.Withdraw(c.serverCtx, c.Store, site, r.PathValue("id"), c.nameOf(r.Context(), ""))
+	return "/site?name=" + url.QueryEscape(site), err
+}
+
+func (c *console) recheckByForm(r *http.Request) (string, error) {
+	started, err := c.recheck(r.Context(), issueOf(r))
+	return runPath(started.ID), err
+}
+
+func (c *console) checkByForm(r *http.Request) (string, error) {
+	started, err := c.check(r.Context(), r.PostFormValue("url"), r.PostFormValue("site"))
+	return runPath(started.ID), err
+}

@@ -17,14 +17,8 @@ const rowsPerRead = 10_000
 // registerLists lets each of the dashboard's lists be downloaded whole, at its own path under /csv.
 func (c *console) registerLists(api huma.API) {
 	r := query.Reader{Store: c.Store, PageSize: rowsPerRead}
-	sites := func(ctx context.Context, q query.SitesQuery) (*query.Sites, error) {
-		return r.Sites(ctx, q, c.configuredSites())
-	}
-	history := func(ctx context.Context, q query.HistoryQuery) (*query.History, error) {
-		return r.History(ctx, q, c.configuredSites())
-	}
-	list(c, api, "/sites", "sites", sites, export.Sites)
-	list(c, api, "/site", "runs", history, export.Runs)
+	list(c, api, "/sites", "sites", withConfiguredSites(c, r.Sites), export.Sites)
+	list(c, api, "/site", "runs", withConfiguredSites(c, r.History), export.Runs)
 	list(c, api, "/site/urls", "answers", r.Answers, export.Answers)
 	list(c, api, "/site/causes/{rule}/{cause}", "site-issue", r.SiteCause, export.SiteCausePages)
 	list(c, api, "/articles", "articles", r.Articles, export.Articles)
@@ -52,24 +46,5 @@ func list[In, Out any](
 		}
 		write := func(out io.Writer) error { return l.WriteCSV(ctx, out, *in, first, read) }
 		return c.stream(name, "csv", true, write), nil
-	})
-}
-
-type ticket struct {
-	ContentType string `header:"Content-Type"`
-	Body        []byte
-}
-
-func (c *console) registerTicket(api huma.API) {
-	formats := []export.Format{export.FormatNamed("markdown")}
-	const path = "/runs/{run}/causes/{rule}/{cause}/ticket"
-	operation := downloadOperation(path, "get-ticket", "Get an issue as a ticket", formats)
-	operation.Description = "Requires read permission."
-	huma.Register(api, operation, func(ctx context.Context, in *query.CauseQuery) (*ticket, error) {
-		issue, err := c.Cause(ctx, *in)
-		if err != nil {
-			return nil, c.httpError(ctx, err)
-		}
-		return &ticket{formats[0].MediaType, []byte(export.Ticket(issue))}, nil
 	})
 }

@@ -13,12 +13,8 @@ import (
 
 // register declares every route. Most are both an API endpoint and a dashboard page.
 func (c *console) register(api, pages huma.API) {
-	sites := func(ctx context.Context, q query.SitesQuery) (*query.Sites, error) {
-		return c.Reader.Sites(ctx, q, c.configuredSites())
-	}
-	site := func(ctx context.Context, q query.HistoryQuery) (*query.History, error) {
-		return c.History(ctx, q, c.configuredSites())
-	}
+	sites := withConfiguredSites(c, c.Reader.Sites)
+	site := withConfiguredSites(c, c.History)
 	progress := func(ctx context.Context, q query.OfRun) (*query.Progress, error) {
 		return c.Progress(ctx, c.Sweeper.Bus, q)
 	}

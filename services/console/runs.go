@@ -40,14 +40,14 @@ type Started struct {
 	Joined bool   `json:"joined" doc:"The run was already in progress"`
 }
 
-type accepted struct {
+type startedResponse struct {
 	Location string `header:"Location"`
 	Body     Started
 }
 
-func (c *console) startByAPI(ctx context.Context, in *jsonBody[Order]) (*accepted, error) {
+func (c *console) startByAPI(ctx context.Context, in *jsonBody[Order]) (*startedResponse, error) {
 	started, err := c.start(in.Body)
-	return &accepted{apiRoot + "/runs/" + started.ID, started}, c.httpError(ctx, err)
+	return &startedResponse{apiRoot + runPath(started.ID), started}, c.httpError(ctx, err)
 }
 
 func (c *console) cancelByAPI(ctx context.Context, in *query.OfRun) (*struct{}, error) {
@@ -76,10 +76,17 @@ func (c *console) start(order Order) (started Started, err error) {
 	default:
 		started.ID, started.Joined, err = c.Sweeper.Start(c.serverCtx, c.Deps.Sites[at])
 	}
-	if err == nil && !started.Joined && c.Started != nil {
-		c.Started(started.ID)
+	if err == nil {
+		c.announce(started)
 	}
 	return started, err
+}
+
+// announce passes a run to Deps.Started, unless the run was already in progress.
+func (c *console) announce(started Started) {
+	if !started.Joined && c.Started != nil {
+		c.Started(started.ID)
+	}
 }
 
 func (c *console) startURL(order Order) (started Started, err error) {
@@ -139,10 +146,10 @@ func (c *console) activeRun(ctx context.Context, target weburl.Typed) (string, e
 			return run.ID, nil
 		}
 	}
-	return "", cmp.Or(err, checkRoom(len(runs)))
+	return "", cmp.Or(err, checkRunLimit(len(runs)))
 }
 
-func checkRoom(activeRuns int) error {
+func checkRunLimit(activeRuns int) error {
 	if activeRuns < maxActiveRuns {
 		return nil
 	}

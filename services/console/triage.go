@@ -3,10 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"os/user"
 	"strings"
 
@@ -14,6 +11,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/triage"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // A Check asks to check one URL now.
@@ -48,14 +46,14 @@ func (c *console) registerTriage(api huma.API) {
 		return nil, c.httpError(ctx, err)
 	})
 	recheck := postOperation("/rechecks", "recheck", "Fetch an issue's pages again, or a sample of many")
-	huma.Register(api, recheck, func(ctx context.Context, in *jsonBody[triage.Issue]) (*accepted, error) {
+	huma.Register(api, recheck, func(ctx context.Context, in *jsonBody[triage.Issue]) (*startedResponse, error) {
 		started, err := c.recheck(ctx, in.Body)
-		return &accepted{apiRoot + runPath(started.ID) + "/recheck", started}, c.httpError(ctx, err)
+		return &startedResponse{apiRoot + runPath(started.ID) + "/recheck", started}, c.httpError(ctx, err)
 	})
 	check := postOperation("/checks", "check-url", "Check one URL now, and add it to its site")
-	huma.Register(api, check, func(ctx context.Context, in *jsonBody[Check]) (*accepted, error) {
+	huma.Register(api, check, func(ctx context.Context, in *jsonBody[Check]) (*startedResponse, error) {
 		started, err := c.check(ctx, in.Body.URL, in.Body.Site)
-		return &accepted{apiRoot + runPath(started.ID) + "/recheck", started}, c.httpError(ctx, err)
+		return &startedResponse{apiRoot + runPath(started.ID) + "/recheck", started}, c.httpError(ctx, err)
 	})
 }
 
@@ -97,78 +95,36 @@ func (c *console) check(ctx context.Context, address, site string) (Started, err
 func (c *console) startPlan(plan *triage.Plan) (started Started, err error) {
 	settings, err := c.Settings(nil)
 	if err != nil {
-		return started, err
+		return Started{}, err
 	}
 	settings = cmp.Or(plan.UseEntry(c.Deps.Sites), settings)
 	ctx, cancel := context.WithTimeout(c.serverCtx, preflightTimeout)
 	defer cancel()
 	// The lease keeps a double click from starting two runs.
-	err = c.Sweeper.Bus.WithLease(ctx, "rechecking "+plan.Target.Host, func(ctx context.Context) error {
-		runs, err := c.Sweeper.Bus.Runs(ctx)
-		for _, run := range runs {
-			if plan.IsSame(run.Settings) && run.StopReason() == "" {
-				started = Started{run.ID, true}
-				return nil
-			}
-		}
-		if err = cmp.Or(err, checkRoom(len(runs))); err != nil {
-			return err
-		}
-		run, err := plan.Submit(ctx, c.Sweeper.Client, c.Sweeper.Limiter, settings)
-		if err == nil {
-			started.ID = run.ID
-		}
+	err = c.Sweeper.Bus.WithLease(ctx, "rechecking "+plan.Target.Host, func(ctx context.Context) (err error) {
+		started, err = c.submitPlan(ctx, plan, settings)
 		return err
 	})
-	if err == nil && !started.Joined && c.Started != nil {
-		c.Started(started.ID)
+	if err == nil {
+		c.announce(started)
 	}
 	return started, preflightError(ctx, err)
 }
 
-// handleForm runs an action, and redirects to the page that it returns.
-func (c *console) handleForm(act func(*http.Request) (path string, err error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		path, err := act(r)
-		if problem, failed := errors.AsType[huma.StatusError](c.httpError(r.Context(), err)); failed {
-			writeError(w, r, problem.GetStatus(), problem.Error())
-			return
+// submitPlan joins the same recheck if it is in progress.
+func (c *console) submitPlan(ctx context.Context, plan *triage.Plan, settings *pb.Settings) (Started, error) {
+	runs, err := c.Sweeper.Bus.Runs(ctx)
+	for _, run := range runs {
+		if plan.IsSame(run.Settings) && run.StopReason() == "" {
+			return Started{ID: run.ID, Joined: true}, nil
 		}
-		http.Redirect(w, r, path, http.StatusSeeOther)
 	}
-}
-
-func issueOf(r *http.Request) triage.Issue {
-	return triage.Issue{Site: r.PostFormValue("site"), Issue: r.PostFormValue("cause")}
-}
-
-func causePath(site string, a *report.Acceptance) string {
-	return fmt.Sprintf("/site/causes/%s/%s?name=%s", url.PathEscape(a.Rules[0]), a.Cause, url.QueryEscape(site))
-}
-
-func (c *console) acceptByForm(r *http.Request) (string, error) {
-	a, err := c.accept(r.Context(), triage.Acceptance{
-		Issue: issueOf(r), Reason: r.PostFormValue("reason"), Until: r.PostFormValue("until"),
-		URL: r.PostFormValue("url"), Segment: r.PostFormValue("segment"), By: r.PostFormValue("by"),
-	})
+	if err = cmp.Or(err, checkRunLimit(len(runs))); err != nil {
+		return Started{}, err
+	}
+	run, err := plan.Submit(ctx, c.Sweeper.Client, c.Sweeper.Limiter, settings)
 	if err != nil {
-		return "", err
+		return Started{}, err
 	}
-	return causePath(r.PostFormValue("site"), a), nil
-}
-
-func (c *console) withdrawByForm(r *http.Request) (string, error) {
-	site := r.PostFormValue("site")
-	_, err := triage.Withdraw(c.serverCtx, c.Store, site, r.PathValue("id"), c.nameOf(r.Context(), ""))
-	return "/site?name=" + url.QueryEscape(site), err
-}
-
-func (c *console) recheckByForm(r *http.Request) (string, error) {
-	started, err := c.recheck(r.Context(), issueOf(r))
-	return runPath(started.ID), err
-}
-
-func (c *console) checkByForm(r *http.Request) (string, error) {
-	started, err := c.check(r.Context(), r.PostFormValue("url"), r.PostFormValue("site"))
-	return runPath(started.ID), err
+	return Started{ID: run.ID}, nil
 }

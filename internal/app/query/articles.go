@@ -62,9 +62,12 @@ func (a Article) Since() time.Time { return cmp.Or(a.PublishedAt, a.SeenAt) }
 // Articles lists a watched site's new articles.
 func (r Reader) Articles(ctx context.Context, query ArticlesQuery) (*Articles, error) {
 	states, err := r.Store.WatchStates(ctx, query.Name)
+	if err != nil {
+		return nil, err
+	}
 	state := states[query.Name]
 	if state == nil {
-		return nil, cmp.Or(err, error(NotFound(fmt.Sprintf("no site %q has been watched", query.Name))))
+		return nil, NotFound(fmt.Sprintf("no site %q has been watched", query.Name))
 	}
 	start := weburl.FromString(cmp.Or(state.StartURL, state.NamedURL))
 	delete(state.Sources, state.StartURL)
@@ -90,7 +93,8 @@ func (r Reader) Articles(ctx context.Context, query ArticlesQuery) (*Articles, e
 	for _, p := range pages {
 		result.Articles = append(result.Articles, Article{p, []Visit{}})
 	}
-	if result.Paging = paging; len(pages) == 0 {
+	result.Paging = paging
+	if len(pages) == 0 {
 		return result, err
 	}
 	return result, r.addVisits(ctx, start, result)

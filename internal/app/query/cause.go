@@ -70,10 +70,13 @@ func (r Reader) Cause(ctx context.Context, query CauseQuery) (*CausePages, error
 	} else {
 		result.Pages, err = r.list(ctx, run, run.classes.Where(c.isIn), query.Narrowing, "")
 	}
-	if err == nil {
-		result.Now, err = r.causeNow(ctx, run.Run, c)
+	if err != nil {
+		return nil, err
 	}
-	if open := result.OpenPart(); err == nil && open != nil && !query.Intended {
+	if result.Now, err = r.causeNow(ctx, run.Run, c); err != nil {
+		return nil, err
+	}
+	if open := result.OpenPart(); open != nil && !query.Intended {
 		err = r.takeExampleFrom(ctx, run.Run, open.URLs, &result.Cause)
 	}
 	return result, err

@@ -70,11 +70,7 @@ func (r Reader) Inspect(ctx context.Context, query InspectQuery) (*Inspection, e
 	if err != nil {
 		return nil, err
 	}
-	sites, err := r.Store.Sites(ctx, slices.Collect(maps.Keys(found)))
-	if query.Name != "" && err == nil {
-		sites = make([]store.Site, 1)
-		sites[0], err = r.Site(ctx, query.Name)
-	}
+	sites, err := r.sitesToSearch(ctx, query.Name, slices.Collect(maps.Keys(found)))
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +89,15 @@ func (r Reader) Inspect(ctx context.Context, query InspectQuery) (*Inspection, e
 		return nil, UnknownURL{clean.Host + clean.RequestURI()}
 	}
 	return nil, UnknownURL{clean.String()}
+}
+
+// sitesToSearch returns the named site or, if name is empty, the sites that have these inventories.
+func (r Reader) sitesToSearch(ctx context.Context, name string, inventories []string) ([]store.Site, error) {
+	if name == "" {
+		return r.Store.Sites(ctx, inventories)
+	}
+	site, err := r.Site(ctx, name)
+	return []store.Site{site}, err
 }
 
 // ParsePasted reads a URL with any quotes or brackets around it. It hides what looks like a credential, as runs do.
@@ -135,8 +140,12 @@ func (r Reader) inspect(ctx context.Context, site store.Site, url string) (*Insp
 		return nil, err
 	}
 	checks, err := r.Store.PastChecks(ctx, site.Inventory, url, maxPastChecks)
-	if i.History = eventsOf(checks); len(checks) == 0 || err != nil {
-		return i, err
+	if err != nil {
+		return nil, err
+	}
+	i.History = eventsOf(checks)
+	if len(checks) == 0 {
+		return i, nil
 	}
 	last, err := r.Scored(ctx, checks[len(checks)-1].RunID)
 	if err != nil {

@@ -84,9 +84,11 @@ func (r Reader) Links(ctx context.Context, query LinksQuery) (*Links, error) {
 		return nil, err
 	}
 	_, err = r.Store.Page(ctx, run.Run.ID, l.URL)
-	if l.IsInRun = err == nil; l.IsInRun || errors.Is(err, store.ErrNoPage) {
-		l.Rank, err = r.Store.RankOf(ctx, run.Run.Inventory, l.URL)
+	if err != nil && !errors.Is(err, store.ErrNoPage) {
+		return nil, err
 	}
+	l.IsInRun = err == nil
+	l.Rank, err = r.Store.RankOf(ctx, run.Run.Inventory, l.URL)
 	return l, err
 }
 

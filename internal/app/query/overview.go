@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -103,7 +102,11 @@ func (r Reader) WholeOverview(ctx context.Context, stored *report.Report) (*Over
 			o.Since = diff.ScoresOf(diff.ComparableScores(previous, stored))
 		} else {
 			o.Since = diff.ScoresOf(previous.Scores, stored.Scores)
-			o.SiteSince = diff.ScoresOf(previous.SiteScores(), cmp.Or(o.Status, &report.Status{Scores: stored.Scores}).Scores)
+			siteScores := stored.Scores
+			if o.Status != nil {
+				siteScores = o.Status.Scores
+			}
+			o.SiteSince = diff.ScoresOf(previous.SiteScores(), siteScores)
 		}
 	}
 	o.Causes, err = r.causes(ctx, stored)

@@ -155,11 +155,6 @@ func (q PagesQuery) matches(p *pageclass.Class, crawlers []report.Access) bool {
 	return q.Line == 0 || slices.ContainsFunc(p.Access, func(v pageclass.Verdict) bool { return v.Line == q.Line })
 }
 
-// BadQuery says what is wrong with a query.
-type BadQuery string
-
-func (e BadQuery) Error() string { return string(e) }
-
 // Pages lists the pages of a run that match a query.
 func (r Reader) Pages(ctx context.Context, query PagesQuery) (*Pages, error) {
 	run, err := r.loadRun(ctx, query.OfRun)

@@ -33,6 +33,11 @@ type NotFound string
 
 func (e NotFound) Error() string { return string(e) }
 
+// BadQuery says what is wrong with a query.
+type BadQuery string
+
+func (e BadQuery) Error() string { return string(e) }
+
 // Unscored means that a run has no report.
 type Unscored struct{ Run report.Run }
 

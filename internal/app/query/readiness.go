@@ -18,13 +18,11 @@ type Readiness struct {
 
 // Readiness returns a scored run's agent readiness.
 func (r Reader) Readiness(ctx context.Context, query OfRun) (*Readiness, error) {
-	stored, err := r.Stored(ctx, query.Run)
-	switch {
-	case err != nil:
+	stored, err := r.Scored(ctx, query.Run)
+	if err != nil {
 		return nil, err
-	case stored.Run.State != report.Done:
-		return nil, Unscored{Run: stored.Run}
-	case stored.Readiness == nil:
+	}
+	if stored.Readiness == nil {
 		return nil, NotFound(fmt.Sprintf("run %s was scored by a version that did not assess agent readiness", query.Run))
 	}
 	return ReadinessOf(stored), nil

@@ -3,8 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -74,33 +72,43 @@ func (s *Site) setRuns(runs []store.Listing, current []store.CurrentScores) {
 			}
 		}
 		s.Trend = append(s.Trend, Point{run.ID, run.StartedAt, site.Search, site.AI, site.SearchUnread, site.AIUnread})
-		search, ai := &s.Scores.Search, &s.Scores.AI
 		// A check of a few URLs does not have the site's problems.
 		if s.Scored == nil || s.Scored.Selection == report.ListOnly && run.Selection != report.ListOnly {
 			s.Scored = &run
 		}
-		switch len(s.Trend) {
-		case 1:
-			search.After, search.UnreadAfter = site.Search, site.SearchUnread
-			ai.After, ai.UnreadAfter = site.AI, site.AIUnread
-		case 2:
-			search.Before, search.UnreadBefore = site.Search, site.SearchUnread
-			ai.Before, ai.UnreadBefore = site.AI, site.AIUnread
-		}
 	}
+	s.Scores = latestScores(s.Trend)
 	slices.Reverse(s.Trend)
+}
+
+// latestScores compares the first two points of a trend that has the latest first.
+func latestScores(trend []Point) (s diff.Scores) {
+	if len(trend) > 0 {
+		last := trend[0]
+		s.Search.After, s.Search.UnreadAfter = last.Search, last.SearchUnread
+		s.AI.After, s.AI.UnreadAfter = last.AI, last.AIUnread
+	}
+	if len(trend) > 1 {
+		previous := trend[1]
+		s.Search.Before, s.Search.UnreadBefore = previous.Search, previous.SearchUnread
+		s.AI.Before, s.AI.UnreadBefore = previous.AI, previous.AIUnread
+	}
+	return s
 }
 
 // setWatch takes nil for a site that has never been watched.
 func (s *Site) setWatch(state *watch.State) {
-	if s.Watched, s.OpenAlerts = state != nil, []string{}; !s.Watched {
+	s.OpenAlerts = []string{}
+	if state == nil {
 		return
 	}
+	s.Watched = true
 	s.URL = cmp.Or(s.URL, state.StartURL)
+	if !state.IsRunning(time.Now()) {
+		return
+	}
 	for _, i := range state.Incidents {
-		if state.IsRunning(time.Now()) {
-			s.OpenAlerts = append(s.OpenAlerts, alert.IncidentTitle(i.Fault))
-		}
+		s.OpenAlerts = append(s.OpenAlerts, alert.IncidentTitle(i.Fault))
 	}
 }
 
@@ -169,103 +177,4 @@ func (s Site) rank(by string) float64 {
 		return *cmp.Or(s.Scores.AI.After, new(float64(unscored)))
 	}
 	return 0
-}
-
-// HistoryQuery requests one site.
-type HistoryQuery struct {
-	Name string `query:"name" required:"true" maxLength:"10000" doc:"The name of a site"`
-	Paged
-}
-
-// A History is a site with its runs, the latest first, and its latest alerts.
-type History struct {
-	Site   Site            `json:"site"`
-	Runs   []store.Listing `json:"runs"`
-	Alerts []Alert         `json:"alerts"`
-	// Status is nil until the site has a scored run. Statuses holds its status after each of its last runs, oldest first.
-	Status   *report.Status   `json:"status,omitempty"`
-	Statuses []*report.Status `json:"-"`
-	Paging
-}
-
-// History returns one site's history.
-func (r Reader) History(ctx context.Context, query HistoryQuery, configured []Site) (*History, error) {
-	const alertsShown = 3
-	h := &History{Site: Site{Name: query.Name}}
-	if at := slices.IndexFunc(configured, func(s Site) bool { return s.Name == query.Name }); at >= 0 {
-		h.Site = configured[at]
-	}
-	latest, err := r.Store.RecentRuns(ctx, trendRuns, query.Name)
-	if err != nil {
-		return nil, err
-	}
-	current, err := r.Store.CurrentScores(ctx)
-	if err != nil {
-		return nil, err
-	}
-	watched, err := r.Store.WatchStates(ctx, query.Name)
-	if err != nil {
-		return nil, err
-	} else if len(latest) == 0 && !h.Site.Configured && len(watched) == 0 {
-		return nil, NotFound(fmt.Sprintf("there is no site %q", query.Name))
-	}
-	h.Site.setRuns(latest, current)
-	h.Site.setWatch(watched[query.Name])
-	one := []Site{h.Site}
-	if err := r.addOpenAlerts(ctx, one); err != nil {
-		return nil, err
-	}
-	h.Site = one[0]
-	if h.Site.Scored != nil {
-		if h.Statuses, err = r.statuses(ctx, query.Name, trendRuns); err == nil {
-			h.Status = h.Statuses[len(h.Statuses)-1]
-		} else if !errors.As(err, new(NotFound)) {
-			return nil, err
-		}
-	}
-	alerts, err := r.Alerts(ctx, AlertsQuery{Site: query.Name})
-	if err != nil {
-		return nil, err
-	}
-	h.Alerts = alerts.Alerts[:min(len(alerts.Alerts), alertsShown)]
-	h.Runs, h.Paging, err = fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Listing, error) {
-		return r.Store.RunsNamed(ctx, query.Name, offset, limit)
-	})
-	return h, err
-}
-
-// AlertsQuery requests alerts.
-type AlertsQuery struct {
-	Site  string `query:"site" maxLength:"10000" doc:"The name of a site"`
-	State string `query:"state" enum:"pending,delivered,abandoned,recorded"`
-	Paged
-}
-
-// An Alert is an alert as it was sent, with its delivery state.
-type Alert struct {
-	alert.Alert
-	State string `json:"state" enum:"pending,delivered,abandoned,recorded"`
-	Error string `json:"error,omitempty"`
-}
-
-// Alerts is a list of alerts, the latest first.
-type Alerts struct {
-	Alerts []Alert `json:"alerts"`
-	Paging
-}
-
-// Alerts lists the alerts that match a query.
-func (r Reader) Alerts(ctx context.Context, query AlertsQuery) (*Alerts, error) {
-	rows, paging, err := fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Alert, error) {
-		return r.Store.Alerts(ctx, store.AlertFilter{Name: query.Site, State: query.State}, offset, limit)
-	})
-	result := &Alerts{Alerts: []Alert{}, Paging: paging}
-	for _, row := range rows {
-		a, err := alert.Read(row)
-		if err != nil {
-			return nil, err
-		}
-		result.Alerts = append(result.Alerts, Alert{a, row.State, row.Error})
-	}
-	return result, err
 }

@@ -41,6 +41,31 @@ func (c Client) Unfinished(ctx context.Context, host string) (*bus.Run, error) {
 	return nil, err
 }
 
+// UnfinishedElsewhere returns the id of a host's latest run that the database has as unfinished, and that is not on
+// this broker. It returns "" if there is none.
+func (c Client) UnfinishedElsewhere(ctx context.Context, host string) (string, error) {
+	const recent = 50
+	runs, err := c.Store.Runs(ctx, host, recent)
+	if err != nil {
+		return "", err
+	}
+	for _, run := range runs {
+		if !isUnfinished(run.State) || run.Recheck != nil {
+			continue
+		}
+		if _, err := c.Bus.Run(ctx, run.ID); errors.Is(err, bus.ErrNoRun) {
+			return run.ID, nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func isUnfinished(state report.State) bool {
+	return state == report.Crawling || state == report.Interrupted
+}
+
 // CancelAbandoned removes unfinished runs that no service is working on, and returns their ids.
 // A run is removed only if it is a week old, or if a new run with the same settings replaces it.
 // A quick audit of a site thus leaves its large interrupted crawl alone.
@@ -101,7 +126,7 @@ func (c Client) Cancel(ctx context.Context, id string) (*bus.Run, error) {
 	}
 	run, err := c.Bus.Run(ctx, id)
 	switch state := stored.Run.State; {
-	case errors.Is(err, bus.ErrNoRun) && (state == report.Crawling || state == report.Interrupted):
+	case errors.Is(err, bus.ErrNoRun) && isUnfinished(state):
 		return nil, errors.Join(c.Store.MarkCancelled(ctx, id), c.Store.DropScoringInput(ctx, id))
 	case errors.Is(err, bus.ErrNoRun):
 		return nil, fmt.Errorf("run %s: %w: its state is %s", id, ErrEnded, state)

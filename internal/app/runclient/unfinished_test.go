@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/runclient"
 	"github.com/crawlsight/crawlsight/internal/bus"
 	"github.com/crawlsight/crawlsight/internal/testenv"
@@ -60,5 +61,30 @@ func TestOnlyARunThatIsReplacedOrOldIsCancelled(t *testing.T) {
 	}
 	if got := testdb.SQL(t, client.Store, "SELECT run_id FROM passage_rows"); got != live.ID {
 		t.Errorf("the passages of %q are left, and only those of %s are needed", got, live.ID)
+	}
+}
+
+func TestAnUnfinishedRunOnAnotherBrokerIsFound(t *testing.T) {
+	db := testdb.Store(t, testdb.EmptyDatabase(t))
+	first := runclient.Client{Bus: testbus.Connect(t, testbus.Broker(t)), Store: db}
+	second := runclient.Client{Bus: testbus.Connect(t, testbus.Broker(t)), Store: db}
+	run := testbus.Run(t, first.Bus, testenv.Settings("https://example.com/"))
+	for _, test := range []struct {
+		name       string
+		state      report.State
+		client     runclient.Client
+		host, want string
+	}{
+		{"another broker", report.Interrupted, second, "example.com", run.ID},
+		{"its own broker", report.Interrupted, first, "example.com", ""},
+		{"another site", report.Interrupted, second, "example.org", ""},
+		{"a cancelled run", report.Cancelled, second, "example.com", ""},
+	} {
+		if err := first.Record(t.Context(), run, test.state); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := test.client.UnfinishedElsewhere(t.Context(), test.host); got != test.want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", test.name, got, err, test.want)
+		}
 	}
 }

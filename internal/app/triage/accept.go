@@ -111,19 +111,20 @@ func setReach(ctx context.Context, reader query.Reader, issue foundIssue, a *rep
 	run := report.Run{ID: issue.status.Run, Name: issue.site.PlainName, Inventory: issue.site.Inventory}
 	_, details, err := reader.Store.StatusAfter(ctx, run)
 	if errors.Is(err, store.ErrNoStatus) {
-		return query.BadQuery("an earlier version has worked out the site's status; audit the site once first")
+		return query.BadQuery("the site's status is from an earlier version; audit the site once first")
 	} else if err != nil {
 		return err
 	}
 	for _, reach := range details.Reaches {
 		if reach.Cause == a.Cause {
-			a.Pages, a.Sections = max(a.Pages, reach.Pages), append(a.Sections, reach.Sections...)
+			a.Pages = max(a.Pages, reach.Pages)
+			a.Sections = append(a.Sections, reach.Sections...)
 		}
 	}
 	if a.Pages == 0 {
 		return nil
 	}
-	// Pages that have yet to have their first check are not new ones.
+	// The estimate's upper bound counts, so that unchecked pages do not look like growth once they are checked.
 	estimates := map[string]int{}
 	for _, g := range issue.groups {
 		estimates[g.ID] += g.Estimate.High

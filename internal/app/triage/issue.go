@@ -85,7 +85,8 @@ func (i Issue) causeAmong(groups []report.SiteGroup, site string) (string, error
 			if len(g.URLs) > 0 {
 				choice = fmt.Sprintf("%.8s (%s, such as %s)", g.Cause, text.Count(g.Pages, "page"), g.URLs[0])
 			}
-			causes, choices = append(causes, g.Cause), append(choices, choice)
+			causes = append(causes, g.Cause)
+			choices = append(choices, choice)
 		}
 	}
 	switch {

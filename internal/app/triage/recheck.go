@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -18,13 +15,8 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/app/query"
-	"github.com/crawlsight/crawlsight/internal/app/runclient"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
-	"github.com/crawlsight/crawlsight/internal/bus"
-	"github.com/crawlsight/crawlsight/internal/gather/crawl"
-	"github.com/crawlsight/crawlsight/internal/gather/ratelimit"
-	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -92,7 +84,9 @@ func PlanRecheck(ctx context.Context, db *store.Store, name Issue) (*Plan, error
 	limit := maxFetched
 	// A placeholder is told from a page that needs its scripts only by rendering it.
 	if check := example.Ref.Check; check.IsSampled() || builtin.Rules().IsPlaceholder(key.Rule) {
-		plan.render, plan.probe, limit = true, check.IsSampled() && check != pageclass.Render, maxSampled
+		plan.render = true
+		plan.probe = check.IsSampled() && check != pageclass.Render
+		limit = maxSampled
 	}
 	urls, err := db.URLsWithCause(ctx, issue.site, key, limit)
 	if err != nil {
@@ -163,56 +157,4 @@ func (p *Plan) UseEntry(sites []sweep.Site) *pb.Settings {
 func (p *Plan) IsSame(settings *pb.Settings) bool {
 	other := settings.Recheck
 	return other.GetCause() != "" && other.Cause == p.recheck.Cause && inventory.SiteID(settings) == p.Site.Inventory
-}
-
-// Submit starts the run. Settings are those of the site's entry in a sites file, or else any others, which the
-// site's last run completes.
-func (p *Plan) Submit(
-	ctx context.Context, client runclient.Client, limiter *ratelimit.Limiter, settings *pb.Settings,
-) (*bus.Run, error) {
-	settings = proto.CloneOf(settings)
-	if settings.SiteName == "" && p.stored != nil {
-		inherit(settings, p.stored)
-	}
-	samplings := map[bool]pb.Sampling{true: pb.Sampling_SAMPLING_ALL, false: pb.Sampling_SAMPLING_OFF}
-	settings.Render, settings.UaDiff = samplings[p.render], samplings[p.probe]
-	settings.Recheck, settings.ListOnly, settings.Discovery = p.recheck, true, false
-	settings.Limits.Pages, settings.RetryFor, settings.Baseline = 0, nil, ""
-
-	preflight := crawl.NewPreflight(settings, limiter)
-	if err := preflight.Resolve(ctx, p.Target); err != nil {
-		return nil, err
-	}
-	start := weburl.FromString(settings.StartUrl)
-	if p.stored == nil && p.urls[0].Host == start.Host {
-		p.urls[0].Scheme = start.Scheme
-	}
-	if p.Site.Inventory != "" && inventory.SiteID(settings) != p.Site.Inventory {
-		return nil, query.BadQuery(fmt.Sprintf("%s was audited with other headers or another signature, or has moved; "+
-			"put it in the sites file, or give `crawlsight recheck` the same flags", p.Site.Name))
-	}
-	return client.Submit(context.WithoutCancel(ctx), runclient.Request{
-		Settings: settings, Robots: preflight.Snapshots(), List: p.urls,
-	})
-}
-
-// inherit gives the settings that are at their defaults the values of an earlier run.
-func inherit(settings, stored *pb.Settings) {
-	defaults := runconfig.Defaults()
-	if stored.Concurrency == 0 { // an earlier version has stored them
-		stored.Rate, stored.Concurrency, stored.ProbeAgents = defaults.Rate, defaults.Concurrency, defaults.ProbeAgents
-	}
-	own, usual := settings.ProtoReflect(), defaults.ProtoReflect()
-	for _, name := range []protoreflect.Name{
-		"site_name", "environment", "user_agent", "rate", "concurrency", "ignore_robots", "include_subdomains",
-		"expect", "segments", "policy", "extract", "keep_headers", "probe_agents",
-	} {
-		field := own.Descriptor().Fields().ByName(name)
-		if !own.Get(field).Equal(usual.Get(field)) {
-			continue
-		}
-		if own.Clear(field); stored.ProtoReflect().Has(field) {
-			own.Set(field, stored.ProtoReflect().Get(field))
-		}
-	}
 }

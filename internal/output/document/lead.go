@@ -1,8 +1,6 @@
 package document
 
 import (
-	"fmt"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/base/text"
@@ -20,11 +18,13 @@ func state(answers *visibility.Summary) []Section {
 func fixFirst(fixes []report.Fix) []Section {
 	var block Fixes
 	for _, f := range fixes {
-		fix := Fix{Title: f.Title, Effect: wording.FixEffect(f), Where: wording.FixPlace(f), Advice: f.Advice}
-		if f.Cause != "" {
-			fix.Cause = fmt.Sprintf("cause %.8s", f.Cause)
-		}
-		block = append(block, fix)
+		block = append(block, Fix{
+			Title:  f.Title,
+			Effect: wording.FixEffect(f),
+			Where:  wording.FixPlace(f),
+			Advice: f.Advice,
+			Cause:  causeLabel(f.Cause),
+		})
 	}
 	if block == nil {
 		return nil

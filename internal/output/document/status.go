@@ -60,7 +60,7 @@ func siteIssues(s *report.Status, inSummary int) []Block {
 			Where:   issue.Where(),
 			Example: firstOf(issue.URLs, issue.Pages),
 			RuleIDs: issue.IDs,
-			Cause:   fmt.Sprintf("cause %.8s", issue.Cause),
+			Cause:   causeLabel(issue.Cause),
 		})
 	}
 	return []Block{table}
@@ -84,7 +84,15 @@ func siteCount(issue wording.SiteIssue) string {
 	} else if issue.Estimate.IsExact() && issue.Estimate.Value == issue.Pages {
 		return issue.Measured() + " at the last check"
 	}
-	return fmt.Sprintf("%s measured; %s on the whole site", issue.Measured(), issue.OnSite())
+	return wording.Join("; ", issue.Measured()+" measured", issue.OnSite()+" on the whole site", issue.EstimateNote())
+}
+
+// causeLabel names a cause by enough digits to be given to a command. It returns "" for no cause.
+func causeLabel(cause string) string {
+	if cause == "" {
+		return ""
+	}
+	return fmt.Sprintf("cause %.8s", cause)
 }
 
 // countTable aligns the counts of some rows.

@@ -8,65 +8,71 @@ import (
 	"github.com/crawlsight/crawlsight/internal/output/wording"
 )
 
-// answerCell shows the worst result that any of a cell's pages has. Access is then that result.
+// answerCell shows the worst result that any of a cell's pages has, and marks the lesser problems of the others.
 func answerCell(t visibility.Tally) cellLook {
-	pages := t.Pages()
-	share := func(n int) string {
-		if percent := min(99, roundedPercent(n, pages)); percent > 0 {
-			return fmt.Sprint(percent, "%")
-		}
-		return "<1%"
-	}
-	look, isInferred := cellLook{Class: "open", Text: "✓"}, t.Inferred > 0
-	switch {
-	case pages == 0:
+	if t.Pages() == 0 {
 		return cellLook{Class: "unknown", Text: "–", Label: "no pages"}
-	case t.No == pages:
-		look, isInferred = cellLook{Class: "shut all", Text: "No", Access: "no"}, t.InferredNo > 0
-	case t.No > 0:
-		look = cellLook{Class: "shut " + shadeOf(t.No, pages), Text: "✕ " + share(t.No), Access: "no"}
-		isInferred = t.InferredNo > 0
-		if t.Unknown > 0 {
-			look.Text += " +?"
-		}
-	case t.Unknown == pages:
-		look, isInferred = cellLook{Class: "unknown", Text: "?", Access: "unknown"}, false
-	case t.Unknown > 0:
-		look, isInferred = cellLook{Class: "unknown", Text: "? " + share(t.Unknown), Access: "unknown"}, false
-	case t.Limited == pages:
-		look = cellLook{Class: "limited", Text: "Limited", Access: "limited"}
-	case t.Limited > 0:
-		look = cellLook{Class: "limited", Text: "◐ " + share(t.Limited), Access: "limited"}
+	}
+	look := worstAnswer(t)
+	if marks := lesserAnswers(t); marks != "" {
+		look.Text += " +" + marks
 	}
 	if t.No > 0 && t.No == t.Intended {
 		look.Class += " choice"
 	}
-	if isInferred {
+	if isWorstInferred(t) {
 		look.Class += " inferred"
 	}
-	look.Label = fmt.Sprintf("of %s, %s", text.Count(pages, "page"), wording.Join(", ",
-		wording.CountIfAny(t.Yes, "yes"), wording.CountIfAny(t.Limited, "limited"), wording.CountIfAny(t.No, "no"),
-		wording.CountIfAny(t.Unknown, "unknown"),
-	)) + wording.Join("", prefixed(t.Inferred+t.InferredNo, "inferred"), prefixed(t.Intended, "intended"))
+	look.Label = describeTally(t)
 	return look
 }
 
-func prefixed(n int, word string) string {
-	if n == 0 {
-		return ""
+func worstAnswer(t visibility.Tally) cellLook {
+	switch pages := t.Pages(); {
+	case t.No == pages:
+		return cellLook{Class: "shut all", Text: "No", Filter: "no"}
+	case t.No > 0:
+		return cellLook{Class: "shut " + shadeOf(t.No, pages), Text: "✕ " + partialShare(t.No, pages), Filter: "no"}
+	case t.Unknown == pages:
+		return cellLook{Class: "unknown", Text: "?", Filter: "unknown"}
+	case t.Unknown > 0:
+		return cellLook{Class: "unknown", Text: "? " + partialShare(t.Unknown, pages), Filter: "unknown"}
+	case t.Limited == pages:
+		return cellLook{Class: "limited", Text: "Limited", Filter: "limited"}
+	case t.Limited > 0:
+		return cellLook{Class: "limited", Text: "◐ " + partialShare(t.Limited, pages), Filter: "limited"}
 	}
-	return "; " + wording.CountIfAny(n, word)
+	return cellLook{Class: "open", Text: "✓"}
 }
 
-var answerClasses = map[string]string{"yes": "good", "limited": "warn", "no": "fail", "unknown": "unknown"}
-
-// answerBadge takes a visibility.Result and a visibility.Basis, or their text.
-func answerBadge(result, basis any) grade {
-	badge := grade{answerClasses[fmt.Sprint(result)], capitalise(result)}
-	if fmt.Sprint(basis) == string(visibility.Inferred) {
-		badge.Class += " inferred"
+// lesserAnswers returns a mark for each result that a worse one would otherwise hide.
+func lesserAnswers(t visibility.Tally) (marks string) {
+	if t.Unknown > 0 && t.No > 0 {
+		marks += "?"
 	}
-	return badge
+	if t.Limited > 0 && t.No+t.Unknown > 0 {
+		marks += "◐"
+	}
+	return marks
+}
+
+func isWorstInferred(t visibility.Tally) bool {
+	if t.No > 0 {
+		return t.InferredNo > 0
+	}
+	return t.Unknown == 0 && t.Inferred > 0
+}
+
+func describeTally(t visibility.Tally) string {
+	results := wording.Join(", ",
+		"of "+text.Count(t.Pages(), "page"),
+		wording.CountIfAny(t.Yes, "yes"),
+		wording.CountIfAny(t.Limited, "limited"),
+		wording.CountIfAny(t.No, "no"),
+		wording.CountIfAny(t.Unknown, "unknown"),
+	)
+	inferred := wording.CountIfAny(t.Inferred+t.InferredNo, "inferred")
+	return wording.Join("; ", results, inferred, wording.CountIfAny(t.Intended, "intended"))
 }
 
 func percentOf(part, whole int) string {

@@ -3,6 +3,7 @@ package webui
 import (
 	"testing"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/pkg/bots"
 )
@@ -21,6 +22,23 @@ func TestACellIsNeverRoundedToAllowedOrToBlocked(t *testing.T) {
 	} {
 		if got := heatCell(cell, bots.Search).Text; got != want {
 			t.Errorf("%+v: got %q, want %q", cell, got, want)
+		}
+	}
+}
+
+func TestACellShowsLimitedPagesBesideWorseOnes(t *testing.T) {
+	for tally, want := range map[visibility.Tally]string{
+		{Yes: 10}:                       "✓",
+		{Limited: 10}:                   "Limited",
+		{Yes: 6, Limited: 4}:            "◐ 40%",
+		{Yes: 9, No: 1}:                 "✕ 10%",
+		{Limited: 9, No: 1}:             "✕ 10% +◐",
+		{Limited: 999, Unknown: 1}:      "? <1% +◐",
+		{Unknown: 9, No: 1}:             "✕ 10% +?",
+		{Limited: 8, Unknown: 1, No: 1}: "✕ 10% +?◐",
+	} {
+		if got := answerCell(tally).Text; got != want {
+			t.Errorf("%+v: got %q, want %q", tally, got, want)
 		}
 	}
 }

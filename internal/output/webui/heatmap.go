@@ -15,8 +15,8 @@ type cellLook struct {
 	Class, Text string
 	// Label is the full description, for a tooltip or a screen reader.
 	Label string
-	// Access is the filter that the cell's link applies.
-	Access string
+	// Filter is the result that the cell's link narrows its list to.
+	Filter string
 }
 
 func heatCell(c query.Cell, class bots.Class) cellLook {
@@ -25,13 +25,13 @@ func heatCell(c query.Cell, class bots.Class) cellLook {
 	case pages == 0:
 		look = cellLook{Class: "unknown", Text: "–"}
 	case c.Blocked == pages:
-		look = cellLook{Class: "shut all", Text: "Blocked", Access: "blocked"}
+		look = cellLook{Class: "shut all", Text: "Blocked", Filter: "blocked"}
 	case c.Blocked > 0:
 		look = partlyBlocked(c, pages)
 	case c.Walled > 0:
-		look = cellLook{Class: "walled", Text: "WAF", Access: "walled"}
+		look = cellLook{Class: "walled", Text: "WAF", Filter: "walled"}
 	case c.Unknown > 0:
-		look = cellLook{Class: "unknown", Text: "?", Access: "unknown"}
+		look = cellLook{Class: "unknown", Text: "?", Filter: "unknown"}
 	case c.Probed == 0:
 		look = cellLook{Class: "unprobed", Text: "Allowed"}
 	default:
@@ -46,17 +46,23 @@ func heatCell(c query.Cell, class bots.Class) cellLook {
 }
 
 func partlyBlocked(c query.Cell, pages int) cellLook {
-	share := min(99, roundedPercent(c.Blocked, pages)) // it never claims every page
-	look := cellLook{Class: "shut " + shadeOf(c.Blocked, pages), Text: fmt.Sprint("✕ ", share, "%"), Access: "blocked"}
-	if share == 0 {
-		look.Text = "✕ <1%"
-	}
+	look := cellLook{Class: "shut " + shadeOf(c.Blocked, pages), Filter: "blocked"}
+	look.Text = "✕ " + partialShare(c.Blocked, pages)
 	if c.Walled > 0 {
 		look.Class += " and-walled"
 		look.Text += " + WAF"
-		look.Access = ""
+		look.Filter = ""
 	}
 	return look
+}
+
+// partialShare formats the share of some but not all pages. It never rounds to 0% or to 100%.
+func partialShare(part, pages int) string {
+	percent := min(99, roundedPercent(part, pages))
+	if percent == 0 {
+		return "<1%"
+	}
+	return fmt.Sprint(percent, "%")
 }
 
 func roundedPercent(part, whole int) int { return (200*part/whole + 1) / 2 }

@@ -129,7 +129,8 @@ func newIssueChart(issue wording.SiteIssue, statuses []*report.Status) *issueCha
 		point := func(count int) string {
 			return fmt.Sprintf("%.1f,%.1f ", 100*float64(i)/float64(len(groups)-1), 100-100*float64(count)/float64(highest))
 		}
-		c.Interval, lows = c.Interval+point(g.Estimate.High), point(g.Estimate.Low)+lows
+		c.Interval += point(g.Estimate.High)
+		lows = point(g.Estimate.Low) + lows // the outline returns along the lower bounds
 		c.Estimate += point(g.Estimate.Value)
 		c.Measured += point(g.Pages)
 	}

@@ -33,8 +33,14 @@ func newSectionMap(sections []linkgraph.Section) *sectionMap {
 	if len(sections) < 2 {
 		return nil
 	}
-	const width, height, minRadius, maxRadius, maxEdgeWidth, labelGap = 250, 150, 5, 30, 10, 8
-	m, mostPages, mostLinks := &sectionMap{}, 1, 1
+	const (
+		width, height        = 250, 150
+		minRadius, maxRadius = 5, 30
+		maxEdgeWidth         = 10
+		labelGap             = 8
+	)
+	m := &sectionMap{}
+	mostPages, mostLinks := 1, 1
 	for i, s := range sections {
 		mostPages = max(mostPages, s.Pages)
 		mostLinks = max(mostLinks, slices.Max(slices.Delete(slices.Clone(s.LinksTo), i, i+1)))
@@ -43,7 +49,8 @@ func newSectionMap(sections []linkgraph.Section) *sectionMap {
 		sin, cos := math.Sincos(math.Pi + 2*math.Pi*float64(i)/float64(len(sections)))
 		n := sectionNode{Section: s, X: math.Round(width * cos), Y: math.Round(height * sin), Anchor: "middle"}
 		n.Radius = math.Round(max(minRadius, maxRadius*math.Sqrt(float64(s.Pages)/float64(mostPages))))
-		n.LabelX, n.LabelY = n.X+math.Round((n.Radius+labelGap)*cos), n.Y+math.Round((n.Radius+2*labelGap)*sin)
+		n.LabelX = n.X + math.Round((n.Radius+labelGap)*cos)
+		n.LabelY = n.Y + math.Round((n.Radius+2*labelGap)*sin)
 		if cos > 0.1 {
 			n.Anchor = "start"
 		} else if cos < -0.1 {
@@ -55,7 +62,8 @@ func newSectionMap(sections []linkgraph.Section) *sectionMap {
 		for j, to := range m.Nodes {
 			if links := from.LinksTo[j]; i != j && links > 0 {
 				// Each line bends to its left, so the two directions stay apart.
-				bendX, bendY := (from.X+to.X)/3+(to.Y-from.Y)/10, (from.Y+to.Y)/3-(to.X-from.X)/10
+				bendX := (from.X+to.X)/3 + (to.Y-from.Y)/10
+				bendY := (from.Y+to.Y)/3 - (to.X-from.X)/10
 				m.Edges = append(m.Edges, sectionEdge{
 					Path:  fmt.Sprintf("M%.0f %.0f Q%.0f %.0f %.0f %.0f", from.X, from.Y, bendX, bendY, to.X, to.Y),
 					Label: text.Count(links, "link") + " from " + readable(from.Name) + " to " + readable(to.Name),

@@ -49,15 +49,13 @@ func State(s *visibility.Summary) string {
 
 // Changes sums up a diff in a sentence or two. They hold none of a site's text.
 func Changes(d *diff.Diff) string {
-	var problems, lost []diff.Row
+	var problems []diff.Row
 	var fixed, others int
 	for _, chapter := range diff.Chapters(d.Changes) {
 		for _, row := range chapter.Rows {
 			switch {
 			case row.Kind.NeedsAction() && !row.Finding.Intended, row.Kind == diff.Emptied:
 				problems = append(problems, row)
-			case row.Kind == diff.Lost:
-				lost = append(lost, row)
 			case row.Kind == diff.Fixed:
 				fixed++
 			default:
@@ -65,8 +63,8 @@ func Changes(d *diff.Diff) string {
 			}
 		}
 	}
-	others += len(lost) + len(d.Traffic) + len(d.Readiness)
-	since := "Since " + d.Before.StartedAt.UTC().Format("2 Jan 2006, 15:04 UTC")
+	others += len(d.Traffic) + len(d.Readiness)
+	since := "Since " + Time(d.Before.StartedAt)
 	counts := Join(", ", pluralIfAny(len(problems), "new problem"), CountIfAny(fixed, "fixed"),
 		pluralIfAny(others, "other change"))
 	var unseen string
@@ -162,6 +160,5 @@ func LaterState(run report.Run, status *report.Status) string {
 	if status == nil || !status.Rechecked && !slices.ContainsFunc(status.Acceptances, isLater) {
 		return ""
 	}
-	return "This is the site as of " + status.At.UTC().Format("2 Jan 2006, 15:04 MST") +
-		", with the rechecks and acceptances since this run."
+	return "This is the site as of " + Time(status.At) + ", with the rechecks and acceptances since this run."
 }

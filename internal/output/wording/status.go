@@ -68,7 +68,8 @@ func checkAges(s *report.Status) string {
 		if age.URLs == s.Checked && s.Checked > 0 && age.Days > 0 {
 			return "all " + phrase
 		}
-		ages, lastLimit = append(ages, CountIfAny(age.URLs, phrase)), age.Days
+		ages = append(ages, CountIfAny(age.URLs, phrase))
+		lastLimit = age.Days
 	}
 	return Join(", ", ages...)
 }
@@ -112,6 +113,14 @@ func (i SiteIssue) OnSite() string {
 	}
 	// Rounding would take a bound past the measured pages or the site's size, or the estimate out of its interval.
 	return fmt.Sprintf("about %s (%s to %s)", text.Number(e.Value), text.Number(e.Low), text.Number(e.High))
+}
+
+// EstimateNote says why the estimate is below the measured count. It is empty otherwise.
+func (i SiteIssue) EstimateNote() string {
+	if i.Exact || i.Estimate.Value >= i.Pages {
+		return ""
+	}
+	return "the measured count includes older checks, and newer ones find it less often"
 }
 
 // Where names the user agent or the line of robots.txt that the issue is about, and the sections and years that it

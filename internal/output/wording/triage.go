@@ -14,7 +14,8 @@ func AcceptanceScope(a report.Acceptance) string {
 	var scope string
 	switch {
 	case a.State == report.Spread:
-		return fmt.Sprintf("it was accepted on up to %s, and is now on more", text.Count(a.MaxPages(), "page"))
+		return fmt.Sprintf("it was accepted on %s, and is now on more than %s",
+			text.Count(a.Pages, "page"), text.Number(a.MaxPages()))
 	case a.State == report.Expired:
 		return "it ended on " + a.Until
 	case a.URL != "" && a.Segment != "":
@@ -24,8 +25,10 @@ func AcceptanceScope(a report.Acceptance) string {
 	case a.Segment != "":
 		scope = "the segment " + a.Segment
 	case a.Pages > 0:
-		scope = fmt.Sprintf("up to %s in %s", text.Count(a.MaxPages(), "page"),
-			weburl.Readable(text.ListUpTo(a.Sections, 3)))
+		scope = text.Count(a.Pages, "page") + " in " + weburl.Readable(text.ListUpTo(a.Sections, 3))
+		if a.MaxPages() > a.Pages {
+			scope += ", with a margin for growth to " + text.Number(a.MaxPages())
+		}
 	default:
 		scope = "all of it"
 	}
@@ -40,7 +43,9 @@ func Recheck(r *query.Recheck) string {
 	checked := text.Count(len(r.Pages), "page")
 	var result string
 	switch {
-	case r.Fixed == len(r.Pages) && r.Fixed > 0:
+	case len(r.Pages) == 0:
+		return "No page was fetched again."
+	case r.Fixed == len(r.Pages):
 		result = fmt.Sprintf("Fixed on every page that was fetched again (%s).", text.Number(r.Fixed))
 	case r.Fixed == 0 && r.Unknown == 0:
 		result = fmt.Sprintf("Not fixed on any page that was fetched again (%s).", text.Number(r.Present))

@@ -47,3 +47,6 @@ func Duration(d time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
+
+// Time formats a time to the minute, in UTC.
+func Time(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }

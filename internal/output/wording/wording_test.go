@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -78,6 +79,26 @@ func TestAnIntervalIsPrintedWithItsTrueBounds(t *testing.T) {
 func TestAnIssueOfOneUserAgentNamesIt(t *testing.T) {
 	issue := SiteIssue{report.SiteIssue{SiteGroup: report.SiteGroup{Agent: "GPTBot"}}}
 	if got := issue.Where(); got != "GPTBot" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnAcceptanceTellsItsPagesFromItsMargin(t *testing.T) {
+	news := []string{"/news/"}
+	for want, a := range map[string]report.Acceptance{
+		"5 pages in /news/, with a margin for growth to 6": {Pages: 5, Sections: news},
+		"3 pages in /news/": {Pages: 3, Sections: news},
+		"it was accepted on 5 pages, and is now on more than 6": {Pages: 5, State: report.Spread},
+	} {
+		if got := AcceptanceScope(a); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestARecheckOfNoPagesDoesNotSayNotFixed(t *testing.T) {
+	empty := &query.Recheck{Run: report.Run{Recheck: &report.Recheck{Pages: 3}}}
+	if got := Recheck(empty); got != "No page was fetched again." {
 		t.Errorf("got %q", got)
 	}
 }

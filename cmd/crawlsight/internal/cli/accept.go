@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os/user"
 
 	"github.com/spf13/cobra"
@@ -10,25 +9,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/app/triage"
-	"github.com/crawlsight/crawlsight/internal/output/export"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
-
-const aboutCause = `CAUSE is as ` + "`status`" + ` prints it, or the id of a rule that has only one cause on the site.`
-
-func addSiteFlag(cmd *cobra.Command, site *string) {
-	cmd.Flags().StringVar(site, "site", "", "`name` or host of the site (default: the site that was audited last)")
-	commandLineOnly(cmd, "site")
-}
-
-// asBadInput marks the errors of a query that the user can fix.
-func asBadInput(err error) error {
-	if errors.As(err, new(query.NotFound)) || errors.As(err, new(query.BadQuery)) {
-		return badInput{err}
-	}
-	return err
-}
 
 func (a *app) acceptCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,7 +43,8 @@ With no argument, the site's acceptances are listed.`,
 	commandLineOnly(cmd, "reason", "until", "url", "segment", "withdraw")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request.Issue.Issue = firstArgument(args)
-		if len(args) > 0 == (request.Reason == "") || len(args) > 0 && *withdraw != "" {
+		hasCause, hasReason := len(args) > 0, request.Reason != ""
+		if hasCause != hasReason || hasCause && *withdraw != "" {
 			return badInputf("give a CAUSE with its --reason, or --withdraw, or neither")
 		}
 		if local, err := user.Current(); err == nil && request.By == "" {
@@ -103,35 +87,4 @@ func (a *app) changeAcceptances(
 		return nil, err
 	}
 	return append([]report.Acceptance{}, status.Acceptances...), nil
-}
-
-func (a *app) ticketCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "ticket CAUSE",
-		Short: "Print an issue as a ticket, in Markdown",
-		Long: `Print an issue with its evidence, its fix, some of its pages, and the commands that show when it is done.
-
-` + aboutCause,
-		Example:           `  crawlsight ticket 5d0f8a21 | gh issue create --title "Remove the noindex" --body-file -`,
-		Args:              arguments(1, 1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	backend := a.newBackend(cmd)
-	out := a.newOutput(cmd, "markdown")
-	var issue triage.Issue
-	addSiteFlag(cmd, &issue.Site)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		defer backend.close()
-		db, err := backend.openExistingStore(cmd.Context())
-		if err != nil {
-			return err
-		}
-		issue.Issue = args[0]
-		found, err := issue.Pages(cmd.Context(), query.Reader{Store: db}, "")
-		if err != nil {
-			return asBadInput(err)
-		}
-		return out.showDocument(export.Ticket(found))
-	}
-	return cmd
 }

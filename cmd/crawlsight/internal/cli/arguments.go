@@ -44,3 +44,10 @@ func parseTarget(argument string) (weburl.Typed, error) {
 	}
 	return target.Redacted(), nil
 }
+
+const aboutCause = "CAUSE is as `status` prints it, or the id of a rule that has only one cause on the site."
+
+func addSiteFlag(cmd *cobra.Command, site *string) {
+	cmd.Flags().StringVar(site, "site", "", "`name` or host of the site (default: the site that was audited last)")
+	commandLineOnly(cmd, "site")
+}

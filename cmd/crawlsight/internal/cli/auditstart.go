@@ -21,7 +21,7 @@ func (au *auditor) resumeUnfinished(ctx context.Context, target weburl.Typed) (*
 	if err != nil {
 		return nil, err
 	} else if run == nil {
-		au.status.Note("%s has no unfinished run, so a new run is starting.", target.Host)
+		au.status.Note("%s has no unfinished run on this broker, so a new run is starting.", target.Host)
 		return nil, nil
 	}
 	if err := au.openStore(ctx); err != nil {
@@ -30,6 +30,16 @@ func (au *auditor) resumeUnfinished(ctx context.Context, target weburl.Typed) (*
 	au.status.Note("Resuming run %s of %s with its original settings. To change them, start a new run.",
 		run.ID, run.Settings.StartUrl)
 	return run, au.client.Resume(ctx, run)
+}
+
+// noteUnfinishedElsewhere names the run that --resume was probably meant for.
+func (au *auditor) noteUnfinishedElsewhere(ctx context.Context, host string) error {
+	id, err := au.client.UnfinishedElsewhere(ctx, host)
+	if id != "" {
+		au.status.Note("Run %s is unfinished, but on another broker or lost. "+
+			"To continue it, use --resume with the --nats or --data that it started with.", id)
+	}
+	return err
 }
 
 func (au *auditor) openStore(ctx context.Context) (err error) {
@@ -64,6 +74,11 @@ func (au *auditor) submit(ctx context.Context, request runclient.Request, target
 
 	if err := au.openStore(ctx); err != nil {
 		return nil, err
+	}
+	if au.resume {
+		if err := au.noteUnfinishedElsewhere(ctx, scope.Start().Host); err != nil {
+			return nil, err
+		}
 	}
 	cancelled, err := au.client.CancelAbandoned(ctx, request.Settings, time.Now())
 	if err != nil {

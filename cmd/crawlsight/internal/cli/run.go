@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/cmd/crawlsight/internal/heap"
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
 )
 
@@ -77,3 +78,11 @@ func (a *app) exitIfBlocked() {
 type badInput struct{ error }
 
 func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
+
+// asBadInput marks the errors of a query that the user can fix.
+func asBadInput(err error) error {
+	if errors.As(err, new(query.NotFound)) || errors.As(err, new(query.BadQuery)) {
+		return badInput{err}
+	}
+	return err
+}

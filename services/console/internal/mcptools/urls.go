@@ -58,8 +58,15 @@ type problem struct {
 
 func problemOf(f finding.Finding) problem {
 	return problem{
-		f.ID, f.Cause, f.Title, f.Status, f.Severity,
-		quote(f.Evidence.Observed), quote(f.Evidence.Snippet), f.Recommendation, quote(f.Intended),
+		Rule:     f.ID,
+		Cause:    f.Cause,
+		Title:    f.Title,
+		Status:   f.Status,
+		Severity: f.Severity,
+		Observed: quote(f.Evidence.Observed),
+		Snippet:  quote(f.Evidence.Snippet),
+		Fix:      f.Recommendation,
+		Intended: quote(f.Intended),
 	}
 }
 
@@ -87,7 +94,16 @@ func (t *tools) inspectURL(ctx context.Context, in ofURL) (inspection, error) {
 	}
 	for _, a := range found.Answers {
 		c := a.Deciding()
-		brief := answer{a.Engine, a.Result, a.FailedStep, a.Basis, c.Reason, c.ID, quote(c.Snippet), quote(c.Intended), nil}
+		brief := answer{
+			Engine:     a.Engine,
+			Answer:     a.Result,
+			FailedStep: a.FailedStep,
+			Basis:      a.Basis,
+			Reason:     c.Reason,
+			Cause:      c.ID,
+			Line:       quote(c.Snippet),
+			Intended:   quote(c.Intended),
+		}
 		if visit := found.VisitOf(a.Engine); visit != nil {
 			brief.LastVisit = &visit.At
 		}

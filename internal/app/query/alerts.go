@@ -66,3 +66,39 @@ func hasCauseOf(a alert.Alert, causes []store.CauseKey) bool {
 		return slices.Contains(causes, store.CauseKey{Rule: c.ID, Cause: c.Finding.Cause})
 	})
 }
+
+// AlertsQuery requests alerts.
+type AlertsQuery struct {
+	Site  string `query:"site" maxLength:"10000" doc:"The name of a site"`
+	State string `query:"state" enum:"pending,delivered,abandoned,recorded"`
+	Paged
+}
+
+// An Alert is an alert as it was sent, with its delivery state.
+type Alert struct {
+	alert.Alert
+	State string `json:"state" enum:"pending,delivered,abandoned,recorded"`
+	Error string `json:"error,omitempty"`
+}
+
+// Alerts is a list of alerts, the latest first.
+type Alerts struct {
+	Alerts []Alert `json:"alerts"`
+	Paging
+}
+
+// Alerts lists the alerts that match a query.
+func (r Reader) Alerts(ctx context.Context, query AlertsQuery) (*Alerts, error) {
+	rows, paging, err := fetchPage(query.Paged, r.pageSize(), func(offset, limit int) ([]store.Alert, error) {
+		return r.Store.Alerts(ctx, store.AlertFilter{Name: query.Site, State: query.State}, offset, limit)
+	})
+	result := &Alerts{Alerts: []Alert{}, Paging: paging}
+	for _, row := range rows {
+		a, err := alert.Read(row)
+		if err != nil {
+			return nil, err
+		}
+		result.Alerts = append(result.Alerts, Alert{a, row.State, row.Error})
+	}
+	return result, err
+}

@@ -84,7 +84,7 @@ func (p Page) Download() template.HTMLAttr {
 	return hrefAttribute(url.URL{Path: "/api/v1/csv" + path, RawQuery: query.Encode()})
 }
 
-// siteCausePath returns the path of an issue in the last run of a site that has it. The site may be given by a run.
-func siteCausePath(site, rule, cause string) string {
+// SiteCausePath returns the path of an issue in the last run of a site that has it. The site may be given by a run.
+func SiteCausePath(site, rule, cause string) string {
 	return "/site/causes/" + rule + "/" + cause + "?name=" + url.QueryEscape(site)
 }
