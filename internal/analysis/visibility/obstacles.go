@@ -152,7 +152,7 @@ var obstacles = []obstacle{
 	},
 	{
 		step: Served, result: Unknown, rules: []string{blockedAtEdge}, counts: isOwnBlock,
-		reason: "The site blocks imitations of {crawler}, as many firewalls do. Only logs can show what the real one gets.",
+		reason: "The site blocks a simulated {crawler}, as many firewalls do. Only logs can show what the real one gets.",
 	},
 	{
 		step: Served, result: Unknown, rules: []string{challenged, mustPay},

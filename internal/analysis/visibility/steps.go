@@ -160,7 +160,7 @@ func (q question) served() Check {
 	case q.Response == inventory.UnreadPage:
 		return q.causedBy(unreadRules, outcome(Unknown, Unchecked, "Crawlsight itself was not served the page."))
 	case q.hasRefutedBlock():
-		return outcome(Yes, Inferred, "The site blocks imitations, and the logs show that it serves the real {crawler}.")
+		return outcome(Yes, Inferred, "The site blocks a simulated {crawler}, and the logs show that it serves the real one.")
 	case isProbed:
 		return outcome(Yes, Measured, "A request with the user agent of {crawler} got the page.")
 	case q.fact(inventory.ProbedAlike) != nil:

@@ -47,6 +47,9 @@ With no argument, the site's acceptances are listed.`,
 		if hasCause != hasReason || hasCause && *withdraw != "" {
 			return badInputf("give a CAUSE with its --reason, or --withdraw, or neither")
 		}
+		if err := out.check(); err != nil {
+			return err
+		}
 		if local, err := user.Current(); err == nil && request.By == "" {
 			request.By = local.Username
 		}

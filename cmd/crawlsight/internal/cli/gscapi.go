@@ -81,7 +81,7 @@ func (g *gscAPI) impressions(ctx context.Context, site weburl.URL) (gsc.Export, 
 		export.Pages = gsc.NoImpressions(cmp.Or(site, g.client.Property.Home))
 	}
 	if export.Truncated {
-		export.Notes = []string{"The API gives at most 50,000 rows for a day, so some pages may be missing."}
+		export.Notes = append(export.Notes, "The API gives at most 50,000 rows for a day, so some pages may be missing.")
 	}
 	return export, err
 }
