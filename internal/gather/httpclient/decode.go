@@ -2,6 +2,7 @@ package httpclient
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,8 @@ const (
 	maxZstdWindow = 32 << 20
 )
 
-// decodedBody is a response body with its Content-Encoding undone.
+// decodedBody is a response body with its Content-Encoding undone. Bytes after a complete stream, such as a
+// cache plug-in's comment, are ignored. A stream that is cut off is an error.
 type decodedBody struct {
 	io.Reader
 	closers []io.Closer
@@ -63,15 +65,11 @@ func (d *decodedBody) undo(coding string) error {
 	var decoder io.ReadCloser
 	switch coding {
 	case "gzip", "x-gzip":
-		decoder, err = gzip.NewReader(source)
+		decoder, err = newGzipReader(source)
 	case "br":
-		decoder = io.NopCloser(brotli.NewReader(source))
+		decoder = io.NopCloser(brotliReader{brotli.NewReader(source)})
 	case "zstd":
-		var z *zstd.Decoder
-		z, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err == nil {
-			decoder = z.IOReadCloser()
-		}
+		decoder, err = newZstdReader(source)
 	case "deflate":
 		// The standard means zlib, and some servers send the bare stream.
 		if head[0]&0x0f == 8 {
@@ -87,4 +85,79 @@ func (d *decodedBody) undo(coding string) error {
 		d.closers = append(d.closers, decoder)
 	}
 	return err
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// gzipReader reads gzip members until the next bytes do not start one.
+type gzipReader struct {
+	member *gzip.Reader
+	source *bufio.Reader
+}
+
+func newGzipReader(source *bufio.Reader) (io.ReadCloser, error) {
+	member, err := gzip.NewReader(source)
+	if err != nil {
+		return nil, err
+	}
+	member.Multistream(false)
+	return io.NopCloser(gzipReader{member, source}), nil
+}
+
+func (g gzipReader) Read(p []byte) (int, error) {
+	n, err := g.member.Read(p)
+	if !errors.Is(err, io.EOF) {
+		return n, err
+	}
+	next, err := g.source.Peek(len(gzipMagic))
+	if len(next) == 0 || !strings.HasPrefix(gzipMagic, string(next)) {
+		return n, cmp.Or(err, io.EOF)
+	}
+	if err = g.member.Reset(g.source); errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	g.member.Multistream(false)
+	return n, err
+}
+
+// brotliReader ends with the brotli stream.
+type brotliReader struct{ stream *brotli.Reader }
+
+func (b brotliReader) Read(p []byte) (int, error) {
+	n, err := b.stream.Read(p)
+	if err != nil && err.Error() == "brotli: excessive input" { // the library does not export this error
+		err = io.EOF
+	}
+	return n, err
+}
+
+// zstdPadding follows the body, so that a complete stream always ends in four bytes that do not start a frame.
+// Without it, the decoder gives the same error for a trailing newline and for a frame that is cut off.
+const zstdPadding = "\xff\xff\xff\xff"
+
+// zstdReader reads zstd frames until the next bytes do not start one.
+type zstdReader struct{ io.ReadCloser }
+
+func newZstdReader(source *bufio.Reader) (io.ReadCloser, error) {
+	head, _ := source.Peek(zstd.HeaderMaxSize) // a whole body may be shorter
+	if err := new(zstd.Header).Decode(head); err != nil {
+		return nil, err
+	}
+	padded := io.MultiReader(source, strings.NewReader(zstdPadding))
+	frames, err := zstd.NewReader(padded, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, err
+	}
+	return zstdReader{frames.IOReadCloser()}, nil
+}
+
+func (z zstdReader) Read(p []byte) (int, error) {
+	n, err := z.ReadCloser.Read(p)
+	switch {
+	case errors.Is(err, zstd.ErrMagicMismatch):
+		err = io.EOF
+	case errors.Is(err, io.EOF): // a frame that was cut off has used up the padding
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
