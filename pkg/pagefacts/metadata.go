@@ -89,17 +89,25 @@ func (m *metadata) title(text []byte) {
 // refreshTarget matches the URL in "5; url=/next".
 var refreshTarget = regexp.MustCompile(`(?i)^\s*([\d.]*)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)`)
 
+// refresh reads the value of a meta refresh or a Refresh header. Source is the whole tag or header.
+func (m *metadata) refresh(source, value []byte) {
+	match := refreshTarget.FindSubmatch(value)
+	if match == nil {
+		return
+	}
+	delay, target := match[1], match[2]
+	m.links.add(target)
+	m.redirects.refresh(source, delay, target)
+	hasDelay := len(bytes.Trim(delay, "0.")) > 0
+	if !m.facts.Forwards && !hasDelay && !bytes.HasPrefix(target, []byte("#")) {
+		m.facts.Forwards = true
+		m.refreshTo = string(trimURL(target))
+	}
+}
+
 func (m *metadata) meta(t *tag) {
 	if strings.EqualFold(string(t.Value(attrHTTPEquiv)), "refresh") {
-		if target := refreshTarget.FindSubmatch(t.Value(attrContent)); target != nil {
-			m.links.add(target[2])
-			m.redirects.refresh(t.raw, target[1], target[2])
-			hasDelay := len(bytes.Trim(target[1], "0.")) > 0
-			if !m.facts.Forwards && !hasDelay && !bytes.HasPrefix(target[2], []byte("#")) {
-				m.facts.Forwards = true
-				m.refreshTo = string(trimURL(target[2]))
-			}
-		}
+		m.refresh(t.raw, t.Value(attrContent))
 	}
 	name := keyword(t.Value(attrName))
 	if name == "tdm-reservation" && m.facts.TdmReservation == nil {

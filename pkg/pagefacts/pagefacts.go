@@ -10,6 +10,7 @@ package pagefacts
 import (
 	"cmp"
 	"mime"
+	"strings"
 	"sync"
 
 	"github.com/crawlsight/crawlsight/pkg/pagefacts/internal/markup"
@@ -40,6 +41,8 @@ const (
 type Options struct {
 	// ContentType is the response header, which may name a charset.
 	ContentType string
+	// Refresh is the response header, which counts as a meta refresh at the start of the page.
+	Refresh string
 	// URL is the page's address, against which relative @ids are resolved. It may be empty.
 	URL string
 	// MaxDepth is the nesting past which elements become siblings, as in browsers.
@@ -74,7 +77,7 @@ type Page struct {
 	NavLinks []string
 	// Feeds holds the first five RSS and Atom feeds that link elements name, as written.
 	Feeds []string
-	// RefreshTo is the target of the first meta refresh without a delay, as written.
+	// RefreshTo is the target of the first Refresh header or meta refresh without a delay, as written.
 	RefreshTo string
 }
 
@@ -165,6 +168,10 @@ func (e *extractor) begin(source []byte, options Options) {
 	e.metadata.facts = &pb.PageFacts{JsonLd: &pb.JsonLd{}}
 	e.metadata.graph.address = options.URL
 	e.metadata.links.max = cmp.Or(options.MaxLinks, DefaultMaxLinks)
+	if options.Refresh != "" {
+		value := strings.ToValidUTF8(options.Refresh, "\uFFFD")
+		e.metadata.refresh([]byte("Refresh: "+value), []byte(value))
+	}
 }
 
 // reset clears the page's state but keeps its buffers for reuse.

@@ -10,9 +10,9 @@ import (
 // maxRedirectBytes is the longest script that is searched for a redirect. A longer script is an application.
 const maxRedirectBytes = 4096
 
-// redirects collects possible client-side redirects: meta refreshes and short scripts.
+// redirects collects possible client-side redirects: refreshes and short scripts.
 type redirects struct {
-	tag, target []byte // of the first meta refresh that has a target
+	tag, target []byte // of the first Refresh header or meta refresh that has a target
 	delayed     bool
 	scripts     [][]byte
 }

@@ -155,3 +155,15 @@ func TestBlocks(t *testing.T) {
 		t.Errorf("%s: got %+v", page.Text, page.Blocks)
 	}
 }
+
+func TestARefreshHeaderCountsAsAMetaRefresh(t *testing.T) {
+	for _, value := range []string{"0; url=/next", "0;URL='/next'", "5; url=/next", "600", "0; url=#top"} {
+		tag := pagefacts.Extract([]byte(`<meta http-equiv=refresh content="`+value+`"><p>Moved`), pagefacts.Options{})
+		header := pagefacts.Extract([]byte("<p>Moved"), pagefacts.Options{Refresh: value})
+		if header.RefreshTo != tag.RefreshTo || header.Facts.Forwards != tag.Facts.Forwards ||
+			!slices.Equal(header.Links, tag.Links) ||
+			(header.Facts.ClientRedirect == "Refresh: "+value) != (tag.Facts.ClientRedirect != "") {
+			t.Errorf("%s: the header gives %v, and the tag gives %v", value, header, tag)
+		}
+	}
+}

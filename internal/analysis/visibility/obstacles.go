@@ -131,7 +131,7 @@ var obstacles = []obstacle{
 
 	{
 		step: Served, result: No, rules: []string{"M1.fetch.wrong_content_type"},
-		reason: "The page is served with a Content-Type that is not HTML.",
+		reason: "The page's body does not match its Content-Type.",
 	},
 	{
 		step: Served, result: No, rules: []string{mustPay}, counts: isOwnBlock,

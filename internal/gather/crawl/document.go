@@ -29,7 +29,7 @@ type Document struct {
 	Tracked *pb.TrackedLink
 	// Text is the body text.
 	Text []byte
-	// RefreshTo is the target of a meta refresh without a delay.
+	// RefreshTo is the target of a Refresh header or meta refresh without a delay.
 	RefreshTo string
 
 	extracted pagefacts.Page
@@ -51,12 +51,14 @@ func (c *Crawler) extractOptions(u weburl.URL, contentType string) pagefacts.Opt
 	}
 }
 
-// ReadHTML is Extract with the page's references resolved.
-func (c *Crawler) ReadHTML(u weburl.URL, html []byte, contentType string) Document {
-	return c.resolve(u, c.Extract(u, html, contentType))
+// readHTML is Extract with the response's Refresh header, and with the page's references resolved.
+func (c *Crawler) readHTML(u weburl.URL, html []byte, contentType, refresh string) Document {
+	options := c.extractOptions(u, contentType)
+	options.Refresh = refresh
+	return c.resolve(u, pagefacts.Extract(html, options))
 }
 
-// ReadDOM is ReadHTML for a page that a browser has rendered.
+// ReadDOM parses a page that a browser has rendered, and resolves its references.
 func (c *Crawler) ReadDOM(u weburl.URL, html []byte, contentType string) Document {
 	options := c.extractOptions(u, contentType)
 	options.Rendered = true
@@ -166,7 +168,8 @@ func (c *Crawler) pastLimit(u weburl.URL, resp *httpclient.Response, whole *pb.P
 	if len(resp.Body) <= bodyLimit {
 		return nil
 	}
-	head := c.ReadHTML(u, resp.Body[:max(0, bodyLimit)], resp.MediaType()+"; charset="+whole.Charset).Facts
+	contentType := resp.MediaType() + "; charset=" + whole.Charset
+	head := c.readHTML(u, resp.Body[:max(0, bodyLimit)], contentType, resp.Header.Get("Refresh")).Facts
 	past := &pb.PastLimit{
 		Words: whole.Words - min(head.Words, whole.Words),
 		Links: whole.Links - min(head.Links, whole.Links),

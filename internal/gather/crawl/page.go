@@ -164,8 +164,12 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *httpclient.R
 		page.MislabelledHtml = tag != nil && tag[1] != nil
 		return Visit{Page: page}
 	}
+	contentType := resp.Header.Get("Content-Type")
+	if page.Reason = describeBinary(resp.Body, contentType); page.Reason != "" {
+		return Visit{Page: page}
+	}
 
-	document := c.ReadHTML(u, resp.Body, resp.Header.Get("Content-Type"))
+	document := c.readHTML(u, resp.Body, contentType, resp.Header.Get("Refresh"))
 	page.Facts = document.Facts
 	page.PastLimit = c.pastLimit(u, resp, document.Facts)
 	page.Licenses = append(page.Licenses, document.Facts.Licenses...)

@@ -14,7 +14,7 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-// Interstitial returns the consent or login page that a page redirects to, by HTTP or by a meta refresh.
+// Interstitial returns the consent or login page that a page redirects to, by its status or by a refresh.
 func Interstitial(page *pb.PageFetched) (target weburl.URL, found bool) {
 	location := cmp.Or(page.RedirectTo, page.RefreshTo)
 	if location == "" {
@@ -77,6 +77,14 @@ func Unvisited(found *pb.UrlDiscovered, outcome pb.Outcome, reason string) *pb.P
 	}
 }
 
+// Binary says what a body that is served as HTML is instead, as in "gzip data". It returns "" for any other response.
+func Binary(page *pb.PageFetched) string {
+	if page.Outcome != pb.Outcome_OUTCOME_FETCHED || page.Status/100 != 2 {
+		return ""
+	}
+	return page.Reason
+}
+
 // DescribeResponse says in a few words what was returned instead of a page.
 func DescribeResponse(page *pb.PageFetched) string {
 	switch {
@@ -84,6 +92,8 @@ func DescribeResponse(page *pb.PageFetched) string {
 		return "it redirected to " + page.RedirectTo
 	case page.Outcome != pb.Outcome_OUTCOME_FETCHED:
 		return page.Reason
+	case Binary(page) != "":
+		return "it returned " + Binary(page) + " as " + page.ContentType
 	case page.Status/100 == 2:
 		return "it returned " + page.ContentType
 	}

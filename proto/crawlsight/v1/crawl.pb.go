@@ -764,6 +764,7 @@ type PageFetched struct {
 	Discovered *UrlDiscovered         `protobuf:"bytes,1,opt,name=discovered,proto3" json:"discovered,omitempty"`
 	Outcome    Outcome                `protobuf:"varint,2,opt,name=outcome,proto3,enum=crawlsight.v1.Outcome" json:"outcome,omitempty"`
 	// Why the outcome is DISALLOWED, WALLED, FAILED or NOT_REACHED, or why a 3xx was not treated as a redirect.
+	// For a 2xx that is served as HTML but is binary, what the body is.
 	Reason    string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	FetchedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=fetched_at,json=fetchedAt,proto3" json:"fetched_at,omitempty"`
 	// The HTTP status; 0 when there was no response.
@@ -811,7 +812,7 @@ type PageFetched struct {
 	Passages []*Passage `protobuf:"bytes,27,rep,name=passages,proto3" json:"passages,omitempty"`
 	// The page's first internal link with tracking or session parameters, as written.
 	TrackedLink *TrackedLink `protobuf:"bytes,28,opt,name=tracked_link,json=trackedLink,proto3" json:"tracked_link,omitempty"`
-	// The target of a meta refresh that has no delay.
+	// The target of a meta refresh or a Refresh header that has no delay.
 	RefreshTo string `protobuf:"bytes,29,opt,name=refresh_to,json=refreshTo,proto3" json:"refresh_to,omitempty"`
 	// A second canonical URL in the Link headers that differs from the first.
 	OtherCanonicalHeader string `protobuf:"bytes,30,opt,name=other_canonical_header,json=otherCanonicalHeader,proto3" json:"other_canonical_header,omitempty"`

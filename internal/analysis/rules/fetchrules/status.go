@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -56,7 +57,7 @@ var NoContent = &rules.Rule{
 // WrongContentType makes a page count as unread.
 var WrongContentType = &rules.Rule{
 	ID:           "M1.fetch.wrong_content_type",
-	Title:        "An HTML page is served with the wrong Content-Type",
+	Title:        "A page's body does not match its Content-Type",
 	Grade:        rules.Fail(4),
 	LinkedOnly:   rules.Warn(2),
 	Confidence:   finding.Directional,
@@ -67,18 +68,24 @@ var WrongContentType = &rules.Rule{
 
 	Explanation: "The body is an HTML document, but its Content-Type is text/plain or an octet-stream. " +
 		"Browsers show its source or download it. A crawler that trusts the header does not read its title, links or " +
-		"directives. Crawlsight counts the page as unread.",
-	Expected: "HTML is served as text/html.",
-	Fix:      "Send Content-Type: text/html. On object storage, set the type when you upload the file.",
-	Source:   rules.DocHTTPErrors,
+		"directives. Or the Content-Type is HTML, but the body is binary, as when a page is compressed twice or " +
+		"without a Content-Encoding. Browsers then show garbage. In both cases, Crawlsight counts the page as unread.",
+	Expected: "HTML is served as text/html, and a body that is served as text/html is text once it is decoded.",
+	Fix: "Send Content-Type: text/html for HTML, and for nothing else. Compress a page once, and name the " +
+		"compression in Content-Encoding. On object storage, set both headers when you upload the file.",
+	Source: rules.DocHTTPErrors,
 
 	OnRequest: func(page *pb.PageFetched) *pb.Candidate {
-		if !page.MislabelledHtml {
+		body := crawlresult.Binary(page)
+		if page.MislabelledHtml {
+			body = "HTML"
+		}
+		if body == "" {
 			return nil
 		}
 		header := "Content-Type: " + page.ContentType
 		return &pb.Candidate{
-			Observed:    fmt.Sprintf("The body is HTML, but is served as %s.", page.ContentType),
+			Observed:    fmt.Sprintf("The body is %s, but is served as %s.", body, page.ContentType),
 			Snippet:     header,
 			Fingerprint: header,
 		}

@@ -81,8 +81,8 @@ var redirectHygiene = &Rule{
 		Grade:  geoWarning,
 		Method: rules.ByDOM,
 
-		Explanation: "An agent without a browser does not follow a redirect by meta refresh or by script. " +
-			"A script redirect counts only on a page with almost no text.",
+		Explanation: "An agent without a browser does not follow a redirect by meta refresh, Refresh header or " +
+			"script. A script redirect counts only on a page with almost no text.",
 		Expected: "Every redirect is an HTTP 301, 302, 307 or 308.",
 		Fix:      "Replace the client-side redirect with a redirect on the server.",
 		Source:   "https://developers.google.com/search/docs/crawling-indexing/301-redirects",

@@ -14,7 +14,7 @@ type Indexing struct {
 	Outcome pb.Outcome
 	Status  uint32
 	IsHTML  bool
-	// Forwards means that the page has an immediate meta refresh.
+	// Forwards means that the page has an immediate meta refresh or Refresh header.
 	Forwards          bool
 	HasOtherCanonical bool
 	NoindexFor        []string

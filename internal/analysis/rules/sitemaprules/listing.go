@@ -153,7 +153,7 @@ var listedRedirect = &rules.Rule{
 	AfterCrawl: onListed(func(page *rules.CrawledPage) *pb.Candidate {
 		if page.Facts.GetForwards() && page.Canonical.URL == "" {
 			return &pb.Candidate{
-				Observed:    "A meta refresh redirects it immediately.",
+				Observed:    "A meta refresh or a Refresh header redirects it immediately.",
 				Basis:       pb.Basis_BASIS_CONTENT,
 				Fingerprint: "refresh",
 			}
