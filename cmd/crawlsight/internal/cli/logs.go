@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -10,15 +11,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/base/text"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/logs/ingest"
 	"github.com/crawlsight/crawlsight/internal/model/traffic"
 	"github.com/crawlsight/crawlsight/internal/output/terminal"
+	"github.com/crawlsight/crawlsight/internal/store"
 )
 
 func (a *app) logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "logs FILE... --site URL",
+		Use:   "logs FILE... --site SITE",
 		Short: "Load access logs, verify the crawlers in them, and compare with the audit",
 		Long: `Load a site's access logs, and compare them with the site's latest run and with every later run.
 
@@ -37,7 +41,7 @@ loaded twice counts once.`,
 	backend := a.newBackend(cmd)
 	out := a.newOutput(cmd, "text", "json")
 	flags := newLogFlags(cmd)
-	named := cmd.Flags().String("site", "", "`URL` of the site that the logs belong to (required)")
+	named := cmd.Flags().String("site", "", "URL, host or `name` of the site that the logs belong to (required)")
 	commandLineOnly(cmd, "site") // in a config file, this key is sweep's --site
 	allowPrivate := cmd.Flags().StringSlice("allow-private", nil,
 		"private `hosts` or CIDR ranges from which a signer's Web Bot Auth keys may be fetched")
@@ -48,9 +52,10 @@ loaded twice counts once.`,
 		if *named == "" {
 			return badInputf("--site is missing: name the site that the logs belong to, as in --site https://example.com")
 		}
-		site, err := parseTarget(*named)
-		if err != nil {
-			return err
+		site, siteErr := parseTarget(*named)
+		mayBeName := !strings.Contains(*named, "://")
+		if siteErr != nil && !mayBeName {
+			return siteErr
 		}
 		table, tableErr := a.crawlerTable(botsFile)
 		options, err := flags.options(site.URL, table, *allowPrivate)
@@ -63,6 +68,11 @@ loaded twice counts once.`,
 		db, err := backend.openStore(ctx, writer)
 		if err != nil {
 			return err
+		}
+		if mayBeName {
+			if options.Site, err = siteOfLogs(ctx, db, *named); err != nil {
+				return err
+			}
 		}
 		result, err := ingest.Load(ctx, db, options, paths, a.stdin, func(file int, l traffic.Load) {
 			a.status.Status("File %d of %d, %s: %s, %s from crawlers",
@@ -80,6 +90,22 @@ loaded twice counts once.`,
 		return cmp.Or(err, markBadLogs(result.FileErrors()))
 	}
 	return cmd
+}
+
+// siteOfLogs returns the home page of the known site that has a name, or else of the host that the name spells.
+func siteOfLogs(ctx context.Context, db *store.Store, name string) (weburl.URL, error) {
+	status, err := query.Reader{Store: db}.Status(ctx, query.StatusQuery{Name: name})
+	if err == nil {
+		return weburl.FromString(status.URL).WithPath("/"), nil
+	} else if _, isUnknown := errors.AsType[query.NotFound](err); !isUnknown {
+		return weburl.URL{}, err
+	}
+	if !strings.ContainsAny(name, ".:") && name != "localhost" {
+		const format = "there is no scored run of a site %q; give the site's URL, as in --site https://example.com"
+		return weburl.URL{}, badInputf(format, name)
+	}
+	site, err := parseTarget(name)
+	return site.WithPath("/"), err
 }
 
 // checkFiles catches a mistyped name before any file is loaded.
