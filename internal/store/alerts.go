@@ -44,6 +44,16 @@ func (s *Store) SweptBefore(ctx context.Context, run report.Run, limit int) ([]L
 	return s.listings(ctx, clauses, run.Name, run.StartedAt.UnixMilli(), limit)
 }
 
+// RunsBetween lists up to limit scored runs of a site that lie between two runs and are no sweeps, latest first.
+func (s *Store) RunsBetween(ctx context.Context, before, after report.Run, limit int) ([]Listing, error) {
+	const clauses = `
+		PREWHERE inventory = $1
+		WHERE state = 'done' AND NOT swept AND toUnixTimestamp64Milli(started_at) BETWEEN $2 AND $3
+		ORDER BY started_at DESC
+		LIMIT $4`
+	return s.listings(ctx, clauses, after.Inventory, before.FinishedAt.UnixMilli(), after.StartedAt.UnixMilli(), limit)
+}
+
 // SaveAlerts stores a run's alerts, and then marks the run as checked. Calling it again does not reset any delivery.
 func (r RunRows) SaveAlerts(ctx context.Context, alerts []Alert) error {
 	if err := r.AddAlerts(ctx, alerts); err != nil {

@@ -21,6 +21,8 @@ type Pair struct {
 	Known bool
 	Key   uint64
 	Last  inventory.ResultID
+	// Year is that of the URLs, if the earlier run did not admit them.
+	Year uint16
 	// Collapsed means that the pages have lost half of their prose.
 	Collapsed bool
 	Pages     int
@@ -35,6 +37,7 @@ type pairRow struct {
 	Known     bool     `ch:"known"`
 	Key       uint64   `ch:"url_key"`
 	Last      uint64   `ch:"last"`
+	Year      uint16   `ch:"url_year"`
 	Template  string   `ch:"template"`
 	Section   string   `ch:"section"`
 	Collapsed bool     `ch:"collapsed"`
@@ -50,6 +53,7 @@ func (r *pairRow) pair() Pair {
 		Known:     r.Known,
 		Key:       r.Key,
 		Last:      inventory.ResultID(r.Last),
+		Year:      r.Year,
 		Template:  r.Template,
 		Section:   r.Section,
 		Collapsed: r.Collapsed,
@@ -81,7 +85,8 @@ func (p RunPair) pairedVerdicts(laterCondition string) string {
 	}
 	// A check after the earlier run says nothing about what has changed since that run.
 	lastChecks := fmt.Sprintf(`
-		SELECT %s AS key, cityHash64('page') AS kind, pattern_key, if(checked_at <= %d, result, 0) AS last_result
+		SELECT %s AS key, cityHash64('page') AS kind, pattern_key, year,
+			if(checked_at <= %d, result, 0) AS last_result
 		FROM last_checks
 		WHERE run_id = $2 AND %t AND first_seen <= %d`,
 		laterKey, p.Before.FinishedAt.UnixMilli(), p.SharesInventory, p.Before.StartedAt.UnixMilli())
@@ -89,7 +94,8 @@ func (p RunPair) pairedVerdicts(laterCondition string) string {
 		SELECT url, a.profile AS before, b.profile AS after, template, section,
 			toBool(` + collapsed + `) AS collapsed,
 			toBool(a.profile = 0 AND b.key IN (` + found + `)) AS passed,
-			toBool(c.key != 0) AS known, c.pattern_key AS url_key, c.last_result AS last
+			toBool(c.key != 0) AS known, c.pattern_key AS url_key, c.last_result AS last,
+			if(a.profile = 0, c.year, 0) AS url_year
 		FROM (
 			SELECT url, profile, template, section, prose_words, ` + laterKey + ` AS key, cityHash64(subject) AS kind
 			FROM verdicts FINAL
@@ -109,7 +115,7 @@ func (p RunPair) args(more ...any) []any {
 	return append([]any{p.Before.ID, p.After.ID, p.Before.Site + "/", p.After.Site + "/"}, more...)
 }
 
-const pairFields = "before, after, passed, known, url_key, last, template, section, collapsed"
+const pairFields = "before, after, passed, known, url_key, last, url_year, template, section, collapsed"
 
 // Pairs returns all of the later run's pages and files, grouped into pairs.
 func (s *Store) Pairs(ctx context.Context, runs RunPair) ([]Pair, error) {
@@ -118,6 +124,20 @@ func (s *Store) Pairs(ctx context.Context, runs RunPair) ([]Pair, error) {
 		FROM ` + runs.pairedVerdicts("true") + `
 		GROUP BY ` + pairFields
 	rows, err := collect[pairRow](ctx, s.conn, query, runs.args()...)
+	return column(rows, func(row pairRow) Pair { return row.pair() }), err
+}
+
+// WithLastChecks groups a run's pages by their class in it, which is After, and by their last result before it.
+// Only those two, the place, the year and the number of pages are set.
+func (s *Store) WithLastChecks(ctx context.Context, runID string) ([]Pair, error) {
+	const query = `
+		SELECT profile AS after, result AS last, year AS url_year, template, section, count() AS pages
+		FROM (
+			SELECT cityHash64(url) AS key, profile, template, section FROM verdicts FINAL WHERE run_id = $1 AND subject = 'page'
+		) AS judged
+		JOIN (SELECT cityHash64(url) AS key, result, year FROM last_checks FINAL WHERE run_id = $1) AS checks USING key
+		GROUP BY ALL`
+	rows, err := collect[pairRow](ctx, s.conn, query, runID)
 	return column(rows, func(row pairRow) Pair { return row.pair() }), err
 }
 

@@ -236,7 +236,8 @@ CREATE TABLE last_checks
     `pattern_key` UInt64 CODEC(ZSTD(1)),
     `first_seen` Int64 CODEC(ZSTD(1)),
     `checked_at` Int64 CODEC(Delta(8), ZSTD(1)),
-    `result` UInt64 CODEC(ZSTD(1))
+    `result` UInt64 CODEC(ZSTD(1)),
+    `year` UInt16
 )
 ENGINE = ReplacingMergeTree
 PARTITION BY toYYYYMM(run_date)

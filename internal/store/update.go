@@ -47,6 +47,7 @@ type lastCheckRow struct {
 	FirstSeen int64  `ch:"first_seen"`
 	CheckedAt int64  `ch:"checked_at"`
 	Result    uint64 `ch:"result"`
+	Year      uint16 `ch:"year"`
 }
 
 // UpdateInventory adds a run's URLs and links to its site's inventory, and removes those that have expired.
@@ -152,7 +153,7 @@ func (u *Update) store(ctx context.Context, e *inventory.Entry) error {
 	if !e.Admitted || e.Attempt.RunID == u.rows.key.RunID {
 		return nil
 	}
-	row := lastCheckRow{u.rows.key, e.URL, e.Key, e.FirstSeen, e.Before.At, uint64(e.Before.Result)}
+	row := lastCheckRow{u.rows.key, e.URL, e.Key, e.FirstSeen, e.Before.At, uint64(e.Before.Result), e.Year}
 	return u.lastChecks.add(ctx, row)
 }
 

@@ -78,7 +78,7 @@ func (s *knownSite) answers() *visibility.Site {
 		alike := byKey[key]
 		// Cells with one key differ at most in their age, and the latest knows best.
 		latest := slices.MaxFunc(alike, func(a, b *knownGroup) int { return int(a.Recent) - int(b.Recent) })
-		page := s.withDoubts(*s.pageOf(latest, byRobots[latest.page.url.Origin()]), latest.unprobed)
+		page := s.withDoubts(*s.pageOf(latest, byRobots[latest.page.url.Origin()]), latest.doubts)
 		current := visibility.Group{Section: latest.page.Section, Segments: latest.page.segments}
 		current.Page = indexIn(&site.Pages, pages, page)
 		// SQL tells the outdated cells of a key from the others by their year and the time of their fetch.

@@ -17,17 +17,28 @@ type doubt struct {
 	example *knownGroup
 }
 
-// findDoubts needs the site's drift.
+// findDoubts needs the site's drift and its repairs.
 func (s *knownSite) findDoubts() {
 	for _, issue := range sortedIssues(s.drift.Changes) {
-		outdated := s.drift.Outdated(s.cells, func(other siteIssue) bool { return other == issue })
-		for g, d := range s.doubtsAbout(issue, s.newEstimator(inventory.Fetch, outdated)) {
-			if outdated[g.Cell] {
+		stale := s.staleForIssue(issue)
+		for g, d := range s.doubtsAbout(issue, s.newEstimator(inventory.Fetch, stale)) {
+			stands := d.example == nil && s.repairs.stands(g.Cell, issue)
+			if stale.outdated[g.Cell] && !g.IsRecent() && !stands {
 				g.sinceFetch = append(g.sinceFetch, d)
 			}
 		}
 	}
+	for _, g := range s.groups {
+		for _, issue := range s.fetchIssues(g.Cell, g.Fetch) {
+			if dependsOn(issue.rule) && g.Checked && s.repairs.isGoneInRecheck(g.Cell, issue) {
+				g.doubts = append(g.doubts, doubt{issue: issue})
+			}
+		}
+	}
+	s.findProbeDoubts()
+}
 
+func (s *knownSite) findProbeDoubts() {
 	// A sample can be too small for its finding to be inferred for other pages.
 	const minProbed = 2
 	probed := map[siteIssue]int{}
@@ -42,11 +53,19 @@ func (s *knownSite) findDoubts() {
 	if len(probed) == 0 {
 		return
 	}
-	byProbes := s.newEstimator(inventory.Probe, nil)
+	byProbes := s.newEstimator(inventory.Probe, staleChecks{})
 	for _, issue := range sortedIssues(probed) {
-		for g, d := range s.doubtsAbout(issue, byProbes) {
-			if d.example != nil {
-				g.unprobed = append(g.unprobed, d)
+		doubts := s.doubtsAbout(issue, byProbes)
+		// A block that only a page or two had may be their own, and the other pages' probes then say nothing of it.
+		mayHaveLost := map[string]int{}
+		for g, d := range doubts {
+			if d.example == nil {
+				mayHaveLost[g.Section] += g.Count
+			}
+		}
+		for g, d := range doubts {
+			if d.example != nil || mayHaveLost[g.Section] >= minScatteredRepairs {
+				g.doubts = append(g.doubts, d)
 			}
 		}
 	}

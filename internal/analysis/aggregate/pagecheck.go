@@ -116,11 +116,7 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	if !strings.HasSuffix(page.Section, "/") {
 		check.Result.Section = page.Section
 	}
-	var reason pb.PlanReason
-	if m.isSample {
-		reason = page.Discovered.GetPlannedFor()
-	}
-	check.Marks = inventory.NextMarks(page.History, reason, page.InSitemap)
+	check.Marks = m.marksOf(page)
 	check.Previous = inventory.ResultID(page.History.GetResult())
 	if page.InSitemap {
 		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
@@ -135,6 +131,21 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 		check.Result.HeldAI = heldScore(page.History.GetAi(), result.History.Ai)
 	}
 	return check, nil
+}
+
+func (m *checkMaker) marksOf(page *classifiedPage) inventory.Marks {
+	var reason pb.PlanReason
+	if m.isSample {
+		reason = page.Discovered.GetPlannedFor()
+	}
+	marks, evidence := inventory.NextMarks(page.History, reason, page.InSitemap), m.pages.evidence
+	if !m.isSample || !evidence.coversSite() {
+		marks |= inventory.Unplanned
+	}
+	if evidence.Settings.Recheck.GetRule() != "" {
+		marks |= inventory.Rechecked
+	}
+	return marks
 }
 
 // isAboutUnlistedPage reports whether a finding needs a check that was made while no sitemap listed the page.

@@ -75,6 +75,7 @@ func Status(registry *rules.Registry, in StatusInput) SiteStatus {
 	reaches := site.reaches()
 	acceptances := site.applyAcceptances(reaches)
 	site.findDrift()
+	site.countRepairs()
 	site.findDoubts()
 	answers := site.answers()
 	status := &report.Status{
@@ -112,9 +113,10 @@ type knownSite struct {
 	groups   []*knownGroup
 	byCell   map[*inventory.Cell]*knownGroup
 	// known counts the URLs in the cells.
-	known  int
-	drift  inventory.Drift[siteIssue]
-	counts *issueCounts
+	known   int
+	drift   inventory.Drift[siteIssue]
+	repairs repairs
+	counts  *issueCounts
 	// accepted has only the acceptances that hold as its expect entries. It is nil if none does.
 	accepted *pb.Settings
 }
@@ -128,8 +130,8 @@ type knownGroup struct {
 	results []rules.Result
 	// isAccepted means that an acceptance covers one of its stored findings.
 	isAccepted bool
-	// sinceFetch holds the doubts about its last fetch, and unprobed those about what probes would show.
-	sinceFetch, unprobed []doubt
+	// sinceFetch holds the doubts that come from the age of its last fetch, and doubts those that do not.
+	sinceFetch, doubts []doubt
 	// answers and outdatedAnswers are as in a CellStatus.
 	answers, outdatedAnswers *visibility.Page
 }

@@ -27,13 +27,17 @@ const (
 	noindexResult
 	servedResult
 	challengedResult
+	probedResult
+	blockedResult
 )
 
 var results = inventory.Results{
-	healthyResult:    resultWith(noindexID, inventory.Fetch, finding.Pass, 0),
+	healthyResult:    resultWith("M17.sitemap.ok", inventory.Fetch, finding.Pass, 0),
 	noindexResult:    resultWith(noindexID, inventory.Fetch, finding.Fail, 5),
 	servedResult:     {},
 	challengedResult: resultWith(proberules.AIBotChallenged.ID, inventory.Probe, finding.Fail, 5),
+	probedResult:     {Measured: inventory.Probe},
+	blockedResult:    ownBlock(),
 }
 
 // A rotatingSite has 20,000 articles, of which the real planner picks 1,000 a night.
@@ -84,15 +88,20 @@ func (s *rotatingSite) night() (report.Estimate, *report.Status) {
 			turns.Add(u.Url, true)
 		}
 	}
-	census := inventory.NewCensus("", now, now)
-	for n := range s.entries {
-		e := &s.entries[n]
+	for n, e := range s.entries {
 		if u := planned[e.URL]; u != nil {
 			s.check(n, u.PlannedFor, now)
 		}
-		census.Add(e)
 	}
 	s.lastRun, s.cursors = now, turns.Cursors()
+	return s.status()
+}
+
+func (s *rotatingSite) status() (report.Estimate, *report.Status) {
+	census := inventory.NewCensus("", s.lastRun, s.lastRun)
+	for n := range s.entries {
+		census.Add(&s.entries[n])
+	}
 	status := aggregate.Status(builtin.Rules(), aggregate.StatusInput{
 		Settings: testenv.Settings("https://example.com/"),
 		Report:   &report.Report{},

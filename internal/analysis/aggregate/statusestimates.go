@@ -17,8 +17,8 @@ type estimator struct {
 	weights map[*inventory.Cell]float64
 }
 
-func (s *knownSite) newEstimator(part inventory.Parts, outdated map[*inventory.Cell]bool) *estimator {
-	e := &estimator{useOf: s.useOf(part, outdated)}
+func (s *knownSite) newEstimator(part inventory.Parts, stale staleChecks) *estimator {
+	e := &estimator{useOf: s.useOf(part, stale)}
 	e.Extrapolation = inventory.Extrapolate(s.cells, part, e.useOf)
 	e.weights = e.Weights()
 	return e
@@ -44,7 +44,7 @@ func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
 }
 
 // useOf says what a cell is to the estimates about one part of the results.
-func (s *knownSite) useOf(part inventory.Parts, outdated map[*inventory.Cell]bool) func(*inventory.Cell) inventory.Use {
+func (s *knownSite) useOf(part inventory.Parts, stale staleChecks) func(*inventory.Cell) inventory.Use {
 	isRecentSample := func(c *inventory.Cell) bool { return c.Recent&part != 0 && s.isMeasured(c, part) }
 	hasRecent := slices.ContainsFunc(s.cells, isRecentSample)
 	return func(c *inventory.Cell) inventory.Use {
@@ -57,7 +57,10 @@ func (s *knownSite) useOf(part inventory.Parts, outdated map[*inventory.Cell]boo
 		case part != inventory.Fetch:
 			return s.useForSampledCheck(g, part, hasRecent)
 		}
-		return useForFetch(c, outdated[c])
+		if use, isException := stale.uses[c]; isException {
+			return use
+		}
+		return useForFetch(c, stale.outdated[c])
 	}
 }
 

@@ -40,12 +40,12 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 	isFromOneRun := !slices.ContainsFunc(s.cells, func(c *inventory.Cell) bool { return c.Checked && !c.InRun })
 	for issue, g := range s.pageGroups() {
 		g.Estimate = report.Estimate{Value: g.Pages, Low: g.Pages, High: g.Pages}
-		outdated := s.drift.Outdated(s.cells, func(other siteIssue) bool { return other == issue })
-		if g.part == inventory.Fetch && len(outdated) > 0 {
-			g.Estimate = s.newEstimator(g.part, outdated).estimate(g.cells)
+		stale := s.staleForIssue(issue)
+		if g.part == inventory.Fetch && !stale.isEmpty() {
+			g.Estimate = s.newEstimator(g.part, stale).estimate(g.cells)
 		} else if g.part != 0 {
 			if estimators[g.part] == nil {
-				estimators[g.part] = s.newEstimator(g.part, nil)
+				estimators[g.part] = s.newEstimator(g.part, staleChecks{})
 			}
 			cells := g.cells
 			if g.part == inventory.Probe {

@@ -18,7 +18,7 @@ func (s *knownSite) scores() report.Scores {
 	affectsScores := func(i siteIssue) bool {
 		return i.status.IsProblem() && score.Counts(i.rule) && i.rule != fetchrules.SlowResponse.ID
 	}
-	useOf := s.useOf(inventory.Fetch, s.drift.Outdated(s.cells, affectsScores))
+	useOf := s.useOf(inventory.Fetch, s.staleFor(affectsScores))
 	for _, g := range s.groups {
 		count := score.Count{Pages: g.Count, Share: float64(g.Count)}
 		page := scoredPage{classifiedPage: g.page, verdict: g.verdict}
@@ -26,8 +26,11 @@ func (s *knownSite) scores() report.Scores {
 			page.lastSearch, page.lastAI = pageScoreOf(result.HeldSearch), pageScoreOf(result.HeldAI)
 		}
 		if useOf(g.Cell) == inventory.Unchecked {
-			// A failure that needs no request still limits the score. An outdated result does not.
+			// Its sample has its share. A failure still limits the score, if it needs no request or still stands.
 			page, count.Share = scoredPage{classifiedPage: g.page, verdict: g.unread}, 0
+			if s.failuresStand(g.Cell) {
+				page.verdict = g.verdict
+			}
 		}
 		scores.add(page, count)
 	}

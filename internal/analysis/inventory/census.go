@@ -28,7 +28,8 @@ type CellKey struct {
 	IsRetryDue bool
 	// Recent holds the parts that are from the last run with a rotation, or later.
 	Recent Parts
-	// Marks and Previous are those of the latest fetch. InTurn and Previous are set only if that is recent.
+	// Marks and Previous are those of the latest fetch.
+	// InTurn, Unplanned, Rechecked and Previous are set only if that is recent.
 	Marks    Marks
 	Previous ResultID
 }
@@ -142,7 +143,7 @@ func (c *Census) Sort() {
 }
 
 func (c *Census) addCheck(key *CellKey, e *Entry) {
-	key.Checked, key.InRun, key.Marks = true, e.Fetch.RunID == c.runID, e.Fetch.Marks&^InTurn
+	key.Checked, key.InRun, key.Marks = true, e.Fetch.RunID == c.runID, e.Fetch.Marks&^(InTurn|Unplanned|Rechecked)
 	if e.Fetch.At >= c.rotatedAt {
 		key.Marks, key.Previous = e.Fetch.Marks, e.Fetch.Previous
 	}

@@ -57,6 +57,10 @@ const (
 	FirstInTurn
 	// WasListed means that a sitemap listed the URL at this check.
 	WasListed
+	// Unplanned means that the check is from a list, a part of the site, a recheck or the watcher.
+	Unplanned
+	// Rechecked means that the URL was picked at random from those that had an issue.
+	Rechecked
 )
 
 // Has reports whether a mark is in the set.

@@ -82,13 +82,6 @@ func (s *Status) HasRisen(rule, cause string) bool {
 	return slices.ContainsFunc(s.groups(), func(g SiteGroup) bool { return g.Risen && g.ID == rule && g.Cause == cause })
 }
 
-// WasRepaired reports whether a cause has gone from pages whose older checks still show it. The status may be nil.
-func (s *Status) WasRepaired(rule, cause string) bool {
-	return slices.ContainsFunc(s.groups(), func(g SiteGroup) bool {
-		return g.ID == rule && g.Cause == cause && len(g.Changes) > 0 && g.Estimate.Value < g.Pages
-	})
-}
-
 // FailsOnNewPages reports whether at least half of the last run's new URLs, and at least five, fail a rule.
 // The status may be nil.
 func (s *Status) FailsOnNewPages(rule string) bool {

@@ -67,7 +67,11 @@ func loadRunContext(
 		return rc, err
 	}
 	only, _ := rc.Only(segment) // a run from before the segment was set is compared whole
-	err = rc.compareWith(ctx, db, earlier, cmp.Or(only, rc.Report))
+	now := cmp.Or(only, rc.Report)
+	if err := rc.compareWith(ctx, db, earlier, now); err != nil {
+		return rc, err
+	}
+	err = rc.addReturns(ctx, db, now)
 	return rc, err
 }
 

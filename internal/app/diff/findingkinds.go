@@ -131,8 +131,8 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 			return Changed
 		case cameWithTable || !p.before.couldDetect(p.was, p.is, ref, p.after):
 			return OnlyAfter
-		case p.isFromLastCheck && ref.Check != pageclass.Robots && p.before.isWidespread(ref, p.Pair):
-			return noChange // the earlier run has reported it for these pages' template
+		case p.wasBrokenBefore(ref):
+			return noChange
 		}
 		return New
 	}
@@ -182,8 +182,8 @@ func (p classPair) kindOfEarlier(ref *pageclass.FindingRef, access []pageChange)
 	if wentWithTable || !appliesTo(ref, p.is) || !p.after.couldDetect(p.is, p.was, ref, p.before) {
 		return OnlyBefore
 	}
-	if p.isFromLastCheck && p.before.Status.WasRepaired(ref.Rule, ref.Cause) && !p.before.isWidespread(ref, p.Pair) {
-		return noChange // the rotation has only now reached pages of a repair that an earlier diff has reported
+	if p.wasRepairedBefore(ref) {
+		return noChange
 	}
 	return Fixed
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
@@ -44,7 +45,9 @@ type lastChecks struct {
 	judge     *aggregate.URLJudge
 	results   inventory.Results
 	rulesHash uint64
-	cache     map[lastCheckKey]*pageclass.Class
+	// earlier holds the pages that the earlier run did fetch.
+	earlier earlierPages
+	cache   map[lastCheckKey]*pageclass.Class
 }
 
 type lastCheckKey struct {
@@ -53,23 +56,25 @@ type lastCheckKey struct {
 	last  inventory.ResultID
 }
 
-func loadLastChecks(ctx context.Context, db *store.Store, before, after *report.Report, pairs []store.Pair) (
-	*lastChecks, error,
-) {
+func loadLastChecks(
+	ctx context.Context, db *store.Store, before *runSide, after *report.Report, pairs []store.Pair,
+) (*lastChecks, error) {
 	l := &lastChecks{
 		rulesHash: aggregate.RulesHash(before.RulesRevision, before.Rules),
 		cache:     map[lastCheckKey]*pageclass.Class{},
 	}
-	var ids []inventory.ResultID
-	for _, pair := range pairs {
-		if pair.Last != 0 && !slices.Contains(ids, pair.Last) {
-			ids = append(ids, pair.Last)
-		}
-	}
-	var err error
-	if l.results, err = db.Results(ctx, after.Run.Inventory, ids); err != nil {
+	earlierPairs, err := db.WithLastChecks(ctx, before.Run.ID)
+	if err != nil {
 		return nil, err
 	}
+	var ids []inventory.ResultID
+	for _, pair := range slices.Concat(pairs, earlierPairs) {
+		ids = append(ids, pair.Last)
+	}
+	if l.results, err = db.Results(ctx, after.Run.Inventory, sorted.Distinct(ids)); err != nil {
+		return nil, err
+	}
+	l.earlier = newEarlierPages(earlierPairs, before.classes, l.results)
 	settings, err := db.RunSettings(ctx, before.Run.ID)
 	if err != nil {
 		return nil, err

@@ -36,6 +36,7 @@ func (c *Comparison) EachPage(
 		before pageclass.ID
 		lastCheckKey
 		passed, known, collapsed bool
+		year                     uint16
 		template, section        string
 	}
 	cache := map[cacheKey][]*Change{}
@@ -43,7 +44,7 @@ func (c *Comparison) EachPage(
 	return c.db.PairedPages(ctx, c.runs, wanted, span, func(pair store.Pair) error {
 		key := cacheKey{
 			pair.Before, lastCheckKey{pair.After, pair.Key, pair.Last},
-			pair.Skipped, pair.Known, pair.Collapsed, pair.Template, pair.Section,
+			pair.Skipped, pair.Known, pair.Collapsed, pair.Year, pair.Template, pair.Section,
 		}
 		ofPage, isCached := cache[key]
 		if !isCached {

@@ -63,7 +63,9 @@ the rules M14.gsc_ai.*. A new import for the same host replaces the previous one
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		ctx := cmd.Context()
 		var site weburl.Typed
-		if *named != "" {
+		if *named != "" && !mayBeHost(*named) {
+			return badInputf("--site takes the site's URL, as in --site https://example.com, and is %q", *named)
+		} else if *named != "" {
 			site, err = parseTarget(*named)
 		}
 		if err := cmp.Or(err, out.check(), backend.validate()); err != nil {

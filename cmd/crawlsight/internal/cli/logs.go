@@ -92,6 +92,9 @@ loaded twice counts once.`,
 	return cmd
 }
 
+// mayBeHost is false for a word such as "gazette", which more likely names a site in a sites file.
+func mayBeHost(s string) bool { return strings.ContainsAny(s, ".:") || s == "localhost" }
+
 // siteOfLogs returns the home page of the known site that has a name, or else of the host that the name spells.
 func siteOfLogs(ctx context.Context, db *store.Store, name string) (weburl.URL, error) {
 	status, err := query.Reader{Store: db}.Status(ctx, query.StatusQuery{Name: name})
@@ -100,7 +103,7 @@ func siteOfLogs(ctx context.Context, db *store.Store, name string) (weburl.URL, 
 	} else if _, isUnknown := errors.AsType[query.NotFound](err); !isUnknown {
 		return weburl.URL{}, err
 	}
-	if !strings.ContainsAny(name, ".:") && name != "localhost" {
+	if !mayBeHost(name) {
 		const format = "there is no scored run of a site %q; give the site's URL, as in --site https://example.com"
 		return weburl.URL{}, badInputf(format, name)
 	}

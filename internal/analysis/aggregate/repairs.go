@@ -1,0 +1,158 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/templates"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+// This file decides whether the repair of some pages says anything about another page that had the same issue.
+// An issue that most pages of a stratum had comes from their template. One that few had is each page's own,
+// although its cause may read the same. So a repair of the one kind says nothing about the other.
+
+// minScatteredRepairs is how many pages must have lost an issue of their own, before others may have lost theirs.
+const minScatteredRepairs = 3
+
+// repairs counts what has become of the issues that fetches have found.
+type repairs struct {
+	checked map[inventory.Stratum]int
+	// byStratum counts the pages that have an issue, or have lost it at a recent check.
+	byStratum map[stratumIssue]int
+	byPart    map[partIssue]repairCount
+}
+
+type stratumIssue struct {
+	inventory.Stratum
+	siteIssue
+}
+
+type partIssue struct {
+	part
+	siteIssue
+	isCommon bool
+}
+
+type repairCount struct {
+	// lost counts the pages that have lost the issue at a recent check, and lostInRecheck those of a recheck.
+	lost, lostInRecheck int
+	// inRotation counts the pages that had it in the last rotation, and keptSinceRun those that did at a later check.
+	inRotation, keptSinceRun int
+}
+
+func (s *knownSite) countRepairs() {
+	r := repairs{map[inventory.Stratum]int{}, map[stratumIssue]int{}, map[partIssue]repairCount{}}
+	checked := slices.DeleteFunc(slices.Clone(s.cells), func(c *inventory.Cell) bool { return !c.Checked })
+	for _, c := range checked {
+		r.checked[c.Stratum] += c.Count
+		for _, issue := range slices.Concat(s.fetchIssues(c, c.Fetch), s.lostIssues(c)) {
+			r.byStratum[stratumIssue{c.Stratum, issue}] += c.Count
+		}
+	}
+	for _, c := range checked {
+		r.addToParts(c, s.fetchIssues(c, c.Fetch), s.lostIssues(c))
+	}
+	s.repairs = r
+}
+
+// lostIssues returns the issues that a recent fetch has not found again.
+func (s *knownSite) lostIssues(c *inventory.Cell) []siteIssue {
+	has := s.fetchIssues(c, c.Fetch)
+	return slices.DeleteFunc(s.fetchIssues(c, c.Previous), func(i siteIssue) bool { return slices.Contains(has, i) })
+}
+
+func (r repairs) addToParts(c *inventory.Cell, has, lost []siteIssue) {
+	for _, issue := range slices.Concat(has, lost) {
+		for _, key := range r.partsOf(c, issue) {
+			count, isLost := r.byPart[key], slices.Contains(lost, issue)
+			if isLost {
+				count.lost += c.Count
+			}
+			if isLost && c.Marks.Has(inventory.Rechecked) {
+				count.lostInRecheck += c.Count
+			}
+			if !isLost && c.Marks.Has(inventory.InTurn) {
+				count.inRotation += c.Count
+			}
+			if !isLost && c.Marks.Has(inventory.Unplanned) {
+				count.keptSinceRun += c.Count
+			}
+			r.byPart[key] = count
+		}
+	}
+}
+
+// partsOf returns the keys of an issue in a cell's section, and in its template.
+func (r repairs) partsOf(c *inventory.Cell, issue siteIssue) [2]partIssue {
+	template := templates.Parent(c.Template)
+	isCommon := 2*r.byStratum[stratumIssue{c.Stratum, issue}] >= r.checked[c.Stratum]
+	return [2]partIssue{{part{template, c.Section}, issue, isCommon}, {part{template: template}, issue, isCommon}}
+}
+
+// stands reports whether a cell's old check of an issue is still the best evidence, whatever else has changed.
+func (r repairs) stands(c *inventory.Cell, issue siteIssue) bool {
+	inTemplate := r.partsOf(c, issue)[1]
+	return !inTemplate.isCommon && r.byPart[inTemplate].lost < minScatteredRepairs
+}
+
+// isGoneInRecheck reports whether a recheck has found an issue on none of the pages like a cell's.
+func (r repairs) isGoneInRecheck(c *inventory.Cell, issue siteIssue) bool {
+	for _, key := range r.partsOf(c, issue) {
+		if count := r.byPart[key]; count.keptSinceRun > 0 || count.lostInRecheck >= TemplateMinPages {
+			return count.keptSinceRun == 0
+		}
+	}
+	return false
+}
+
+// failuresStand reports whether a cell has failures, and nothing suggests that any of them is gone.
+func (s *knownSite) failuresStand(c *inventory.Cell) bool {
+	failures := slices.DeleteFunc(s.fetchIssues(c, c.Fetch), func(i siteIssue) bool { return i.status != finding.Fail })
+	return len(failures) > 0 && !slices.ContainsFunc(failures, func(issue siteIssue) bool {
+		return !s.repairs.stands(c, issue) || s.repairs.isGoneInRecheck(c, issue)
+	})
+}
+
+// staleChecks says which stored fetches no longer show who has some issues.
+type staleChecks struct {
+	// outdated holds the cells of the groups in which only the last rotation counts.
+	outdated map[*inventory.Cell]bool
+	// uses holds the exceptions to that.
+	uses map[*inventory.Cell]inventory.Use
+}
+
+func (c staleChecks) isEmpty() bool { return len(c.outdated)+len(c.uses) == 0 }
+
+// staleFor lets a recheck that has found an issue gone stand for the other pages that had it.
+func (s *knownSite) staleFor(matters func(siteIssue) bool) staleChecks {
+	stale := staleChecks{s.drift.Outdated(s.cells, matters), map[*inventory.Cell]inventory.Use{}}
+	if !slices.ContainsFunc(s.cells, func(c *inventory.Cell) bool { return c.Marks.Has(inventory.Rechecked) }) {
+		return stale
+	}
+	for _, c := range s.cells {
+		isGone := func(issue siteIssue) bool { return matters(issue) && s.repairs.isGoneInRecheck(c, issue) }
+		if c.Checked && slices.ContainsFunc(s.fetchIssues(c, c.Fetch), isGone) {
+			stale.uses[c] = inventory.Unchecked
+		} else if c.Marks.Has(inventory.Rechecked) && slices.ContainsFunc(s.lostIssues(c), isGone) {
+			stale.uses[c] = inventory.InSample
+		}
+	}
+	return stale
+}
+
+// staleForIssue is staleFor, but keeps the old checks that still stand, if the issue is too rare to be in the sample.
+// Otherwise the sample counts those pages already.
+func (s *knownSite) staleForIssue(issue siteIssue) staleChecks {
+	stale := s.staleFor(func(other siteIssue) bool { return other == issue })
+	for c := range stale.outdated {
+		if _, isDecided := stale.uses[c]; isDecided || !c.Checked || !slices.Contains(s.fetchIssues(c, c.Fetch), issue) {
+			continue
+		}
+		inTemplate := s.repairs.byPart[s.repairs.partsOf(c, issue)[1]]
+		if s.repairs.stands(c, issue) && inTemplate.inRotation == 0 {
+			stale.uses[c] = inventory.Measured
+		}
+	}
+	return stale
+}

@@ -1,0 +1,76 @@
+package diff
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
+	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/pkg/finding"
+)
+
+func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.T) {
+	const clean, broken = 1, 2
+	ref := refTo("M2.index.noindex", pageclass.Content)
+	classes := pageclass.Set{clean: {Class: *classOf(everyCheck)}, broken: {Class: *classOf(everyCheck, ref)}}
+	results := inventory.Results{clean: {Class: classes[clean].Class}, broken: {Class: classes[broken].Class}}
+	pages := func(count int, section string, year uint16, was inventory.ResultID, is pageclass.ID) store.Pair {
+		return store.Pair{Template: "/{article}", Section: section, Year: year, Last: was, After: is, Pages: count}
+	}
+	type earlier = []store.Pair
+	// The later run's pages are in /sport/ and from 2025.
+	for name, c := range map[string]struct {
+		earlier earlier
+		// filledSection is about the finding at the pages' last check. It is set only for a repair.
+		isRepair, filledSection bool
+		want                    Kind
+	}{
+		"their year broke":    {earlier: earlier{pages(20, "/sport/", 2025, clean, broken)}},
+		"another year broke":  {earlier: earlier{pages(20, "/sport/", 2024, clean, broken)}, want: New},
+		"known failures only": {earlier: earlier{pages(20, "/sport/", 2025, broken, broken)}, want: New},
+		"a few broke": {
+			earlier: earlier{pages(4, "/sport/", 2025, clean, broken), pages(16, "/sport/", 2025, clean, clean)},
+			want:    New,
+		},
+		"their year was repaired": {
+			earlier:  earlier{pages(20, "/sport/", 2025, broken, clean), pages(20, "/sport/", 2024, broken, broken)},
+			isRepair: true,
+		},
+		"their section was repaired, and another broke": {
+			earlier:  earlier{pages(5, "/sport/", 2024, clean, clean), pages(50, "/news/", 2025, clean, broken)},
+			isRepair: true, filledSection: true,
+		},
+		"their section was still broken": {
+			earlier:  earlier{pages(1, "/sport/", 2025, broken, broken), pages(50, "/news/", 2025, broken, clean)},
+			isRepair: true, filledSection: true, want: Fixed,
+		},
+		"another section was repaired": {
+			earlier:  earlier{pages(20, "/sport/", 2025, clean, clean), pages(50, "/news/", 2025, broken, clean)},
+			isRepair: true, want: Fixed,
+		},
+		"nothing like them was fetched": {isRepair: true, filledSection: true, want: Fixed},
+	} {
+		p := classPair{
+			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
+			Pair: pages(3, "/sport/", 2025, 0, 0), was: classOf(everyCheck), is: classOf(everyCheck, ref),
+			isFromLastCheck: true, earlier: newEarlierPages(c.earlier, classes, results),
+		}
+		if c.isRepair {
+			p.was, p.is = p.is, p.was
+		}
+		if c.filledSection {
+			p.was.Findings[0].Scope = finding.Template
+		}
+		var got, want []Kind
+		for _, change := range p.changes() {
+			got = append(got, change.kind)
+		}
+		if c.want != noChange {
+			want = []Kind{c.want}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
