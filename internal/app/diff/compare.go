@@ -119,7 +119,7 @@ func (c *Comparison) classPair(pair store.Pair) (classPair, error) {
 		wasRequested := p.was != nil && p.was.Outcome != "not_reached"
 		if last := c.lastChecks.classOf(pair, p.is); last != nil && (!wasRequested || last.Saw(pageclass.Request)) {
 			p.was, p.isFromLastCheck = last, true
-			p.earlier = c.lastChecks.earlier
+			p.earlier, p.later = c.lastChecks.earlier, c.lastChecks.later
 		}
 	}
 	// Which URLs another site's run knew and did not fetch is not recorded.
@@ -148,7 +148,7 @@ func (c *Comparison) loadPairs(ctx context.Context) ([]store.Pair, error) {
 		pairs = append(pairs, unfetched...)
 	}
 	if slices.ContainsFunc(pairs, c.needsLastCheck) {
-		c.lastChecks, err = loadLastChecks(ctx, c.db, c.before, c.after.Report, pairs)
+		c.lastChecks, err = loadLastChecks(ctx, c.db, c.before, c.after, pairs)
 	}
 	return pairs, err
 }

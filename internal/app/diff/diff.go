@@ -160,7 +160,7 @@ type FindingChange struct {
 	Sampled bool `json:"sampled"`
 	// Sample is set if the later run has the issue, and checked only some pages for it.
 	Sample *report.Sample `json:"sample,omitempty"`
-	// Widened means that the issue now fills a section, a template or the site, and did not before.
+	// Widened means that the issue now fills a section or a year of it, a template or the site, and did not before.
 	Widened bool `json:"widened"`
 	// OnStartPage means that the start URL or the home page is among its pages.
 	OnStartPage bool `json:"on_start_page"`

@@ -43,8 +43,11 @@ func (p classPair) isNoise(ref *pageclass.FindingRef) bool {
 	return false
 }
 
-// widens reports whether a finding fills a section or a template, and did not before.
+// widens reports whether a finding fills a template, a section or one year of a section, and did not before.
 func (p classPair) widens(ref *pageclass.FindingRef) bool {
+	if p.hasFilledYear(ref) {
+		return true
+	}
 	if p.is.Subject != rules.PageSubject || ref.Scope == finding.Page {
 		return false
 	}
@@ -142,7 +145,7 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 		ref.Scope != earlier.Scope
 	isWorse := statusRank[ref.Status] > statusRank[earlier.Status] && !p.isRegraded() && !isOtherSample
 	switch {
-	case blocksMore, p.isNoLongerAccepted(ref), isWorse && p.before.coversSitemapURLs(p.after):
+	case blocksMore, p.isNoLongerAccepted(ref), p.isBackAfterRepair(ref), isWorse && p.before.coversSitemapURLs(p.after):
 		return New
 	case usesCrawlerTable(ref.Rule) && !p.before.hasSameCrawlerTable(p.after):
 		return noChange // the cause names the blocked crawlers' groups, and the later table may have more crawlers

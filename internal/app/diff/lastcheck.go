@@ -45,9 +45,9 @@ type lastChecks struct {
 	judge     *aggregate.URLJudge
 	results   inventory.Results
 	rulesHash uint64
-	// earlier holds the pages that the earlier run did fetch.
-	earlier earlierPages
-	cache   map[lastCheckKey]*pageclass.Class
+	// earlier and later hold the pages that each run did fetch.
+	earlier, later stratifiedPages
+	cache          map[lastCheckKey]*pageclass.Class
 }
 
 type lastCheckKey struct {
@@ -57,7 +57,7 @@ type lastCheckKey struct {
 }
 
 func loadLastChecks(
-	ctx context.Context, db *store.Store, before *runSide, after *report.Report, pairs []store.Pair,
+	ctx context.Context, db *store.Store, before, after *runSide, pairs []store.Pair,
 ) (*lastChecks, error) {
 	l := &lastChecks{
 		rulesHash: aggregate.RulesHash(before.RulesRevision, before.Rules),
@@ -74,7 +74,8 @@ func loadLastChecks(
 	if l.results, err = db.Results(ctx, after.Run.Inventory, sorted.Distinct(ids)); err != nil {
 		return nil, err
 	}
-	l.earlier = newEarlierPages(earlierPairs, before.classes, l.results)
+	l.earlier = newStratifiedPages(earlierPairs, before.classes, l.results)
+	l.later = newStratifiedPages(pairs, after.classes, l.results)
 	settings, err := db.RunSettings(ctx, before.Run.ID)
 	if err != nil {
 		return nil, err

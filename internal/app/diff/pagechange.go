@@ -57,8 +57,8 @@ type classPair struct {
 	was, is *pageclass.Class
 	// isFromLastCheck means that the earlier run did not request the pages, and was is from lastChecks.
 	isFromLastCheck bool
-	// earlier is set with isFromLastCheck.
-	earlier earlierPages
+	// earlier and later hold the two runs' own pages. They are set with isFromLastCheck.
+	earlier, later stratifiedPages
 }
 
 // isIn reports whether the pages are in a segment, or were.

@@ -55,7 +55,7 @@ func Recheck(r *query.Recheck) string {
 		result = fmt.Sprintf("Of %s: %s.", checked, counts)
 	}
 	if all := r.Run.Recheck.Pages; all > len(r.Pages) {
-		result += fmt.Sprintf(" That is a sample of about %s. The others keep their last result until their next check.",
+		result += fmt.Sprintf(" That is a sample of about %s. The others are fetched in their turn.",
 			text.Number(all))
 	}
 	return result

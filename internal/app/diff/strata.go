@@ -29,36 +29,39 @@ func strataOf(pair store.Pair) []stratum {
 	return []stratum{{section, pair.Year, true}, {part: section}, {part: part{template: template}}}
 }
 
-// earlierPages holds the pages of the earlier run.
-type earlierPages map[stratum][]earlierGroup
+// stratifiedPages holds the pages that a run has fetched.
+type stratifiedPages map[stratum][]pageGroup
 
-// An earlierGroup is pages with their class in the earlier run, and at their last check before it. That may be nil.
-type earlierGroup struct {
+// A pageGroup is pages with their class in a run, and at their last check before it. That may be nil.
+type pageGroup struct {
 	class, last *pageclass.Class
 	pages       int
 }
 
-func newEarlierPages(pairs []store.Pair, classes pageclass.Set, results inventory.Results) earlierPages {
-	earlier := earlierPages{}
+func newStratifiedPages(pairs []store.Pair, classes pageclass.Set, results inventory.Results) stratifiedPages {
+	all := stratifiedPages{}
 	for _, pair := range pairs {
 		if classes[pair.After] == nil {
 			continue // the run is being deleted
 		}
-		group := earlierGroup{class: &classes[pair.After].Class, pages: pair.Pages}
+		group := pageGroup{class: &classes[pair.After].Class, pages: pair.Pages}
 		if last := results[pair.Last]; last != nil {
 			group.last = &last.Class
 		}
 		for _, s := range strataOf(pair) {
-			earlier[s] = append(earlier[s], group)
+			all[s] = append(all[s], group)
 		}
 	}
-	return earlier
+	return all
 }
 
 // transitions counts pages by what had become of one issue since their last check.
 type transitions struct{ gained, kept, lost, without int }
 
-func (e earlierPages) transitionsIn(s stratum, ref *pageclass.FindingRef) (t transitions) {
+func (t transitions) with() int { return t.gained + t.kept }
+func (t transitions) all() int  { return t.gained + t.kept + t.lost + t.without }
+
+func (e stratifiedPages) transitionsIn(s stratum, ref *pageclass.FindingRef) (t transitions) {
 	hasIssue := func(page *pageclass.Class) bool {
 		return page != nil && page.FindFinding(func(other *pageclass.FindingRef) bool {
 			return isFault(other) && issueKey(other) == issueKey(ref)
@@ -91,6 +94,23 @@ func (p classPair) wasBrokenBefore(ref *pageclass.FindingRef) bool {
 	return t.gained >= minChanged && isNearlyAll || p.before.isWidespread(ref, p.Pair)
 }
 
+// hasFilledYear reports whether a finding now fills the pages' year of their section, where the earlier run had none.
+// It is false for a first check, since samples alone would often differ that much by chance.
+func (p classPair) hasFilledYear(ref *pageclass.FindingRef) bool {
+	if !p.isFromLastCheck || ref.Check == pageclass.Robots || !p.was.Saw(ref.Check) {
+		return false
+	}
+	year := strataOf(p.Pair)[0]
+	was, is := p.earlier.transitionsIn(year, ref), p.later.transitionsIn(year, ref)
+	wasClean := was.with() == 0 && was.all() >= aggregate.TemplateMinPages
+	return wasClean && aggregate.Fills(is.with(), is.all())
+}
+
+// isBackAfterRepair is about pages that were last checked before the repair, and so have never shown it themselves.
+func (p classPair) isBackAfterRepair(ref *pageclass.FindingRef) bool {
+	return p.hasFilledYear(ref) && p.earlier.transitionsIn(strataOf(p.Pair)[0], ref).lost >= minChanged
+}
+
 // wasRepairedBefore reports whether the earlier run had shown that pages like these have lost a finding.
 func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
 	if !p.isFromLastCheck || ref.Check == pageclass.Robots {
@@ -100,11 +120,11 @@ func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
 		t := p.earlier.transitionsIn(s, ref)
 		wasWidespread, isLostByOthers := ref.Scope != finding.Page, t.lost >= minChanged
 		switch {
-		case t.gained+t.kept > 0:
+		case t.with() > 0:
 			return false
 		case s.section == "":
 			return wasWidespread && isLostByOthers
-		case t.lost+t.without >= aggregate.TemplateMinPages || isLostByOthers:
+		case t.all() >= aggregate.TemplateMinPages || isLostByOthers:
 			return wasWidespread || isLostByOthers
 		}
 	}

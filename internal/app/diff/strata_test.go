@@ -10,14 +10,22 @@ import (
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
-func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.T) {
-	const clean, broken = 1, 2
-	ref := refTo("M2.index.noindex", pageclass.Content)
-	classes := pageclass.Set{clean: {Class: *classOf(everyCheck)}, broken: {Class: *classOf(everyCheck, ref)}}
+// These are both the ids of classes and those of results.
+const clean, broken = 1, 2
+
+var noindexRef = refTo("M2.index.noindex", pageclass.Content)
+
+func pages(count int, section string, year uint16, was inventory.ResultID, is pageclass.ID) store.Pair {
+	return store.Pair{Template: "/{article}", Section: section, Year: year, Last: was, After: is, Pages: count}
+}
+
+func stratified(pairs ...store.Pair) stratifiedPages {
+	classes := pageclass.Set{clean: {Class: *classOf(everyCheck)}, broken: {Class: *classOf(everyCheck, noindexRef)}}
 	results := inventory.Results{clean: {Class: classes[clean].Class}, broken: {Class: classes[broken].Class}}
-	pages := func(count int, section string, year uint16, was inventory.ResultID, is pageclass.ID) store.Pair {
-		return store.Pair{Template: "/{article}", Section: section, Year: year, Last: was, After: is, Pages: count}
-	}
+	return newStratifiedPages(pairs, classes, results)
+}
+
+func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.T) {
 	type earlier = []store.Pair
 	// The later run's pages are in /sport/ and from 2025.
 	for name, c := range map[string]struct {
@@ -53,8 +61,8 @@ func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.
 	} {
 		p := classPair{
 			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
-			Pair: pages(3, "/sport/", 2025, 0, 0), was: classOf(everyCheck), is: classOf(everyCheck, ref),
-			isFromLastCheck: true, earlier: newEarlierPages(c.earlier, classes, results),
+			Pair: pages(3, "/sport/", 2025, 0, 0), was: classOf(everyCheck), is: classOf(everyCheck, noindexRef),
+			isFromLastCheck: true, earlier: stratified(c.earlier...),
 		}
 		if c.isRepair {
 			p.was, p.is = p.is, p.was
@@ -71,6 +79,28 @@ func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestAFaultThatFillsAYearAgainIsNewOnPagesThatNeverShowedItsRepair(t *testing.T) {
+	for name, c := range map[string]struct {
+		earlier store.Pair
+		isNew   bool
+	}{
+		"it was repaired":             {pages(20, "/sport/", 2025, broken, clean), true},
+		"it never was":                {pages(20, "/sport/", 2025, broken, broken), false},
+		"the earlier pages lacked it": {pages(20, "/sport/", 2025, clean, clean), false},
+	} {
+		later := pages(20, "/sport/", 2025, broken, broken)
+		p := classPair{
+			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
+			Pair: later, was: classOf(everyCheck, noindexRef), is: classOf(everyCheck, noindexRef),
+			isFromLastCheck: true, earlier: stratified(c.earlier), later: stratified(later),
+		}
+		changes := p.changes()
+		if isNew := len(changes) == 1 && changes[0].kind == New && changes[0].widens; isNew != c.isNew {
+			t.Errorf("%s: got %+v", name, changes)
 		}
 	}
 }
