@@ -138,7 +138,7 @@ func TestARecheckOfManyPagesTakesASample(t *testing.T) {
 	equal(t, "still known to have it", u.sql("SELECT count() FROM site_findings WHERE id = 'M2.index.noindex'"), "30")
 	site := must(u.store().Site(t.Context(), "", ""))
 	var listed []string
-	for filter := (store.AnswerFilter{Engine: "bing", Answer: "no"}); ; filter.After = listed[len(listed)-1] {
+	for filter := (store.AnswerFilter{Engine: "bing", Answer: "unknown"}); ; filter.After = listed[len(listed)-1] {
 		lines := must(u.store().Answers(t.Context(), site, filter, 4))
 		for _, line := range lines {
 			listed = append(listed, line.URL)
@@ -147,7 +147,7 @@ func TestARecheckOfManyPagesTakesASample(t *testing.T) {
 			break
 		}
 	}
-	equal(t, "the list, in parts", listed,
+	equal(t, "the others, in parts", listed,
 		u.sql("SELECT url FROM site_findings WHERE id = 'M2.index.noindex' ORDER BY url")...)
 	last := decode[report.Report](t, u.run("report", "--format", "json"))
 	equal(t, "the last audit", []string{last.Run.ID}, audit.Run.ID)

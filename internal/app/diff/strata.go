@@ -15,18 +15,25 @@ import (
 // minChanged is how many pages must have changed alike for that to be one event.
 const minChanged = 3
 
-// A stratum is a template, a section of it, or one year of that section.
+// A stratum is a template or a section of it, or one year of either.
 type stratum struct {
 	part
 	year    uint16
 	hasYear bool
 }
 
-// strataOf returns the strata of some pages, the narrowest first.
-func strataOf(pair store.Pair) []stratum {
-	template := templates.Parent(pair.Template)
-	section := part{template, pair.Section}
-	return []stratum{{section, pair.Year, true}, {part: section}, {part: part{template: template}}}
+// strata are those that some pages are in.
+type strata struct{ sectionYear, section, templateYear, template stratum }
+
+func strataOf(pair store.Pair) strata {
+	template := part{template: templates.Parent(pair.Template)}
+	section := part{template.template, pair.Section}
+	return strata{
+		sectionYear:  stratum{section, pair.Year, true},
+		section:      stratum{part: section},
+		templateYear: stratum{template, pair.Year, true},
+		template:     stratum{part: template},
+	}
 }
 
 // stratifiedPages holds the pages that a run has fetched.
@@ -48,7 +55,8 @@ func newStratifiedPages(pairs []store.Pair, classes pageclass.Set, results inven
 		if last := results[pair.Last]; last != nil {
 			group.last = &last.Class
 		}
-		for _, s := range strataOf(pair) {
+		in := strataOf(pair)
+		for _, s := range []stratum{in.sectionYear, in.section, in.templateYear, in.template} {
 			all[s] = append(all[s], group)
 		}
 	}
@@ -60,6 +68,13 @@ type transitions struct{ gained, kept, lost, without int }
 
 func (t transitions) with() int { return t.gained + t.kept }
 func (t transitions) all() int  { return t.gained + t.kept + t.lost + t.without }
+
+// hasBroken leaves out the pages that have kept the issue, because a run fetches those on purpose.
+func (t transitions) hasBroken() bool {
+	return t.gained >= minChanged && 100*t.gained >= aggregate.TemplatePercent*(t.all()-t.kept)
+}
+
+func (t transitions) isRepaired() bool { return t.with() == 0 && t.lost >= minChanged }
 
 func (e stratifiedPages) transitionsIn(s stratum, ref *pageclass.FindingRef) (t transitions) {
 	hasIssue := func(page *pageclass.Class) bool {
@@ -84,14 +99,15 @@ func (e stratifiedPages) transitionsIn(s stratum, ref *pageclass.FindingRef) (t 
 }
 
 // wasBrokenBefore reports whether the earlier run had shown that pages like these have gained a finding.
-// Pages that had kept it do not count, because a run fetches those on purpose.
 func (p classPair) wasBrokenBefore(ref *pageclass.FindingRef) bool {
 	if !p.isFromLastCheck || ref.Check == pageclass.Robots {
 		return false
 	}
-	t := p.earlier.transitionsIn(strataOf(p.Pair)[0], ref)
-	isNearlyAll := 100*t.gained >= aggregate.TemplatePercent*(t.gained+t.lost+t.without)
-	return t.gained >= minChanged && isNearlyAll || p.before.isWidespread(ref, p.Pair)
+	in := strataOf(p.Pair)
+	closest := p.earlier.transitionsIn(in.sectionYear, ref)
+	hasNoCounterexample := closest.with() == closest.all()
+	return closest.hasBroken() || hasNoCounterexample && p.earlier.transitionsIn(in.templateYear, ref).hasBroken() ||
+		p.before.isWidespread(ref, p.Pair)
 }
 
 // hasFilledYear reports whether a finding now fills the pages' year of their section, where the earlier run had none.
@@ -100,7 +116,7 @@ func (p classPair) hasFilledYear(ref *pageclass.FindingRef) bool {
 	if !p.isFromLastCheck || ref.Check == pageclass.Robots || !p.was.Saw(ref.Check) {
 		return false
 	}
-	year := strataOf(p.Pair)[0]
+	year := strataOf(p.Pair).sectionYear
 	was, is := p.earlier.transitionsIn(year, ref), p.later.transitionsIn(year, ref)
 	wasClean := was.with() == 0 && was.all() >= aggregate.TemplateMinPages
 	return wasClean && aggregate.Fills(is.with(), is.all())
@@ -108,7 +124,7 @@ func (p classPair) hasFilledYear(ref *pageclass.FindingRef) bool {
 
 // isBackAfterRepair is about pages that were last checked before the repair, and so have never shown it themselves.
 func (p classPair) isBackAfterRepair(ref *pageclass.FindingRef) bool {
-	return p.hasFilledYear(ref) && p.earlier.transitionsIn(strataOf(p.Pair)[0], ref).lost >= minChanged
+	return p.hasFilledYear(ref) && p.earlier.transitionsIn(strataOf(p.Pair).sectionYear, ref).lost >= minChanged
 }
 
 // wasRepairedBefore reports whether the earlier run had shown that pages like these have lost a finding.
@@ -116,17 +132,16 @@ func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
 	if !p.isFromLastCheck || ref.Check == pageclass.Robots {
 		return false
 	}
-	for _, s := range strataOf(p.Pair) {
-		t := p.earlier.transitionsIn(s, ref)
-		wasWidespread, isLostByOthers := ref.Scope != finding.Page, t.lost >= minChanged
-		switch {
-		case t.with() > 0:
-			return false
-		case s.section == "":
-			return wasWidespread && isLostByOthers
-		case t.all() >= aggregate.TemplateMinPages || isLostByOthers:
-			return wasWidespread || isLostByOthers
-		}
+	in := strataOf(p.Pair)
+	closest, section := p.earlier.transitionsIn(in.sectionYear, ref), p.earlier.transitionsIn(in.section, ref)
+	if closest.with() > 0 || closest.isRepaired() {
+		return closest.isRepaired()
 	}
-	return false
+	if ref.Scope == finding.Page {
+		// It may have filled the year, if most of that year's pages had it.
+		year := p.earlier.transitionsIn(in.templateYear, ref)
+		return closest.without == 0 && year.isRepaired() && year.lost >= year.without
+	}
+	isSectionClean := section.with() == 0 && section.all() >= aggregate.TemplateMinPages
+	return isSectionClean || section.isRepaired() || p.earlier.transitionsIn(in.template, ref).isRepaired()
 }

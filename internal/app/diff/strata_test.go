@@ -34,9 +34,13 @@ func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.
 		isRepair, filledSection bool
 		want                    Kind
 	}{
-		"their year broke":    {earlier: earlier{pages(20, "/sport/", 2025, clean, broken)}},
-		"another year broke":  {earlier: earlier{pages(20, "/sport/", 2024, clean, broken)}, want: New},
-		"known failures only": {earlier: earlier{pages(20, "/sport/", 2025, broken, broken)}, want: New},
+		"their year broke":                   {earlier: earlier{pages(20, "/sport/", 2025, clean, broken)}},
+		"another year broke":                 {earlier: earlier{pages(20, "/sport/", 2024, clean, broken)}, want: New},
+		"known failures only":                {earlier: earlier{pages(20, "/sport/", 2025, broken, broken)}, want: New},
+		"their year broke in other sections": {earlier: earlier{pages(20, "/news/", 2025, clean, broken)}},
+		"their year was repaired in other sections": {
+			earlier: earlier{pages(20, "/news/", 2025, broken, clean)}, isRepair: true,
+		},
 		"a few broke": {
 			earlier: earlier{pages(4, "/sport/", 2025, clean, broken), pages(16, "/sport/", 2025, clean, clean)},
 			want:    New,
