@@ -76,7 +76,7 @@ bench-news:
 	$(BENCH) -bench News $(BENCHFLAGS)
 
 bench-latency: browser
-	$(BENCH) -bench Latency $(BENCHFLAGS)
+	$(BENCH) -bench '^BenchmarkLatency' $(BENCHFLAGS)
 
 bench-scale: browser
 	$(BENCH) -bench Scale $(BENCHFLAGS)

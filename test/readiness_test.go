@@ -158,6 +158,7 @@ func TestASearchConsoleImportIsComparedWithTheLatestAndLaterRuns(t *testing.T) {
 	u.fails(2,
 		`a column for the pages' URLs ("Top pages", or name it with --url-column) and one for their impressions`,
 		"gsc", export)
+	u.fails(2, "--site takes the site's URL", "gsc", export, "--site", "news")
 	before := u.runHistory().addWithPages(s)
 	contains(t, u.run("gsc", export, "--url-column", "adresse", "--impressions-column", "KI"),
 		"2,142 impressions on 4 pages",

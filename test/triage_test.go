@@ -81,6 +81,7 @@ func TestAnAcceptanceActsAsExpectUntilItsIssueSpreads(t *testing.T) {
 		"--until 1/2/2030":   "is not a date",
 		"--url /sport/":      "no URL that has this issue",
 		"--segment none":     "has no segment",
+		"--out no/such/file": "no/such",
 	} {
 		p := u.start(append([]string{"accept", rule, "--reason", "r"}, strings.Fields(args)...)...)
 		if p.exitStatus() == 0 {

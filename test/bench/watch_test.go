@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -82,12 +83,20 @@ func (w *watcher) awaitAlert(stage watch.Stage) {
 	}
 }
 
-// BenchmarkWatchLatency publishes each bad article just after a poll, which is the worst moment.
+// BenchmarkWatchLatency counts from the end of the poll before each bad article, which is the worst moment to publish.
+// It publishes between two polls, because the next request of a poll that is under way could still find the article.
 func BenchmarkWatchLatency(b *testing.B) {
 	const every = 10 * time.Second
 	s := livesite.New(30)
 	s.Archive, s.ArchiveIndex = &archive.Site{Articles: 20_000, PerSitemap: 20_000}, "/index.xml"
-	w := startWatcher(b, fmt.Sprintf("sites: [{name: wire, watch: %s, max_pages: 0, url: %s}]", every, serve(b, s)))
+	var polledAt atomic.Pointer[time.Time]
+	origin := serve(b, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.ServeHTTP(w, r)
+		if r.URL.Path == "/sitemaps/news.xml" || r.URL.Path == "/latest.rss" {
+			polledAt.Store(new(time.Now()))
+		}
+	}))
+	w := startWatcher(b, fmt.Sprintf("sites: [{name: wire, watch: %s, max_pages: 0, url: %s}]", every, origin))
 	w.await("SELECT count() > 1 FROM watched_pages WHERE status = 'ok'")
 
 	t := newTable(b, "Article|During a sweep|Median s|Slowest s|Beyond the interval")
@@ -107,12 +116,15 @@ func BenchmarkWatchLatency(b *testing.B) {
 		}{{"noindex", livesite.Article{Noindex: true}}, {"404", livesite.Article{Status: http.StatusNotFound}}} {
 			var took []float64
 			for range *runs {
-				polls := s.Unchanged.Load()
-				testenv.Await(b, "a poll", func() bool { return s.Unchanged.Load() >= polls+3 })
-				publishedAt := time.Now()
+				last := polledAt.Load()
+				testenv.Await(b, "half an interval after a new poll", func() bool {
+					at := polledAt.Load()
+					return at != last && time.Since(*at) > every/2
+				})
+				start := *polledAt.Load()
 				s.Publish(1, bad.Article)
 				w.awaitAlert(watch.Opened)
-				took = append(took, time.Since(publishedAt).Seconds())
+				took = append(took, time.Since(start).Seconds())
 				s.Repair()
 				w.awaitAlert(watch.Closed)
 			}

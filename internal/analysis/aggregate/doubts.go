@@ -29,7 +29,7 @@ func (s *knownSite) findDoubts() {
 		}
 	}
 	for _, g := range s.groups {
-		for _, issue := range s.fetchIssues(g.Cell, g.Fetch) {
+		for _, issue := range g.issues {
 			if dependsOn(issue.rule) && g.Checked && s.repairs.isGoneInRecheck(g.Cell, issue) {
 				g.doubts = append(g.doubts, doubt{issue: issue})
 			}
@@ -64,7 +64,7 @@ func (s *knownSite) findProbeDoubts() {
 			}
 		}
 		for g, d := range doubts {
-			if d.example != nil || mayHaveLost[g.Section] >= minScatteredRepairs {
+			if d.example != nil || mayHaveLost[g.Section] >= inventory.MinChanged {
 				g.doubts = append(g.doubts, d)
 			}
 		}

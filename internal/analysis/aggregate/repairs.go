@@ -12,9 +12,6 @@ import (
 // An issue that most pages of a stratum had comes from their template. One that few had is each page's own,
 // although its cause may read the same. So a repair of the one kind says nothing about the other.
 
-// minScatteredRepairs is how many pages must have lost an issue of their own, before others may have lost theirs.
-const minScatteredRepairs = 3
-
 // repairs counts what has become of the issues that fetches have found.
 type repairs struct {
 	checked map[inventory.Stratum]int
@@ -37,29 +34,29 @@ type partIssue struct {
 type repairCount struct {
 	// lost counts the pages that have lost the issue at a recent check, and lostInRecheck those of a recheck.
 	lost, lostInRecheck int
-	// inRotation counts the pages that had it in the last rotation, and keptSinceRun those that did at a later check.
-	inRotation, keptSinceRun int
+	// inRotation counts the pages that had it in the last rotation, and afterRotation those that did at a later check.
+	inRotation, afterRotation int
 }
 
 func (s *knownSite) countRepairs() {
 	r := repairs{map[inventory.Stratum]int{}, map[stratumIssue]int{}, map[partIssue]repairCount{}}
-	checked := slices.DeleteFunc(slices.Clone(s.cells), func(c *inventory.Cell) bool { return !c.Checked })
-	for _, c := range checked {
-		r.checked[c.Stratum] += c.Count
-		for _, issue := range slices.Concat(s.fetchIssues(c, c.Fetch), s.lostIssues(c)) {
-			r.byStratum[stratumIssue{c.Stratum, issue}] += c.Count
+	for _, g := range s.groups {
+		if !g.Checked {
+			continue
+		}
+		g.issues = s.fetchIssues(g.Cell, g.Fetch)
+		g.lostIssues = slices.DeleteFunc(s.fetchIssues(g.Cell, g.Previous), func(issue siteIssue) bool {
+			return slices.Contains(g.issues, issue)
+		})
+		r.checked[g.Stratum] += g.Count
+		for _, issue := range slices.Concat(g.issues, g.lostIssues) {
+			r.byStratum[stratumIssue{g.Stratum, issue}] += g.Count
 		}
 	}
-	for _, c := range checked {
-		r.addToParts(c, s.fetchIssues(c, c.Fetch), s.lostIssues(c))
+	for _, g := range s.groups {
+		r.addToParts(g.Cell, g.issues, g.lostIssues)
 	}
 	s.repairs = r
-}
-
-// lostIssues returns the issues that a recent fetch has not found again.
-func (s *knownSite) lostIssues(c *inventory.Cell) []siteIssue {
-	has := s.fetchIssues(c, c.Fetch)
-	return slices.DeleteFunc(s.fetchIssues(c, c.Previous), func(i siteIssue) bool { return slices.Contains(has, i) })
 }
 
 func (r repairs) addToParts(c *inventory.Cell, has, lost []siteIssue) {
@@ -76,7 +73,7 @@ func (r repairs) addToParts(c *inventory.Cell, has, lost []siteIssue) {
 				count.inRotation += c.Count
 			}
 			if !isLost && c.Marks.Has(inventory.Unplanned) {
-				count.keptSinceRun += c.Count
+				count.afterRotation += c.Count
 			}
 			r.byPart[key] = count
 		}
@@ -93,14 +90,14 @@ func (r repairs) partsOf(c *inventory.Cell, issue siteIssue) [2]partIssue {
 // stands reports whether a cell's old check of an issue is still the best evidence, whatever else has changed.
 func (r repairs) stands(c *inventory.Cell, issue siteIssue) bool {
 	inTemplate := r.partsOf(c, issue)[1]
-	return !inTemplate.isCommon && r.byPart[inTemplate].lost < minScatteredRepairs
+	return !inTemplate.isCommon && r.byPart[inTemplate].lost < inventory.MinChanged
 }
 
 // isGoneInRecheck reports whether a recheck has found an issue on none of the pages like a cell's.
 func (r repairs) isGoneInRecheck(c *inventory.Cell, issue siteIssue) bool {
 	for _, key := range r.partsOf(c, issue) {
-		if count := r.byPart[key]; count.keptSinceRun > 0 || count.lostInRecheck >= TemplateMinPages {
-			return count.keptSinceRun == 0
+		if count := r.byPart[key]; count.afterRotation > 0 || count.lostInRecheck >= TemplateMinPages {
+			return count.afterRotation == 0
 		}
 	}
 	return false
@@ -108,7 +105,9 @@ func (r repairs) isGoneInRecheck(c *inventory.Cell, issue siteIssue) bool {
 
 // failuresStand reports whether a cell has failures, and nothing suggests that any of them is gone.
 func (s *knownSite) failuresStand(c *inventory.Cell) bool {
-	failures := slices.DeleteFunc(s.fetchIssues(c, c.Fetch), func(i siteIssue) bool { return i.status != finding.Fail })
+	failures := slices.DeleteFunc(slices.Clone(s.byCell[c].issues), func(issue siteIssue) bool {
+		return issue.status != finding.Fail
+	})
 	return len(failures) > 0 && !slices.ContainsFunc(failures, func(issue siteIssue) bool {
 		return !s.repairs.stands(c, issue) || s.repairs.isGoneInRecheck(c, issue)
 	})
@@ -132,9 +131,9 @@ func (s *knownSite) staleFor(matters func(siteIssue) bool) staleChecks {
 	}
 	for _, c := range s.cells {
 		isGone := func(issue siteIssue) bool { return matters(issue) && s.repairs.isGoneInRecheck(c, issue) }
-		if c.Checked && slices.ContainsFunc(s.fetchIssues(c, c.Fetch), isGone) {
+		if g := s.byCell[c]; slices.ContainsFunc(g.issues, isGone) {
 			stale.uses[c] = inventory.Unchecked
-		} else if c.Marks.Has(inventory.Rechecked) && slices.ContainsFunc(s.lostIssues(c), isGone) {
+		} else if c.Marks.Has(inventory.Rechecked) && slices.ContainsFunc(g.lostIssues, isGone) {
 			stale.uses[c] = inventory.InSample
 		}
 	}
@@ -146,7 +145,7 @@ func (s *knownSite) staleFor(matters func(siteIssue) bool) staleChecks {
 func (s *knownSite) staleForIssue(issue siteIssue) staleChecks {
 	stale := s.staleFor(func(other siteIssue) bool { return other == issue })
 	for c := range stale.outdated {
-		if _, isDecided := stale.uses[c]; isDecided || !c.Checked || !slices.Contains(s.fetchIssues(c, c.Fetch), issue) {
+		if _, isDecided := stale.uses[c]; isDecided || !slices.Contains(s.byCell[c].issues, issue) {
 			continue
 		}
 		inTemplate := s.repairs.byPart[s.repairs.partsOf(c, issue)[1]]

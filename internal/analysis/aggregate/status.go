@@ -128,6 +128,9 @@ type knownGroup struct {
 	unread, verdict inventory.Verdict
 	// results is what needs no request.
 	results []rules.Result
+	// issues are those of its last fetch, and lostIssues those that a recent fetch has not found again.
+	// Both are empty if it is unchecked.
+	issues, lostIssues []siteIssue
 	// isAccepted means that an acceptance covers one of its stored findings.
 	isAccepted bool
 	// sinceFetch holds the doubts that come from the age of its last fetch, and doubts those that do not.

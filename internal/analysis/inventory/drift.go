@@ -11,8 +11,8 @@ import (
 // its turn again. This file finds the issues for which that has happened, and where.
 
 const (
-	// minChanged is the fewest pages that have to change before anything is concluded about others.
-	minChanged = 3
+	// MinChanged is the fewest pages that have to change before anything is concluded about others.
+	MinChanged = 3
 	// minLikelihoodRatio is a G statistic that chance reaches in about one test of 50,000.
 	// A site has hundreds of tests a night.
 	minLikelihoodRatio = 18
@@ -186,7 +186,7 @@ func (e *driftEvidence[Issue]) add(c *Cell, now, before []Issue) {
 // hasChanged reports whether so many pages have gained or lost an issue that the stored checks are further off than
 // a sample's standard error, which is about the square root of its count.
 func (e *driftEvidence[Issue]) hasChanged(issue Issue) bool {
-	exceedsError := func(changed, count int) bool { return changed >= minChanged && changed*changed > count }
+	exceedsError := func(changed, count int) bool { return changed >= MinChanged && changed*changed > count }
 	return exceedsError(e.gained[issue], e.has[issue]) || exceedsError(e.lost[issue], e.had[issue])
 }
 
@@ -218,7 +218,7 @@ func (c comparison[Issue]) trend(issue Issue) int {
 		}
 	}
 	switch {
-	case with.g()+without.g() < minLikelihoodRatio || math.Abs(with.observed-with.expected) < minChanged:
+	case with.g()+without.g() < minLikelihoodRatio || math.Abs(with.observed-with.expected) < MinChanged:
 		return 0
 	case with.observed > with.expected:
 		return 1

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
@@ -114,11 +115,11 @@ func (rc runContext) hitsNewPages(c diff.Change) bool {
 // hasSpread reports whether a regression has reached a large part of the site, such as one year of its archive.
 // Both ends of the estimates count against it, so that the rotation's chance raises no alert.
 func (rc runContext) hasSpread(c diff.Change) bool {
-	const minChanged, minPages, minPercent = 3, 20, 1
+	const minPages, minPercent = 20, 1
 	if rc.previous == nil || rc.previous.Status == nil || rc.Status == nil {
 		return false
 	}
-	if c.Pages-c.Finding.NewURLs < minChanged {
+	if c.Pages-c.Finding.NewURLs < inventory.MinChanged {
 		return false
 	}
 	rise := rc.Status.Failures(c.ID).Low - rc.previous.Status.Failures(c.ID).High

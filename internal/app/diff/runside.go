@@ -20,6 +20,9 @@ type runSide struct {
 	pagesByCause map[store.CauseKey]int
 	// widespread holds the groups that fill a section, a template or the site, by cause and by issueKey.
 	widespread map[string][]report.Group
+	// repairedStrata holds, by issueKey, where this run or an earlier one has shown a repair that is not yet seen on
+	// every page.
+	repairedStrata map[string]map[stratum]bool
 	// sitemapIssues counts the files with a problem that may hide sitemap entries. The robots.txt is one such file.
 	sitemapIssues map[sitemapIssue]int
 
@@ -35,11 +38,12 @@ type sitemapIssue struct {
 
 func newRunSide(r *report.Report, classes pageclass.Set) *runSide {
 	s := &runSide{
-		Report:        r,
-		classes:       classes,
-		pagesByCause:  map[store.CauseKey]int{},
-		widespread:    map[string][]report.Group{},
-		sitemapIssues: map[sitemapIssue]int{},
+		Report:         r,
+		classes:        classes,
+		pagesByCause:   map[store.CauseKey]int{},
+		widespread:     map[string][]report.Group{},
+		repairedStrata: repairedStrata(r.Status),
+		sitemapIssues:  map[sitemapIssue]int{},
 	}
 	for _, g := range r.Groups {
 		key := store.CauseKey{Rule: g.ID, Cause: g.Example.Cause}

@@ -1,9 +1,12 @@
 package diff
 
 import (
+	"cmp"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -11,9 +14,6 @@ import (
 
 // Under a page budget, one release or repair shows on other pages every night, until all have had their turn.
 // This file tells whether the earlier run had already shown it on pages like them, so that it is reported once.
-
-// minChanged is how many pages must have changed alike for that to be one event.
-const minChanged = 3
 
 // A stratum is a template or a section of it, or one year of either.
 type stratum struct {
@@ -37,7 +37,16 @@ func strataOf(pair store.Pair) strata {
 }
 
 // stratifiedPages holds the pages that a run has fetched.
-type stratifiedPages map[stratum][]pageGroup
+type stratifiedPages struct {
+	groups map[stratum][]pageGroup
+	cache  map[stratumIssue]transitions
+}
+
+type stratumIssue struct {
+	stratum
+	issue string
+	check pageclass.CheckKind
+}
 
 // A pageGroup is pages with their class in a run, and at their last check before it. That may be nil.
 type pageGroup struct {
@@ -46,7 +55,7 @@ type pageGroup struct {
 }
 
 func newStratifiedPages(pairs []store.Pair, classes pageclass.Set, results inventory.Results) stratifiedPages {
-	all := stratifiedPages{}
+	all := stratifiedPages{map[stratum][]pageGroup{}, map[stratumIssue]transitions{}}
 	for _, pair := range pairs {
 		if classes[pair.After] == nil {
 			continue // the run is being deleted
@@ -57,7 +66,7 @@ func newStratifiedPages(pairs []store.Pair, classes pageclass.Set, results inven
 		}
 		in := strataOf(pair)
 		for _, s := range []stratum{in.sectionYear, in.section, in.templateYear, in.template} {
-			all[s] = append(all[s], group)
+			all.groups[s] = append(all.groups[s], group)
 		}
 	}
 	return all
@@ -66,29 +75,39 @@ func newStratifiedPages(pairs []store.Pair, classes pageclass.Set, results inven
 // transitions counts pages by what had become of one issue since their last check.
 type transitions struct{ gained, kept, lost, without int }
 
-func (t transitions) with() int { return t.gained + t.kept }
-func (t transitions) all() int  { return t.gained + t.kept + t.lost + t.without }
+func (t transitions) affected() int { return t.gained + t.kept }
+func (t transitions) total() int    { return t.gained + t.kept + t.lost + t.without }
 
-// hasBroken leaves out the pages that have kept the issue, because a run fetches those on purpose.
-func (t transitions) hasBroken() bool {
-	return t.gained >= minChanged && 100*t.gained >= aggregate.TemplatePercent*(t.all()-t.kept)
+// isRegression leaves out the pages that have kept the issue, because a run fetches those on purpose.
+func (t transitions) isRegression() bool {
+	return t.gained >= inventory.MinChanged && 100*t.gained >= aggregate.TemplatePercent*(t.total()-t.kept)
 }
 
-func (t transitions) isRepaired() bool { return t.with() == 0 && t.lost >= minChanged }
+func (t transitions) isRepair() bool { return t.affected() == 0 && t.lost >= inventory.MinChanged }
 
-func (e stratifiedPages) transitionsIn(s stratum, ref *pageclass.FindingRef) (t transitions) {
+func (e stratifiedPages) transitionsIn(s stratum, ref *pageclass.FindingRef) transitions {
+	key := stratumIssue{s, issueKey(ref), ref.Check}
+	t, isCached := e.cache[key]
+	if !isCached {
+		t = countTransitions(e.groups[s], key)
+		e.cache[key] = t
+	}
+	return t
+}
+
+func countTransitions(groups []pageGroup, of stratumIssue) (t transitions) {
 	hasIssue := func(page *pageclass.Class) bool {
 		return page != nil && page.FindFinding(func(other *pageclass.FindingRef) bool {
-			return isFault(other) && issueKey(other) == issueKey(ref)
+			return isFault(other) && issueKey(other) == of.issue
 		}) != nil
 	}
-	for _, g := range e[s] {
+	for _, g := range groups {
 		switch has, had := hasIssue(g.class), hasIssue(g.last); {
 		case has && had:
 			t.kept += g.pages
 		case has:
 			t.gained += g.pages
-		case !g.class.Saw(ref.Check):
+		case !g.class.Saw(of.check):
 		case had:
 			t.lost += g.pages
 		default:
@@ -105,9 +124,9 @@ func (p classPair) wasBrokenBefore(ref *pageclass.FindingRef) bool {
 	}
 	in := strataOf(p.Pair)
 	closest := p.earlier.transitionsIn(in.sectionYear, ref)
-	hasNoCounterexample := closest.with() == closest.all()
-	return closest.hasBroken() || hasNoCounterexample && p.earlier.transitionsIn(in.templateYear, ref).hasBroken() ||
-		p.before.isWidespread(ref, p.Pair)
+	hasNoCounterexample := closest.affected() == closest.total()
+	return closest.isRegression() || p.before.isWidespread(ref, p.Pair) ||
+		hasNoCounterexample && p.earlier.transitionsIn(in.templateYear, ref).isRegression()
 }
 
 // hasFilledYear reports whether a finding now fills the pages' year of their section, where the earlier run had none.
@@ -118,13 +137,14 @@ func (p classPair) hasFilledYear(ref *pageclass.FindingRef) bool {
 	}
 	year := strataOf(p.Pair).sectionYear
 	was, is := p.earlier.transitionsIn(year, ref), p.later.transitionsIn(year, ref)
-	wasClean := was.with() == 0 && was.all() >= aggregate.TemplateMinPages
-	return wasClean && aggregate.Fills(is.with(), is.all())
+	wasClean := was.affected() == 0 && was.total() >= aggregate.TemplateMinPages
+	return wasClean && aggregate.Fills(is.affected(), is.total())
 }
 
 // isBackAfterRepair is about pages that were last checked before the repair, and so have never shown it themselves.
 func (p classPair) isBackAfterRepair(ref *pageclass.FindingRef) bool {
-	return p.hasFilledYear(ref) && p.earlier.transitionsIn(strataOf(p.Pair).sectionYear, ref).lost >= minChanged
+	return p.hasFilledYear(ref) &&
+		p.earlier.transitionsIn(strataOf(p.Pair).sectionYear, ref).lost >= inventory.MinChanged
 }
 
 // wasRepairedBefore reports whether the earlier run had shown that pages like these have lost a finding.
@@ -134,14 +154,50 @@ func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
 	}
 	in := strataOf(p.Pair)
 	closest, section := p.earlier.transitionsIn(in.sectionYear, ref), p.earlier.transitionsIn(in.section, ref)
-	if closest.with() > 0 || closest.isRepaired() {
-		return closest.isRepaired()
+	if closest.affected() > 0 || closest.isRepair() {
+		return closest.isRepair()
 	}
 	if ref.Scope == finding.Page {
-		// It may have filled the year, if most of that year's pages had it.
-		year := p.earlier.transitionsIn(in.templateYear, ref)
-		return closest.without == 0 && year.isRepaired() && year.lost >= year.without
+		return p.wasYearRepairedBefore(ref)
 	}
-	isSectionClean := section.with() == 0 && section.all() >= aggregate.TemplateMinPages
-	return isSectionClean || section.isRepaired() || p.earlier.transitionsIn(in.template, ref).isRepaired()
+	isSectionClean := section.affected() == 0 && section.total() >= aggregate.TemplateMinPages
+	return isSectionClean || section.isRepair() || p.earlier.transitionsIn(in.template, ref).isRepair()
+}
+
+// wasYearRepairedBefore is for a finding that filled no section, but may have filled the pages' year.
+// The earlier run has few of a repaired year's pages once most have had their turn, but its status knows of the repair.
+func (p classPair) wasYearRepairedBefore(ref *pageclass.FindingRef) bool {
+	in := strataOf(p.Pair)
+	year := p.earlier.transitionsIn(in.templateYear, ref)
+	if year.affected() > 0 {
+		return false
+	}
+	repaired := p.before.repairedStrata[issueKey(ref)]
+	if p.earlier.transitionsIn(in.sectionYear, ref).without > 0 {
+		// The repair may have been in other sections, and the finding the pages' own.
+		return repaired[in.templateYear] && repaired[in.section]
+	}
+	return repaired[in.templateYear] || year.isRepair() && year.lost >= year.without
+}
+
+// repairedStrata returns, by issueKey, where a status has found older checks with an issue that newer ones lack.
+func repairedStrata(status *report.Status) map[string]map[stratum]bool {
+	byIssue := map[string]map[stratum]bool{}
+	for _, g := range cmp.Or(status, &report.Status{}).Groups {
+		if g.Estimate.Value >= g.Pages {
+			continue // its changes are regressions
+		}
+		issue := issueKey(&pageclass.FindingRef{Rule: g.ID, Cause: g.Cause, Agent: g.Agent})
+		if byIssue[issue] == nil {
+			byIssue[issue] = map[stratum]bool{}
+		}
+		for _, change := range g.Changes {
+			s := stratum{part: part{change.Template, change.Section}}
+			if change.Year != nil {
+				s.year, s.hasYear = uint16(*change.Year), true
+			}
+			byIssue[issue][s] = true
+		}
+	}
+	return byIssue
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -66,7 +67,7 @@ func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.
 		p := classPair{
 			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
 			Pair: pages(3, "/sport/", 2025, 0, 0), was: classOf(everyCheck), is: classOf(everyCheck, noindexRef),
-			isFromLastCheck: true, earlier: stratified(c.earlier...),
+			isFromLastCheck: true, earlier: stratified(c.earlier...), later: stratified(),
 		}
 		if c.isRepair {
 			p.was, p.is = p.is, p.was
@@ -105,6 +106,48 @@ func TestAFaultThatFillsAYearAgainIsNewOnPagesThatNeverShowedItsRepair(t *testin
 		changes := p.changes()
 		if isNew := len(changes) == 1 && changes[0].kind == New && changes[0].widens; isNew != c.isNew {
 			t.Errorf("%s: got %+v", name, changes)
+		}
+	}
+}
+
+func TestTheLastPagesOfARepairedYearAreNotFixedAgain(t *testing.T) {
+	year := inventory.Change{Template: "/{article}", Year: new(2025)}
+	otherYear := inventory.Change{Template: "/{article}", Year: new(2024)}
+	sport := inventory.Change{Template: "/{article}", Section: "/sport/"}
+	news := inventory.Change{Template: "/{article}", Section: "/news/"}
+	type changes = []inventory.Change
+	lastOne, cleanOnes := pages(1, "/sport/", 2025, broken, clean), pages(9, "/sport/", 2025, clean, clean)
+	for name, c := range map[string]struct {
+		earlier store.Pair
+		changes changes
+		// estimate is how many of the 3 pages that had the issue at their last check still have it.
+		estimate int
+		isListed bool
+	}{
+		"one page was left for the earlier run": {earlier: lastOne, changes: changes{year}},
+		"repaired pages had their turn again":   {earlier: cleanOnes, changes: changes{year, sport}},
+		"no repair is known":                    {earlier: lastOne, isListed: true},
+		"another year was repaired":             {earlier: lastOne, changes: changes{otherYear, sport}, isListed: true},
+		"another section was repaired":          {earlier: cleanOnes, changes: changes{year, news}, isListed: true},
+		"the known change is a regression":      {earlier: lastOne, changes: changes{year}, estimate: 50, isListed: true},
+		"the fault had returned": {
+			earlier: pages(1, "/news/", 2025, clean, broken), changes: changes{year}, isListed: true,
+		},
+	} {
+		before := sideOf(func(r *report.Report) {
+			r.Status = &report.Status{Groups: []report.SiteGroup{{
+				ID: noindexRef.Rule, Cause: noindexRef.Cause, Changes: c.changes,
+				Pages: 3, Estimate: report.Estimate{Value: c.estimate},
+			}}}
+		})
+		p := classPair{
+			before: before, after: sideOf(nil), shared: sharedParts{},
+			Pair: pages(3, "/sport/", 2025, 0, 0), was: classOf(everyCheck, noindexRef), is: classOf(everyCheck),
+			isFromLastCheck: true, earlier: stratified(c.earlier), later: stratified(),
+		}
+		got := p.changes()
+		if isListed := len(got) == 1 && got[0].kind == Fixed; isListed != c.isListed {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
