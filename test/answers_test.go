@@ -232,3 +232,27 @@ func TestOnlyThePageItselfEndsItsOwnProblem(t *testing.T) {
 		t.Errorf("with the probe refused, the recheck gives %+v", r.Pages)
 	}
 }
+
+func TestARefreshGetsTheAnswersOfARedirect(t *testing.T) {
+	u, s := newOperator(t), newSite(t, withSitemap+`~/moved
+~/news/{1..5}
+-- /
+<a href=/old>Older stories</a>
+-- /new
+-- /old | Refresh: 0; url=/new
+-- /moved | Refresh: 0; url=/new
+-- /news/{1..5}
+<meta http-equiv=refresh content="0; url=/">`)
+	u.audit(s.URL)
+	equal(t, "the answers", u.rowsOf(s, `
+		SELECT url, toString(wanted), answer FROM site_visibility
+		WHERE engine = 'google-search' AND NOT match(url, '/news/[2-5]') ORDER BY url`),
+		"/ true yes", "/moved false no", "/new true yes", "/news/1 true no", "/old false no")
+}
+
+func TestABinaryBodyLowersBothScores(t *testing.T) {
+	u, s := newOperator(t), newSite(t, newsroom+articles+"-- /news/1 | Content-Type: text/html\n%PDF-1.7")
+	if scores := u.audit(s.URL).Scores; *scores.Search.Value >= 95 || *scores.AI.Value >= 95 {
+		t.Errorf("the scores are %v and %v", *scores.Search.Value, *scores.AI.Value)
+	}
+}

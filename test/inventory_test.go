@@ -133,16 +133,22 @@ func TestARepairIsInOneDiffThoughItsPagesAreFetchedOnLaterNights(t *testing.T) {
 }
 
 func TestAnIssueThatReturnsAfterARecheckAlertsAgain(t *testing.T) {
-	u, s := newOperator(t), newArchive(t, 2000)
-	inSport := func(a archive.Article) bool { return a.Section == "sport" }
-	s.Noindex = inSport
-	file := u.write("sites.yaml", "max_pages: 200\nsites: ["+s.URL+"]")
-	u.night(file)
-	s.Edit(func() { s.Noindex = nil })
-	contains(t, u.run("recheck", "M2.index.noindex"), "Fixed on every page")
-	s.Edit(func() { s.Noindex = inSport })
-	contains(t, strings.Join(u.night(file), "\n"), "lost eligibility")
-	equal(t, "the next night's alerts", u.night(file))
+	for name, isBroken := range map[string]func(archive.Article) bool{
+		"a section": func(a archive.Article) bool { return a.Section == "sport" },
+		"a year":    inYear(2019),
+	} {
+		t.Run(name, func(t *testing.T) {
+			u, s := newOperator(t), newArchive(t, 2000)
+			s.Noindex = isBroken
+			file := u.write("sites.yaml", "max_pages: 200\nsites: ["+s.URL+"]")
+			u.night(file)
+			s.Edit(func() { s.Noindex = nil })
+			contains(t, u.run("recheck", "M2.index.noindex"), "Fixed on every page")
+			s.Edit(func() { s.Noindex = isBroken })
+			contains(t, strings.Join(u.night(file), "\n"), "lost eligibility")
+			equal(t, "the next night's alerts", u.night(file))
+		})
+	}
 }
 
 func TestNewArticlesThatAreAllBrokenAlertOnce(t *testing.T) {

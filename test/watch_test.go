@@ -197,6 +197,14 @@ func TestOneAlertDoesNotHideAnother(t *testing.T) {
 	contains(t, strings.Join(w.night(w.file), "\n"), "lost eligibility: "+noindexTitle)
 }
 
+func TestAWatchFollowsARefresh(t *testing.T) {
+	w := newWatched(newOperator(t), "")
+	w.serve(w.file)
+	w.awaitStart()
+	w.Publish(1, livesite.Article{RefreshTo: "/"})
+	contains(t, w.mail.await(1)[0].subject, "1 new article", "redirect")
+}
+
 func TestAWatchReportsEachOutageOnce(t *testing.T) {
 	for _, c := range []struct {
 		path           string

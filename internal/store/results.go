@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -40,7 +41,7 @@ func newResultRow(runID string, result *pb.StageResult) (row resultRow, err erro
 		Precedence: precedenceOf(result),
 	}
 	if page := result.Page; page != nil {
-		row.IsRedirect = page.Outcome == pb.Outcome_OUTCOME_REDIRECTED
+		row.IsRedirect = crawlresult.RedirectTarget(page) != ""
 		row.PointsTo = aggregate.PointsTo(page)
 		row.Licenses = page.Licenses
 		row.SampleCell, row.SampleRank = aggregate.SampleCell(result)

@@ -142,16 +142,17 @@ func (c *checker) fetch(ctx context.Context, found *pb.UrlDiscovered, result *ch
 // redirectOf returns the URL to fetch next, or nil.
 func (c *checker) redirectOf(result *check) *pb.UrlDiscovered {
 	page, hops := result.visit.Page, len(result.chain)
-	if page.Outcome != pb.Outcome_OUTCOME_REDIRECTED || hops > int(c.Settings().Limits.Redirects) {
+	location := crawlresult.RedirectTarget(page)
+	target, err := weburl.Parse(location)
+	if location == "" || err != nil || hops > int(c.Settings().Limits.Redirects) {
 		return nil
 	}
-	target := result.visit.Links[0]
 	_, isInterstitial := crawlresult.Interstitial(page)
-	if isInterstitial || slices.Contains(result.chain, page.RedirectTo) || !c.HasHost(target) || target.TooLong() {
+	if isInterstitial || slices.Contains(result.chain, location) || !c.HasHost(target) || target.TooLong() {
 		return nil
 	}
 	return &pb.UrlDiscovered{
-		Url: page.RedirectTo, Source: pb.Source_SOURCE_REDIRECT, Referrer: page.Discovered.Url, Hops: uint32(hops),
+		Url: location, Source: pb.Source_SOURCE_REDIRECT, Referrer: page.Discovered.Url, Hops: uint32(hops),
 	}
 }
 

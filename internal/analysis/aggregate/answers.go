@@ -233,6 +233,9 @@ func (s *knownSite) isWanted(g *knownGroup, page *visibility.Page) bool {
 	case otherFile:
 		return g.page.wanted
 	case htmlPage:
+		if has(inventory.Redirects) { // by a refresh
+			return g.stored.DeadEnd != ""
+		}
 		disqualifies := func(f visibility.Finding) bool {
 			rule := s.registry.Lookup(f.Rule)
 			return rule.Disqualifies && strings.HasPrefix(f.Rule, "M2.canonical.")

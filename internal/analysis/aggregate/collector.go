@@ -8,6 +8,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/sorted"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -74,7 +75,7 @@ func (c *Collector) Evidence(settings *pb.Settings, startedAt time.Time) Evidenc
 	}
 	evidence.Licenses = sorted.Distinct(evidence.Licenses)
 	evidence.Pages = streamOf(pages)
-	isNoRedirect := func(p *Page) bool { return p.Outcome != pb.Outcome_OUTCOME_REDIRECTED }
+	isNoRedirect := func(p *Page) bool { return crawlresult.RedirectTarget(p.PageFetched) == "" }
 	evidence.Redirects = streamOf(slices.DeleteFunc(slices.Clone(pages), isNoRedirect))
 	return evidence
 }

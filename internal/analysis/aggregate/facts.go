@@ -109,7 +109,7 @@ func (f *factFinder) factsOf(page *classifiedPage) []inventory.Fact {
 		facts = slices.Clone(f.lastFacts)
 	}
 	facts.add(inventory.Recorded, inventory.Fetch, "")
-	if page.Outcome == pb.Outcome_OUTCOME_REDIRECTED {
+	if crawlresult.RedirectTarget(page.PageFetched) != "" {
 		facts.add(inventory.Redirects, inventory.Fetch, "")
 	}
 	if hasOtherCanonical(page) {

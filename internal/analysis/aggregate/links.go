@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"cmp"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
@@ -60,10 +62,7 @@ func (c contentHashes) isAlike(other contentHashes) bool {
 
 // PointsTo returns the URL that a response redirects to or names as its canonical, or "".
 func PointsTo(page *pb.PageFetched) string {
-	if page.Outcome == pb.Outcome_OUTCOME_REDIRECTED {
-		return page.RedirectTo
-	}
-	return crawlresult.Canonical(page)
+	return cmp.Or(crawlresult.RedirectTarget(page), crawlresult.Canonical(page))
 }
 
 // Add records a page. It must be called for every page that another PointsTo.
@@ -74,12 +73,15 @@ func (l *Links) Add(p *Page) {
 	t := target{referrer: xxh3.HashString(p.Discovered.GetReferrer())}
 	switch p.Outcome {
 	case pb.Outcome_OUTCOME_REDIRECTED:
-		t.status, l.redirects[p.URL] = p.Status, p.RedirectTo
+		t.status = p.Status
 	case pb.Outcome_OUTCOME_FETCHED:
 		t.status, t.content = p.Status, hashContent(p.Facts)
 	default:
 	}
 	l.targets[xxh3.HashString128(p.URL)] = t
+	if to := crawlresult.RedirectTarget(p.PageFetched); to != "" {
+		l.redirects[p.URL] = to
+	}
 }
 
 // redirectFrom returns where a target redirects to, or "".

@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/intent"
 	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
@@ -115,6 +116,7 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 		Subject:    rules.PageSubject,
 		Origin:     page.url.Origin(),
 		Outcome:    enum.Outcomes.Name(page.Outcome),
+		Refreshes:  page.IsHTML() && crawlresult.RedirectTarget(page.PageFetched) != "",
 		Listed:     page.Listed,
 		Start:      s.isStart(page),
 		Wanted:     page.wanted,

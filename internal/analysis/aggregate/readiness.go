@@ -13,6 +13,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/georules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/readiness"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -34,7 +35,7 @@ func newReadinessEvaluator(site *siteContext) (*readinessEvaluator, error) {
 	redirects := map[string]string{}
 	err := evidence.eachRedirect(func(p *Page) error {
 		if _, isShown := evidence.Impressions.Pages[p.URL]; isShown {
-			redirects[p.URL] = p.RedirectTo
+			redirects[p.URL] = crawlresult.RedirectTarget(p.PageFetched)
 		}
 		return nil
 	})

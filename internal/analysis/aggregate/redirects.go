@@ -8,7 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
-	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 )
 
 // endOf returns the path at which a redirect chain starts, the URL at which it ends, and whether their paths differ.
@@ -52,10 +52,7 @@ func (d destination) hash() uint64 { return xxh3.HashStringSeed(d.url.String(), 
 // chainOf follows a page's redirects until they end, loop or pass the limit. The chain starts with the page itself.
 func (c *pageClassifier) chainOf(p *Page) (chain []string, loops bool) {
 	chain = []string{p.URL}
-	var next string
-	if p.Outcome == pb.Outcome_OUTCOME_REDIRECTED {
-		next = p.RedirectTo
-	}
+	next := crawlresult.RedirectTarget(p.PageFetched)
 	for next != "" && !c.tooLong(chain) && !loops {
 		loops = slices.Contains(chain, next)
 		chain = append(chain, next)

@@ -19,6 +19,7 @@ var deadEndRules = []*rules.Rule{
 	fetchrules.NotFound,
 	fetchrules.NoContent,
 	fetchrules.ServerError,
+	fetchrules.WrongContentType,
 	fetchrules.RedirectLoop,
 	fetchrules.RedirectsToOnePage,
 }

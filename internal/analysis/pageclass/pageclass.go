@@ -22,6 +22,8 @@ type Class struct {
 	Origin  string            `json:"origin,omitempty"`
 	// Outcome has the same values as in the pages view.
 	Outcome string `json:"outcome,omitempty"`
+	// Refreshes means that the page redirects by a meta refresh or a Refresh header.
+	Refreshes bool `json:"refreshes,omitempty"`
 	// Unfetched means that the run knew the URLs and did not admit them. They have no outcome, and no verdict rows.
 	Unfetched bool `json:"unfetched,omitempty"`
 	// Listed means that the page is the start URL, or is in the operator's list or a sitemap.
@@ -138,7 +140,7 @@ func (c *Class) AppendKey(key []byte) []byte {
 		}
 	}
 	flag := strconv.FormatBool
-	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Unfetched))
+	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Refreshes), flag(c.Unfetched))
 	add(flag(c.Listed), flag(c.Start), flag(c.Wanted), flag(c.Excluded), flag(c.Counted), flag(c.Navigation))
 	for _, trait := range c.Traits {
 		add(string(trait))

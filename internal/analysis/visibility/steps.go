@@ -149,7 +149,7 @@ func (q question) served() Check {
 	switch {
 	case q.visit == RefusedVisit && q.Response != inventory.NoPage:
 		return outcome(No, Measured, "The logs show that the last request by the real {crawler} was refused or failed.")
-	case q.Response == inventory.NoPage && q.fact(inventory.Redirects) != nil:
+	case q.Response != inventory.UnreadPage && q.fact(inventory.Redirects) != nil:
 		return q.causedBy(noPageRules, outcome(No, Measured, "The URL redirects."))
 	case q.Response == inventory.NoPage:
 		return q.causedBy(noPageRules, outcome(No, Measured, "The URL returns an error, or something other than its page."))

@@ -115,14 +115,16 @@ func (rc runContext) hitsNewPages(c diff.Change) bool {
 // hasSpread reports whether a regression has reached a large part of the site, such as one year of its archive.
 // Both ends of the estimates count against it, so that the rotation's chance raises no alert.
 func (rc runContext) hasSpread(c diff.Change) bool {
+	return rc.previous != nil && rc.previous.Status != nil && rc.hasSpreadFrom(rc.previous.Status.Failures(c.ID).High, c)
+}
+
+// hasSpreadFrom takes how many pages of the site had the issue before, at most.
+func (rc runContext) hasSpreadFrom(pagesBefore int, c diff.Change) bool {
 	const minPages, minPercent = 20, 1
-	if rc.previous == nil || rc.previous.Status == nil || rc.Status == nil {
+	if rc.Status == nil || c.Pages-c.Finding.NewURLs < inventory.MinChanged {
 		return false
 	}
-	if c.Pages-c.Finding.NewURLs < inventory.MinChanged {
-		return false
-	}
-	rise := rc.Status.Failures(c.ID).Low - rc.previous.Status.Failures(c.ID).High
+	rise := rc.Status.Failures(c.ID).Low - pagesBefore
 	return rise >= minPages && 100*rise >= minPercent*rc.Status.Known
 }
 

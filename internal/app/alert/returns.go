@@ -38,6 +38,7 @@ func (rc *runContext) addReturns(ctx context.Context, db *store.Store, now *repo
 		} else if err != nil {
 			return err
 		}
+		rc.markSpread(slices.Concat(c.Changes, c.Uncompared))
 		isReturn := rc.withoutAlerted(rc.isBackSincePrevious)
 		for _, change := range slices.Concat(c.Changes, beyondSample(before, c.Uncompared)) {
 			if isReturn(change) {
@@ -47,6 +48,16 @@ func (rc *runContext) addReturns(ctx context.Context, db *store.Store, now *repo
 		}
 	}
 	return nil
+}
+
+// markSpread marks as widened the issues that were on no page of the run in between, and are now on a large part of
+// the site. The previous sweep had them too, so no rise since then would show.
+func (rc *runContext) markSpread(changes []diff.Change) {
+	for _, c := range changes {
+		if c.Finding != nil && c.Finding.PagesBefore == 0 && rc.hasSpreadFrom(0, c) {
+			c.Finding.Widened = true
+		}
+	}
 }
 
 // beyondSample returns, as new, the issue that a recheck found on no page and that other pages now have.

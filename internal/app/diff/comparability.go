@@ -57,7 +57,11 @@ func (s *runSide) couldDetect(here, there *pageclass.Class, ref *pageclass.Findi
 	if rule.UsesCrawlerTable && !s.hasSameCrawlerTable(other) {
 		return false
 	}
-	countsRedirects := rule == fetchrules.RedirectsToOnePage && here.Outcome == "redirected"
+	// Earlier revisions did not follow a refresh.
+	if there.Refreshes && ref.Check == pageclass.Chain && s.RulesRevision < learnedTemplates {
+		return false
+	}
+	countsRedirects := rule == fetchrules.RedirectsToOnePage && (here.Outcome == "redirected" || here.Refreshes)
 	if countsRedirects && !here.Listed && !s.coversSitemapURLs(other) {
 		return false
 	}

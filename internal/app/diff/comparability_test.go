@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/linkrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -198,6 +199,41 @@ func TestAnUpgradeChangesNoFindingThatIsNowReadDifferently(t *testing.T) {
 		pair.was, pair.is = classOf(everyCheck, ref), classOf(everyCheck)
 		if got := pair.changes(); len(got) != 1 || got[0].kind != want {
 			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
+
+func TestARefreshIsComparedAsARedirect(t *testing.T) {
+	ref := refTo(fetchrules.RedirectsToOnePage.ID, pageclass.Chain)
+	checks := []pageclass.CheckKind{pageclass.Chain}
+	there := classOf(checks, ref)
+	there.Refreshes = true
+	for name, c := range map[string]struct {
+		run             reportEdit
+		refreshes, want bool
+	}{
+		"the page was served":               {run: latestRules, want: true},
+		"older rules did not follow it":     {},
+		"a part of the site had too few":    {run: func(r *report.Report) { latestRules(r); truncated(r) }, refreshes: true},
+		"the whole site had too few for it": {run: latestRules, refreshes: true, want: true},
+	} {
+		here := classOf(checks)
+		here.Refreshes, here.Listed = c.refreshes, true
+		if got := sideOf(c.run).couldDetect(here, there, &ref, sideOf(latestRules)); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestANoindexDoesNotFixHowLinksLeadToAPage(t *testing.T) {
+	noindex := refTo(pagerules.Noindex.ID, pageclass.Content)
+	for _, rule := range linkrules.ReachRules {
+		ref := refTo(rule.ID, pageclass.Content)
+		couldDetect := func(here *pageclass.Class) bool {
+			return sideOf(nil).couldDetect(here, classOf(everyCheck, ref), &ref, sideOf(nil))
+		}
+		if !couldDetect(classOf(everyCheck)) || couldDetect(classOf(everyCheck, noindex)) {
+			t.Errorf("%s must be comparable exactly while the page is indexable", rule.ID)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -39,13 +40,12 @@ func strataOf(pair store.Pair) strata {
 // stratifiedPages holds the pages that a run has fetched.
 type stratifiedPages struct {
 	groups map[stratum][]pageGroup
-	cache  map[stratumIssue]transitions
+	cache  map[stratumFinding]transitions
 }
 
-type stratumIssue struct {
+type stratumFinding struct {
 	stratum
-	issue string
-	check pageclass.CheckKind
+	ref pageclass.FindingRef
 }
 
 // A pageGroup is pages with their class in a run, and at their last check before it. That may be nil.
@@ -55,7 +55,7 @@ type pageGroup struct {
 }
 
 func newStratifiedPages(pairs []store.Pair, classes pageclass.Set, results inventory.Results) stratifiedPages {
-	all := stratifiedPages{map[stratum][]pageGroup{}, map[stratumIssue]transitions{}}
+	all := stratifiedPages{map[stratum][]pageGroup{}, map[stratumFinding]transitions{}}
 	for _, pair := range pairs {
 		if classes[pair.After] == nil {
 			continue // the run is being deleted
@@ -83,22 +83,26 @@ func (t transitions) isRegression() bool {
 	return t.gained >= inventory.MinChanged && 100*t.gained >= aggregate.TemplatePercent*(t.total()-t.kept)
 }
 
-func (t transitions) isRepair() bool { return t.affected() == 0 && t.lost >= inventory.MinChanged }
+// isRepair allows for a few pages that have the issue for a reason of their own.
+func (t transitions) isRepair() bool {
+	return t.lost >= inventory.MinChanged && 100*t.lost >= aggregate.TemplatePercent*(t.lost+t.affected())
+}
 
 func (e stratifiedPages) transitionsIn(s stratum, ref *pageclass.FindingRef) transitions {
-	key := stratumIssue{s, issueKey(ref), ref.Check}
+	key := stratumFinding{s, *ref}
 	t, isCached := e.cache[key]
 	if !isCached {
-		t = countTransitions(e.groups[s], key)
+		t = countTransitions(e.groups[s], ref)
 		e.cache[key] = t
 	}
 	return t
 }
 
-func countTransitions(groups []pageGroup, of stratumIssue) (t transitions) {
+func countTransitions(groups []pageGroup, ref *pageclass.FindingRef) (t transitions) {
+	issue, rule := issueKey(ref), builtin.Rules().Lookup(ref.Rule)
 	hasIssue := func(page *pageclass.Class) bool {
 		return page != nil && page.FindFinding(func(other *pageclass.FindingRef) bool {
-			return isFault(other) && issueKey(other) == of.issue
+			return isFault(other) && issueKey(other) == issue
 		}) != nil
 	}
 	for _, g := range groups {
@@ -107,7 +111,7 @@ func countTransitions(groups []pageGroup, of stratumIssue) (t transitions) {
 			t.kept += g.pages
 		case has:
 			t.gained += g.pages
-		case !g.class.Saw(of.check):
+		case !g.class.Saw(ref.Check), rule != nil && isMasked(g.class, g.class, ref, rule):
 		case had:
 			t.lost += g.pages
 		default:
@@ -161,7 +165,8 @@ func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
 		return p.wasYearRepairedBefore(ref)
 	}
 	isSectionClean := section.affected() == 0 && section.total() >= aggregate.TemplateMinPages
-	return isSectionClean || section.isRepair() || p.earlier.transitionsIn(in.template, ref).isRepair()
+	return isSectionClean || section.isRepair() ||
+		section.affected() == 0 && p.earlier.transitionsIn(in.template, ref).isRepair()
 }
 
 // wasYearRepairedBefore is for a finding that filled no section, but may have filled the pages' year.
@@ -169,12 +174,12 @@ func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
 func (p classPair) wasYearRepairedBefore(ref *pageclass.FindingRef) bool {
 	in := strataOf(p.Pair)
 	year := p.earlier.transitionsIn(in.templateYear, ref)
-	if year.affected() > 0 {
+	if year.gained > 0 {
 		return false
 	}
 	repaired := p.before.repairedStrata[issueKey(ref)]
-	if p.earlier.transitionsIn(in.sectionYear, ref).without > 0 {
-		// The repair may have been in other sections, and the finding the pages' own.
+	if year.kept > 0 || p.earlier.transitionsIn(in.sectionYear, ref).without > 0 {
+		// The repair may have been in other sections only.
 		return repaired[in.templateYear] && repaired[in.section]
 	}
 	return repaired[in.templateYear] || year.isRepair() && year.lost >= year.without

@@ -50,6 +50,14 @@ func TestAChangeIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *testing.
 			earlier:  earlier{pages(20, "/sport/", 2025, broken, clean), pages(20, "/sport/", 2024, broken, broken)},
 			isRepair: true,
 		},
+		"their year was repaired, but for a few pages": {
+			earlier:  earlier{pages(20, "/sport/", 2025, broken, clean), pages(2, "/sport/", 2025, broken, broken)},
+			isRepair: true,
+		},
+		"half of their year was repaired": {
+			earlier:  earlier{pages(20, "/sport/", 2025, broken, clean), pages(20, "/sport/", 2025, broken, broken)},
+			isRepair: true, want: Fixed,
+		},
 		"their section was repaired, and another broke": {
 			earlier:  earlier{pages(5, "/sport/", 2024, clean, clean), pages(50, "/news/", 2025, clean, broken)},
 			isRepair: true, filledSection: true,
@@ -149,5 +157,16 @@ func TestTheLastPagesOfARepairedYearAreNotFixedAgain(t *testing.T) {
 		if isListed := len(got) == 1 && got[0].kind == Fixed; isListed != c.isListed {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestAFindingThatAnotherHidesIsNotLost(t *testing.T) {
+	orphan := refTo("M10.links.orphan", pageclass.Content)
+	results := inventory.Results{1: {Class: *classOf(everyCheck, orphan)}}
+	classes := pageclass.Set{clean: {Class: *classOf(everyCheck)}, broken: {Class: *classOf(everyCheck, noindexRef)}}
+	pairs := []store.Pair{pages(2, "/sport/", 2025, 1, clean), pages(20, "/sport/", 2025, 1, broken)}
+	got := newStratifiedPages(pairs, classes, results).transitionsIn(strataOf(pairs[0]).sectionYear, &orphan)
+	if got != (transitions{lost: 2}) {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -14,9 +14,18 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
+// RedirectTarget returns where a page redirects to, by its status or by a refresh without a delay, or "".
+// Search engines follow both alike. A page that refreshes to itself only reloads.
+func RedirectTarget(page *pb.PageFetched) string {
+	if page.GetRefreshTo() != page.GetDiscovered().GetUrl() {
+		return cmp.Or(page.GetRedirectTo(), page.GetRefreshTo())
+	}
+	return page.GetRedirectTo()
+}
+
 // Interstitial returns the consent or login page that a page redirects to, by its status or by a refresh.
 func Interstitial(page *pb.PageFetched) (target weburl.URL, found bool) {
-	location := cmp.Or(page.RedirectTo, page.RefreshTo)
+	location := RedirectTarget(page)
 	if location == "" {
 		return target, false
 	}

@@ -32,8 +32,8 @@ type Article struct {
 	Status, Failures int
 	// Challenged names a user agent that gets a bot challenge.
 	Challenged string
-	// RedirectTo is a path.
-	RedirectTo string
+	// RedirectTo and RefreshTo are paths.
+	RedirectTo, RefreshTo string
 	// Unlisted keeps it out of the feeds and off the home page.
 	Unlisted bool
 
@@ -216,6 +216,8 @@ func (a *Article) serve(w http.ResponseWriter, r *http.Request, number int) {
 	case a.RedirectTo != "":
 		http.Redirect(w, r, a.RedirectTo, http.StatusFound)
 		return
+	case a.RefreshTo != "":
+		w.Header().Set("Refresh", "0; url="+a.RefreshTo)
 	case a.Status != 0 && (a.Failures == 0 || a.requests <= a.Failures):
 		http.Error(w, http.StatusText(a.Status), a.Status)
 		return

@@ -54,7 +54,7 @@ var NoContent = &rules.Rule{
 	OnRequest: onStatus(httpstatus.HasNoContent),
 }
 
-// WrongContentType makes a page count as unread.
+// WrongContentType is about a response that Crawlsight does not read as a page.
 var WrongContentType = &rules.Rule{
 	ID:           "M1.fetch.wrong_content_type",
 	Title:        "A page's body does not match its Content-Type",
@@ -69,7 +69,7 @@ var WrongContentType = &rules.Rule{
 	Explanation: "The body is an HTML document, but its Content-Type is text/plain or an octet-stream. " +
 		"Browsers show its source or download it. A crawler that trusts the header does not read its title, links or " +
 		"directives. Or the Content-Type is HTML, but the body is binary, as when a page is compressed twice or " +
-		"without a Content-Encoding. Browsers then show garbage. In both cases, Crawlsight counts the page as unread.",
+		"without a Content-Encoding. Browsers then show garbage. " + scoresZero,
 	Expected: "HTML is served as text/html, and a body that is served as text/html is text once it is decoded.",
 	Fix: "Send Content-Type: text/html for HTML, and for nothing else. Compress a page once, and name the " +
 		"compression in Content-Encoding. On object storage, set both headers when you upload the file.",

@@ -47,6 +47,7 @@ var orphan = &rules.Rule{
 	Confidence:     finding.Established,
 	Fixable:        finding.Advisory,
 	Method:         rules.ByLinks,
+	HiddenBy:       sitemaprules.Unlistable,
 	Needs:          rules.AllInlinks,
 	NeedsFullAudit: true,
 
@@ -84,6 +85,7 @@ var unreachable = &rules.Rule{
 	Confidence:     finding.Directional,
 	Fixable:        finding.Advisory,
 	Method:         rules.ByLinks,
+	HiddenBy:       sitemaprules.Unlistable,
 	Needs:          rules.AllInlinks,
 	NeedsFullAudit: true,
 
@@ -108,6 +110,7 @@ var deep = &rules.Rule{
 	Confidence:     finding.Directional,
 	Fixable:        finding.Advisory,
 	Method:         rules.ByLinks,
+	HiddenBy:       sitemaprules.Unlistable,
 	Needs:          rules.AllInlinks,
 	NeedsFullAudit: true,
 
@@ -146,6 +149,7 @@ var onlyByScripts = &rules.Rule{
 	Confidence:     finding.Directional,
 	Fixable:        finding.Advisory,
 	Method:         rules.ByRender,
+	HiddenBy:       sitemaprules.Unlistable,
 	ScoreAxis:      finding.AI,
 	Needs:          rules.AllHTMLInlinks,
 	NeedsFullAudit: true,
@@ -169,6 +173,7 @@ var onlyByBlockedPages = &rules.Rule{
 	Confidence:       finding.Directional,
 	Fixable:          finding.Advisory,
 	Method:           rules.ByLinks,
+	HiddenBy:         sitemaprules.Unlistable,
 	ScoreAxis:        finding.Both,
 	Needs:            rules.AllInlinks,
 	NeedsFullAudit:   true,

@@ -158,7 +158,7 @@ var listedRedirect = &rules.Rule{
 				Fingerprint: "refresh",
 			}
 		}
-		if page.Chain == nil {
+		if page.Chain == nil || page.Facts.GetForwards() {
 			return nil
 		}
 		return &pb.Candidate{Observed: "It redirects.", Snippet: rules.QuoteChain(page.Chain)}
