@@ -49,8 +49,8 @@ func TestWhatCountsAsUnread(t *testing.T) {
 			site:  listedStories + "-- /news/{1..40} 302 | Location: https://other.example/{1..40}\n-- /",
 			fails: true,
 		},
-		"a meta refresh to a consent page": {
-			site:  listedStories + "-- /news/{1..40}\n<meta http-equiv=refresh content='0;url=/consent'>",
+		"refreshes to a consent page": {
+			site:  listedStories + "-- /news/{1..40} | Refresh: 0;url=/consent?article={1..40}\n-- /",
 			fails: true,
 		},
 		"one page in ten": {
