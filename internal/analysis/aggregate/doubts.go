@@ -30,7 +30,7 @@ func (s *knownSite) findDoubts() {
 	}
 	for _, g := range s.groups {
 		for _, issue := range g.issues {
-			if dependsOn(issue.rule) && g.Checked && s.repairs.isGoneInRecheck(g.Cell, issue) {
+			if dependsOn(issue.rule) && s.repairs.isGoneInRecheck(g.Cell, issue) {
 				g.doubts = append(g.doubts, doubt{issue: issue})
 			}
 		}
