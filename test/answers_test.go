@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/visibility"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/testenv/testlog"
@@ -248,6 +249,20 @@ func TestARefreshGetsTheAnswersOfARedirect(t *testing.T) {
 		SELECT url, toString(wanted), answer FROM site_visibility
 		WHERE engine = 'google-search' AND NOT match(url, '/news/[2-5]') ORDER BY url`),
 		"/ true yes", "/moved false no", "/new true yes", "/news/1 true no", "/old false no")
+	check := u.run("check", s.URL+"/old", "--render", "off", "--ua-diff", "off", "--format", "json")
+	equal(t, "the redirects of a check", decode[report.PageCheck](t, check).Redirects, s.URL+"/old")
+}
+
+func TestARefreshHidesNeitherItsCanonicalNorItsTarget(t *testing.T) {
+	u, s := newOperator(t), newSite(t, withSitemap+`~/old
+-- /
+-- /old | Refresh: 0; url=/new
+<link rel=canonical href=/gone>
+-- /new | X-Robots-Tag: noindex`)
+	u.audit(s.URL)
+	equal(t, "the pages with a broken canonical", u.rowsOf(s, `
+		SELECT url FROM findings WHERE id = 'M2.canonical.broken'`), "/old")
+	contains(t, u.run("gsc", u.write("Pages.csv", "Top pages,Impressions\n"+s.URL+"/old,30\n")), "/new")
 }
 
 func TestABinaryBodyLowersBothScores(t *testing.T) {

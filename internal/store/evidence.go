@@ -138,8 +138,12 @@ func (r RunRows) pagesAmong(
 	if err != nil || pointers == 0 {
 		return evidence, describe(err)
 	}
+	// A page that redirects by a refresh may have a canonical too.
 	targets := stream(`stage = 'eligibility' AND sipHash128(url) IN (
-		SELECT sipHash128(points_to) FROM result_rows WHERE run_id = $1 AND points_to != '')`)
+		SELECT sipHash128(points_to) FROM result_rows WHERE run_id = $1 AND points_to != ''
+		UNION ALL
+		SELECT sipHash128(canonical_to) FROM stage_results WHERE run_id = $1 AND canonical_to != '' AND ` +
+		isRedirect + `)`)
 	err = targets(func(page *aggregate.Page) error {
 		evidence.Links.Add(page)
 		return nil

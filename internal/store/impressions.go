@@ -70,9 +70,11 @@ func readImpressions(ctx context.Context, conn driver.Conn, origins []string, as
 	return export, nil
 }
 
+const isRedirect = `stage = 'eligibility' AND redirect_to != ''`
+
 // Redirects maps each URL of a run that redirects to its target.
 func (s *Store) Redirects(ctx context.Context, runID string) (map[string]string, error) {
-	const query = `SELECT url, redirect_to FROM stage_results FINAL WHERE run_id = $1 AND outcome = 'redirected'`
+	const query = `SELECT url, redirect_to FROM stage_results FINAL WHERE run_id = $1 AND ` + isRedirect
 	redirects := map[string]string{}
 	return redirects, scan(ctx, s.conn, func(row *stageRow) error {
 		redirects[row.URL] = row.RedirectTo
@@ -90,7 +92,7 @@ func (s *Store) ShownPages(
 		WHERE run_id = $1 AND subject = 'page' AND url IN (
 			SELECT url FROM impression_rows
 			UNION ALL
-			SELECT redirect_to FROM stage_results WHERE run_id = $1 AND outcome = 'redirected'
+			SELECT redirect_to FROM stage_results WHERE run_id = $1 AND ` + isRedirect + `
 		)`
 	return scan(ctx, s.conn, func(row *verdictRow) error {
 		visit(row.URL, int(row.Status), row.results())

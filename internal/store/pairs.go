@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
@@ -21,6 +22,8 @@ type Pair struct {
 	Known bool
 	Key   uint64
 	Last  inventory.ResultID
+	// CheckedAt is the time of that result, rounded down to one of the run pair's CheckTimes or to the Unix epoch.
+	CheckedAt time.Time
 	// Year is that of the URLs, if the earlier run did not admit them.
 	Year uint16
 	// Collapsed means that the pages have lost half of their prose.
@@ -37,6 +40,7 @@ type pairRow struct {
 	Known     bool     `ch:"known"`
 	Key       uint64   `ch:"url_key"`
 	Last      uint64   `ch:"last"`
+	CheckedAt int64    `ch:"check_time"`
 	Year      uint16   `ch:"url_year"`
 	Template  string   `ch:"template"`
 	Section   string   `ch:"section"`
@@ -53,6 +57,7 @@ func (r *pairRow) pair() Pair {
 		Known:     r.Known,
 		Key:       r.Key,
 		Last:      inventory.ResultID(r.Last),
+		CheckedAt: time.UnixMilli(r.CheckedAt),
 		Year:      r.Year,
 		Template:  r.Template,
 		Section:   r.Section,
@@ -67,6 +72,8 @@ type RunPair struct {
 	Before, After report.Run
 	// SharesInventory means that After has recorded what their site's inventory had on each of its pages.
 	SharesInventory bool
+	// CheckTimes divides the pages by when they were last checked.
+	CheckTimes []time.Time
 }
 
 // pairedVerdicts returns a subquery that matches the later run's verdicts with the earlier run's.
@@ -83,19 +90,24 @@ func (p RunPair) pairedVerdicts(laterCondition string) string {
 		found += ` UNION ALL SELECT ` + earlierKey + ` FROM sitemap_rows WHERE ` + entriesOf("$1") + `
 			AND ` + earlierKey + ` IN (SELECT ` + laterKey + ` FROM verdicts WHERE run_id = $2)`
 	}
+	checkTimes := "0"
+	for _, t := range p.CheckTimes {
+		checkTimes += fmt.Sprint(", ", t.UnixMilli())
+	}
 	// A check after the earlier run says nothing about what has changed since that run.
 	lastChecks := fmt.Sprintf(`
 		SELECT %s AS key, cityHash64('page') AS kind, pattern_key, year,
-			if(checked_at <= %d, result, 0) AS last_result
+			if(checked_at <= %d, result, 0) AS last_result,
+			roundDown(checked_at, [%s]::Array(Int64)) AS check_time
 		FROM last_checks
 		WHERE run_id = $2 AND %t AND first_seen <= %d`,
-		laterKey, p.Before.FinishedAt.UnixMilli(), p.SharesInventory, p.Before.StartedAt.UnixMilli())
+		laterKey, p.Before.FinishedAt.UnixMilli(), checkTimes, p.SharesInventory, p.Before.StartedAt.UnixMilli())
 	return `(
 		SELECT url, a.profile AS before, b.profile AS after, template, section,
 			toBool(` + collapsed + `) AS collapsed,
 			toBool(a.profile = 0 AND b.key IN (` + found + `)) AS passed,
 			toBool(c.key != 0) AS known, c.pattern_key AS url_key, c.last_result AS last,
-			if(a.profile = 0, c.year, 0) AS url_year
+			if(a.profile = 0, c.year, 0) AS url_year, if(a.profile = 0, c.check_time, 0) AS check_time
 		FROM (
 			SELECT url, profile, template, section, prose_words, ` + laterKey + ` AS key, cityHash64(subject) AS kind
 			FROM verdicts FINAL
@@ -115,7 +127,7 @@ func (p RunPair) args(more ...any) []any {
 	return append([]any{p.Before.ID, p.After.ID, p.Before.Site + "/", p.After.Site + "/"}, more...)
 }
 
-const pairFields = "before, after, passed, known, url_key, last, url_year, template, section, collapsed"
+const pairFields = "before, after, passed, known, url_key, last, check_time, url_year, template, section, collapsed"
 
 // Pairs returns all of the later run's pages and files, grouped into pairs.
 func (s *Store) Pairs(ctx context.Context, runs RunPair) ([]Pair, error) {

@@ -98,7 +98,7 @@ func (row *stageRow) setResponse(page *pb.PageFetched) {
 	row.Reason = page.Reason
 	row.Status = uint16(page.Status)
 	row.ContentType = page.ContentType
-	row.RedirectTo = page.RedirectTo
+	row.RedirectTo = crawlresult.RedirectTarget(page)
 	row.FirstByteMS = uint32(page.FirstByte.AsDuration().Milliseconds())
 	row.BodyBytes = page.BodyBytes
 	row.Truncated = page.Truncated

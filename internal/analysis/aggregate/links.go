@@ -60,12 +60,12 @@ func (c contentHashes) isAlike(other contentHashes) bool {
 	return c.text == other.text || sameTitle || sameH1
 }
 
-// PointsTo returns the URL that a response redirects to or names as its canonical, or "".
+// PointsTo returns the URL that a response redirects to, or else names as its canonical, or "".
 func PointsTo(page *pb.PageFetched) string {
 	return cmp.Or(crawlresult.RedirectTarget(page), crawlresult.Canonical(page))
 }
 
-// Add records a page. It must be called for every page that another PointsTo.
+// Add records a page. It must be called for every page that is the target of a redirect or a canonical link.
 func (l *Links) Add(p *Page) {
 	if l.targets == nil {
 		l.targets, l.redirects = map[xxh3.Uint128]target{}, map[string]string{}

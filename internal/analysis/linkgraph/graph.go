@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -240,7 +241,11 @@ func (g *Graph) statusOf(n node) uint16 {
 
 func (g *Graph) leadsToPage(n node) bool { return g.statusOf(n)/100 == 2 || g.isRedirect(n) }
 
-func (g *Graph) isRedirect(n node) bool { return g.statusOf(n)/100 == 3 }
+func (g *Graph) isRedirect(n node) bool { return g.statusOf(n)/100 == 3 || g.isPermanentRedirect(n) }
+
+func (g *Graph) isPermanentRedirect(n node) bool {
+	return g.isPage(n) && (httpstatus.IsPermanentRedirect(int(g.pages[n].Status)) || g.pages[n].Flags.Has(Refreshes))
+}
 
 // usesOf returns the blocks on a page. Any other URL has none.
 func (g *Graph) usesOf(n node) []use {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
-	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 )
 
@@ -19,7 +18,7 @@ func (g *Graph) isBroken(n node) bool { return rules.IsGone(int(g.statusOf(g.end
 
 // hasMoved leaves out the redirects to other sites, such as affiliate links.
 func (g *Graph) hasMoved(n node) bool {
-	return httpstatus.IsPermanentRedirect(int(g.statusOf(n))) && g.endOf(n) != none && !g.isBroken(n)
+	return g.isPermanentRedirect(n) && g.endOf(n) != none && !g.isBroken(n)
 }
 
 func (g *Graph) mostLinkedFirst(a, b node) int {
@@ -55,7 +54,7 @@ func (g *Graph) readNames() error {
 		}
 	}
 	for n := range node(len(g.pages)) {
-		if p := &g.pages[n]; p.Status >= http.StatusMultipleChoices {
+		if p := &g.pages[n]; p.Status >= http.StatusBadRequest || g.isRedirect(n) {
 			need(n)
 			need(p.end)
 			need(p.firstSource)
@@ -146,14 +145,15 @@ func (g *Graph) addTargets(p *rules.Links, source node) {
 func (g *Graph) target(n node, kind linkblock.Kind) rules.LinkTarget {
 	inlinks, end := int(g.urls[n].inlinks), g.endOf(n)
 	target := rules.LinkTarget{
-		URL:               g.names[n],
-		Kind:              kind,
-		Status:            int(g.pages[n].Status),
-		Noindex:           g.pages[n].Flags.Has(Noindex),
-		HasOtherCanonical: g.pages[n].Flags.Has(OtherCanonical),
-		End:               g.names[end],
-		EndStatus:         int(g.statusOf(end)),
-		Inlinks:           inlinks,
+		URL:                 g.names[n],
+		Kind:                kind,
+		Status:              int(g.pages[n].Status),
+		IsPermanentRedirect: g.isPermanentRedirect(n),
+		Noindex:             g.pages[n].Flags.Has(Noindex),
+		HasOtherCanonical:   g.pages[n].Flags.Has(OtherCanonical),
+		End:                 g.names[end],
+		EndStatus:           int(g.statusOf(end)),
+		Inlinks:             inlinks,
 	}
 	target.IsOwnIssue = g.openCauses[rules.Fingerprint(target.Cause())] || g.isCommon(inlinks, kind)
 	return target

@@ -130,7 +130,7 @@ func (g *Graph) rank(out outlinks) {
 	}
 }
 
-// measureDepths searches breadth first from the home page. An HTTP redirect takes no click.
+// measureDepths searches breadth first from the home page. A redirect takes no click.
 func (g *Graph) measureDepths() {
 	var queue []node
 	arrive := func(n node, depth int32) {

@@ -56,6 +56,8 @@ const (
 	Truncated
 	// HasNoScripts means that rendering the page would add no link.
 	HasNoScripts
+	// Refreshes means that the page redirects by a refresh, which search engines take for a permanent redirect.
+	Refreshes
 )
 
 // Has reports whether any of some flags is in the set.
@@ -91,6 +93,7 @@ func ReadingOf(result *pb.StageResult) (Reading, bool) {
 	setIf(crawlresult.Canonical(page) != "", OtherCanonical)
 	setIf(page.Truncated || facts.GetLinksTruncated(), Truncated)
 	setIf(facts != nil && facts.Scripts == 0, HasNoScripts)
+	setIf(facts != nil && crawlresult.RedirectTarget(page) != "", Refreshes)
 	if r.isIndexable() && !facts.Forwards {
 		r.Title, r.Text = contentKeys(result.Url, page)
 	}

@@ -66,6 +66,8 @@ type LinkTarget struct {
 	// A partial fix thus leaves the other pages in the same issue.
 	IsOwnIssue                 bool
 	Noindex, HasOtherCanonical bool
+	// IsPermanentRedirect covers a refresh without a delay.
+	IsPermanentRedirect bool
 	// IsDisallowed means that Googlebot may not fetch an alternate. Nothing else is then said of it.
 	IsDisallowed bool
 	// LacksReturn means that an alternate does not name the page: by hreflang or, from AMP, as its canonical.

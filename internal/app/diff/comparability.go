@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
@@ -12,10 +13,8 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/contentrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
-	"github.com/crawlsight/crawlsight/internal/model/robotspolicy"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -24,6 +23,9 @@ import (
 // learnedTemplates is the first rules.Revision with learned templates, sections, navigation and traits.
 // Each of them can change a finding's scope, and so its grade.
 const learnedTemplates = 2
+
+// followsRefreshes is the first rules.Revision that takes a refresh without a delay for a redirect.
+const followsRefreshes = 2
 
 // readDifferently lists the rules that can give another result for the same response since learnedTemplates,
 // which also brought microdata and a narrower main text.
@@ -57,8 +59,7 @@ func (s *runSide) couldDetect(here, there *pageclass.Class, ref *pageclass.Findi
 	if rule.UsesCrawlerTable && !s.hasSameCrawlerTable(other) {
 		return false
 	}
-	// Earlier revisions did not follow a refresh.
-	if there.Refreshes && ref.Check == pageclass.Chain && s.RulesRevision < learnedTemplates {
+	if there.Refreshes && ref.Check == pageclass.Chain && s.RulesRevision < followsRefreshes {
 		return false
 	}
 	countsRedirects := rule == fetchrules.RedirectsToOnePage && (here.Outcome == "redirected" || here.Refreshes)
@@ -70,7 +71,7 @@ func (s *runSide) couldDetect(here, there *pageclass.Class, ref *pageclass.Findi
 	if isPartial && (countsRedirects || rule == fetchrules.CrawlTrap) {
 		return false
 	}
-	return !isMasked(here, there, ref, rule)
+	return !faults.IsMasked(here, there, ref, rule)
 }
 
 // hadRuleFor reports whether this run applied a finding's rule, in a revision that reports such findings
@@ -102,26 +103,6 @@ func ranChecksFor(page *pageclass.Class, ref *pageclass.FindingRef) bool {
 		return false
 	}
 	return page.Saw(ref.Check) && (ref.AlsoNeeds == "" || page.Saw(ref.AlsoNeeds))
-}
-
-// isMasked reports whether the page has a finding in this run that keeps a rule from reporting ref.
-func isMasked(here, there *pageclass.Class, ref *pageclass.FindingRef, rule *rules.Rule) bool {
-	isDirectiveForGooglebot := ref.Check.IsSampled() && ref.Check != pageclass.Render &&
-		!slices.Contains(proberules.Rules, rule)
-	if isDirectiveForGooglebot && slices.Contains(here.Refused, robotspolicy.Googlebot) {
-		return true
-	}
-	return here.FindFinding(func(mask *pageclass.FindingRef) bool {
-		maskRule := builtin.Rules().Lookup(mask.Rule)
-		hides := slices.Contains(rule.HiddenBy, maskRule) && mask.Agent == ref.Agent
-		isWorseCase := maskRule != nil && maskRule.Milder == rule
-		isUnmeasured := mask.Status == finding.NeedsAPI && ref.Status != finding.NeedsAPI
-		isUnreadFile := maskRule == rule && isUnmeasured && here.Subject != rules.PageSubject
-		// The other run skipped the check that shows the exception, so the exception may have applied there too.
-		isUncheckedException := slices.Contains(rule.Unless, maskRule) && !there.Saw(mask.Check)
-		isPlaceholder := builtin.Rules().IsPlaceholder(mask.Rule) && ref.Check == pageclass.Request && mask.Rule != ref.Rule
-		return hides || isPlaceholder || isWorseCase || isUnreadFile || isUncheckedException
-	}) != nil
 }
 
 // couldDetectInTemplate reports whether the earlier run would have reported a new page's finding on the other pages

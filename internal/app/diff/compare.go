@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
+	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
@@ -35,7 +37,12 @@ func Compare(ctx context.Context, db *store.Store, before, after *report.Report)
 	if after.Whole != nil {
 		before, after = withStatus(before, after.Run.Segment), withStatus(after.Whole, after.Run.Segment)
 	}
-	runs := store.RunPair{Before: before.Run, After: after.Run, SharesInventory: sharesInventory(before, after)}
+	runs := store.RunPair{
+		Before:          before.Run,
+		After:           after.Run,
+		SharesInventory: sharesInventory(before, after),
+		CheckTimes:      strata.NewRepairs(before.Status).Times(),
+	}
 	c = &Comparison{db: db, runs: runs, shared: sharedParts{}, tally: tally{}, Diff: Diff{
 		Before:     before.Run,
 		After:      after.Run,
@@ -203,7 +210,7 @@ func (c *Comparison) countUnmatched(matched map[pageclass.ID]int) {
 		c.Pages.add(class.Saw(pageclass.Request), false, unmatched)
 		for i := range class.Findings {
 			ref := &class.Findings[i]
-			if unmatched > 0 && isFault(ref) && (ref.Check != pageclass.Robots || !coversKnownURLs) {
+			if unmatched > 0 && faults.IsFault(ref) && (ref.Check != pageclass.Robots || !coversKnownURLs) {
 				c.tally.add(pageChange{kind: OnlyBefore, ref: ref, subject: class.Subject}, store.Pair{Pages: unmatched})
 			}
 		}

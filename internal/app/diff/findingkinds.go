@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
@@ -52,7 +53,7 @@ func (p classPair) widens(ref *pageclass.FindingRef) bool {
 		return false
 	}
 	// A noindex page that has only left the sitemap had the same cause before, under another rule.
-	if p.was != nil && isExclusion(ref) && hasCause(p.was, ref.Cause) {
+	if p.was != nil && faults.IsExclusion(ref) && faults.HasCause(p.was, ref.Cause) {
 		return false
 	}
 	return !p.wasWidespread(ref) || p.isNoLongerAccepted(ref)
@@ -64,7 +65,7 @@ func (p classPair) isNoLongerAccepted(ref *pageclass.FindingRef) bool {
 	if ref.Intended || p.was == nil {
 		return false
 	}
-	earlier := faultOfSameRule(p.was, ref)
+	earlier := faults.OfSameRule(p.was, ref)
 	return earlier != nil && earlier.Intended && p.before.Status != nil &&
 		slices.ContainsFunc(p.before.Status.Acceptances, func(a report.Acceptance) bool { return a.Cause == ref.Cause })
 }
@@ -72,7 +73,7 @@ func (p classPair) isNoLongerAccepted(ref *pageclass.FindingRef) bool {
 // kindOnUnmatchedPage classifies a finding on a page that the earlier run did not admit.
 func (p classPair) kindOnUnmatchedPage(ref *pageclass.FindingRef, isNewURL bool) Kind {
 	switch {
-	case !isFault(ref):
+	case !faults.IsFault(ref):
 		return noChange
 	case !isNewURL:
 		return OnlyAfter
@@ -99,19 +100,19 @@ func crawlerClassChange(ref *pageclass.FindingRef, kind Kind, access []pageChang
 // kindOfLater classifies a finding of the later run, on a page that both runs have.
 func (p classPair) kindOfLater(ref *pageclass.FindingRef, access []pageChange) Kind {
 	switch {
-	case isExclusion(ref):
+	case faults.IsExclusion(ref):
 		return p.kindOfExclusion(ref)
-	case isBlocked(ref):
+	case faults.IsBlocked(ref):
 		wasRead := p.was.Saw(pageclass.Content)
 		if wasRead && !ref.Intended && p.inAnyPart((*sharedPages).isNewlyBlocked) {
 			return Unread
 		}
 		return noChange
-	case !isFault(ref):
+	case !faults.IsFault(ref):
 		return noChange
-	case !appliesTo(ref, p.was):
+	case !faults.AppliesTo(ref, p.was):
 		// The page was excluded then. It is a new problem if it is now intended for indexing and still kept out.
-		if p.is.Wanted && !p.isRegraded() && hasCause(p.was, ref.Cause) && p.before.coversSitemapURLs(p.after) {
+		if p.is.Wanted && !p.isRegraded() && faults.HasCause(p.was, ref.Cause) && p.before.coversSitemapURLs(p.after) {
 			return New
 		}
 		return OnlyAfter
@@ -126,7 +127,7 @@ func (p classPair) isRegraded() bool {
 
 func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChange) Kind {
 	isClassRule, blocksMore := crawlerClassChange(ref, Lost, access)
-	earlier := faultOfSameRule(p.was, ref)
+	earlier := faults.OfSameRule(p.was, ref)
 	if earlier == nil {
 		cameWithTable := isClassRule && !blocksMore
 		switch {
@@ -143,7 +144,7 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 	// Runs that have other pages can disagree on how far an issue reaches, and so on its grade.
 	isOtherSample := (p.before.Run.Truncated || p.after.Run.Truncated) && p.is.Wanted == p.was.Wanted &&
 		ref.Scope != earlier.Scope
-	isWorse := statusRank[ref.Status] > statusRank[earlier.Status] && !p.isRegraded() && !isOtherSample
+	isWorse := faults.Rank(ref.Status) > faults.Rank(earlier.Status) && !p.isRegraded() && !isOtherSample
 	switch {
 	case blocksMore, p.isNoLongerAccepted(ref), p.isBackAfterRepair(ref), isWorse && p.before.coversSitemapURLs(p.after):
 		return New
@@ -157,7 +158,7 @@ func (p classPair) kindOfLaterFault(ref *pageclass.FindingRef, access []pageChan
 
 func (p classPair) kindOfExclusion(ref *pageclass.FindingRef) Kind {
 	var isComparable bool
-	if hasCause(p.was, ref.Cause) {
+	if faults.HasCause(p.was, ref.Cause) {
 		isComparable = p.after.coversSitemapURLs(p.before) && !p.isRegraded() // the page has left the sitemaps
 	} else {
 		isComparable = p.before.couldDetect(p.was, p.is, ref, p.after)
@@ -170,19 +171,19 @@ func (p classPair) kindOfExclusion(ref *pageclass.FindingRef) Kind {
 
 // kindOfEarlier classifies a finding of the earlier run. A fault that both runs have is left to kindOfLater.
 func (p classPair) kindOfEarlier(ref *pageclass.FindingRef, access []pageChange) Kind {
-	if isExclusion(ref) {
-		isGone := !p.is.Excluded && !hasCause(p.is, ref.Cause)
+	if faults.IsExclusion(ref) {
+		isGone := !p.is.Excluded && !faults.HasCause(p.is, ref.Cause)
 		if isGone && p.after.couldDetect(p.is, p.was, ref, p.before) {
 			return Included
 		}
 		return noChange
 	}
-	if !isFault(ref) || faultOfSameRule(p.is, ref) != nil || isInSharedIssue(ref) && p.wasRegrouped(ref) {
+	if !faults.IsFault(ref) || faults.OfSameRule(p.is, ref) != nil || faults.IsInSharedIssue(ref) && p.wasRegrouped(ref) {
 		return noChange
 	}
 	isClassRule, blocksLess := crawlerClassChange(ref, Gained, access)
 	wentWithTable := isClassRule && !blocksLess
-	if wentWithTable || !appliesTo(ref, p.is) || !p.after.couldDetect(p.is, p.was, ref, p.before) {
+	if wentWithTable || !faults.AppliesTo(ref, p.is) || !p.after.couldDetect(p.is, p.was, ref, p.before) {
 		return OnlyBefore
 	}
 	if p.wasRepairedBefore(ref) {
@@ -194,8 +195,10 @@ func (p classPair) kindOfEarlier(ref *pageclass.FindingRef, access []pageChange)
 // wasRegrouped reports whether a page has left a rule's shared issue for one of its own.
 // That happens to a link when enough other pages get it too. The link is then neither fixed nor new.
 func (p classPair) wasRegrouped(ref *pageclass.FindingRef) bool {
-	isShared := func(other *pageclass.FindingRef) bool { return other.Rule == ref.Rule && isInSharedIssue(other) }
-	isNew := func(other *pageclass.FindingRef) bool { return other.Rule == ref.Rule && !hasCause(p.was, other.Cause) }
-	return hasSeveralIssues(ref.Rule) && p.was.FindFinding(isShared) != nil && p.is.FindFinding(isShared) == nil &&
+	isShared := func(other *pageclass.FindingRef) bool { return other.Rule == ref.Rule && faults.IsInSharedIssue(other) }
+	isNew := func(other *pageclass.FindingRef) bool {
+		return other.Rule == ref.Rule && !faults.HasCause(p.was, other.Cause)
+	}
+	return faults.HasSeveralIssues(ref.Rule) && p.was.FindFinding(isShared) != nil && p.is.FindFinding(isShared) == nil &&
 		p.is.FindFinding(isNew) != nil
 }

@@ -5,10 +5,12 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -46,7 +48,7 @@ type lastChecks struct {
 	results   inventory.Results
 	rulesHash uint64
 	// earlier and later hold the pages that each run did fetch.
-	earlier, later stratifiedPages
+	earlier, later strata.Pages
 	cache          map[lastCheckKey]*pageclass.Class
 }
 
@@ -74,8 +76,8 @@ func loadLastChecks(
 	if l.results, err = db.Results(ctx, after.Run.Inventory, sorted.Distinct(ids)); err != nil {
 		return nil, err
 	}
-	l.earlier = newStratifiedPages(earlierPairs, before.classes, l.results)
-	l.later = newStratifiedPages(pairs, after.classes, l.results)
+	l.earlier = stratify(earlierPairs, before.classes, l.results)
+	l.later = stratify(pairs, after.classes, l.results)
 	settings, err := db.RunSettings(ctx, before.Run.ID)
 	if err != nil {
 		return nil, err
@@ -119,7 +121,7 @@ func (l *lastChecks) merge(pair store.Pair, is *pageclass.Class) *pageclass.Clas
 	})
 	switch {
 	case byRobots == nil:
-	case byRobots.FindFinding(isExclusion) != nil:
+	case byRobots.FindFinding(faults.IsExclusion) != nil:
 		return byRobots
 	case class.Excluded:
 		class.Access = byRobots.Access

@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
@@ -24,9 +25,9 @@ const (
 // The same fault for another cause is still present.
 func StateOf(ref *pageclass.FindingRef, was, is *pageclass.Class, before, after *report.Report) FindingState {
 	switch {
-	case hasCause(is, ref.Cause) || faultOfSameRule(is, ref) != nil:
+	case faults.HasCause(is, ref.Cause) || faults.OfSameRule(is, ref) != nil:
 		return IsPresent
-	case appliesTo(ref, is) && newRunSide(after, nil).couldDetect(is, was, ref, newRunSide(before, nil)):
+	case faults.AppliesTo(ref, is) && newRunSide(after, nil).couldDetect(is, was, ref, newRunSide(before, nil)):
 		return IsFixed
 	}
 	return IsNotKnown
@@ -42,10 +43,10 @@ type Timeline struct {
 func (t *Timeline) Next(page *pageclass.Class) (found, gone []pageclass.FindingRef) {
 	t.open = slices.DeleteFunc(t.open, func(ref pageclass.FindingRef) bool {
 		rule := builtin.Rules().Lookup(ref.Rule)
-		if rule == nil || hasCause(page, ref.Cause) || !appliesTo(&ref, page) && !isExclusion(&ref) {
+		if rule == nil || faults.HasCause(page, ref.Cause) || !faults.AppliesTo(&ref, page) && !faults.IsExclusion(&ref) {
 			return false
 		}
-		isGone := ranChecksFor(page, &ref) && !isMasked(page, t.last, &ref, rule) &&
+		isGone := ranChecksFor(page, &ref) && !faults.IsMasked(page, t.last, &ref, rule) &&
 			(rule.Lacks == "" || page.Has(rule.Lacks))
 		if isGone {
 			gone = append(gone, ref)
@@ -54,7 +55,7 @@ func (t *Timeline) Next(page *pageclass.Class) (found, gone []pageclass.FindingR
 	})
 	for _, ref := range page.Findings {
 		isOpen := slices.ContainsFunc(t.open, func(other pageclass.FindingRef) bool { return other.Cause == ref.Cause })
-		if (isFault(&ref) || isExclusion(&ref)) && !isOpen {
+		if (faults.IsFault(&ref) || faults.IsExclusion(&ref)) && !isOpen {
 			t.open = append(t.open, ref)
 			found = append(found, ref)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -58,7 +59,7 @@ type classPair struct {
 	// isFromLastCheck means that the earlier run did not request the pages, and was is from lastChecks.
 	isFromLastCheck bool
 	// earlier and later hold the two runs' own pages. They are set with isFromLastCheck.
-	earlier, later stratifiedPages
+	earlier, later strata.Pages
 }
 
 // isIn reports whether the pages are in a segment, or were.

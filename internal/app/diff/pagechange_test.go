@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"pgregory.net/rapid"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
@@ -55,20 +56,20 @@ func sideOf(edit reportEdit) *runSide {
 
 func TestWhichChecksRanIsNeverAChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var faults []pageclass.FindingRef
+		var found []pageclass.FindingRef
 		for _, rule := range rapid.SliceOfDistinct(rapid.SampledFrom(builtin.Rules().All()), rapid.ID).Draw(t, "rules") {
-			faults = append(faults, refTo(rule.ID, rapid.SampledFrom(everyCheck).Draw(t, "check")))
+			found = append(found, refTo(rule.ID, rapid.SampledFrom(everyCheck).Draw(t, "check")))
 		}
 		audit := func() *pageclass.Class {
 			page := classOf(rapid.SliceOfDistinct(rapid.SampledFrom(everyCheck), rapid.ID).Draw(t, "checks"))
-			page.Findings = slices.DeleteFunc(slices.Clone(faults), func(ref pageclass.FindingRef) bool {
+			page.Findings = slices.DeleteFunc(slices.Clone(found), func(ref pageclass.FindingRef) bool {
 				return !page.Saw(ref.Check)
 			})
-			if found := page.FindFinding(isExclusion); found != nil {
+			if found := page.FindFinding(faults.IsExclusion); found != nil {
 				exclusion := *found
 				page.Excluded = true
 				page.Findings = slices.DeleteFunc(page.Findings, func(ref pageclass.FindingRef) bool {
-					return ref != exclusion && !appliesTo(&ref, page)
+					return ref != exclusion && !faults.AppliesTo(&ref, page)
 				})
 			}
 			return page

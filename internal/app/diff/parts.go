@@ -2,8 +2,8 @@ package diff
 
 import (
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -31,7 +31,7 @@ type sharedPages struct {
 	newlyBlocked int
 	// checkedBefore counts the pages on which the earlier run completed each check.
 	checkedBefore map[pageclass.CheckKind]int
-	// issuesBefore counts the pages on which the earlier run had each issue, by its issueKey.
+	// issuesBefore counts the pages on which the earlier run had each issue, by its faults.IssueKey.
 	issuesBefore map[string]int
 	// coverageDelta is the number of pages on which the earlier run completed a check, minus the number on which it
 	// did not. It counts only pages on which the later run completed the check.
@@ -58,10 +58,10 @@ func (s sharedParts) of(p part) *sharedPages {
 
 func (s *sharedPages) add(p classPair) {
 	s.pages += p.Pages
-	if p.was.FindFinding(isBlocked) != nil {
+	if p.was.FindFinding(faults.IsBlocked) != nil {
 		s.blockedBefore += p.Pages
 	}
-	if p.is.FindFinding(isBlocked) != nil {
+	if p.is.FindFinding(faults.IsBlocked) != nil {
 		s.blockedAfter += p.Pages
 		if p.was.Saw(pageclass.Content) {
 			s.newlyBlocked += p.Pages
@@ -72,7 +72,7 @@ func (s *sharedPages) add(p classPair) {
 	}
 	for i := range p.was.Findings {
 		if ref := &p.was.Findings[i]; ref.Status != finding.NeedsAPI {
-			s.issuesBefore[issueKey(ref)] += p.Pages
+			s.issuesBefore[faults.IssueKey(ref)] += p.Pages
 		}
 	}
 	for _, check := range p.is.Seen {
@@ -88,18 +88,6 @@ func (s *sharedPages) add(p classPair) {
 			s.contentChanges[change] += p.Pages
 		}
 	}
-}
-
-// issueKey is equal for findings that are one issue. A 503 after a 500 is the same issue.
-// Another line of robots.txt is not, nor is a challenge for another crawler.
-func issueKey(ref *pageclass.FindingRef) string {
-	if builtin.Rules().IsPlaceholder(ref.Rule) {
-		return "placeholder"
-	}
-	if ref.ByRobots || ref.Agent != "" || hasSeveralIssues(ref.Rule) {
-		return ref.Rule + ref.Cause
-	}
-	return ref.Rule
 }
 
 // inAnyPart reports whether the pages' template or their section meets a condition.
@@ -131,5 +119,5 @@ func (p classPair) wasWidespread(ref *pageclass.FindingRef) bool {
 	if counts.checkedBefore[ref.Check] < aggregate.TemplateMinPages {
 		counts = p.shared.of(part{template: template})
 	}
-	return !ref.Check.IsSampled() && aggregate.Fills(counts.issuesBefore[issueKey(ref)], counts.checkedBefore[ref.Check])
+	return !ref.Check.IsSampled() && aggregate.Fills(counts.issuesBefore[faults.IssueKey(ref)], counts.checkedBefore[ref.Check])
 }

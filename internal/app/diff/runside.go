@@ -3,11 +3,13 @@ package diff
 import (
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -18,11 +20,9 @@ type runSide struct {
 	*report.Report
 	classes      pageclass.Set
 	pagesByCause map[store.CauseKey]int
-	// widespread holds the groups that fill a section, a template or the site, by cause and by issueKey.
+	// widespread holds the groups that fill a section, a template or the site, by cause and by faults.IssueKey.
 	widespread map[string][]report.Group
-	// repairedStrata holds, by issueKey, where this run or an earlier one has shown a repair that is not yet seen on
-	// every page.
-	repairedStrata map[string]map[stratum]bool
+	repairs    strata.Repairs
 	// sitemapIssues counts the files with a problem that may hide sitemap entries. The robots.txt is one such file.
 	sitemapIssues map[sitemapIssue]int
 
@@ -38,12 +38,12 @@ type sitemapIssue struct {
 
 func newRunSide(r *report.Report, classes pageclass.Set) *runSide {
 	s := &runSide{
-		Report:         r,
-		classes:        classes,
-		pagesByCause:   map[store.CauseKey]int{},
-		widespread:     map[string][]report.Group{},
-		repairedStrata: repairedStrata(r.Status),
-		sitemapIssues:  map[sitemapIssue]int{},
+		Report:        r,
+		classes:       classes,
+		pagesByCause:  map[store.CauseKey]int{},
+		widespread:    map[string][]report.Group{},
+		repairs:       strata.NewRepairs(r.Status),
+		sitemapIssues: map[sitemapIssue]int{},
 	}
 	for _, g := range r.Groups {
 		key := store.CauseKey{Rule: g.ID, Cause: g.Example.Cause}
@@ -58,7 +58,7 @@ func newRunSide(r *report.Report, classes pageclass.Set) *runSide {
 			g.Template = templates.WithoutHost(g.Template)
 			s.widespread[key.Cause] = append(s.widespread[key.Cause], g)
 			if g.Example.Location.Line == 0 {
-				issue := issueKey(&pageclass.FindingRef{Rule: g.ID, Cause: key.Cause})
+				issue := faults.IssueKey(&pageclass.FindingRef{Rule: g.ID, Cause: key.Cause})
 				s.widespread[issue] = append(s.widespread[issue], g)
 			}
 		}
@@ -74,7 +74,7 @@ func mayHideSitemapEntries(rule *rules.Rule) bool {
 
 // isWidespread reports whether this run reported a finding for the template or the section of some pages.
 func (s *runSide) isWidespread(ref *pageclass.FindingRef, pages store.Pair) bool {
-	groups := slices.Concat(s.widespread[ref.Cause], s.widespread[issueKey(ref)])
+	groups := slices.Concat(s.widespread[ref.Cause], s.widespread[faults.IssueKey(ref)])
 	return slices.ContainsFunc(groups, func(g report.Group) bool {
 		isAnywhere := g.Template == "" && g.Sections == nil // such as a line of robots.txt
 		return isAnywhere || g.Reaches(templates.WithoutHost(pages.Template), pages.Section)

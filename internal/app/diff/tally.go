@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
@@ -55,7 +56,7 @@ func (t tally) add(c pageChange, pair store.Pair) {
 	if f == nil {
 		return
 	}
-	if c.ref.Severity > f.Severity || statusRank[c.ref.Status] > statusRank[f.Status] {
+	if c.ref.Severity > f.Severity || faults.Rank(c.ref.Status) > faults.Rank(f.Status) {
 		f.Grade = c.ref.Grade
 	}
 	if scopeRank[c.ref.Scope] > scopeRank[f.Scope] {
@@ -131,7 +132,7 @@ func worstFirst(a, b Change) int {
 	weight := func(c Change) int {
 		switch {
 		case c.Finding != nil && !c.Finding.Intended:
-			return 10*statusRank[c.Finding.Status] + c.Finding.Severity
+			return 10*faults.Rank(c.Finding.Status) + c.Finding.Severity
 		case c.Access != nil:
 			return -slices.Index(bots.Classes, c.Access.Class)
 		}

@@ -17,10 +17,10 @@ import (
 // RedirectTarget returns where a page redirects to, by its status or by a refresh without a delay, or "".
 // Search engines follow both alike. A page that refreshes to itself only reloads.
 func RedirectTarget(page *pb.PageFetched) string {
-	if page.GetRefreshTo() != page.GetDiscovered().GetUrl() {
-		return cmp.Or(page.GetRedirectTo(), page.GetRefreshTo())
+	if page.GetRefreshTo() == page.GetDiscovered().GetUrl() {
+		return page.GetRedirectTo()
 	}
-	return page.GetRedirectTo()
+	return cmp.Or(page.GetRedirectTo(), page.GetRefreshTo())
 }
 
 // Interstitial returns the consent or login page that a page redirects to, by its status or by a refresh.

@@ -13,7 +13,7 @@ CREATE OR REPLACE VIEW pages (
     ai_score        Nullable(Float64) COMMENT 'NULL if the page is not scored',
     fetched_at      DateTime64(3, 'UTC') COMMENT 'When the outcome was recorded',
     content_type    String COMMENT 'The media type',
-    redirect_to     String COMMENT 'The target of a redirect',
+    redirect_to     String COMMENT 'The target of a redirect, or of a refresh without a delay',
     first_byte_ms   UInt32 COMMENT 'The time until the response headers arrived',
     body_bytes      UInt64 COMMENT 'The size of the HTML that was read, after decompression',
     truncated       Bool COMMENT 'The HTML was longer than the size limit',

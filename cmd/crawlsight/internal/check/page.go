@@ -100,25 +100,27 @@ func (c *pageCheck) followRedirects(ctx context.Context, u weburl.URL) (weburl.U
 		}
 		eligibility := c.Rules.Eligibility(u, visit.Page)
 		c.results.Add(eligibility, c.Rules.Access(u, visit.Page, policy))
-		if !c.shouldFollow(visit) {
+		next, shouldFollow := c.redirectOf(visit.Page)
+		if !shouldFollow {
 			c.results.Add(c.Rules.RobotsFile(policy))
 			describeResponse(&c.report, eligibility, policy.Verdicts(u))
 			return u, visit.Page, nil
 		}
 		c.report.Redirects = append(c.report.Redirects, u.String())
-		u = visit.Links[0]
+		u = next
 	}
 }
 
-func (c *pageCheck) shouldFollow(visit crawl.Visit) bool {
-	page := visit.Page
+func (c *pageCheck) redirectOf(page *pb.PageFetched) (target weburl.URL, shouldFollow bool) {
 	visited := c.report.Redirects
-	if page.Outcome != pb.Outcome_OUTCOME_REDIRECTED || len(visited) == int(c.settings.Limits.Redirects) {
-		return false
+	location := crawlresult.RedirectTarget(page)
+	target, err := weburl.Parse(location)
+	if location == "" || err != nil || len(visited) == int(c.settings.Limits.Redirects) {
+		return target, false
 	}
-	loops := page.RedirectTo == page.Discovered.Url || slices.Contains(visited, page.RedirectTo)
+	loops := location == page.Discovered.Url || slices.Contains(visited, location)
 	_, isInterstitial := crawlresult.Interstitial(page)
-	return !loops && !isInterstitial && !visit.Links[0].TooLong()
+	return target, !loops && !isInterstitial && !target.TooLong()
 }
 
 // renderAndProbe renders the page and then probes it, as an audit would.

@@ -43,7 +43,7 @@ func SampleSite(
 		}
 		sample.Assets = visit.Page.Facts.GetAssets()
 		sample.Platforms = visit.Page.Platforms
-		address = visit.Page.RedirectTo
+		address = crawlresult.RedirectTarget(visit.Page)
 	}
 	if own.NamesSitemap() {
 		return sample, nil

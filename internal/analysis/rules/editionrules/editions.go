@@ -11,7 +11,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/hreflang"
-	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -105,7 +104,7 @@ func obstacleOf(t rules.LinkTarget) string {
 	switch {
 	case t.IsDisallowed:
 		return disallowed
-	case rules.IsGone(t.EndStatus), httpstatus.IsPermanentRedirect(t.Status):
+	case rules.IsGone(t.EndStatus), t.IsPermanentRedirect:
 		return t.Outcome()
 	case t.Noindex:
 		return "has noindex"
