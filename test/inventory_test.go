@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/app/sweep"
 	"github.com/crawlsight/crawlsight/internal/testenv/archive"
 	"github.com/crawlsight/crawlsight/internal/testenv/testlog"
@@ -313,5 +314,20 @@ func TestARunThatMeetsItsDeadlineStillRendersAndProbes(t *testing.T) {
 		"--max-probe-sample", "2", "--ua", "GPTBot")
 	if !r.Run.PastDeadline || r.Rendering.Checked == 0 || r.Probing.Checked == 0 {
 		t.Errorf("got %+v, with %d renders and %d probes", r.Run, r.Rendering.Checked, r.Probing.Checked)
+	}
+}
+
+func TestABinaryBodyIsComparedWithThePagesLastCheck(t *testing.T) {
+	const site = withSitemap + "~/a/{1..6}\n-- /\n-- /a/{1..6}"
+	u, s := newOperator(t), newSite(t, site)
+	u.audit(s.URL)
+	u.audit(s.URL, "--max-pages", "1")
+	s.Become(site + " | Content-Type: text/html\n%PDF-1.7")
+	u.audit(s.URL)
+	isNew := func(c diff.Change) bool {
+		return c.ID == "M1.fetch.wrong_content_type" && c.Kind == diff.New && c.Pages == 6
+	}
+	if changes := u.diff().Changes; !slices.ContainsFunc(changes, isNew) {
+		t.Errorf("the changes are %q", summarizeChanges(changes))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/app/query"
 	"github.com/crawlsight/crawlsight/internal/testenv/testsite"
 )
@@ -225,5 +226,27 @@ func TestABrokenLinkIsNeverFixedByBeingOnMoreOrFewerPages(t *testing.T) {
 		s.Become(linkedFrom(night.pages))
 		u.audit(s.URL)
 		equal(t, fmt.Sprint("the diff at ", night.pages, " pages"), summarizeChanges(u.diff().Changes), night.want...)
+	}
+}
+
+func TestAPageThatStopsBeingIndexableIsStillAnOrphan(t *testing.T) {
+	const site = withSitemap + "~/a\n~/b\n~/c\n~/d\n-- /\n-- /a\n-- /b\n-- /c\n-- /d\n"
+	u, s := newOperator(t), newSite(t, site)
+	u.audit(s.URL)
+	s.Become(withSitemap + `~/a
+~/b
+~/c
+~/d
+-- /
+<a href=/d>Linked at last</a>
+-- /a | X-Robots-Tag: noindex
+-- /b | Refresh: 0; url=/
+-- /c
+<link rel=canonical href=/>
+-- /d`)
+	u.audit(s.URL)
+	changes := slices.DeleteFunc(u.diff().Changes, func(c diff.Change) bool { return c.ID != "M10.links.orphan" })
+	if len(changes) != 1 || changes[0].Kind != diff.Fixed || changes[0].Pages != 1 {
+		t.Errorf("the orphans' changes are %+v", changes)
 	}
 }

@@ -130,6 +130,7 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 	if page.kind == htmlPage && !page.isPrivate() {
 		class.Traits = slices.Concat(page.crawled.Traits(), page.crawled.DirectiveTraits())
 	}
+	class.Unindexable = page.kind == htmlPage && !sitemaprules.IsIndexable(page.crawled)
 	robotsKnown := class.Verdict(robotspolicy.Googlebot).Certain
 	class.Seen = append(completedChecks(*page, robotsKnown), s.needsMet(page, results)...)
 	for _, probe := range page.Probes {

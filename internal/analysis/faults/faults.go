@@ -86,11 +86,15 @@ func IssueKey(ref *pageclass.FindingRef) string {
 	return ref.Rule
 }
 
-// IsMasked reports whether the page has a finding in this run that keeps a rule from reporting ref.
+// IsMasked reports whether something about a page keeps a rule from reporting ref.
+// The page has the class here at this check, and the class there at the check that it is compared with.
 func IsMasked(here, there *pageclass.Class, ref *pageclass.FindingRef, rule *rules.Rule) bool {
 	isDirectiveForGooglebot := ref.Check.IsSampled() && ref.Check != pageclass.Render &&
 		!slices.Contains(proberules.Rules, rule)
 	if isDirectiveForGooglebot && slices.Contains(here.Refused, robotspolicy.Googlebot) {
+		return true
+	}
+	if rule.NeedsIndexable && here.Unindexable {
 		return true
 	}
 	return here.FindFinding(func(mask *pageclass.FindingRef) bool {

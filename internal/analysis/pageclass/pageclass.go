@@ -24,6 +24,8 @@ type Class struct {
 	Outcome string `json:"outcome,omitempty"`
 	// Refreshes means that the page redirects by a meta refresh or a Refresh header.
 	Refreshes bool `json:"refreshes,omitempty"`
+	// Unindexable means that the page is HTML, and has a noindex, another canonical, a refresh or the like.
+	Unindexable bool `json:"unindexable,omitempty"`
 	// Unfetched means that the run knew the URLs and did not admit them. They have no outcome, and no verdict rows.
 	Unfetched bool `json:"unfetched,omitempty"`
 	// Listed means that the page is the start URL, or is in the operator's list or a sitemap.
@@ -140,7 +142,7 @@ func (c *Class) AppendKey(key []byte) []byte {
 		}
 	}
 	flag := strconv.FormatBool
-	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Refreshes), flag(c.Unfetched))
+	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Refreshes), flag(c.Unindexable), flag(c.Unfetched))
 	add(flag(c.Listed), flag(c.Start), flag(c.Wanted), flag(c.Excluded), flag(c.Counted), flag(c.Navigation))
 	for _, trait := range c.Traits {
 		add(string(trait))

@@ -76,6 +76,8 @@ type Rule struct {
 	Milder *Rule `json:"-"`
 	// HiddenBy lists the rules whose finding makes this rule impossible to check.
 	HiddenBy []*Rule `json:"-"`
+	// NeedsIndexable means that a page that is not indexable is not checked, although it may still have the fault.
+	NeedsIndexable bool `json:"-"`
 
 	// The next fields say where the rule applies, and what its result depends on.
 

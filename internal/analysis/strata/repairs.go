@@ -3,6 +3,7 @@ package strata
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -42,7 +43,7 @@ func (r Repairs) Times() []time.Time {
 }
 
 // FindRepairs returns the repairs that a site's recent checks show, and those of its last status, which may be nil.
-// Each is kept for as long as a page in its place has the issue from a check before it.
+// Each is kept until every page in its place has been checked since.
 func FindRepairs(census *inventory.Census, results inventory.Results, last *report.Status) []report.Repair {
 	recent := NewPages()
 	for _, c := range census.Cells {
@@ -50,29 +51,30 @@ func FindRepairs(census *inventory.Census, results inventory.Results, last *repo
 			recent.Add(Of(c.Template, c.Section, c.Year), &result.Class, results[c.Previous], c.Count)
 		}
 	}
-	known, kept := NewRepairs(last), Repairs{}
+	repairs := NewRepairs(last)
+	oldestChecks := map[Stratum]int64{}
 	for _, c := range census.Cells {
 		result := results[c.Fetch]
 		if result == nil || c.IsRecent() || c.OldestCheck == 0 {
 			continue
 		}
 		in := Of(c.Template, c.Section, c.Year)
+		oldestChecks[in.SectionYear] = min(c.OldestCheck, cmp.Or(oldestChecks[in.SectionYear], math.MaxInt64))
 		for _, ref := range result.Class.Findings {
-			key := repairKey{faults.IssueKey(&ref), in.SectionYear}
-			switch {
-			case !faults.IsFault(&ref):
-			case recent.showRepair(in, &ref):
-				kept[key] = census.RotatedAt()
-			case kept[key].IsZero() && known.Cover(in, &ref, time.UnixMilli(c.OldestCheck)):
-				kept[key] = known[key]
+			if faults.IsFault(&ref) && recent.ShowRepair(in, &ref) {
+				repairs[repairKey{faults.IssueKey(&ref), in.SectionYear}] = census.RotatedAt()
 			}
 		}
 	}
-	return kept.list()
+	maps.DeleteFunc(repairs, func(key repairKey, since time.Time) bool {
+		oldest, hasOldChecks := oldestChecks[key.Stratum]
+		return !hasOldChecks || oldest >= since.UnixMilli()
+	})
+	return repairs.list()
 }
 
-// showRepair reports whether the pages show that other pages in some strata have lost a finding too.
-func (p Pages) showRepair(in Strata, ref *pageclass.FindingRef) bool {
+// ShowRepair reports whether the pages show that other pages in some strata have lost a finding too.
+func (p Pages) ShowRepair(in Strata, ref *pageclass.FindingRef) bool {
 	closest := p.TransitionsIn(in.SectionYear, ref)
 	if closest.Affected() > 0 || closest.IsRepair() {
 		return closest.IsRepair()

@@ -26,6 +26,7 @@ const (
 	brokenWithSection
 	orphaned
 	unavailable
+	unindexable
 )
 
 var results = inventory.Results{
@@ -33,6 +34,7 @@ var results = inventory.Results{
 	broken:            resultWith(refTo(noindex, finding.Page)),
 	brokenWithSection: resultWith(refTo(noindex, finding.Template)),
 	orphaned:          resultWith(refTo(orphan, finding.Page)),
+	unindexable:       {Class: pageclass.Class{Seen: resultWith().Class.Seen, Unindexable: true}},
 	unavailable:       {Class: pageclass.Class{Seen: []pageclass.CheckKind{pageclass.Request}}},
 }
 
@@ -93,11 +95,11 @@ func TestARepairHoldsForOtherPagesOnlyIfPagesLikeThemShowIt(t *testing.T) {
 			fetched(1, "/sport/", 2024, broken, clean), fetched(4, "/sport/", 2024, 0, clean),
 			fetched(50, "/news/", 2025, clean, broken),
 		}, true},
-		"their template":                {brokenWithSection, cells{fetched(50, "/news/", 2020, broken, clean)}, true},
-		"their section is still broken": {brokenWithSection, cells{repairedNews, sport(1, broken, broken)}, false},
-		"nothing was fetched":           {brokenWithSection, nil, false},
-		"the pages could not be read":   {broken, cells{sport(20, broken, unavailable)}, false},
-		"another finding hides it":      {orphaned, cells{sport(20, orphaned, broken)}, false},
+		"their template":                 {brokenWithSection, cells{fetched(50, "/news/", 2020, broken, clean)}, true},
+		"their section is still broken":  {brokenWithSection, cells{repairedNews, sport(1, broken, broken)}, false},
+		"nothing was fetched":            {brokenWithSection, nil, false},
+		"the pages could not be read":    {broken, cells{sport(20, broken, unavailable)}, false},
+		"the rule passed over the pages": {orphaned, cells{sport(20, orphaned, unindexable)}, false},
 	} {
 		got := statusAfter(2, nil, append(c.fetched, waiting(c.waiting, 1))...).Repairs
 		var want []report.Repair

@@ -9,7 +9,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/linkrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/store"
@@ -221,19 +220,6 @@ func TestARefreshIsComparedAsARedirect(t *testing.T) {
 		here.Refreshes, here.Listed = c.refreshes, true
 		if got := sideOf(c.run).couldDetect(here, there, &ref, sideOf(latestRules)); got != c.want {
 			t.Errorf("%s: got %t", name, got)
-		}
-	}
-}
-
-func TestANoindexDoesNotFixHowLinksLeadToAPage(t *testing.T) {
-	noindex := refTo(pagerules.Noindex.ID, pageclass.Content)
-	for _, rule := range linkrules.ReachRules {
-		ref := refTo(rule.ID, pageclass.Content)
-		couldDetect := func(here *pageclass.Class) bool {
-			return sideOf(nil).couldDetect(here, classOf(everyCheck, ref), &ref, sideOf(nil))
-		}
-		if !couldDetect(classOf(everyCheck)) || couldDetect(classOf(everyCheck, noindex)) {
-			t.Errorf("%s must be comparable exactly while the page is indexable", rule.ID)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/store"
+	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
 // sharesInventory reports whether the later run has recorded what the earlier run's site knew of its URLs.
@@ -112,7 +113,7 @@ func (l *lastChecks) merge(pair store.Pair, is *pageclass.Class) *pageclass.Clas
 	// A check by other rules cannot show that a finding is new. Blocked pages are compared only between the two runs,
 	// or a lasting block would be new on other pages every night.
 	last := l.results[pair.Last]
-	if last == nil || last.Rules != l.rulesHash || !is.Saw(pageclass.Request) || last.Class.Seen == nil {
+	if last == nil || last.Rules != l.rulesHash || !wasAnswered(is) || last.Class.Seen == nil {
 		return byRobots
 	}
 	class := last.Class
@@ -129,4 +130,12 @@ func (l *lastChecks) merge(pair store.Pair, is *pageclass.Class) *pageclass.Clas
 		class.Access, class.Findings = byRobots.Access, slices.Concat(class.Findings, byRobots.Findings)
 	}
 	return &class
+}
+
+// wasAnswered reports whether the site answered for some pages and did not block the request.
+// The answer may be a fault that leaves them unread, such as a binary body.
+func wasAnswered(pages *pageclass.Class) bool {
+	return pages.Saw(pageclass.Request) || pages.FindFinding(func(ref *pageclass.FindingRef) bool {
+		return ref.Check == pageclass.Request && ref.Status == finding.Fail && !faults.IsBlocked(ref)
+	}) != nil
 }

@@ -56,5 +56,10 @@ func (p classPair) isBackAfterRepair(ref *pageclass.FindingRef) bool {
 
 // wasRepairedBefore reports whether a run has shown that pages like these have lost a finding, since their last check.
 func (p classPair) wasRepairedBefore(ref *pageclass.FindingRef) bool {
-	return p.isFromLastCheck && ref.Check != pageclass.Robots && p.before.repairs.Cover(strataOf(p.Pair), ref, p.CheckedAt)
+	if !p.isFromLastCheck || ref.Check == pageclass.Robots {
+		return false
+	}
+	// A sweep is compared with its own checks only. The status forgets a repair once any run has checked the pages.
+	in := strataOf(p.Pair)
+	return p.before.repairs.Cover(in, ref, p.CheckedAt) || p.earlier.ShowRepair(in, ref)
 }

@@ -93,16 +93,20 @@ func TestARepairIsLeftOutOnlyOnPagesThatWereCheckedBeforeItWasShown(t *testing.T
 	for name, c := range map[string]struct {
 		year      uint16
 		checkedAt time.Time
-		isListed  bool
+		// repaired is how many pages of their year the earlier run found repaired.
+		repaired int
+		isListed bool
 	}{
-		"checked before":  {2025, time.UnixMilli(0), false},
-		"checked since":   {2025, shownAt, true},
-		"of another year": {2024, time.UnixMilli(0), true},
+		"checked before":                {year: 2025},
+		"checked since":                 {year: 2025, checkedAt: shownAt, isListed: true},
+		"of another year":               {year: 2024, isListed: true},
+		"shown only by the earlier run": {year: 2024, repaired: 20},
 	} {
 		p := classPair{
 			before: before, after: sideOf(nil), shared: sharedParts{},
 			Pair: pages(3, "/sport/", c.year, 0, 0), was: classOf(everyCheck, noindexRef), is: classOf(everyCheck),
-			isFromLastCheck: true, earlier: stratified(), later: stratified(),
+			isFromLastCheck: true, earlier: stratified(pages(c.repaired, "/sport/", c.year, broken, clean)),
+			later: stratified(),
 		}
 		p.CheckedAt = c.checkedAt
 		got := p.changes()

@@ -88,6 +88,7 @@ var badTarget = &rules.Rule{
 	Fixable:        finding.Advisory,
 	Method:         rules.ByLinks,
 	Needs:          rules.AlternateTargets,
+	NeedsIndexable: true,
 	NeedsFullAudit: true,
 
 	Explanation: "The URL is gone or disallowed, redirects permanently, has noindex, or names another canonical. " +
@@ -123,6 +124,7 @@ var noReturn = &rules.Rule{
 	Fixable:        finding.Advisory,
 	Method:         rules.ByLinks,
 	Needs:          rules.AlternateTargets,
+	NeedsIndexable: true,
 	NeedsFullAudit: true,
 
 	Explanation: "Google ignores the hreflang links between two pages unless each names the other. " +
@@ -148,6 +150,7 @@ var badAMP = &rules.Rule{
 	Fixable:        finding.Advisory,
 	Method:         rules.ByLinks,
 	Needs:          rules.AlternateTargets,
+	NeedsIndexable: true,
 	NeedsFullAudit: true,
 
 	Explanation: "Google pairs an AMP page with its original only if the two name each other, " +
