@@ -250,3 +250,17 @@ func TestAPageThatStopsBeingIndexableIsStillAnOrphan(t *testing.T) {
 		t.Errorf("the orphans' changes are %+v", changes)
 	}
 }
+
+func TestAnEditionThatGainsANoindexHasNotLinkedBack(t *testing.T) {
+	const site = `-- /
+<link rel="alternate" hreflang="de" href="~/de">{{article}}
+-- /de`
+	u, s := newOperator(t), newSite(t, site)
+	contains(t, u.run("audit", s.URL), "M20.hreflang.no_return")
+	s.Become(site + " | X-Robots-Tag: noindex")
+	u.audit(s.URL)
+	changes := u.diff().Changes
+	if slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Kind == diff.Fixed }) {
+		t.Errorf("the changes are %q", summarizeChanges(changes))
+	}
+}

@@ -180,6 +180,18 @@ func (s *Store) EarlierRuns(ctx context.Context, run report.Run) ([]report.Run, 
 	return runs, err
 }
 
+// RunsBefore lists up to limit scored runs that share a run's inventory and started before it, latest first.
+// For a sweep's run, they are the sweep runs of its own entry.
+func (s *Store) RunsBefore(ctx context.Context, run report.Run, limit int) ([]Listing, error) {
+	const clauses = `
+		PREWHERE inventory = $1
+		WHERE state = 'done' AND recheck = '' AND toUnixTimestamp64Milli(started_at) < $2
+			AND (NOT $3 OR swept AND name = $4)
+		ORDER BY started_at DESC
+		LIMIT $5`
+	return s.listings(ctx, clauses, run.Inventory, run.StartedAt.UnixMilli(), run.Swept, run.Name, limit)
+}
+
 // QueryTraps returns the URLs, without their queries, that had more query variants than a run would follow.
 func (s *Store) QueryTraps(ctx context.Context, runID string) (map[string]bool, error) {
 	const query = `

@@ -11,7 +11,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
-	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -90,7 +89,6 @@ func (s *Store) saveStatuses(
 		}
 		whole := aggregate.Status(builtin.Rules(), in)
 		status := whole.Status
-		status.Repairs = strata.FindRepairs(in.Census, in.Results, in.Last)
 		last := lastRunOf(owner, runs, current)
 		status.Name, status.Run, status.At = owner.Name, last.ID, now
 		status.Rechecked = slices.ContainsFunc(runs, func(run *siteRun) bool {

@@ -87,13 +87,14 @@ func ReadingOf(result *pb.StageResult) (Reading, bool) {
 			r.Flags |= flag
 		}
 	}
-	setIf(facts != nil, IsHTML)
+	refreshes := facts != nil && crawlresult.RedirectTarget(page) != ""
+	setIf(facts != nil && !refreshes, IsHTML)
 	setIf(page.IsStory || facts.GetArticle() != nil, IsArticle)
 	setIf(slices.Contains(result.NoindexFor, robotspolicy.Googlebot), Noindex)
 	setIf(crawlresult.Canonical(page) != "", OtherCanonical)
 	setIf(page.Truncated || facts.GetLinksTruncated(), Truncated)
 	setIf(facts != nil && facts.Scripts == 0, HasNoScripts)
-	setIf(facts != nil && crawlresult.RedirectTarget(page) != "", Refreshes)
+	setIf(refreshes, Refreshes)
 	if r.isIndexable() && !facts.Forwards {
 		r.Title, r.Text = contentKeys(result.Url, page)
 	}

@@ -53,20 +53,6 @@ type Status struct {
 	Coverage []CoverageCell `json:"coverage"`
 	// Acceptances holds those that have not been withdrawn, the latest first.
 	Acceptances []Acceptance `json:"acceptances,omitempty"`
-	// Repairs holds those that some pages have yet to show, so that later diffs do not list them again.
-	Repairs []Repair `json:"repairs,omitempty"`
-}
-
-// A Repair is an issue that a run has found gone from one year of a template's section.
-type Repair struct {
-	// Issue is a rule's id. The cause follows it if each cause of the rule is an issue of its own.
-	Issue    string `json:"issue"`
-	Template string `json:"template"`
-	Section  string `json:"section"`
-	// Year is 0 for the URLs without a date.
-	Year uint16 `json:"year"`
-	// Since is the start of the last run that showed the repair.
-	Since time.Time `json:"since"`
 }
 
 // IsFromOneRun reports whether the latest run has dealt with every known URL, so that it alone describes the site.

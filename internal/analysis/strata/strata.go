@@ -73,11 +73,11 @@ func (t Transitions) Affected() int { return t.Gained + t.Kept }
 // Total counts the pages that have the issue, or would have shown it.
 func (t Transitions) Total() int { return t.Gained + t.Kept + t.Lost + t.Without }
 
-// IsRegression leaves out the pages that have kept the issue, because a run fetches those on purpose.
-func (t Transitions) IsRegression() bool { return isPattern(t.Gained, t.Total()-t.Kept) }
+// isRegression leaves out the pages that have kept the issue, because a run fetches those on purpose.
+func (t Transitions) isRegression() bool { return isPattern(t.Gained, t.Total()-t.Kept) }
 
-// IsRepair allows for a few pages that have the issue for a reason of their own.
-func (t Transitions) IsRepair() bool { return isPattern(t.Lost, t.Lost+t.Affected()) }
+// isRepair allows for a few pages that have the issue for a reason of their own.
+func (t Transitions) isRepair() bool { return isPattern(t.Lost, t.Lost+t.Affected()) }
 
 func isPattern(changed, of int) bool {
 	return changed >= inventory.MinChanged && 100*changed >= aggregate.TemplatePercent*of

@@ -11,7 +11,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
-	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
@@ -37,12 +36,7 @@ func Compare(ctx context.Context, db *store.Store, before, after *report.Report)
 	if after.Whole != nil {
 		before, after = withStatus(before, after.Run.Segment), withStatus(after.Whole, after.Run.Segment)
 	}
-	runs := store.RunPair{
-		Before:          before.Run,
-		After:           after.Run,
-		SharesInventory: sharesInventory(before, after),
-		CheckTimes:      strata.NewRepairs(before.Status).Times(),
-	}
+	runs := store.RunPair{Before: before.Run, After: after.Run, SharesInventory: sharesInventory(before, after)}
 	c = &Comparison{db: db, runs: runs, shared: sharedParts{}, tally: tally{}, Diff: Diff{
 		Before:     before.Run,
 		After:      after.Run,
@@ -126,7 +120,7 @@ func (c *Comparison) classPair(pair store.Pair) (classPair, error) {
 		wasRequested := p.was != nil && p.was.Outcome != "not_reached"
 		if last := c.lastChecks.classOf(pair, p.is); last != nil && (!wasRequested || last.Saw(pageclass.Request)) {
 			p.was, p.isFromLastCheck = last, true
-			p.earlier, p.later = c.lastChecks.earlier, c.lastChecks.later
+			p.strata = c.lastChecks.strata
 		}
 	}
 	// Which URLs another site's run knew and did not fetch is not recorded.
@@ -143,6 +137,13 @@ func (c *Comparison) needsLastCheck(pair store.Pair) bool {
 
 // loadPairs returns the later run's pages and files, and the known URLs that it did not admit.
 func (c *Comparison) loadPairs(ctx context.Context) ([]store.Pair, error) {
+	past, err := c.pastRuns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range past {
+		c.runs.CheckTimes = append(c.runs.CheckTimes, run.StartedAt)
+	}
 	pairs, err := c.db.Pairs(ctx, c.runs)
 	if err != nil {
 		return nil, err
@@ -155,7 +156,7 @@ func (c *Comparison) loadPairs(ctx context.Context) ([]store.Pair, error) {
 		pairs = append(pairs, unfetched...)
 	}
 	if slices.ContainsFunc(pairs, c.needsLastCheck) {
-		c.lastChecks, err = loadLastChecks(ctx, c.db, c.before, c.after, pairs)
+		c.lastChecks, err = loadLastChecks(ctx, c.db, c.before, c.after, past, pairs)
 	}
 	return pairs, err
 }

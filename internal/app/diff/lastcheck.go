@@ -10,8 +10,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
-	"github.com/crawlsight/crawlsight/internal/analysis/strata"
-	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -48,9 +46,8 @@ type lastChecks struct {
 	judge     *aggregate.URLJudge
 	results   inventory.Results
 	rulesHash uint64
-	// earlier and later hold the pages that each run did fetch.
-	earlier, later strata.Pages
-	cache          map[lastCheckKey]*pageclass.Class
+	strata    runStrata
+	cache     map[lastCheckKey]*pageclass.Class
 }
 
 type lastCheckKey struct {
@@ -60,25 +57,20 @@ type lastCheckKey struct {
 }
 
 func loadLastChecks(
-	ctx context.Context, db *store.Store, before, after *runSide, pairs []store.Pair,
+	ctx context.Context, db *store.Store, before, after *runSide, past []store.Listing, pairs []store.Pair,
 ) (*lastChecks, error) {
 	l := &lastChecks{
 		rulesHash: aggregate.RulesHash(before.RulesRevision, before.Rules),
 		cache:     map[lastCheckKey]*pageclass.Class{},
 	}
-	earlierPairs, err := db.WithLastChecks(ctx, before.Run.ID)
-	if err != nil {
+	var err error
+	if l.results, err = lastResults(ctx, db, after.Run, pairs); err != nil {
 		return nil, err
 	}
-	var ids []inventory.ResultID
-	for _, pair := range slices.Concat(pairs, earlierPairs) {
-		ids = append(ids, pair.Last)
-	}
-	if l.results, err = db.Results(ctx, after.Run.Inventory, sorted.Distinct(ids)); err != nil {
+	l.strata.later = stratify(pairs, after.classes, l.results)
+	if err := l.strata.loadEarlier(ctx, db, before.Run, past, pairs); err != nil {
 		return nil, err
 	}
-	l.earlier = stratify(earlierPairs, before.classes, l.results)
-	l.later = stratify(pairs, after.classes, l.results)
 	settings, err := db.RunSettings(ctx, before.Run.ID)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
-	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -58,8 +57,8 @@ type classPair struct {
 	was, is *pageclass.Class
 	// isFromLastCheck means that the earlier run did not request the pages, and was is from lastChecks.
 	isFromLastCheck bool
-	// earlier and later hold the two runs' own pages. They are set with isFromLastCheck.
-	earlier, later strata.Pages
+	// strata is set with isFromLastCheck.
+	strata runStrata
 }
 
 // isIn reports whether the pages are in a segment, or were.

@@ -9,7 +9,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
-	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/internal/store"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -22,7 +21,6 @@ type runSide struct {
 	pagesByCause map[store.CauseKey]int
 	// widespread holds the groups that fill a section, a template or the site, by cause and by faults.IssueKey.
 	widespread map[string][]report.Group
-	repairs    strata.Repairs
 	// sitemapIssues counts the files with a problem that may hide sitemap entries. The robots.txt is one such file.
 	sitemapIssues map[sitemapIssue]int
 
@@ -42,7 +40,6 @@ func newRunSide(r *report.Report, classes pageclass.Set) *runSide {
 		classes:       classes,
 		pagesByCause:  map[store.CauseKey]int{},
 		widespread:    map[string][]report.Group{},
-		repairs:       strata.NewRepairs(r.Status),
 		sitemapIssues: map[sitemapIssue]int{},
 	}
 	for _, g := range r.Groups {

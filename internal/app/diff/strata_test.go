@@ -7,7 +7,6 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
-	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/strata"
 	"github.com/crawlsight/crawlsight/internal/store"
 )
@@ -46,7 +45,7 @@ func TestARegressionIsLeftOutOnlyIfTheEarlierRunShowedItOnPagesLikeThese(t *test
 		p := classPair{
 			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
 			Pair: pages(3, "/sport/", 2025, 0, 0), was: classOf(everyCheck), is: classOf(everyCheck, noindexRef),
-			isFromLastCheck: true, earlier: stratified(c.earlier...), later: stratified(),
+			isFromLastCheck: true, strata: runStrata{earlier: stratified(c.earlier...), later: stratified()},
 		}
 		var got, want []Kind
 		for _, change := range p.changes() {
@@ -74,7 +73,7 @@ func TestAFaultThatFillsAYearAgainIsNewOnPagesThatNeverShowedItsRepair(t *testin
 		p := classPair{
 			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
 			Pair: later, was: classOf(everyCheck, noindexRef), is: classOf(everyCheck, noindexRef),
-			isFromLastCheck: true, earlier: stratified(c.earlier), later: stratified(later),
+			isFromLastCheck: true, strata: runStrata{earlier: stratified(c.earlier), later: stratified(later)},
 		}
 		changes := p.changes()
 		if isNew := len(changes) == 1 && changes[0].kind == New && changes[0].widens; isNew != c.isNew {
@@ -83,34 +82,37 @@ func TestAFaultThatFillsAYearAgainIsNewOnPagesThatNeverShowedItsRepair(t *testin
 	}
 }
 
-func TestARepairIsLeftOutOnlyOnPagesThatWereCheckedBeforeItWasShown(t *testing.T) {
-	shownAt := time.UnixMilli(1000)
-	before := sideOf(func(r *report.Report) {
-		r.Status = &report.Status{Repairs: []report.Repair{
-			{Issue: noindexRef.Rule, Template: "/{article}", Section: "/sport/", Year: 2025, Since: shownAt},
-		}}
-	})
+func TestAPastRunSpeaksOnlyForPagesThatWereCheckedBeforeIt(t *testing.T) {
+	pastStart := time.UnixMilli(1000)
+	sport := func(count int, was inventory.ResultID, is pageclass.ID) store.Pair {
+		return pages(count, "/sport/", 2025, was, is)
+	}
+	broke, wasRepaired := sport(20, clean, broken), sport(20, broken, clean)
 	for name, c := range map[string]struct {
-		year      uint16
-		checkedAt time.Time
-		// repaired is how many pages of their year the earlier run found repaired.
-		repaired int
-		isListed bool
+		past, earlier      store.Pair
+		checkedAt          time.Time
+		isRepair, isListed bool
 	}{
-		"checked before":                {year: 2025},
-		"checked since":                 {year: 2025, checkedAt: shownAt, isListed: true},
-		"of another year":               {year: 2024, isListed: true},
-		"shown only by the earlier run": {year: 2024, repaired: 20},
+		"a repair's last pages":        {past: wasRepaired, earlier: sport(5, broken, broken), isRepair: true},
+		"a page's own repair after it": {past: wasRepaired, checkedAt: pastStart, isRepair: true, isListed: true},
+		"a release's last pages":       {past: broke, earlier: sport(20, broken, broken)},
+		"a page that was clean since":  {past: broke, checkedAt: pastStart, isListed: true},
+		"a release that is back":       {past: broke, earlier: wasRepaired, isListed: true},
+		"back, after a repair elsewhere": {
+			past: broke, earlier: pages(20, "/news/", 2025, broken, clean), isListed: true,
+		},
 	} {
 		p := classPair{
-			before: before, after: sideOf(nil), shared: sharedParts{},
-			Pair: pages(3, "/sport/", c.year, 0, 0), was: classOf(everyCheck, noindexRef), is: classOf(everyCheck),
-			isFromLastCheck: true, earlier: stratified(pages(c.repaired, "/sport/", c.year, broken, clean)),
-			later: stratified(),
+			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
+			Pair: sport(3, 0, 0), was: classOf(everyCheck), is: classOf(everyCheck, noindexRef),
+			isFromLastCheck: true,
+			strata:          runStrata{stratified(), stratified(c.earlier), []pastRun{{pastStart, stratified(c.past)}}},
 		}
 		p.CheckedAt = c.checkedAt
-		got := p.changes()
-		if isListed := len(got) == 1 && got[0].kind == Fixed; isListed != c.isListed {
+		if c.isRepair {
+			p.was, p.is = p.is, p.was
+		}
+		if got := p.changes(); (len(got) == 1) != c.isListed {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

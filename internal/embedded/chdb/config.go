@@ -18,15 +18,13 @@ const (
 
 // The handlers replace ClickHouse's own, several of which serve pages and metrics without a password.
 //
-// An idle table would look for work ten times a second. An insert wakes it anyway.
+// An idle table would look for streaming work ten times a second, and none has any. The pool for merges keeps its
+// short sleep, because every DELETE waits for it once.
 // Column statistics take time in every insert, and no query here needs them.
 const serverConfig = `<clickhouse>
   <users_config>%s</users_config>
   <mark_cache_size>67108864</mark_cache_size>
   <memory_worker_period_ms>250</memory_worker_period_ms>
-  <background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
-    5
-  </background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
   <background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>
     5
   </background_streaming_processing_pool_thread_sleep_seconds_if_nothing_to_do>

@@ -5,6 +5,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/base/text"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/hreflang"
 	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 	"github.com/crawlsight/crawlsight/pkg/pagefacts"
@@ -19,12 +20,16 @@ func (v Visit) LinkBlocks() []*pb.LinkBlock {
 			blocks.Add(kind, linkblock.Link{Target: target, Rel: rel})
 		}
 	}
-	add(linkblock.Redirect, v.Page.RedirectTo, "")
 	if v.document == nil {
+		add(linkblock.Redirect, v.Page.RedirectTo, "")
+		return blocks.Blocks()
+	}
+	// Nobody stays on a page that refreshes to another, so its other links count no more than those of a 301.
+	if target := crawlresult.RedirectTarget(v.Page); target != "" {
+		add(linkblock.Redirect, target, "refresh")
 		return blocks.Blocks()
 	}
 	v.document.addAnchors(&blocks, func(weburl.URL) bool { return true })
-	add(linkblock.Redirect, v.Page.RefreshTo, "refresh")
 	for _, canonical := range slices.Compact([]string{v.Page.Facts.Canonical, v.Page.CanonicalHeader}) {
 		if canonical != "" {
 			add(linkblock.Canonical, canonical, "canonical")

@@ -118,6 +118,7 @@ func obstacleOf(t rules.LinkTarget) string {
 var noReturn = &rules.Rule{
 	ID:             "M20.hreflang.no_return",
 	Title:          "An edition does not link back by hreflang",
+	HiddenBy:       []*rules.Rule{badTarget},
 	Grade:          rules.Warn(2),
 	Widespread:     rules.Warn(3),
 	Confidence:     finding.Established,
