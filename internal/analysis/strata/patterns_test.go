@@ -74,9 +74,11 @@ func TestARepairHoldsForOtherPagesOnlyIfPagesLikeThemShowIt(t *testing.T) {
 		"their year, but for a few pages": {broken, groups{sport(20, broken, clean), sport(2, broken, broken)}, true},
 		"half of their year":              {broken, groups{sport(20, broken, clean), sport(20, broken, broken)}, false},
 		"their year in other sections":    {broken, groups{repairedNews}, true},
-		"that, and one page like them":    {broken, groups{repairedNews, sport(1, broken, clean), sport(9, clean, clean)}, true},
-		"only another section had it":     {broken, groups{repairedNews, sport(20, clean, clean)}, false},
-		"two pages":                       {broken, groups{sport(2, broken, clean)}, false},
+		"that, and one page like them": {
+			broken, groups{repairedNews, sport(1, broken, clean), sport(9, clean, clean)}, true,
+		},
+		"only another section had it": {broken, groups{repairedNews, sport(20, clean, clean)}, false},
+		"two pages":                   {broken, groups{sport(2, broken, clean)}, false},
 		"their section, while another broke": {brokenWithSection, groups{
 			fetched(1, "/sport/", 2024, broken, clean), fetched(4, "/sport/", 2024, 0, clean),
 			fetched(50, "/news/", 2025, clean, broken),

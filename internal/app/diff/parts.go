@@ -119,5 +119,6 @@ func (p classPair) wasWidespread(ref *pageclass.FindingRef) bool {
 	if counts.checkedBefore[ref.Check] < aggregate.TemplateMinPages {
 		counts = p.shared.of(part{template: template})
 	}
-	return !ref.Check.IsSampled() && aggregate.Fills(counts.issuesBefore[faults.IssueKey(ref)], counts.checkedBefore[ref.Check])
+	return !ref.Check.IsSampled() &&
+		aggregate.Fills(counts.issuesBefore[faults.IssueKey(ref)], counts.checkedBefore[ref.Check])
 }
