@@ -90,6 +90,13 @@ func TestThresholdOnFindings(t *testing.T) {
 	}
 }
 
+func TestAFindingOnSeveralHopsOfARedirectIsOneReason(t *testing.T) {
+	loop := finding.Finding{ID: "M1.fetch.redirect_loop", Status: finding.Fail, Severity: 4}
+	if got := set(t, &cigate.SeverityThreshold{}, "4").Findings([]finding.Finding{loop, loop}); len(got) != 1 {
+		t.Errorf("the reasons are %q", got)
+	}
+}
+
 func reportWith(groups ...report.Group) *report.Report {
 	return &report.Report{Coverage: report.Coverage{HTML: 10}, Groups: groups}
 }

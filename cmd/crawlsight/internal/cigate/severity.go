@@ -66,17 +66,21 @@ func isExempt(ruleID string) bool {
 	return builtin.Rules().IsReadiness(ruleID) || builtin.Rules().IsTraffic(ruleID)
 }
 
-// Findings returns the reasons why the findings of one page or robots.txt fail.
+// Findings returns the reasons why the findings of one page or robots.txt fail, each reason once.
 // A page or file that could not be read never passes.
 func (t *SeverityThreshold) Findings(findings []finding.Finding) (reasons []string) {
 	for _, f := range findings {
 		isFetchRule := f.ID == robotsrules.RobotsUnreachable.ID || strings.HasPrefix(f.ID, "M1.fetch.")
+		var reason string
 		switch {
 		case !t.IsSet() || f.Intended != "" || isExempt(f.ID):
 		case isFetchRule && f.Status == finding.NeedsAPI:
-			reasons = append(reasons, f.ID+" (not measured)")
+			reason = f.ID + " (not measured)"
 		case t.fails(rules.Grade{Status: f.Status, Severity: f.Severity}):
-			reasons = append(reasons, fmt.Sprintf("%s (%s %d)", f.ID, f.Status, f.Severity))
+			reason = fmt.Sprintf("%s (%s %d)", f.ID, f.Status, f.Severity)
+		}
+		if reason != "" && !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
 		}
 	}
 	return reasons
