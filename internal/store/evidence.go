@@ -132,7 +132,7 @@ func (r RunRows) pagesAmong(
 		WHERE run_id = $1`, r.key.RunID).Scan(&redirects, &pointers, &evidence.SitemapsSkipped, &evidence.HasSitemapURLs)
 	evidence.Pages, evidence.Responses = stream(isAboutPage), stream(isAboutPage+" AND stage != 'robots'")
 	if redirects > 0 {
-		evidence.Redirects = stream(`stage IN ('eligibility', 'listed') AND sipHash128(url) IN (
+		evidence.Redirects = stream(`stage IN ('eligibility', 'listed', 'history') AND sipHash128(url) IN (
 			SELECT sipHash128(url) FROM result_rows WHERE run_id = $1 AND is_redirect)`)
 	}
 	if err != nil || pointers == 0 {

@@ -98,8 +98,9 @@ var commitReadings = func() string {
 		return fmt.Sprintf("cityHash64(arraySort(arrayFilter(b -> bitAnd(b, %d) IN (%d, %d), blocks)))",
 			linkblock.KindBits, kinds[0], kinds[len(kinds)-1])
 	}
-	hashes := "cityHash64(url, found_in) AS key, " + hashOf(linkblock.InContent) + " AS content, " +
-		hashOf(linkblock.Hreflang, linkblock.AMP) + " AS alternates"
+	// The release that lets a page back into the index has most likely changed its editions too.
+	hashes := fmt.Sprintf("cityHash64(url, found_in) AS key, %s AS content, (%s, bitAnd(flags, %d)) AS alternates",
+		hashOf(linkblock.InContent), hashOf(linkblock.Hreflang, linkblock.AMP), linkgraph.Noindex|linkgraph.OtherCanonical)
 	return fmt.Sprintf(`
 		INSERT INTO reading_rows (site, url, found_in, seen_at, alternates_since, changed_at, status, flags, title, text,
 			blocks)

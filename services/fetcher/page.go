@@ -53,26 +53,27 @@ func firstReplyLink(links []weburl.URL) string {
 	return ""
 }
 
-// LinksToFollow returns the URLs that a visit adds to the crawl: the target of its redirect, or the page's links.
+// LinksToFollow returns the URLs that a visit adds to the crawl: the target of its redirect, and the page's links.
 func LinksToFollow(settings *pb.Settings, visit crawl.Visit) []frontier.Link {
 	from := visit.Page.Discovered
 	// A consent or login page would be counted and scored in place of the page that it hides.
 	if _, found := crawlresult.Interstitial(visit.Page); found {
 		return nil
 	}
-	if visit.Page.Outcome == pb.Outcome_OUTCOME_REDIRECTED {
-		return []frontier.Link{{
-			URL:        visit.Links[0],
+	var links []frontier.Link
+	if target, found := visit.RedirectTarget(); found {
+		links = append(links, frontier.Link{
+			URL:        target,
 			Source:     pb.Source_SOURCE_REDIRECT,
 			Referrer:   from.Url,
 			Hops:       from.Hops + 1,
 			PastBudget: from.PastBudget,
-		}}
+		})
 	}
-	if from.PastBudget || settings.ListOnly {
-		return nil
+	if visit.Page.Outcome == pb.Outcome_OUTCOME_REDIRECTED || from.PastBudget || settings.ListOnly {
+		return links
 	}
-	links := frontier.LinksFrom(from.Url, pb.Source_SOURCE_LINK, visit.Links)
+	links = append(links, frontier.LinksFrom(from.Url, pb.Source_SOURCE_LINK, visit.Links)...)
 	for _, alternate := range visit.Alternates {
 		links = append(links, frontier.Link{URL: alternate.Target, Source: pb.Source_SOURCE_ALTERNATE, Referrer: from.Url})
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
@@ -75,6 +77,7 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	if !page.wanted {
 		page.redirectedFrom = c.redirectedFrom(p)
 		page.wanted = page.redirectedFrom != ""
+		page.hasMovedHere = page.wanted && c.movedTo[xxh3.HashString128(p.URL)] && !page.endsBrokenRedirect()
 	}
 	if c.overview != nil {
 		c.overview.place(page)
@@ -152,8 +155,12 @@ func (c *pageClassifier) include(page *classifiedPage, chain []string, loops boo
 }
 
 func (c *pageClassifier) checkRedirectEnd(page *classifiedPage, chain []string) {
-	_, isKnown := c.evidence.Links.contentAt(chain[len(chain)-1])
+	last := chain[len(chain)-1]
+	_, isKnown := c.evidence.Links.contentAt(last)
 	page.redirectEndUnknown = !isKnown
+	if status := c.evidence.Links.statusAt(last); httpstatus.IsError(status) && (page.Listed || page.isHome) {
+		page.applicable = append(page.applicable, fetchrules.RedirectToError(chain, status))
+	}
 	if !page.Listed {
 		return
 	}

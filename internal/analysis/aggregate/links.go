@@ -87,6 +87,9 @@ func (l *Links) Add(p *Page) {
 // redirectFrom returns where a target redirects to, or "".
 func (l *Links) redirectFrom(url string) string { return l.redirects[url] }
 
+// statusAt returns a target's status, or 0 if it is not known.
+func (l *Links) statusAt(url string) int { return int(l.targets[xxh3.HashString128(url)].status) }
+
 // canonicalOf returns the other URL that a page names as its canonical, with that URL's response if it is known.
 func (l *Links) canonicalOf(p *Page) rules.Canonical {
 	canonical := rules.Canonical{URL: crawlresult.Canonical(p.PageFetched)}

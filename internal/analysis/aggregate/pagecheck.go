@@ -11,6 +11,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -121,7 +122,8 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	if page.InSitemap {
 		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
 	}
-	check.Failing = check.Result.Verdict(page.Listed).IsFailing()
+	// Unlike a block, a redirect to another site shows that the earlier result no longer holds.
+	check.Failing = check.Result.Verdict(page.Listed).IsFailing() || has(page.applicable, fetchrules.LeavesSite)
 	check.Lasting = isLasting(unlisted, check.Result.IfUnlisted)
 	if listed.kind != unreadPage || check.Failing {
 		check.Parts, check.Result.Measured = m.partsOf(page, findings)
@@ -174,6 +176,10 @@ func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage
 }
 
 func (m *checkMaker) verdictOf(page *classifiedPage) inventory.Verdict {
+	if page.endsBrokenRedirect() {
+		// Once the redirect is repaired, nothing would fetch this URL again and clear its finding.
+		return inventory.Verdict{Response: noPage}
+	}
 	v := verdictOf(m.pages.registry, page, m.counts.findingsOf(page))
 	for i, f := range v.Findings {
 		if f.Cause != "" {
@@ -227,6 +233,8 @@ func isLasting(page *classifiedPage, v inventory.Verdict) bool {
 	switch {
 	case inventory.MayBeVariant(page.url, page.Kind), page.isPrivate():
 		return false
+	case page.redirectedFrom != "" && v.IsFailing():
+		return false // fetched without the URL that redirects to it, it would pass for excluded on purpose
 	case page.kind == htmlPage, page.kind == otherFile:
 		return page.Canonical.URL == ""
 	}

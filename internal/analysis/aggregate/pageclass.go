@@ -117,6 +117,7 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 		Origin:     page.url.Origin(),
 		Outcome:    enum.Outcomes.Name(page.Outcome),
 		Refreshes:  page.IsHTML() && crawlresult.RedirectTarget(page.PageFetched) != "",
+		Moved:      page.hasMovedHere,
 		Listed:     page.Listed,
 		Start:      s.isStart(page),
 		Wanted:     page.wanted,
@@ -187,7 +188,7 @@ func checkThatFound(r rules.Result, source *pb.Candidate, page *classifiedPage) 
 		return pageclass.As(source.Agent)
 	}
 	switch r.Rule {
-	case fetchrules.RedirectLoop.ID, fetchrules.RedirectsToOnePage.ID:
+	case fetchrules.RedirectLoop.ID, fetchrules.BrokenRedirect.ID, fetchrules.RedirectsToOnePage.ID:
 		return pageclass.Chain
 	case boundaryrules.PrivateServedToAgent.ID:
 		served := slices.IndexFunc(page.PrivateProbes, boundaryrules.WasServed)

@@ -66,12 +66,14 @@ type listedRedirects struct {
 	// sources maps each URL in the chain of a listed URL to the first such listed URL.
 	// That is "" if it is the URL's own referrer, as it nearly always is.
 	sources map[xxh3.Uint128]string
+	// movedTo holds the ends of the chains whose listed URL was indexable at its last check.
+	movedTo map[xxh3.Uint128]bool
 	// redirectsTo counts, by the hash of each destination, the other listed paths whose redirects end there.
 	redirectsTo map[uint64]int
 }
 
 func (c *pageClassifier) followListedRedirects() error {
-	c.listedRedirects = listedRedirects{map[xxh3.Uint128]string{}, map[uint64]int{}}
+	c.listedRedirects = listedRedirects{map[xxh3.Uint128]string{}, map[xxh3.Uint128]bool{}, map[uint64]int{}}
 	counted := map[uint64]struct{}{}
 	home := c.start.WithPath("/").String()
 	return c.evidence.eachRedirect(func(p *Page) error {
@@ -81,6 +83,9 @@ func (c *pageClassifier) followListedRedirects() error {
 		chain, loops := c.chainOf(p)
 		for _, hop := range chain[1:] {
 			c.addSource(xxh3.HashString128(hop), p.URL)
+		}
+		if p.History.GetSearch() != nil {
+			c.movedTo[xxh3.HashString128(chain[len(chain)-1])] = true
 		}
 		fromPath, end, changesPath := endOf(chain)
 		if !changesPath || loops || c.tooLong(chain) {

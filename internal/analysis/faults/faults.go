@@ -25,13 +25,18 @@ func IsExclusion(ref *pageclass.FindingRef) bool {
 	return ref.Rule == robotsrules.RobotsExcluded.ID || ref.Rule == pagerules.IndexExcluded.ID
 }
 
-// IsBlocked reports whether a finding says that our own request was blocked or got no response.
+// IsBlocked reports whether a finding says that our own request was blocked, sent away or got no response.
 func IsBlocked(ref *pageclass.FindingRef) bool {
 	return ref.Rule == fetchrules.Blocked.ID ||
 		ref.Rule == fetchrules.NoResponse.ID ||
 		ref.Rule == fetchrules.Interstitial.ID ||
+		LeavesSite(ref) ||
 		ref.Status == finding.NeedsAPI && builtin.Rules().IsPlaceholder(ref.Rule)
 }
+
+// LeavesSite reports whether a finding says that a page redirects to another site.
+// The page is then unread, but unlike a block this replaces the result of its last check.
+func LeavesSite(ref *pageclass.FindingRef) bool { return ref.Rule == fetchrules.LeavesSite.ID }
 
 // IsFault reports whether a finding is something to fix or to review.
 func IsFault(ref *pageclass.FindingRef) bool { return Rank(ref.Status) > 0 && !IsExclusion(ref) }

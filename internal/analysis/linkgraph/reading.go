@@ -26,7 +26,8 @@ const MinDuplicateWords = 50
 type Reading struct {
 	URL, FoundIn string
 	Blocks       []uint64
-	// SeenAt is the start of the run that read them. AlternatesSince is that of the first to read these alternates.
+	// SeenAt is the start of the run that read them. AlternatesSince is that of the first to read these alternates,
+	// with the same Noindex and OtherCanonical flags.
 	SeenAt, AlternatesSince int64
 	// ChangedAt is that of the last run to find other links in the content than before, or 0.
 	ChangedAt int64

@@ -9,8 +9,8 @@ import (
 // ShowRegression reports whether the pages show that other pages in some strata have gained a finding too.
 func (p Pages) ShowRegression(in Strata, ref *pageclass.FindingRef) bool {
 	closest := p.TransitionsIn(in.SectionYear, ref)
-	return closest.isRegression() ||
-		closest.Affected() == closest.Total() && p.TransitionsIn(in.TemplateYear, ref).isRegression()
+	return closest.IsRegression() ||
+		closest.Affected() == closest.Total() && p.TransitionsIn(in.TemplateYear, ref).IsRegression()
 }
 
 // ShowAbsence reports whether the pages give reason to think that other pages in some strata were without a finding.

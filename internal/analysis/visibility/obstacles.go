@@ -74,7 +74,7 @@ const (
 var (
 	noPageRules = []string{
 		"M1.fetch.not_found", "M1.fetch.no_content", "M1.fetch.client_error", "M1.fetch.server_error",
-		"M1.fetch.redirect_loop", "M1.fetch.funnelled",
+		"M1.fetch.redirect_loop", "M1.fetch.broken_redirect", "M1.fetch.funnelled",
 		"M1.content.soft_404", "M1.content.same_text", "M1.content.no_text", "M1.content.text_lost",
 	}
 	unreadRules = slices.Concat([]string{

@@ -142,6 +142,8 @@ func (j Judge) isProblem(rule *rules.Rule, ref *pageclass.FindingRef) bool {
 	switch rule {
 	case fetchrules.Blocked, fetchrules.NoResponse, fetchrules.Interstitial:
 		return true
+	case fetchrules.BrokenRedirect:
+		return false // the end of the chain has the error itself
 	case fetchrules.LeavesSite:
 		return j.Role == Home
 	case robotsrules.CitationBlocked:

@@ -113,18 +113,22 @@ func (rc runContext) hitsNewPages(c diff.Change) bool {
 }
 
 // hasSpread reports whether a regression has reached a large part of the site, such as one year of its archive.
-// Both ends of the estimates count against it, so that the rotation's chance raises no alert.
 func (rc runContext) hasSpread(c diff.Change) bool {
-	return rc.previous != nil && rc.previous.Status != nil && rc.hasSpreadFrom(rc.previous.Status.Failures(c.ID).High, c)
+	return rc.previous != nil && rc.previous.Status != nil && rc.hasSpreadFrom(rc.previous.Status.Failures(c.ID), c)
 }
 
-// hasSpreadFrom takes how many pages of the site had the issue before, at most.
-func (rc runContext) hasSpreadFrom(pagesBefore int, c diff.Change) bool {
+// hasSpreadFrom takes how many pages of the site had the issue before. Both ends of the estimates count against it,
+// so that the rotation's chance raises no alert, unless the pages' own last checks rule out chance.
+func (rc runContext) hasSpreadFrom(was report.Estimate, c diff.Change) bool {
 	const minPages, minPercent = 20, 1
 	if rc.Status == nil || c.Pages-c.Finding.NewURLs < inventory.MinChanged {
 		return false
 	}
-	rise := rc.Status.Failures(c.ID).Low - pagesBefore
+	is := rc.Status.Failures(c.ID)
+	rise := is.Low - was.High
+	if c.Finding.SpreadInYear {
+		rise = is.Value - was.Value
+	}
 	return rise >= minPages && 100*rise >= minPercent*rc.Status.Known
 }
 

@@ -54,7 +54,7 @@ func (rc *runContext) addReturns(ctx context.Context, db *store.Store, now *repo
 // the site. The previous sweep had them too, so no rise since then would show.
 func (rc *runContext) markSpread(changes []diff.Change) {
 	for _, c := range changes {
-		if c.Finding != nil && c.Finding.PagesBefore == 0 && rc.hasSpreadFrom(0, c) {
+		if c.Finding != nil && c.Finding.PagesBefore == 0 && rc.hasSpreadFrom(report.Estimate{}, c) {
 			c.Finding.Widened = true
 		}
 	}

@@ -75,7 +75,7 @@ type Kind string
 const (
 	New      Kind = "new"      // pages have an issue that they did not have
 	Returned Kind = "returned" // like New, but an older run had the issue on those pages
-	Unread   Kind = "unread"   // a template or a section that was served is now blocked, or does not respond
+	Unread   Kind = "unread"   // a template or a section that was served is now blocked, leads elsewhere or does not respond
 	Emptied  Kind = "emptied"  // the sitemaps list nothing any more
 	Excluded Kind = "excluded" // pages are now kept out of search, and found only through links
 	Content  Kind = "content"  // the pages of a template or a section have gained or lost text, markup or a directive
@@ -162,6 +162,8 @@ type FindingChange struct {
 	Sample *report.Sample `json:"sample,omitempty"`
 	// Widened means that the issue now fills a section or a year of it, a template or the site, and did not before.
 	Widened bool `json:"widened"`
+	// SpreadInYear means that nearly all the pages that the run fetched of some section's year have gained the issue.
+	SpreadInYear bool `json:"-"`
 	// OnStartPage means that the start URL or the home page is among its pages.
 	OnStartPage bool `json:"on_start_page"`
 	// InNavigation means that one of its pages is in the site's navigation.

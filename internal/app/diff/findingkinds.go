@@ -103,8 +103,9 @@ func (p classPair) kindOfLater(ref *pageclass.FindingRef, access []pageChange) K
 	case faults.IsExclusion(ref):
 		return p.kindOfExclusion(ref)
 	case faults.IsBlocked(ref):
-		wasRead := p.was.Saw(pageclass.Content)
-		if wasRead && !ref.Intended && p.inAnyPart((*sharedPages).isNewlyBlocked) {
+		mayHaveRefreshed := p.is.Refreshes && p.before.RulesRevision < followsRefreshes
+		wasRead := p.was.Saw(pageclass.Content) && !mayHaveRefreshed
+		if wasRead && !ref.Intended && (p.inAnyPart((*sharedPages).isNewlyBlocked) || p.hasSectionLeft(ref)) {
 			return Unread
 		}
 		return noChange

@@ -125,9 +125,10 @@ func (l *lastChecks) merge(pair store.Pair, is *pageclass.Class) *pageclass.Clas
 }
 
 // wasAnswered reports whether the site answered for some pages and did not block the request.
-// The answer may be a fault that leaves them unread, such as a binary body.
+// The answer may leave them unread, as a binary body or a redirect to another site does.
 func wasAnswered(pages *pageclass.Class) bool {
 	return pages.Saw(pageclass.Request) || pages.FindFinding(func(ref *pageclass.FindingRef) bool {
-		return ref.Check == pageclass.Request && ref.Status == finding.Fail && !faults.IsBlocked(ref)
+		isFault := ref.Check == pageclass.Request && ref.Status == finding.Fail && !faults.IsBlocked(ref)
+		return isFault || faults.LeavesSite(ref)
 	}) != nil
 }

@@ -25,6 +25,7 @@ type pageChange struct {
 	// isNewURL means that the site did not have the page before.
 	isNewURL     bool
 	widens       bool
+	spreadInYear bool
 	onStartPage  bool
 	inNavigation bool
 
@@ -66,9 +67,16 @@ func (p classPair) isIn(segment string) bool {
 	return p.is.IsIn(segment) || p.was != nil && p.was.IsIn(segment)
 }
 
+// isNewURL reports whether the site did not have the pages before.
+// A check of the URL that they have moved from would have found them, whichever run made it.
+func (p classPair) isNewURL() bool {
+	hasMoved := p.is.Moved && sharesInventory(p.before.Report, p.after.Report)
+	return p.was == nil && !p.Skipped && (hasMoved || p.before.wouldHaveFound(p.is, p.after))
+}
+
 // changes returns what changed on each of the pages.
 func (p classPair) changes() (changes []pageChange) {
-	isNewURL := p.was == nil && !p.Skipped && p.before.wouldHaveFound(p.is, p.after)
+	isNewURL := p.isNewURL()
 	add := func(kind Kind, ref *pageclass.FindingRef) {
 		kind = p.inViewOfSite(kind, ref)
 		if kind == noChange || p.isNoise(ref) {
@@ -80,6 +88,7 @@ func (p classPair) changes() (changes []pageChange) {
 			subject:      p.is.Subject,
 			isNewURL:     isNewURL,
 			widens:       p.widens(ref),
+			spreadInYear: p.hasSpreadInYear(ref),
 			onStartPage:  p.is.Start,
 			inNavigation: p.is.Navigation && p.was != nil,
 		})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
+	"github.com/crawlsight/crawlsight/internal/analysis/faults"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
@@ -140,6 +141,24 @@ func (p classPair) hasFilledYear(ref *pageclass.FindingRef) bool {
 	was, is := p.strata.earlier.TransitionsIn(year, ref), p.strata.later.TransitionsIn(year, ref)
 	wasClean := was.Affected() == 0 && was.Total() >= aggregate.TemplateMinPages
 	return wasClean && aggregate.Fills(is.Affected(), is.Total())
+}
+
+// hasSpreadInYear needs fewer pages than hasFilledYear, and none from the earlier run.
+func (p classPair) hasSpreadInYear(ref *pageclass.FindingRef) bool {
+	return p.isFromLastCheck && p.strata.later.TransitionsIn(strataOf(p.Pair).SectionYear, ref).IsRegression()
+}
+
+// hasSectionLeft reports whether this run is the first to show that the pages' section redirects to another site.
+func (p classPair) hasSectionLeft(ref *pageclass.FindingRef) bool {
+	if !p.isFromLastCheck || !faults.LeavesSite(ref) {
+		return false
+	}
+	section := strataOf(p.Pair).Section
+	hasShownIt := func(run strata.Pages) bool {
+		t := run.TransitionsIn(section, ref)
+		return aggregate.Fills(t.Affected(), t.Total())
+	}
+	return hasShownIt(p.strata.later) && !slices.ContainsFunc(p.runsSinceLastCheck(), hasShownIt)
 }
 
 // isBackAfterRepair is about pages that were last checked before the repair, and so have never shown it themselves.

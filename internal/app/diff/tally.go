@@ -63,6 +63,7 @@ func (t tally) add(c pageChange, pair store.Pair) {
 		f.Scope = c.ref.Scope
 	}
 	f.Widened = f.Widened || c.widens
+	f.SpreadInYear = f.SpreadInYear || c.spreadInYear
 	f.OnStartPage = f.OnStartPage || c.onStartPage
 	f.InNavigation = f.InNavigation || c.inNavigation
 	if c.isNewURL {

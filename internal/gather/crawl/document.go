@@ -30,7 +30,7 @@ type Document struct {
 	// Text is the body text.
 	Text []byte
 	// RefreshTo is the target of a Refresh header or meta refresh without a delay.
-	RefreshTo string
+	RefreshTo weburl.URL
 
 	extracted pagefacts.Page
 	// targets has an entry for each of extracted.Links, which is the zero URL if that is no web address.
@@ -80,7 +80,9 @@ func (c *Crawler) resolve(u weburl.URL, extracted pagefacts.Page) Document {
 	facts.Licenses = resolveAll(base, facts.Licenses)
 	document := Document{Facts: facts, Text: extracted.BodyText, extracted: extracted}
 	if target, ok := base.Resolve(extracted.RefreshTo); ok && extracted.RefreshTo != "" {
-		document.RefreshTo = text.Clip(target.String(), weburl.MaxBytes)
+		if facts.Forwards = target != u; facts.Forwards { // a page that refreshes to itself only reloads
+			document.RefreshTo = target
+		}
 	}
 	c.resolveLinks(u, base, &document)
 	return document

@@ -12,6 +12,17 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
+// RedirectTarget is like crawlresult.RedirectTarget, but does not cut a long URL short.
+func (v Visit) RedirectTarget() (target weburl.URL, found bool) {
+	switch {
+	case v.Page.RedirectTo != "":
+		return v.Links[0], true
+	case v.Page.RefreshTo != "":
+		return v.document.RefreshTo, true
+	}
+	return target, false
+}
+
 // LinkBlocks returns all the links of a visited page, to any site, or its redirect.
 func (v Visit) LinkBlocks() []*pb.LinkBlock {
 	var blocks linkblock.Builder

@@ -183,7 +183,9 @@ func (c *Crawler) read(found *pb.UrlDiscovered, u weburl.URL, resp *httpclient.R
 		}
 	}
 	page.TrackedLink = document.Tracked
-	page.RefreshTo = document.RefreshTo
+	if document.RefreshTo != (weburl.URL{}) {
+		page.RefreshTo = text.Clip(document.RefreshTo.String(), weburl.MaxBytes)
+	}
 	alternates := slices.Concat(document.extracted.Alternates, hreflangHeaders(resp.Header))
 	return Visit{
 		Page:       page,

@@ -15,11 +15,8 @@ import (
 )
 
 // RedirectTarget returns where a page redirects to, by its status or by a refresh without a delay, or "".
-// Search engines follow both alike. A page that refreshes to itself only reloads.
+// Search engines follow both alike.
 func RedirectTarget(page *pb.PageFetched) string {
-	if page.GetRefreshTo() == page.GetDiscovered().GetUrl() {
-		return page.GetRedirectTo()
-	}
 	return cmp.Or(page.GetRedirectTo(), page.GetRefreshTo())
 }
 

@@ -26,6 +26,11 @@ func RequiresAuth(status int) bool {
 	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 
+// IsError reports whether a status says that there is no page to be had, and not just that this client is refused.
+func IsError(status int) bool {
+	return HasNoContent(status) || status >= http.StatusBadRequest && !IsDenial(status)
+}
+
 // HasNoContent reports whether a 2xx status says that there is no page.
 func HasNoContent(status int) bool {
 	return status == http.StatusNoContent || status == http.StatusResetContent

@@ -14,7 +14,7 @@ import (
 // Rules lists the family's rules.
 var Rules = []*rules.Rule{
 	NotFound, NoContent, ClientError, ServerError, WrongContentType,
-	RedirectLoop, RedirectsToOnePage, Interstitial, LeavesSite,
+	RedirectLoop, BrokenRedirect, RedirectsToOnePage, Interstitial, LeavesSite,
 	SlowResponse, needsCookie, CrawlTrap, trackedLinks, truncated,
 	Blocked, NoResponse, NotAudited,
 }

@@ -43,6 +43,34 @@ func EndlessRedirect(chain []string, loops bool) *pb.Candidate {
 	return RedirectLoop.Stamp(c, pb.Basis_BASIS_REQUEST)
 }
 
+// BrokenRedirect has no hook, because it needs the whole chain. See RedirectToError.
+var BrokenRedirect = &rules.Rule{
+	ID:           "M1.fetch.broken_redirect",
+	Title:        "A listed URL redirects to an error",
+	Grade:        rules.Fail(4),
+	Confidence:   finding.Established,
+	Fixable:      finding.Advisory,
+	Method:       rules.ByHeader,
+	HiddenBy:     []*rules.Rule{ServerError},
+	Unless:       []*rules.Rule{RedirectsToOnePage},
+	Disqualifies: true,
+
+	Explanation: "The redirects of a URL from a sitemap or your URL list end at a 404, a 5xx or another error, so " +
+		"crawlers get no page for it. It gets 0 on both scores. The error is also reported on the URL that returns it, " +
+		"which is not scored a second time.",
+	Expected: expectedToLoad,
+	Fix:      "Correct the redirect, or restore its target. If the page is gone, remove it from the sitemap.",
+	Source:   rules.DocHTTPErrors,
+}
+
+// RedirectToError returns the BrokenRedirect candidate for a listed URL. It has the same cause as the error itself.
+func RedirectToError(chain []string, endStatus int) *pb.Candidate {
+	status := httpstatus.Line(endStatus)
+	c := rules.Observed("Its redirects end at a URL that returned %s.", status)
+	c.Snippet, c.Fingerprint = rules.QuoteChain(chain), status
+	return BrokenRedirect.Stamp(c, pb.Basis_BASIS_REQUEST)
+}
+
 // MinRedirectsToOnePage is how many listed URLs must end at the same page for RedirectsToOnePage.
 const MinRedirectsToOnePage = 5
 

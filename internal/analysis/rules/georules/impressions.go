@@ -72,7 +72,7 @@ var blockingRules = []*rules.Rule{
 	pagerules.Noindex, pagerules.IndexExcluded, pagerules.NotIndexable,
 	pagerules.Nosnippet, pagerules.MaxSnippetZero, pagerules.NosnippetPrimary,
 	fetchrules.NotFound, fetchrules.ClientError, fetchrules.ServerError,
-	fetchrules.RedirectLoop, fetchrules.RedirectsToOnePage,
+	fetchrules.RedirectLoop, fetchrules.BrokenRedirect, fetchrules.RedirectsToOnePage,
 }
 
 // BlockingResult returns the result that keeps a page out of Google's AI features, if there is one.
