@@ -264,3 +264,15 @@ func TestAnEditionThatGainsANoindexHasNotLinkedBack(t *testing.T) {
 		t.Errorf("the changes are %q", summarizeChanges(changes))
 	}
 }
+
+func TestAnEditionsOlderNoindexIsNotHeldAgainstAPageThatHasLostItsOwn(t *testing.T) {
+	const editions = `
+<link rel="alternate" hreflang="en" href="~/"><link rel="alternate" hreflang="de" href="~/de">{{article}}
+`
+	const noindex = " | X-Robots-Tag: noindex"
+	u, s := newOperator(t), newSite(t, withSitemap+"~/\n~/de\n-- /"+noindex+editions+"-- /de"+noindex+editions)
+	u.audit(s.URL)
+	s.Become(withSitemap + "~/\n~/de\n-- /" + editions + "-- /de" + editions)
+	u.audit(s.URL, "--max-pages", "1")
+	equal(t, "the hreflang findings", u.sql("SELECT count() FROM site_findings WHERE id LIKE 'M20.%'"), "0")
+}

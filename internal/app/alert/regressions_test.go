@@ -125,6 +125,7 @@ func TestARegressionThatFillsNoSectionAlertsOnceItsEstimateHasRisen(t *testing.T
 		r.Status = &report.Status{Known: 20_000, Groups: []report.SiteGroup{group}}
 		return r
 	}
+	inOneYear := func(c *diff.Change) { c.Finding.SpreadInYear = true }
 	for name, c := range map[string]struct {
 		before, after *report.Report
 		change        diff.Change
@@ -132,6 +133,9 @@ func TestARegressionThatFillsNoSectionAlertsOnceItsEstimateHasRisen(t *testing.T
 	}{
 		"one year": {
 			withEstimate(10, 90), withEstimate(700, 1300), changeOf(pagerules.Noindex), EligibilityLost,
+		},
+		"a further year": {
+			withEstimate(700, 1300), withEstimate(1100, 1900), changeOf(pagerules.Noindex, inOneYear), EligibilityLost,
 		},
 		"the night after":       {withEstimate(700, 1300), withEstimate(900, 1500), changeOf(pagerules.Noindex), ""},
 		"a few pages":           {withEstimate(10, 10), withEstimate(110, 110), changeOf(pagerules.Noindex), ""},

@@ -82,6 +82,25 @@ func TestAFaultThatFillsAYearAgainIsNewOnPagesThatNeverShowedItsRepair(t *testin
 	}
 }
 
+func TestARegressionHasSpreadInAYearIfNearlyAllOfItsFetchedPagesHaveGainedIt(t *testing.T) {
+	for stillClean, want := range map[int]bool{0: true, 4: false} {
+		gained := pages(4, "/sport/", 2025, clean, broken)
+		p := classPair{
+			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
+			Pair: gained, was: classOf(everyCheck), is: classOf(everyCheck, noindexRef), isFromLastCheck: true,
+		}
+		p.strata.earlier = stratified()
+		p.strata.later = stratified(gained, pages(stillClean, "/sport/", 2025, clean, clean))
+		counts := tally{}
+		for _, change := range p.changes() {
+			counts.add(change, p.Pair)
+		}
+		if got := counts.changes(); len(got) != 1 || got[0].Finding.SpreadInYear != want {
+			t.Errorf("with %d clean pages, got %+v", stillClean, got)
+		}
+	}
+}
+
 func TestAPastRunSpeaksOnlyForPagesThatWereCheckedBeforeIt(t *testing.T) {
 	pastStart := time.UnixMilli(1000)
 	sport := func(count int, was inventory.ResultID, is pageclass.ID) store.Pair {

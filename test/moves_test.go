@@ -1,0 +1,103 @@
+package test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/crawlsight/crawlsight/internal/testenv/archive"
+)
+
+// A move answers a request in the site's place, or returns false.
+type move func(site http.Handler, w http.ResponseWriter, r *http.Request) bool
+
+// nightsAfterMove checks all of a site, and then a part of it. It then makes a move, and returns the sites file.
+func nightsAfterMove(t *testing.T, s *archive.Site, m move) (u *user, file string) {
+	var hasMoved atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !hasMoved.Load() || !m(s, w, r) {
+			s.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	u = newOperator(t)
+	u.night(u.write("sites.yaml", "max_pages: 0\nsites: ["+server.URL+"]"))
+	file = u.write("sites.yaml", "max_pages: 200\nsites: ["+server.URL+"]")
+	u.night(file)
+	hasMoved.Store(true)
+	return u, file
+}
+
+func isSportArticle(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, "/sport/2") && !strings.HasSuffix(r.URL.Path, "/")
+}
+
+func isEveryHundredth(a archive.Article) bool { return a.Number%100 == 0 && a.Section != "sport" }
+
+func TestASectionThatRefreshesToErrorsAlertsOnce(t *testing.T) {
+	s := &archive.Site{Articles: 1200, PerSitemap: 1200, Status: func(a archive.Article) int {
+		if isEveryHundredth(a) {
+			return http.StatusNotFound
+		}
+		return 0
+	}}
+	u, file := nightsAfterMove(t, s, func(_ http.Handler, w http.ResponseWriter, r *http.Request) bool {
+		if isSportArticle(r) {
+			w.Header().Set("Refresh", "0; url="+r.URL.Path+"/")
+		}
+		return false
+	})
+	contains(t, strings.Join(u.night(file), "\n"), "lost eligibility: A listed URL redirects to an error")
+	status := u.status()
+	if e := siteGroup(status, "M1.fetch.broken_redirect").Estimate; e.Value < 130 || e.Value > 170 {
+		t.Errorf("150 articles lead to a 404, and the estimate is %+v", e)
+	}
+	if pages := siteGroup(status, "M1.fetch.not_found").Pages; pages != s.Count(isEveryHundredth) {
+		t.Errorf("the site has %d listed 404s, and the status has %d", s.Count(isEveryHundredth), pages)
+	}
+	equal(t, "the next night's alerts", u.night(file))
+	if changes := strings.Join(summarizeChanges(u.diff().Changes), "\n"); strings.Contains(changes, "redirect") {
+		t.Errorf("the next night lists the release again:\n%s", changes)
+	}
+}
+
+func TestASectionThatMovesToPagesWithNoindexAlertsOnce(t *testing.T) {
+	s := &archive.Site{Articles: 1200, PerSitemap: 1200, Noindex: isEveryHundredth}
+	u, file := nightsAfterMove(t, s, func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
+		if isSportArticle(r) {
+			http.Redirect(w, r, "/games"+strings.TrimPrefix(r.URL.Path, "/sport"), http.StatusMovedPermanently)
+			return true
+		}
+		if rest, isNew := strings.CutPrefix(r.URL.Path, "/games/"); isNew {
+			w.Header().Set("X-Robots-Tag", "noindex")
+			r.URL.Path = "/sport/" + rest
+			page := httptest.NewRecorder()
+			site.ServeHTTP(page, r)
+			_, _ = w.Write([]byte(strings.Replace(page.Body.String(), r.URL.Path, "/games/"+rest, 1)))
+			return true
+		}
+		return false
+	})
+	contains(t, strings.Join(u.night(file), "\n"), "lost eligibility: The page tells Google not to index it")
+	equal(t, "the next night's alerts", u.night(file))
+	if changes := strings.Join(summarizeChanges(u.diff().Changes), "\n"); strings.Contains(changes, "excluded") {
+		t.Errorf("the new URLs pass for excluded on purpose:\n%s", changes)
+	}
+}
+
+func TestASectionThatMovesToAnotherSiteAlertsOnce(t *testing.T) {
+	s := &archive.Site{Articles: 1200, PerSitemap: 1200}
+	u, file := nightsAfterMove(t, s, func(_ http.Handler, w http.ResponseWriter, r *http.Request) bool {
+		if isSportArticle(r) {
+			http.Redirect(w, r, "https://other.example"+r.URL.Path, http.StatusMovedPermanently)
+		}
+		return isSportArticle(r)
+	})
+	contains(t, strings.Join(u.night(file), "\n"), "can no longer be read")
+	if unread := u.status().Scores.Unread(); unread < 10 {
+		t.Errorf("an eighth of the articles have left the site, and %v%% are unread", unread)
+	}
+	equal(t, "the next night's alerts", u.night(file))
+}
