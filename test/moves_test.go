@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -63,23 +64,41 @@ func TestASectionThatRefreshesToErrorsAlertsOnce(t *testing.T) {
 	}
 }
 
+// renameSport moves the sport articles to /games/, where they have a noindex.
+func renameSport(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
+	if isSportArticle(r) {
+		http.Redirect(w, r, "/games"+strings.TrimPrefix(r.URL.Path, "/sport"), http.StatusMovedPermanently)
+		return true
+	}
+	rest, isNew := strings.CutPrefix(r.URL.Path, "/games/")
+	if isNew {
+		w.Header().Set("X-Robots-Tag", "noindex")
+		r.URL.Path = "/sport/" + rest
+		page := httptest.NewRecorder()
+		site.ServeHTTP(page, r)
+		_, _ = w.Write([]byte(strings.Replace(page.Body.String(), r.URL.Path, "/games/"+rest, 1)))
+	}
+	return isNew
+}
+
+func TestASectionThatTakesItsOldFaultToNewURLsRaisesNoAlert(t *testing.T) {
+	const site = withSitemap + "~/old/{1..8}\n-- /\n"
+	u, s := newOperator(t), newSite(t, site+"-- /old/{1..8} | X-Robots-Tag: nosnippet")
+	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
+	u.night(file)
+	moved := site + "-- /new/{1..8} | X-Robots-Tag: nosnippet\n"
+	for n := range 8 {
+		moved += fmt.Sprintf("-- /old/%d 301 | Location: /new/%[1]d\n", n+1)
+	}
+	s.Become(moved)
+	equal(t, "the alerts", u.night(file))
+	equal(t, "the pages with the fault", u.sql(`SELECT count() FROM site_findings
+		WHERE id = 'M14.ai_eligibility.nosnippet' AND url LIKE '%/new/%'`), "8")
+}
+
 func TestASectionThatMovesToPagesWithNoindexAlertsOnce(t *testing.T) {
 	s := &archive.Site{Articles: 1200, PerSitemap: 1200, Noindex: isEveryHundredth}
-	u, file := nightsAfterMove(t, s, func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
-		if isSportArticle(r) {
-			http.Redirect(w, r, "/games"+strings.TrimPrefix(r.URL.Path, "/sport"), http.StatusMovedPermanently)
-			return true
-		}
-		if rest, isNew := strings.CutPrefix(r.URL.Path, "/games/"); isNew {
-			w.Header().Set("X-Robots-Tag", "noindex")
-			r.URL.Path = "/sport/" + rest
-			page := httptest.NewRecorder()
-			site.ServeHTTP(page, r)
-			_, _ = w.Write([]byte(strings.Replace(page.Body.String(), r.URL.Path, "/games/"+rest, 1)))
-			return true
-		}
-		return false
-	})
+	u, file := nightsAfterMove(t, s, renameSport)
 	contains(t, strings.Join(u.night(file), "\n"), "lost eligibility: The page tells Google not to index it")
 	equal(t, "the next night's alerts", u.night(file))
 	if changes := strings.Join(summarizeChanges(u.diff().Changes), "\n"); strings.Contains(changes, "excluded") {

@@ -224,3 +224,14 @@ func TestAnIssueRaisesItsAlertOnceItIsNoLongerAccepted(t *testing.T) {
 	u.run("sweep", file)
 	equal(t, "after that", u.sql("SELECT kind FROM alerts"), "eligibility_lost")
 }
+
+func TestARecheckOfScatteredErrorsDoesNotMakeThemAnOutage(t *testing.T) {
+	u, s := newOperator(t), newSite(t, withSitemap+"~/a/{1..99}\n-- /\n-- /a/{7..99}")
+	u.audit(s.URL)
+	before := u.status().Scores.Search
+	u.gate("recheck", "M1.fetch.not_found")
+	status := u.status()
+	if after := status.Scores.Search; !status.Rechecked || *after.Value != *before.Value {
+		t.Errorf("the score was %v, and is %v with the limit %+v", *before.Value, *after.Value, after.Limit)
+	}
+}

@@ -2,6 +2,7 @@ package fetcher
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/crawlsight/crawlsight/internal/base/text"
@@ -61,7 +62,8 @@ func LinksToFollow(settings *pb.Settings, visit crawl.Visit) []frontier.Link {
 		return nil
 	}
 	var links []frontier.Link
-	if target, found := visit.RedirectTarget(); found {
+	target, redirects := visit.RedirectTarget()
+	if redirects {
 		links = append(links, frontier.Link{
 			URL:        target,
 			Source:     pb.Source_SOURCE_REDIRECT,
@@ -77,5 +79,12 @@ func LinksToFollow(settings *pb.Settings, visit crawl.Visit) []frontier.Link {
 	for _, alternate := range visit.Alternates {
 		links = append(links, frontier.Link{URL: alternate.Target, Source: pb.Source_SOURCE_ALTERNATE, Referrer: from.Url})
 	}
-	return links
+	if !redirects {
+		return links
+	}
+	// As a link, the target would start a new count of hops, and an endless chain would never end.
+	untracked, _ := target.WithoutTracking()
+	return slices.DeleteFunc(links, func(l frontier.Link) bool {
+		return l.Source != pb.Source_SOURCE_REDIRECT && (l.URL == target || l.URL == untracked)
+	})
 }

@@ -52,8 +52,11 @@ type classifiedPage struct {
 	wanted bool
 	// redirectedFrom is the listed URL that redirects here, if only that redirect makes this page wanted.
 	redirectedFrom string
-	// hasMovedHere means that such a listed URL was itself indexable at its last check.
-	hasMovedHere bool
+	// movedFrom is as in a pageclass.Class.
+	movedFrom uint64
+	// endsBrokenRedirect means that the page is only the error at which such redirects end. The listed URL is reported
+	// in its place, since that has an earlier check and is in the inventory's samples.
+	endsBrokenRedirect bool
 	// excluded means that the page is private, or found only through links and kept out of search on purpose.
 	excluded bool
 	// excludedBy is the candidate that keeps the page out of search. It is nil for a private page.
@@ -75,12 +78,6 @@ type classifiedPage struct {
 }
 
 func (p *classifiedPage) isPrivate() bool { return p.declared.GetIntent() == intent.Private }
-
-// endsBrokenRedirect reports whether the URL is only the error at which a listed URL's redirects end.
-// The listed URL counts as the lost page: unlike this one, it is in the inventory's samples.
-func (p *classifiedPage) endsBrokenRedirect() bool {
-	return p.redirectedFrom != "" && p.kind == noPage && httpstatus.IsError(int(p.Status))
-}
 
 // isUnlinked reports whether the page was fetched only because the inventory knows it.
 func (p *classifiedPage) isUnlinked() bool {

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
@@ -77,7 +75,10 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	if !page.wanted {
 		page.redirectedFrom = c.redirectedFrom(p)
 		page.wanted = page.redirectedFrom != ""
-		page.hasMovedHere = page.wanted && c.movedTo[xxh3.HashString128(p.URL)] && !page.endsBrokenRedirect()
+		page.movedFrom = c.movedFrom(p)
+		// A check of one URL is about the page at the end of its redirects.
+		isRun := c.evidence.Unadmitted != nil
+		page.endsBrokenRedirect = isRun && page.wanted && page.kind == noPage && httpstatus.IsError(int(p.Status))
 	}
 	if c.overview != nil {
 		c.overview.place(page)
@@ -134,6 +135,11 @@ func isQueryVariant(p *Page, u weburl.URL) bool {
 func (c *pageClassifier) include(page *classifiedPage, chain []string, loops bool) {
 	page.canSample = page.kind == htmlPage
 	page.addApplicable(c.registry)
+	if page.endsBrokenRedirect {
+		page.applicable = slices.DeleteFunc(page.applicable, func(candidate *pb.Candidate) bool {
+			return candidate.Basis == pb.Basis_BASIS_REQUEST
+		})
+	}
 	page.applicable = append(page.applicable, renderrules.Prerendering(c.registry, page.Probes, page.Rendered)...)
 	if loops || c.tooLong(chain) {
 		page.applicable = append(page.applicable, fetchrules.EndlessRedirect(chain, loops))

@@ -38,7 +38,7 @@ func RulesHash(revision int, sortedIDs []string) uint64 {
 
 // WithoutRobots returns a page's class without what robots.txt says, which may change before the page's next check.
 func WithoutRobots(registry *rules.Registry, class pageclass.Class) pageclass.Class {
-	class.Access, class.Readiness, class.Scored = nil, nil, nil
+	class.Access, class.Readiness, class.Scored, class.MovedFrom = nil, nil, nil, 0
 	class.Findings = slices.DeleteFunc(slices.Clone(class.Findings), func(ref pageclass.FindingRef) bool {
 		rule := registry.Lookup(ref.Rule)
 		return rule == nil || ref.Check == pageclass.Robots && NeedsNoRequest(rule)
@@ -176,10 +176,6 @@ func (m *checkMaker) asIf(page *classifiedPage, inSitemap bool) (*classifiedPage
 }
 
 func (m *checkMaker) verdictOf(page *classifiedPage) inventory.Verdict {
-	if page.endsBrokenRedirect() {
-		// Once the redirect is repaired, nothing would fetch this URL again and clear its finding.
-		return inventory.Verdict{Response: noPage}
-	}
 	v := verdictOf(m.pages.registry, page, m.counts.findingsOf(page))
 	for i, f := range v.Findings {
 		if f.Cause != "" {
@@ -236,7 +232,7 @@ func isLasting(page *classifiedPage, v inventory.Verdict) bool {
 	case page.redirectedFrom != "" && v.IsFailing():
 		return false // fetched without the URL that redirects to it, it would pass for excluded on purpose
 	case page.kind == htmlPage, page.kind == otherFile:
-		return page.Canonical.URL == ""
+		return page.Canonical.URL == "" && page.RefreshTo == ""
 	}
 	isTemporary := page.Status/100 == 3 && !httpstatus.IsPermanentRedirect(int(page.Status))
 	isOutage := page.Status >= http.StatusInternalServerError || page.placeholder != nil && v.IsOutage

@@ -117,7 +117,7 @@ func (s *siteContext) pageClass(page *classifiedPage, results []rules.Result) pa
 		Origin:     page.url.Origin(),
 		Outcome:    enum.Outcomes.Name(page.Outcome),
 		Refreshes:  page.IsHTML() && crawlresult.RedirectTarget(page.PageFetched) != "",
-		Moved:      page.hasMovedHere,
+		MovedFrom:  page.movedFrom,
 		Listed:     page.Listed,
 		Start:      s.isStart(page),
 		Wanted:     page.wanted,
@@ -215,8 +215,9 @@ func completedChecks(page classifiedPage, robotsKnown bool) (checks []pageclass.
 	reached := page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED
 	fullyRendered := page.wasRendered() && !has(page.Candidates, renderrules.RenderIncomplete)
 	addIf(pageclass.Robots, robotsKnown && reached && page.judgedOn(pb.Basis_BASIS_URL))
-	addIf(pageclass.Request, page.kind != unreadPage)
-	addIf(pageclass.Chain, page.kind != unreadPage && !page.redirectEndUnknown)
+	wasJudged := page.kind != unreadPage && !page.endsBrokenRedirect
+	addIf(pageclass.Request, wasJudged)
+	addIf(pageclass.Chain, wasJudged && !page.redirectEndUnknown)
 	addIf(pageclass.Content, page.judgedOn(pb.Basis_BASIS_CONTENT))
 	addIf(pageclass.Render, fullyRendered && page.judgedOn(pb.Basis_BASIS_RENDER))
 	if page.judgedOn(pb.Basis_BASIS_PROBE) {

@@ -66,14 +66,14 @@ type listedRedirects struct {
 	// sources maps each URL in the chain of a listed URL to the first such listed URL.
 	// That is "" if it is the URL's own referrer, as it nearly always is.
 	sources map[xxh3.Uint128]string
-	// movedTo holds the ends of the chains whose listed URL was indexable at its last check.
-	movedTo map[xxh3.Uint128]bool
+	// lastResults maps the end of each chain to the result of its listed URL's last check.
+	lastResults map[xxh3.Uint128]uint64
 	// redirectsTo counts, by the hash of each destination, the other listed paths whose redirects end there.
 	redirectsTo map[uint64]int
 }
 
 func (c *pageClassifier) followListedRedirects() error {
-	c.listedRedirects = listedRedirects{map[xxh3.Uint128]string{}, map[xxh3.Uint128]bool{}, map[uint64]int{}}
+	c.listedRedirects = listedRedirects{map[xxh3.Uint128]string{}, map[xxh3.Uint128]uint64{}, map[uint64]int{}}
 	counted := map[uint64]struct{}{}
 	home := c.start.WithPath("/").String()
 	return c.evidence.eachRedirect(func(p *Page) error {
@@ -84,8 +84,8 @@ func (c *pageClassifier) followListedRedirects() error {
 		for _, hop := range chain[1:] {
 			c.addSource(xxh3.HashString128(hop), p.URL)
 		}
-		if p.History.GetSearch() != nil {
-			c.movedTo[xxh3.HashString128(chain[len(chain)-1])] = true
+		if p.History.GetWords() > 0 {
+			c.lastResults[xxh3.HashString128(chain[len(chain)-1])] = p.History.GetResult()
 		}
 		fromPath, end, changesPath := endOf(chain)
 		if !changesPath || loops || c.tooLong(chain) {
@@ -123,6 +123,9 @@ func (l listedRedirects) redirectedFrom(p *Page) string {
 	}
 	return from
 }
+
+// movedFrom returns the last result of the listed URL whose redirects end at a page, or 0.
+func (l listedRedirects) movedFrom(p *Page) uint64 { return l.lastResults[xxh3.HashString128(p.URL)] }
 
 func (c *pageClassifier) tooLong(chain []string) bool {
 	return len(chain)-1 > int(c.evidence.Settings.Limits.Redirects)

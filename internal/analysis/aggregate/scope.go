@@ -72,6 +72,9 @@ func (c *issueCounts) partFilledBy(candidate *pb.Candidate, page *classifiedPage
 
 // scopeOf decides whether a candidate's issue affects the page, its template or section, or the site.
 func (c *issueCounts) scopeOf(candidate *pb.Candidate, page *classifiedPage) finding.Scope {
+	if recheck := c.settings.GetRecheck(); recheck.GetIsScattered() && candidate.Fingerprint == recheck.Cause {
+		return finding.Page
+	}
 	e := c.extentOf(c.scopeKey(candidate))
 	if !page.excluded && (candidate.SiteWide || e.site) {
 		return finding.Site

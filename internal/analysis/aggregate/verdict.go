@@ -33,12 +33,10 @@ func IsDeadEnd(registry *rules.Registry, id string) bool {
 // verdictOf sums up what a page's scores depend on. It leaves out agent readiness.
 func verdictOf(registry *rules.Registry, page *classifiedPage, findings pageFindings) inventory.Verdict {
 	v := inventory.Verdict{Response: page.kind, Wanted: page.wanted, Excluded: page.excluded}
-	if !page.endsBrokenRedirect() {
-		if deadEnd := deadEndOf(registry, page, findings.own); deadEnd != nil {
-			v.DeadEnd, v.IsOutage = deadEnd.Rule, deadEnd.Scope != finding.Page
-		}
-		v.Unread = !page.excluded && v.DeadEnd == "" && isUnread(page, findings.own)
+	if deadEnd := deadEndOf(registry, page, findings.own); deadEnd != nil {
+		v.DeadEnd, v.IsOutage = deadEnd.Rule, deadEnd.Scope != finding.Page
 	}
+	v.Unread = !page.excluded && !page.endsBrokenRedirect && v.DeadEnd == "" && isUnread(page, findings.own)
 	v.Findings = make([]inventory.Finding, 0, len(findings.own)+len(findings.inherited)+2)
 	add := func(results []rules.Result, sources []*pb.Candidate, inferred bool) {
 		for _, r := range results {

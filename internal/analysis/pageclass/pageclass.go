@@ -24,8 +24,8 @@ type Class struct {
 	Outcome string `json:"outcome,omitempty"`
 	// Refreshes means that the page redirects by a meta refresh or a Refresh header.
 	Refreshes bool `json:"refreshes,omitempty"`
-	// Moved means that a listed URL redirects here, which was itself indexable at its last check.
-	Moved bool `json:"moved,omitempty"`
+	// MovedFrom is the inventory.ResultID of the last check of a listed URL that redirects to this unlisted one.
+	MovedFrom uint64 `json:"moved_from,omitempty"`
 	// Unindexable means that the page is HTML, and has a noindex, another canonical, a refresh or the like.
 	Unindexable bool `json:"unindexable,omitempty"`
 	// Unfetched means that the run knew the URLs and did not admit them. They have no outcome, and no verdict rows.
@@ -108,11 +108,6 @@ type Verdict struct {
 // Saw reports whether a check gave a result.
 func (c *Class) Saw(check CheckKind) bool { return slices.Contains(c.Seen, check) }
 
-// IsOnlyRedirectTarget reports whether the URLs matter only because listed ones redirect there, and gave no page.
-func (c *Class) IsOnlyRedirectTarget() bool {
-	return c.Wanted && !c.Listed && !c.Start && !c.Saw(Content)
-}
-
 // IsIn reports whether the pages are in a segment. Every page is in the empty one, and every file in all.
 func (c *Class) IsIn(segment string) bool {
 	return segment == "" || c.Subject != rules.PageSubject || slices.Contains(c.Segments, segment)
@@ -149,8 +144,9 @@ func (c *Class) AppendKey(key []byte) []byte {
 		}
 	}
 	flag := strconv.FormatBool
-	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Refreshes), flag(c.Moved), flag(c.Unindexable), flag(c.Unfetched))
+	add(string(c.Subject), c.Origin, c.Outcome, flag(c.Refreshes), flag(c.Unindexable), flag(c.Unfetched))
 	add(flag(c.Listed), flag(c.Start), flag(c.Wanted), flag(c.Excluded), flag(c.Counted), flag(c.Navigation))
+	key = strconv.AppendUint(key, c.MovedFrom, 16)
 	for _, trait := range c.Traits {
 		add(string(trait))
 	}

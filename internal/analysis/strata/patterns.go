@@ -1,6 +1,8 @@
 package strata
 
 import (
+	"math"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -9,8 +11,28 @@ import (
 // ShowRegression reports whether the pages show that other pages in some strata have gained a finding too.
 func (p Pages) ShowRegression(in Strata, ref *pageclass.FindingRef) bool {
 	closest := p.TransitionsIn(in.SectionYear, ref)
-	return closest.IsRegression() ||
-		closest.Affected() == closest.Total() && p.TransitionsIn(in.TemplateYear, ref).IsRegression()
+	return closest.isRegression() ||
+		closest.Affected() == closest.Total() && p.TransitionsIn(in.TemplateYear, ref).isRegression()
+}
+
+// ShowSpreadInYear reports whether nearly all the pages of a section's year have gained a finding, and scattered
+// faults are too rare in the rest of the template to explain that.
+func (p Pages) ShowSpreadInYear(in Strata, ref *pageclass.FindingRef) bool {
+	const maxChance = 1.0 / 50_000 // a site has hundreds of such tests a night
+	closest := p.TransitionsIn(in.SectionYear, ref)
+	if !closest.isRegression() {
+		return false
+	}
+	var gained, couldGain int
+	for s := range p.groups {
+		if s.template != in.Template.template || s.section == "" || !s.hasYear {
+			continue
+		}
+		if t := p.TransitionsIn(s, ref); t.Lost+t.Without > 0 {
+			gained, couldGain = gained+t.Gained, couldGain+t.Total()-t.Kept
+		}
+	}
+	return gained == 0 || math.Pow(float64(gained)/float64(couldGain), float64(closest.Gained)) <= maxChance
 }
 
 // ShowAbsence reports whether the pages give reason to think that other pages in some strata were without a finding.

@@ -73,9 +73,8 @@ func (t Transitions) Affected() int { return t.Gained + t.Kept }
 // Total counts the pages that have the issue, or would have shown it.
 func (t Transitions) Total() int { return t.Gained + t.Kept + t.Lost + t.Without }
 
-// IsRegression reports whether nearly all have gained the issue.
-// It leaves out the pages that have kept the issue, because a run fetches those on purpose.
-func (t Transitions) IsRegression() bool { return isPattern(t.Gained, t.Total()-t.Kept) }
+// isRegression leaves out the pages that have kept the issue, because a run fetches those on purpose.
+func (t Transitions) isRegression() bool { return isPattern(t.Gained, t.Total()-t.Kept) }
 
 // isRepair allows for a few pages that have the issue for a reason of their own.
 func (t Transitions) isRepair() bool { return isPattern(t.Lost, t.Lost+t.Affected()) }
@@ -111,7 +110,7 @@ func countTransitions(groups []pageGroup, ref *pageclass.FindingRef) (t Transiti
 		case !g.class.Saw(ref.Check), rule != nil && faults.IsMasked(g.class, g.class, ref, rule):
 		case had:
 			t.Lost += g.pages
-		case !g.class.IsOnlyRedirectTarget(): // or each page that redirects to an error would also count as a clean one
+		default:
 			t.Without += g.pages
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/boundaryrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/proberules"
@@ -147,6 +148,25 @@ func TestARegressionThatFillsNoSectionAlertsOnceItsEstimateHasRisen(t *testing.T
 	}
 }
 
+func TestOnlyAFindingThatCountsTowardAScoreExplainsItsFall(t *testing.T) {
+	for _, c := range []struct {
+		rule, score string
+		alerts      int
+	}{
+		{"M17.sitemap.listed_redirect", "search", 1},
+		{"M17.sitemap.listed_redirect", "ai", 0},
+		{"M10.links.broken", "search", 0},
+		{"M1.fetch.not_found", "ai", 1},
+	} {
+		fall := diff.Change{Kind: diff.Score, ID: c.score, Score: &diff.Values{Before: new(100.0), After: new(80.0)}}
+		changes := []diff.Change{fall, changeOf(builtin.Rules().Lookup(c.rule))}
+		b := &builder{runContext: runContext{Report: scoredRun(10), changes: changes}}
+		if b.addScoreDrop(5); len(b.alerts) != c.alerts {
+			t.Errorf("%s and a fall of %s raise %d alerts", c.rule, c.score, len(b.alerts))
+		}
+	}
+}
+
 func TestAnOlderRunAddsOnlyIssuesThatHaveNoAlertYet(t *testing.T) {
 	rc := runContext{Report: scoredRun(10), changes: []diff.Change{changeOf(pagerules.Noindex, widened)}}
 	isNews := rc.withoutAlerted(func(diff.Change) bool { return true })
@@ -168,7 +188,8 @@ func TestHowChangesAreGroupedIntoAlerts(t *testing.T) {
 	edit := []diff.Change{{Kind: diff.Robots, Robots: &diff.RobotsChange{}}}
 	outage := []diff.Change{{Kind: diff.Robots, Robots: &diff.RobotsChange{Down: true}}}
 	fall := func(points float64) diff.Change {
-		return diff.Change{Kind: diff.Score, Score: &diff.Values{Before: new(100.0), After: new(100 - points)}}
+		values := &diff.Values{Before: new(100.0), After: new(100 - points)}
+		return diff.Change{Kind: diff.Score, ID: "search", Score: values}
 	}
 	list := func(changes ...diff.Change) []diff.Change { return changes }
 	fewPages := changeOf(pagerules.Noindex)

@@ -5,12 +5,14 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/builtin"
+	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/app/diff"
+	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
 // affectsScore reports whether the finding of a change counts against a score.
 func affectsScore(c diff.Change) bool {
-	if c.Finding.Intended || !c.Finding.Status.IsProblem() {
+	if c.Finding.Intended || !c.Finding.Status.IsProblem() || !score.Counts(c.ID) {
 		return false
 	}
 	rule := builtin.Rules().Lookup(c.ID)
@@ -27,10 +29,19 @@ func (rc runContext) wasEstimated(c diff.Change) bool {
 	return !was.IsExact() && is.Low <= was.High
 }
 
+// isWarningOfOtherScore leaves out failures, because a page that serves nothing loses both scores.
+func isWarningOfOtherScore(c diff.Change, axis finding.Axis) bool {
+	rule := builtin.Rules().Lookup(c.ID)
+	return c.Finding.Status == finding.Warn && rule != nil && rule.Axis() != axis && rule.Axis() != finding.Both
+}
+
 // maxPointsLost is an upper bound on what some regressions have cost a score.
-func (rc runContext) maxPointsLost(regressions []diff.Change) (points float64) {
+func (rc runContext) maxPointsLost(axis finding.Axis, regressions []diff.Change) (points float64) {
 	const maxPageWeight = 3
 	for _, c := range regressions {
+		if isWarningOfOtherScore(c, axis) {
+			continue
+		}
 		if f := c.Finding; f.Subject != rules.PageSubject || f.Sampled {
 			return 100 // the finding counts against other pages too
 		}
@@ -51,7 +62,10 @@ func (b *builder) addScoreDrop(minDrop float64) {
 		}
 	}
 	// A score also falls when bad pages that could not be read are read again, which is no regression.
-	if drops == nil || b.maxPointsLost(regressions) < minDrop {
+	drops = slices.DeleteFunc(drops, func(drop diff.Change) bool {
+		return b.maxPointsLost(finding.Axis(drop.ID), regressions) < minDrop
+	})
+	if len(drops) == 0 {
 		return
 	}
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/faults"
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
@@ -26,8 +27,10 @@ type Comparison struct {
 	runs          store.RunPair
 	// lastChecks is nil unless the runs share an inventory, and the later has URLs that the earlier did not fetch.
 	lastChecks *lastChecks
-	shared     sharedParts
-	tally      tally
+	// moves holds the last results of the listed URLs that now redirect.
+	moves  inventory.Results
+	shared sharedParts
+	tally  tally
 }
 
 // Compare compares two scored runs. If the later report is a segment's, it compares only the pages of that segment.
@@ -50,6 +53,9 @@ func Compare(ctx context.Context, db *store.Store, before, after *report.Report)
 		return nil, err
 	}
 	if c.after, err = loadRunSide(ctx, db, after); err != nil {
+		return nil, err
+	}
+	if c.moves, err = c.loadMoves(ctx); err != nil {
 		return nil, err
 	}
 	if c.Traffic, err = trafficChanges(ctx, db, before, after); err != nil {
@@ -116,6 +122,7 @@ func (c *Comparison) classPair(pair store.Pair) (classPair, error) {
 	if was != nil {
 		p.was = &was.Class
 	}
+	p.atOldURL = c.classAtOldURL(p.is)
 	if c.lastChecks != nil && c.needsLastCheck(pair) {
 		wasRequested := p.was != nil && p.was.Outcome != "not_reached"
 		if last := c.lastChecks.classOf(pair, p.is); last != nil && (!wasRequested || last.Saw(pageclass.Request)) {

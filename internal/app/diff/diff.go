@@ -162,7 +162,8 @@ type FindingChange struct {
 	Sample *report.Sample `json:"sample,omitempty"`
 	// Widened means that the issue now fills a section or a year of it, a template or the site, and did not before.
 	Widened bool `json:"widened"`
-	// SpreadInYear means that nearly all the pages that the run fetched of some section's year have gained the issue.
+	// SpreadInYear means that nearly all the pages that the run fetched of some section's year have gained the issue,
+	// and not by chance.
 	SpreadInYear bool `json:"-"`
 	// OnStartPage means that the start URL or the home page is among its pages.
 	OnStartPage bool `json:"on_start_page"`

@@ -73,7 +73,7 @@ func (p classPair) isNoLongerAccepted(ref *pageclass.FindingRef) bool {
 // kindOnUnmatchedPage classifies a finding on a page that the earlier run did not admit.
 func (p classPair) kindOnUnmatchedPage(ref *pageclass.FindingRef, isNewURL bool) Kind {
 	switch {
-	case !faults.IsFault(ref):
+	case !faults.IsFault(ref), p.atOldURL != nil && faults.OfSameRule(p.atOldURL, ref) != nil:
 		return noChange
 	case !isNewURL:
 		return OnlyAfter

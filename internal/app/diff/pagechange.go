@@ -56,6 +56,8 @@ type classPair struct {
 	store.Pair
 	// was is nil if nothing is known of the pages from before the later run.
 	was, is *pageclass.Class
+	// atOldURL is set if the pages have just moved here from listed URLs. It is their class at the last check there.
+	atOldURL *pageclass.Class
 	// isFromLastCheck means that the earlier run did not request the pages, and was is from lastChecks.
 	isFromLastCheck bool
 	// strata is set with isFromLastCheck.
@@ -70,8 +72,7 @@ func (p classPair) isIn(segment string) bool {
 // isNewURL reports whether the site did not have the pages before.
 // A check of the URL that they have moved from would have found them, whichever run made it.
 func (p classPair) isNewURL() bool {
-	hasMoved := p.is.Moved && sharesInventory(p.before.Report, p.after.Report)
-	return p.was == nil && !p.Skipped && (hasMoved || p.before.wouldHaveFound(p.is, p.after))
+	return p.was == nil && !p.Skipped && (p.atOldURL != nil || p.before.wouldHaveFound(p.is, p.after))
 }
 
 // changes returns what changed on each of the pages.

@@ -145,7 +145,7 @@ func (p classPair) hasFilledYear(ref *pageclass.FindingRef) bool {
 
 // hasSpreadInYear needs fewer pages than hasFilledYear, and none from the earlier run.
 func (p classPair) hasSpreadInYear(ref *pageclass.FindingRef) bool {
-	return p.isFromLastCheck && p.strata.later.TransitionsIn(strataOf(p.Pair).SectionYear, ref).IsRegression()
+	return p.isFromLastCheck && p.strata.later.ShowSpreadInYear(strataOf(p.Pair), ref)
 }
 
 // hasSectionLeft reports whether this run is the first to show that the pages' section redirects to another site.

@@ -83,20 +83,27 @@ func TestAFaultThatFillsAYearAgainIsNewOnPagesThatNeverShowedItsRepair(t *testin
 }
 
 func TestARegressionHasSpreadInAYearIfNearlyAllOfItsFetchedPagesHaveGainedIt(t *testing.T) {
-	for stillClean, want := range map[int]bool{0: true, 4: false} {
-		gained := pages(4, "/sport/", 2025, clean, broken)
+	gained, elsewhere := pages(4, "/sport/", 2025, clean, broken), pages(20, "/news/", 2025, clean, clean)
+	for name, c := range map[string]struct {
+		other store.Pair
+		want  bool
+	}{
+		"another year has gained it too":   {pages(9, "/sport/", 2024, clean, broken), true},
+		"half of its pages are clean":      {pages(4, "/sport/", 2025, clean, clean), false},
+		"scattered pages gain it anywhere": {pages(9, "/news/", 2025, clean, broken), false},
+	} {
 		p := classPair{
 			before: sideOf(nil), after: sideOf(nil), shared: sharedParts{},
 			Pair: gained, was: classOf(everyCheck), is: classOf(everyCheck, noindexRef), isFromLastCheck: true,
 		}
 		p.strata.earlier = stratified()
-		p.strata.later = stratified(gained, pages(stillClean, "/sport/", 2025, clean, clean))
+		p.strata.later = stratified(gained, elsewhere, c.other)
 		counts := tally{}
 		for _, change := range p.changes() {
 			counts.add(change, p.Pair)
 		}
-		if got := counts.changes(); len(got) != 1 || got[0].Finding.SpreadInYear != want {
-			t.Errorf("with %d clean pages, got %+v", stillClean, got)
+		if got := counts.changes(); len(got) != 1 || got[0].Finding.SpreadInYear != c.want {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }

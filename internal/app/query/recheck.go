@@ -39,6 +39,8 @@ type Issue struct {
 	*report.Report
 	Class *pageclass.Class
 	Ref   *pageclass.FindingRef
+	// IsScattered means that the issue fills no template or section.
+	IsScattered bool
 }
 
 // IssueIn returns NotFound unless a page of the run has the issue.
@@ -53,7 +55,10 @@ func (r Reader) IssueIn(ctx context.Context, runID string, key store.CauseKey) (
 		return Issue{}, NotFound(fmt.Sprintf("run %s has no such issue for %s", runID, key.Rule))
 	}
 	class := &run.classes[ids[0]].Class
-	return Issue{run.Report, class, class.FindFinding(isIssue)}, nil
+	isScattered := !slices.ContainsFunc(ids, func(id pageclass.ID) bool {
+		return run.classes[id].FindFinding(isIssue).Scope != finding.Page
+	})
+	return Issue{run.Report, class, class.FindFinding(isIssue), isScattered}, nil
 }
 
 // Recheck returns the result of a run that was started as a recheck.

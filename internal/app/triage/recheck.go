@@ -81,6 +81,7 @@ func PlanRecheck(ctx context.Context, db *store.Store, name Issue) (*Plan, error
 		return nil, err
 	}
 	plan := &Plan{Site: issue.site, recheck: &pb.Recheck{Rule: key.Rule, Cause: key.Cause, FromRun: from}}
+	plan.recheck.IsScattered = example.IsScattered
 	limit := maxFetched
 	// A placeholder is told from a page that needs its scripts only by rendering it.
 	if check := example.Ref.Check; check.IsSampled() || builtin.Rules().IsPlaceholder(key.Rule) {

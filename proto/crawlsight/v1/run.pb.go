@@ -1607,7 +1607,9 @@ type Recheck struct {
 	// The run that shows the issue.
 	FromRun string `protobuf:"bytes,3,opt,name=from_run,json=fromRun,proto3" json:"from_run,omitempty"`
 	// How many pages had the issue.
-	Pages         uint64 `protobuf:"varint,4,opt,name=pages,proto3" json:"pages,omitempty"`
+	Pages uint64 `protobuf:"varint,4,opt,name=pages,proto3" json:"pages,omitempty"`
+	// The issue filled no template or section in that run. Pages that are picked for having it would always seem to.
+	IsScattered   bool `protobuf:"varint,5,opt,name=is_scattered,json=isScattered,proto3" json:"is_scattered,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1668,6 +1670,13 @@ func (x *Recheck) GetPages() uint64 {
 		return x.Pages
 	}
 	return 0
+}
+
+func (x *Recheck) GetIsScattered() bool {
+	if x != nil {
+		return x.IsScattered
+	}
+	return false
 }
 
 // Crawler is the part of a crawler table entry that verdicts depend on.
@@ -2045,12 +2054,13 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\asegment\x18\x04 \x01(\tR\asegment\x12\x14\n" +
 	"\x05cause\x18\x05 \x01(\tR\x05cause\x12\x1a\n" +
 	"\bsections\x18\x06 \x03(\tR\bsections\x12\x1b\n" +
-	"\tmax_pages\x18\a \x01(\x04R\bmaxPages\"d\n" +
+	"\tmax_pages\x18\a \x01(\x04R\bmaxPages\"\x87\x01\n" +
 	"\aRecheck\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x14\n" +
 	"\x05cause\x18\x02 \x01(\tR\x05cause\x12\x19\n" +
 	"\bfrom_run\x18\x03 \x01(\tR\afromRun\x12\x14\n" +
-	"\x05pages\x18\x04 \x01(\x04R\x05pages\"\x96\x02\n" +
+	"\x05pages\x18\x04 \x01(\x04R\x05pages\x12!\n" +
+	"\fis_scattered\x18\x05 \x01(\bR\visScattered\"\x96\x02\n" +
 	"\aCrawler\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x14\n" +

@@ -52,12 +52,11 @@ var BrokenRedirect = &rules.Rule{
 	Fixable:      finding.Advisory,
 	Method:       rules.ByHeader,
 	HiddenBy:     []*rules.Rule{ServerError},
-	Unless:       []*rules.Rule{RedirectsToOnePage},
 	Disqualifies: true,
 
 	Explanation: "The redirects of a URL from a sitemap or your URL list end at a 404, a 5xx or another error, so " +
-		"crawlers get no page for it. It gets 0 on both scores. The error is also reported on the URL that returns it, " +
-		"which is not scored a second time.",
+		"crawlers get no page for it. It gets 0 on both scores. An audit reports the URL that returns the error " +
+		"only if that is listed too.",
 	Expected: expectedToLoad,
 	Fix:      "Correct the redirect, or restore its target. If the page is gone, remove it from the sitemap.",
 	Source:   rules.DocHTTPErrors,
@@ -82,7 +81,8 @@ var RedirectsToOnePage = &rules.Rule{
 	Confidence:     finding.Directional,
 	Fixable:        finding.Advisory,
 	Method:         rules.ByHeader,
-	HiddenBy:       []*rules.Rule{ServerError},
+	HiddenBy:       []*rules.Rule{ServerError, BrokenRedirect},
+	Unless:         []*rules.Rule{BrokenRedirect},
 	NeedsFullAudit: true,
 	Disqualifies:   true,
 
