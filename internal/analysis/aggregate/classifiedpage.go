@@ -52,7 +52,7 @@ type classifiedPage struct {
 	wanted bool
 	// redirectedFrom is the listed URL that redirects here, if only that redirect makes this page wanted.
 	redirectedFrom string
-	// movedFrom is as in a pageclass.Class.
+	// movedFrom is the inventory.ResultID of that listed URL's last check, or 0.
 	movedFrom uint64
 	// endsBrokenRedirect means that the page is only the error at which such redirects end. The listed URL is reported
 	// in its place, since that has an earlier check and is in the inventory's samples.

@@ -25,7 +25,7 @@ func IsExclusion(ref *pageclass.FindingRef) bool {
 	return ref.Rule == robotsrules.RobotsExcluded.ID || ref.Rule == pagerules.IndexExcluded.ID
 }
 
-// IsBlocked reports whether a finding says that our own request was blocked, sent away or got no response.
+// IsBlocked reports whether a finding says that our own request was blocked, left the site or got no response.
 func IsBlocked(ref *pageclass.FindingRef) bool {
 	return ref.Rule == fetchrules.Blocked.ID ||
 		ref.Rule == fetchrules.NoResponse.ID ||

@@ -16,7 +16,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/store"
 )
 
-// LookBack is how many scored runs are searched for a run that measured what the previous run did not.
+// LookBack is how many scored runs are searched for one that measured or showed what the previous run did not.
 const LookBack = 7
 
 // A Comparison is a Diff that can also list the pages of each change.

@@ -75,7 +75,7 @@ type Kind string
 const (
 	New      Kind = "new"      // pages have an issue that they did not have
 	Returned Kind = "returned" // like New, but an older run had the issue on those pages
-	Unread   Kind = "unread"   // a template or a section that was served is now blocked, elsewhere or not responding
+	Unread   Kind = "unread"   // a template or a section that was served is now blocked, off the site or not responding
 	Emptied  Kind = "emptied"  // the sitemaps list nothing any more
 	Excluded Kind = "excluded" // pages are now kept out of search, and found only through links
 	Content  Kind = "content"  // the pages of a template or a section have gained or lost text, markup or a directive

@@ -22,9 +22,6 @@ func strataOf(pair store.Pair) strata.Strata {
 	return strata.Of(pair.Template, pair.Section, pair.Year)
 }
 
-// maxRunsSearched is how many runs, starting from the earlier one, are searched for a release or a repair.
-const maxRunsSearched = 7
-
 // runStrata holds the pages that each run has fetched. The past runs came before the earlier one, latest first.
 type runStrata struct {
 	later, earlier strata.Pages
@@ -41,7 +38,7 @@ func (c *Comparison) pastRuns(ctx context.Context) ([]store.Listing, error) {
 	if !c.runs.SharesInventory || !c.Before.Truncated {
 		return nil, nil
 	}
-	return c.db.RunsBefore(ctx, c.Before, maxRunsSearched-1)
+	return c.db.RunsBefore(ctx, c.Before, LookBack-1)
 }
 
 // loadEarlier leaves out the past runs that started before the last check of every page.
