@@ -78,6 +78,7 @@ func (w *CheckWriter) Add(ctx context.Context, page aggregate.PageResult) error 
 			Previous: uint64(check.Previous),
 			Lasting:  check.Lasting,
 			Failing:  check.Failing,
+			LeadsTo:  check.LeadsTo,
 		},
 		Status:     uint16(page.Status),
 		Template:   page.Place.Template,

@@ -113,6 +113,7 @@ type checkRow struct {
 	Previous uint64 `ch:"previous"`
 	Lasting  bool   `ch:"lasting"`
 	Failing  bool   `ch:"failing"`
+	LeadsTo  uint64 `ch:"leads_to"`
 }
 
 func (row checkRow) url() string { return row.URL }
@@ -128,6 +129,7 @@ func (row *checkRow) check() inventory.Check {
 		Previous: inventory.ResultID(row.Previous),
 		Lasting:  row.Lasting,
 		Failing:  row.Failing,
+		LeadsTo:  row.LeadsTo,
 	}
 }
 

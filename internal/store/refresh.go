@@ -75,11 +75,17 @@ func (s *Store) saveStatuses(
 		return nil, err
 	}
 	owners := ownersAmong(runs)
-	for _, owner := range owners {
-		owner.rotation = lastSampleOf(owner, runs)
-		owner.census = inventory.NewCensus(lastRunOf(owner, runs, current).ID, now, owner.rotation.GetSampledAt().AsTime())
+	void, err := s.takeCensus(ctx, site, runs, owners, in, current, rekey)
+	if err == nil && len(void) > 0 {
+		err = s.forgetChecks(ctx, site, void, runs[0].StartedAt)
+		if current != nil {
+			current.others = nil
+		}
+		if err == nil {
+			_, err = s.takeCensus(ctx, site, runs, owners, in, current, rekey)
+		}
 	}
-	if err := s.takeCensus(ctx, site, runs, owners, in, current, rekey); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	var rows []statusRow
@@ -153,9 +159,15 @@ func (s *Store) Refresh(ctx context.Context, site string) error {
 }
 
 // takeCensus counts a site's URLs for each owner. Outside a run, it first adds those from new logs and exports.
+// It returns what inventory.Census.Finish does.
 func (s *Store) takeCensus(
 	ctx context.Context, site string, runs, owners []*siteRun, in aggregate.StatusInput, current *siteRun, rekey bool,
-) error {
+) (void []uint64, err error) {
+	for _, owner := range owners {
+		owner.rotation = lastSampleOf(owner, runs)
+		rotatedAt := owner.rotation.GetSampledAt().AsTime()
+		owner.census = inventory.NewCensus(lastRunOf(owner, runs, current).ID, in.Now, rotatedAt)
+	}
 	latest := runs[0]
 	// A list reads no sitemaps, and so drops none.
 	settings := &pb.Settings{
@@ -178,19 +190,19 @@ func (s *Store) takeCensus(
 		w.run.OtherPatterns = append(w.run.OtherPatterns, inventory.PatternsInUse(run.settings, nil)...)
 	}
 	if err := w.open(ctx, history); err != nil {
-		return err
+		return nil, err
 	}
 	w.reader.Rekey = w.reader.Rekey || rekey
 	w.run.ID = cmp.Or(current, latest).ID
 	// The run has just counted all but its own pages.
-	isAlike := current == latest && current.Recheck == nil && len(owners) == 1 &&
+	isAlike := current == latest && current.Recheck == nil && len(owners) == 1 && current.others != nil &&
 		owners[0].census.CanMerge(current.others)
 	w.onlyAdmitted = isAlike && !w.reader.Rekey
 	if w.onlyAdmitted {
 		owners[0].census.Merge(current.others)
 	}
 	sources := newSourceWriter(s.conn, site)
-	err := w.each(ctx, func(e *inventory.Entry) error {
+	err = w.each(ctx, func(e *inventory.Entry) error {
 		for _, owner := range owners {
 			if e.Known {
 				owner.census.Add(e)
@@ -199,10 +211,10 @@ func (s *Store) takeCensus(
 		return sources.addChanged(ctx, e)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, owner := range owners {
-		owner.census.Sort()
+		void = owner.census.Finish()
 	}
-	return sources.flush(ctx)
+	return void, sources.flush(ctx)
 }

@@ -136,7 +136,7 @@ CREATE TABLE check_rows
     `url` String CODEC(ZSTD(1)),
     `sweep` LowCardinality(String),
     `parts` UInt8 COMMENT 'An inventory.Parts: 1 fetch, 2 render, 4 probe',
-    `marks` UInt8 COMMENT 'An inventory.Marks: 1 in turn, 2 first at random, 4 first in turn, 8 was listed',
+    `marks` UInt8 COMMENT 'An inventory.Marks',
     `checked_at` Int64 CODEC(Delta(8), ZSTD(1)),
     `run_id` LowCardinality(String),
     `result` UInt64 COMMENT 'The id in check_results' CODEC(ZSTD(1)),
@@ -152,7 +152,8 @@ CREATE TABLE check_rows
     `headings` UInt64 COMMENT 'A hash of the title and the H1',
     `modified` Nullable(DateTime('UTC')) CODEC(ZSTD(1)),
     `history` String COMMENT 'A StageResult with a PageHistory, as protobuf' CODEC(ZSTD(3)),
-    `response` String COMMENT 'The PageFetched with all its facts, as protobuf' CODEC(ZSTD(3))
+    `response` String COMMENT 'The PageFetched with all its facts, as protobuf' CODEC(ZSTD(3)),
+    `leads_to` UInt64 COMMENT 'The xxh3 of the URL at which its redirects end' CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(checked_at)
 ORDER BY (site, url, sweep, parts)

@@ -73,6 +73,8 @@ func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Eviden
 	if evidence.Graph, err = u.loadGraph(ctx, evidence, past); err != nil {
 		return nil, err
 	}
+	redirects := newEarlierRedirects(r)
+	evidence.EarlierRedirects = redirects.sources
 	err = u.walk.each(ctx, func(e *inventory.Entry) error {
 		if e.Known {
 			// An unchanged sitemap is not read again, and still names its alternates.
@@ -80,7 +82,7 @@ func (r RunRows) UpdateInventory(ctx context.Context, evidence *aggregate.Eviden
 			e.Importance = evidence.Graph.AddKnown(e)
 		}
 		u.count(e, evidence)
-		return u.store(ctx, e)
+		return cmp.Or(redirects.add(ctx, e), u.store(ctx, e))
 	})
 	if err != nil {
 		return nil, err
@@ -133,7 +135,7 @@ func (u *Update) count(e *inventory.Entry, evidence *aggregate.Evidence) {
 	// A transient URL counts while the run sees a link to it.
 	isCurrent := !e.Transient || e.Skip != urlscope.Admissible
 	if e.Known && e.InScope && isCurrent && !e.Admitted && !evidence.Settings.ListOnly {
-		u.unfetched.Add(e)
+		u.unfetched.Count(e)
 	}
 }
 

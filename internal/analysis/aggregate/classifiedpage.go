@@ -54,6 +54,8 @@ type classifiedPage struct {
 	redirectedFrom string
 	// movedFrom is the inventory.ResultID of that listed URL's last check, or 0.
 	movedFrom uint64
+	// needsRedirect means that the page would otherwise be excluded on purpose, or would not have to be a page.
+	needsRedirect bool
 	// endsBrokenRedirect means that the page is only the error at which such redirects end. The listed URL is reported
 	// in its place, since that has an earlier check and is in the inventory's samples.
 	endsBrokenRedirect bool
@@ -66,8 +68,12 @@ type classifiedPage struct {
 	// canSample means that the page may be picked for a sample. It ignores what rendering finds,
 	// or each page that rendering excluded would draw another into the sample.
 	canSample bool
+	// leadsTo is where the redirects of a listed URL or of the home page end.
+	leadsTo string
 	// redirectEndUnknown means that the page's redirects lead to a URL whose response is unknown.
 	redirectEndUnknown bool
+	// lastScores are those of the last run, if the page was indexable then.
+	lastScores scorePair
 	// declared is the entry of the site's policy that covers the page, or nil.
 	declared *pb.Declaration
 	usage    *usagepolicy.Reading

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
@@ -71,14 +72,9 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	p.Canonical = c.evidence.Links.canonicalOf(p)
 	p.Usual = usualFor(p, u, c.evidence.History)
 	page := &classifiedPage{Page: p, url: u, kind: kindOf(p), isHome: u.IsHome() && u.Host == c.start.Host}
-	page.wanted = p.Listed || page.isHome
+	page.wanted, page.lastScores = p.Listed || page.isHome, c.lastScoresOf(p)
 	if !page.wanted {
-		page.redirectedFrom = c.redirectedFrom(p)
-		page.wanted = page.redirectedFrom != ""
-		page.movedFrom = c.movedFrom(p)
-		// A check of one URL is about the page at the end of its redirects.
-		isRun := c.evidence.Unadmitted != nil
-		page.endsBrokenRedirect = isRun && page.wanted && page.kind == noPage && httpstatus.IsError(int(p.Status))
+		c.addRedirectSource(page)
 	}
 	if c.overview != nil {
 		c.overview.place(page)
@@ -92,7 +88,12 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 		page.declared = nil
 	}
 	chain, loops := c.chainOf(p)
-	switch rule, cause := c.exclusion(p, u); {
+	if len(chain) > 1 && (p.Listed || page.isHome) {
+		page.leadsTo = chain[len(chain)-1]
+	}
+	rule, cause := c.exclusion(p, u)
+	page.needsRedirect = page.redirectedFrom != "" && (cause != nil || page.kind != htmlPage)
+	switch {
 	case page.isPrivate():
 		page.wanted = false
 		page.excluded = true
@@ -111,6 +112,19 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 		c.site.applyAfterCrawlRules(page, chain, c.overview.peers)
 	}
 	return page, nil
+}
+
+// addRedirectSource makes an unlisted page wanted if a listed URL's redirects lead to it.
+func (c *pageClassifier) addRedirectSource(page *classifiedPage) {
+	page.redirectedFrom, page.movedFrom = c.redirectedFrom(page.Page), c.movedFrom(page.Page)
+	if page.kind == noPage && httpstatus.IsError(int(page.Status)) {
+		// A check of one URL is about the page at the end of its redirects.
+		isRun := c.evidence.Unadmitted != nil
+		page.endsBrokenRedirect = isRun && page.redirectedFrom != ""
+	} else if page.redirectedFrom == "" {
+		page.redirectedFrom = c.evidence.EarlierRedirects[inventory.HashURL(page.URL)]
+	}
+	page.wanted = page.redirectedFrom != ""
 }
 
 // exclusion returns the candidate, if any, that excludes a URL if it is found only through links.

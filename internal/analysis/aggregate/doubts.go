@@ -89,12 +89,12 @@ func (s *knownSite) doubtsAbout(issue siteIssue, e *estimator) map[*knownGroup]d
 	doubts := map[*knownGroup]doubt{}
 	for _, group := range e.Groups {
 		d, affected := doubt{issue: issue}, 0
-		for _, c := range group.Sample {
+		for _, c := range slices.Concat(group.Sample, group.MovedSample) {
 			if g := s.byCell[c]; hasIssue(g) {
 				d.example, affected = cmp.Or(d.example, g), affected+c.Count
 			}
 		}
-		for _, c := range group.Unchecked {
+		for _, c := range slices.Concat(group.Unchecked, group.MovedUnchecked) {
 			g := s.byCell[c]
 			if c.Checked && (hasIssue(g) && affected == 0 || !hasIssue(g) && 2*affected >= group.SampleSize) {
 				doubts[g] = d

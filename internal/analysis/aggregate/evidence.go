@@ -51,6 +51,9 @@ type Evidence struct {
 	// Unfetched counts the known URLs in the run's scope that it did not admit. LastResults has their results.
 	Unfetched   []*inventory.Cell
 	LastResults inventory.Results
+	// EarlierRedirects maps the inventory.HashURL of a page to a listed URL that the run did not admit,
+	// and whose redirects ended there at its last check.
+	EarlierRedirects map[uint64]string
 	// Graph is nil unless the evidence covers a whole run.
 	Graph *linkgraph.Graph
 	// SiteHasSitemap means that the inventory has listed URLs, whatever this run has read.

@@ -49,6 +49,8 @@ func hashContent(facts *pb.PageFacts) contentHashes {
 	}
 }
 
+func (c contentHashes) headline() uint64 { return cmp.Or(c.h1, c.title) }
+
 // isAlike reports whether two pages have the same text, title or H1. Two files that are not HTML count as alike,
 // since their contents are not read.
 func (c contentHashes) isAlike(other contentHashes) bool {

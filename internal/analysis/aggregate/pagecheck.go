@@ -12,7 +12,9 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -25,6 +27,7 @@ type PageCheck struct {
 	Marks            inventory.Marks
 	Previous         inventory.ResultID
 	Lasting, Failing bool
+	LeadsTo          uint64
 	Result           inventory.Result
 	// LeftOut is why the page does not belong in a sitemap, whatever robots.txt says. It is empty if it does.
 	LeftOut  string
@@ -89,7 +92,8 @@ func newCheckMaker(pages *pageClassifier, counts *issueCounts, limit causeLimit)
 
 // checkOf returns nil for a page whose outcome says nothing about it, and costs it no turn.
 func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result PageResult) (*PageCheck, error) {
-	isNamed := page.Discovered.GetSource() == pb.Source_SOURCE_LIST
+	// Only its check shows that such a URL is wanted.
+	isNamed := page.Discovered.GetSource() == pb.Source_SOURCE_LIST || page.redirectedFrom != ""
 	if page.Outcome == pb.Outcome_OUTCOME_NOT_REACHED || page.Outcome == pb.Outcome_OUTCOME_DISALLOWED && !isNamed {
 		return nil, nil
 	}
@@ -117,7 +121,10 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	if !strings.HasSuffix(page.Section, "/") {
 		check.Result.Section = page.Section
 	}
-	check.Marks = m.marksOf(page)
+	check.Marks = m.marksOf(page, unlisted)
+	if page.leadsTo != "" {
+		check.LeadsTo = inventory.HashURL(page.leadsTo)
+	}
 	check.Previous = inventory.ResultID(page.History.GetResult())
 	if page.InSitemap {
 		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
@@ -129,13 +136,13 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 		check.Parts, check.Result.Measured = m.partsOf(page, findings)
 	}
 	if !isIntendedOrPrivate(page, findings.own) {
-		check.Result.HeldSearch = heldScore(page.History.GetSearch(), result.History.Search)
-		check.Result.HeldAI = heldScore(page.History.GetAi(), result.History.Ai)
+		check.Result.HeldSearch = heldScore(page.lastScores.search, result.History.Search)
+		check.Result.HeldAI = heldScore(page.lastScores.ai, result.History.Ai)
 	}
 	return check, nil
 }
 
-func (m *checkMaker) marksOf(page *classifiedPage) inventory.Marks {
+func (m *checkMaker) marksOf(page, unlisted *classifiedPage) inventory.Marks {
 	var reason pb.PlanReason
 	if m.isSample {
 		reason = page.Discovered.GetPlannedFor()
@@ -147,7 +154,14 @@ func (m *checkMaker) marksOf(page *classifiedPage) inventory.Marks {
 	if evidence.Settings.Recheck.GetRule() != "" {
 		marks |= inventory.Rechecked
 	}
-	return marks
+	if unlisted.redirectedFrom == "" || unlisted.endsBrokenRedirect || crawlresult.RedirectTarget(page.PageFetched) != "" {
+		return marks
+	}
+	// Unlike the page, unlisted is classified without robots.txt.
+	if unlisted.needsRedirect || has(page.Candidates, robotsrules.BlocksGooglebot) {
+		marks |= inventory.NeedsRedirect
+	}
+	return marks | inventory.Moved
 }
 
 // isAboutUnlistedPage reports whether a finding needs a check that was made while no sitemap listed the page.
@@ -229,8 +243,6 @@ func isLasting(page *classifiedPage, v inventory.Verdict) bool {
 	switch {
 	case inventory.MayBeVariant(page.url, page.Kind), page.isPrivate():
 		return false
-	case page.redirectedFrom != "" && v.IsFailing():
-		return false // fetched without the URL that redirects to it, it would pass for excluded on purpose
 	case page.kind == htmlPage, page.kind == otherFile:
 		return page.Canonical.URL == "" && page.RefreshTo == ""
 	}

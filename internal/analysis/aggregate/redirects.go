@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
+	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
 // endOf returns the path at which a redirect chain starts, the URL at which it ends, and whether their paths differ.
@@ -70,17 +71,28 @@ type listedRedirects struct {
 	lastResults map[xxh3.Uint128]uint64
 	// redirectsTo counts, by the hash of each destination, the other listed paths whose redirects end there.
 	redirectsTo map[uint64]int
+	// lastScores holds the last scores of both URLs of each page that has just moved, listed or not.
+	lastScores map[xxh3.Uint128]scorePair
 }
 
+// A scorePair is a page's two scores. Both are nil if it has none.
+type scorePair struct{ search, ai *pb.PageScore }
+
 func (c *pageClassifier) followListedRedirects() error {
-	c.listedRedirects = listedRedirects{map[xxh3.Uint128]string{}, map[xxh3.Uint128]uint64{}, map[uint64]int{}}
+	c.listedRedirects = listedRedirects{
+		sources:     map[xxh3.Uint128]string{},
+		lastResults: map[xxh3.Uint128]uint64{},
+		redirectsTo: map[uint64]int{},
+		lastScores:  map[xxh3.Uint128]scorePair{},
+	}
 	counted := map[uint64]struct{}{}
 	home := c.start.WithPath("/").String()
 	return c.evidence.eachRedirect(func(p *Page) error {
+		chain, loops := c.chainOf(p)
+		c.passOnScores(p, chain[len(chain)-1])
 		if !p.Listed && p.URL != home || c.isPrivate(p.URL) {
 			return nil
 		}
-		chain, loops := c.chainOf(p)
 		for _, hop := range chain[1:] {
 			c.addSource(xxh3.HashString128(hop), p.URL)
 		}
@@ -99,6 +111,27 @@ func (c *pageClassifier) followListedRedirects() error {
 		}
 		return nil
 	})
+}
+
+// passOnScores gives a page's last scores to the URL that it has moved to. The page has not left the site,
+// and would otherwise count twice.
+func (c *pageClassifier) passOnScores(p *Page, to string) {
+	content, _ := c.evidence.Links.contentAt(to)
+	isSamePage := content.headline() != 0 && content.headline() == p.History.GetHeadline()
+	end := xxh3.HashString128(to)
+	if _, isTaken := c.lastScores[end]; isSamePage && !isTaken && p.History.Search != nil {
+		c.lastScores[xxh3.HashString128(p.URL)], c.lastScores[end] = scorePair{}, scorePair{p.History.Search, p.History.Ai}
+	}
+}
+
+// lastScoresOf returns a page's scores in the last run, at whichever URL it had then.
+func (l listedRedirects) lastScoresOf(p *Page) scorePair {
+	if len(l.lastScores) > 0 {
+		if moved, hasMoved := l.lastScores[xxh3.HashString128(p.URL)]; hasMoved {
+			return moved
+		}
+	}
+	return scorePair{p.History.GetSearch(), p.History.GetAi()}
 }
 
 func (c *pageClassifier) addSource(hop xxh3.Uint128, from string) {

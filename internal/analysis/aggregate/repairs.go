@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
@@ -36,6 +37,8 @@ type repairCount struct {
 	lost, lostInRecheck int
 	// inRotation counts the pages that had it in the last rotation, and afterRotation those that did at a later check.
 	inRotation, afterRotation int
+	// kept counts the pages that had it before a recent check, and still do.
+	kept int
 }
 
 func (s *knownSite) countRepairs() {
@@ -54,22 +57,25 @@ func (s *knownSite) countRepairs() {
 		}
 	}
 	for _, g := range s.groups {
-		r.addToParts(g.Cell, g.issues, g.lostIssues)
+		r.addToParts(g, s.fetchIssues(g.Cell, g.Previous))
 	}
 	s.repairs = r
 }
 
-func (r repairs) addToParts(c *inventory.Cell, has, lost []siteIssue) {
-	for _, issue := range slices.Concat(has, lost) {
+func (r repairs) addToParts(g *knownGroup, had []siteIssue) {
+	c := g.Cell
+	for _, issue := range slices.Concat(g.issues, g.lostIssues) {
 		for _, key := range r.partsOf(c, issue) {
-			count, isLost := r.byPart[key], slices.Contains(lost, issue)
+			count, isLost := r.byPart[key], slices.Contains(g.lostIssues, issue)
 			if isLost {
 				count.lost += c.Count
+			} else if slices.Contains(had, issue) {
+				count.kept += c.Count
 			}
 			if isLost && c.Marks.Has(inventory.Rechecked) {
 				count.lostInRecheck += c.Count
 			}
-			if !isLost && c.Marks.Has(inventory.InTurn) {
+			if !isLost && c.SampledAs().Marks.Has(inventory.InTurn) {
 				count.inRotation += c.Count
 			}
 			if !isLost && c.Marks.Has(inventory.Unplanned) {
@@ -91,6 +97,18 @@ func (r repairs) partsOf(c *inventory.Cell, issue siteIssue) [2]partIssue {
 func (r repairs) stands(c *inventory.Cell, issue siteIssue) bool {
 	inTemplate := r.partsOf(c, issue)[1]
 	return !inTemplate.isCommon && r.byPart[inTemplate].lost < inventory.MinChanged
+}
+
+// confirmed counts the pages that have an issue which recent checks have found again on pages like them, every time.
+// A moved page may have lost its redirect instead.
+func (r repairs) confirmed(cells []*inventory.Cell, issue siteIssue) (pages int) {
+	for _, c := range cells {
+		inTemplate := r.byPart[r.partsOf(c, issue)[1]]
+		if c.Source == nil && inTemplate.lost == 0 && inTemplate.kept >= TemplateMinPages {
+			pages += c.Count
+		}
+	}
+	return pages
 }
 
 // isGoneInRecheck reports whether a recheck has found an issue on none of the pages like a cell's.
@@ -125,7 +143,16 @@ func (c staleChecks) isEmpty() bool { return len(c.outdated)+len(c.uses) == 0 }
 
 // staleFor lets a recheck that has found an issue gone stand for the other pages that had it.
 func (s *knownSite) staleFor(matters func(siteIssue) bool) staleChecks {
-	stale := staleChecks{s.drift.Outdated(s.cells, matters), map[*inventory.Cell]inventory.Use{}}
+	// Where redirects have come or gone, so have the issues of the pages that they lead to.
+	isOnMovedPage := slices.ContainsFunc(s.groups, func(g *knownGroup) bool {
+		return g.Source != nil && slices.ContainsFunc(g.verdict.Findings, func(f inventory.Finding) bool {
+			return matters(siteIssueOf(f))
+		})
+	})
+	outdates := func(issue siteIssue) bool {
+		return matters(issue) || isOnMovedPage && issue.rule == sitemaprules.ListedRedirect.ID
+	}
+	stale := staleChecks{s.drift.Outdated(s.cells, outdates), map[*inventory.Cell]inventory.Use{}}
 	if !slices.ContainsFunc(s.cells, func(c *inventory.Cell) bool { return c.Marks.Has(inventory.Rechecked) }) {
 		return stale
 	}

@@ -90,7 +90,7 @@ type pageScores struct {
 func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count score.Count) pageScores {
 	scored := scoredPage{classifiedPage: page, verdict: verdictOf(s.registry, page, findings)}
 	if !isIntendedOrPrivate(page, findings.own) {
-		scored.lastSearch, scored.lastAI = page.History.GetSearch(), page.History.GetAi()
+		scored.lastSearch, scored.lastAI = page.lastScores.search, page.lastScores.ai
 	}
 	return s.add(scored, count)
 }

@@ -156,6 +156,11 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 			s.byCell[cell] = g
 		}
 	}
+	for _, g := range s.groups {
+		if s.byCell[g.Source] == nil || !g.hasResult {
+			g.Source = nil // a sweep's entry may cover only one end of a redirect
+		}
+	}
 	s.forgetPastBlocks()
 	s.inferFromRecent(inventory.Render)
 	s.inferFromRecent(inventory.Probe)

@@ -43,11 +43,37 @@ func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
 	}
 }
 
+// estimateBeside estimates an issue for some of its cells, and takes the rest of its pages as they are.
+// Those cells' own pages are certain too.
+func (e *estimator) estimateBeside(cells []*inventory.Cell, pages int) report.Estimate {
+	estimate, others := e.estimate(cells), pages
+	for _, c := range cells {
+		others -= c.Count
+	}
+	total := func(estimated int) int { return max(pages, others+estimated) }
+	return report.Estimate{Value: total(estimate.Value), Low: total(estimate.Low), High: total(estimate.High)}
+}
+
+// blockedByMoving takes the cells that have an issue which needs no request. It returns the moved pages among them
+// whose old URLs do not have it. Only a request shows how many more have moved there.
+func blockedByMoving(cells []*inventory.Cell) (moved []*inventory.Cell) {
+	onListed := map[inventory.Stratum]bool{}
+	for _, c := range cells {
+		onListed[c.Stratum] = onListed[c.Stratum] || c.Listed
+	}
+	for _, c := range cells {
+		if c.Source != nil && !onListed[c.Source.Stratum] {
+			moved = append(moved, c)
+		}
+	}
+	return moved
+}
+
 // useOf says what a cell is to the estimates about one part of the results.
 func (s *knownSite) useOf(part inventory.Parts, stale staleChecks) func(*inventory.Cell) inventory.Use {
 	isRecentSample := func(c *inventory.Cell) bool { return c.Recent&part != 0 && s.isMeasured(c, part) }
 	hasRecent := slices.ContainsFunc(s.cells, isRecentSample)
-	return func(c *inventory.Cell) inventory.Use {
+	useOfCell := func(c *inventory.Cell) inventory.Use {
 		g := s.byCell[c]
 		switch {
 		case g.page.excludedBy != nil || !c.Checked && !g.isWaiting():
@@ -61,6 +87,19 @@ func (s *knownSite) useOf(part inventory.Parts, stale staleChecks) func(*invento
 			return use
 		}
 		return useForFetch(c, stale.outdated[c])
+	}
+	return func(c *inventory.Cell) inventory.Use {
+		if c.Source == nil || part != inventory.Fetch {
+			return useOfCell(c)
+		}
+		use, isException := stale.uses[c]
+		switch {
+		case !isException:
+			return useOfCell(c.Source)
+		case use == inventory.InSample: // a recheck's pages are no sample of the listed URLs
+			return inventory.Measured
+		}
+		return use
 	}
 }
 

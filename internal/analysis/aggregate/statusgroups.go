@@ -10,6 +10,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/customrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/score"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/pkg/finding"
 )
 
@@ -43,6 +44,9 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 		stale := s.staleForIssue(issue)
 		if g.part == inventory.Fetch && !stale.isEmpty() {
 			g.Estimate = s.newEstimator(g.part, stale).estimate(g.cells)
+			// One night's sample may by chance have too few.
+			confirmed := s.repairs.confirmed(g.cells, issue)
+			g.Estimate.Value, g.Estimate.High = max(g.Estimate.Value, confirmed), max(g.Estimate.High, confirmed)
 		} else if g.part != 0 {
 			if estimators[g.part] == nil {
 				estimators[g.part] = s.newEstimator(g.part, staleChecks{})
@@ -52,6 +56,8 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 				cells = s.withInferred(cells, issue, estimators[g.part])
 			}
 			g.Estimate = estimators[g.part].estimate(cells)
+		} else if moved := blockedByMoving(g.cells); moved != nil {
+			g.Estimate = s.newEstimator(inventory.Fetch, stale).estimateBeside(moved, g.Pages)
 		}
 		g.Exact = g.Estimate.IsExact() && (g.part == 0 || isFromOneRun)
 		// The findings from the link graph grow with what is known of it.
@@ -118,7 +124,7 @@ func (g *siteGroup) add(f inventory.Finding, known *knownGroup) {
 	if known.InRun && known.IsNew {
 		g.NewPages += known.Count
 	}
-	g.URLs = slices.Sorted(slices.Values(slices.Concat(g.URLs, known.URLs)))
+	g.URLs = sorted.Distinct(slices.Concat(g.URLs, known.URLs))
 	g.URLs = g.URLs[:min(len(g.URLs), URLsPerGroup)]
 }
 

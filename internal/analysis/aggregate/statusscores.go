@@ -19,8 +19,13 @@ func (s *knownSite) scores() report.Scores {
 		return i.status.IsProblem() && score.Counts(i.rule) && i.rule != fetchrules.SlowResponse.ID
 	}
 	useOf := s.useOf(inventory.Fetch, s.staleFor(affectsScores))
+	extrapolation := inventory.Extrapolate(s.cells, inventory.Fetch, useOf)
+	weights := extrapolation.Weights()
 	for _, g := range s.groups {
 		count := score.Count{Pages: g.Count, Share: float64(g.Count)}
+		if g.Source != nil { // the moved pages that it stands for have no cells
+			count.Share += weights[g.Cell]
+		}
 		page := scoredPage{classifiedPage: g.page, verdict: g.verdict}
 		if result := s.Results[g.Fetch]; result != nil && !g.isAccepted {
 			page.lastSearch, page.lastAI = pageScoreOf(result.HeldSearch), pageScoreOf(result.HeldAI)
@@ -34,7 +39,7 @@ func (s *knownSite) scores() report.Scores {
 		}
 		scores.add(page, count)
 	}
-	for _, group := range inventory.Extrapolate(s.cells, inventory.Fetch, useOf).Groups {
+	for _, group := range extrapolation.Groups {
 		s.addEstimate(scores, group)
 	}
 	return scores.scores()

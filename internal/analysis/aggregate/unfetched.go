@@ -79,6 +79,9 @@ func (j *URLJudge) groupOf(cell *inventory.Cell, results inventory.Results) *url
 	g.page.segments = segment.Known(j.settings.Segments, u, atLastCheck)
 	policy := j.policyOf(u)
 	g.disallowed = policy.Known() && !j.settings.IgnoreRobots && policy.DisallowReason(u) != ""
+	if result := results[cell.Fetch]; result != nil && result.Class.Outcome == "disallowed" && !g.disallowed {
+		g.hasResult = false // robots.txt has let Crawlsight in since
+	}
 	return g
 }
 

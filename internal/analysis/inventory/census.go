@@ -47,6 +47,8 @@ type Cell struct {
 	URLs []string
 	// OldestCheck is that of the URLs that the rotation will reach again, or 0.
 	OldestCheck int64
+	// Source is set for moved pages, and has the listed URLs that redirect to them. Several cells can then have one key.
+	Source *Cell
 }
 
 // A Census counts a site's URLs into cells. Ten million URLs have a few thousand.
@@ -59,6 +61,7 @@ type Census struct {
 	now, rotatedAt int64
 	byKey          map[CellKey]*Cell
 	last           *Cell
+	moves          moves
 }
 
 // NewCensus takes the site's latest run, and the start of its last run that had a rotation.
@@ -67,8 +70,11 @@ func NewCensus(runID string, now, rotatedAt time.Time) *Census {
 	return &Census{runID: runID, now: now.UnixMilli(), rotatedAt: since, byKey: map[CellKey]*Cell{}}
 }
 
-// Add counts a URL.
-func (c *Census) Add(e *Entry) {
+// Add counts a URL, and keeps what Finish needs to know of its redirects.
+func (c *Census) Add(e *Entry) { c.moves.add(e, c.Count(e)) }
+
+// Count only counts a URL, and returns its cell.
+func (c *Census) Count(e *Entry) *Cell {
 	key := CellKey{
 		Key:     e.Key,
 		Stratum: e.Stratum,
@@ -82,6 +88,7 @@ func (c *Census) Add(e *Entry) {
 		c.addCheck(&key, e)
 	} else {
 		key.IsRetryDue = e.Attempt.At != 0 && e.Attempt.At < c.rotatedAt && !e.Transient
+		key.Marks = e.Attempt.Marks & (Moved | NeedsRedirect)
 	}
 	cell := c.cellOf(key)
 	cell.Importance += e.Importance
@@ -89,6 +96,7 @@ func (c *Census) Add(e *Entry) {
 	if !e.Transient && !e.Disallowed {
 		cell.addCheckTime(e.Fetch.At)
 	}
+	return cell
 }
 
 func (c *Census) cellOf(key CellKey) *Cell {
@@ -132,14 +140,20 @@ func (c *Census) Merge(other *Census) {
 		c.cellOf(cell.CellKey).add(cell.Count, cell.URLs...)
 		c.last.addCheckTime(cell.OldestCheck)
 	}
+	c.moves.merge(other.moves, c.cellOf)
 	if c.OldestCheck.IsZero() || !other.OldestCheck.IsZero() && other.OldestCheck.Before(c.OldestCheck) {
 		c.OldestCheck = other.OldestCheck
 	}
 }
 
-// Sort puts the cells in the order of their first URLs.
-func (c *Census) Sort() {
-	slices.SortFunc(c.Cells, func(a, b *Cell) int { return strings.Compare(a.URLs[0], b.URLs[0]) })
+// Finish gives moved pages their Source, and puts the cells in the order of their first URLs.
+// It returns the HashURL of each page whose result depends on a redirect that is gone.
+func (c *Census) Finish() (void []uint64) {
+	joined, void := c.moves.join()
+	c.moves = moves{}
+	c.Cells = slices.DeleteFunc(append(c.Cells, joined...), func(cell *Cell) bool { return cell.Count == 0 })
+	slices.SortStableFunc(c.Cells, func(a, b *Cell) int { return strings.Compare(a.URLs[0], b.URLs[0]) })
+	return void
 }
 
 func (c *Census) addCheck(key *CellKey, e *Entry) {

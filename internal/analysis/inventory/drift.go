@@ -71,6 +71,9 @@ func FindDrift[Issue comparable](
 			continue
 		}
 		now, before := issuesOf(c, c.Fetch), issuesOf(c, c.Previous)
+		if c.Source != nil && c.Previous == 0 {
+			before = issuesOf(c.Source, c.Source.Previous)
+		}
 		for _, key := range driftGroupsOf(c) {
 			if groups[key] == nil {
 				groups[key] = newDriftEvidence[Issue]()
@@ -158,7 +161,8 @@ func newDriftEvidence[Issue comparable]() *driftEvidence[Issue] {
 
 func (e *driftEvidence[Issue]) add(c *Cell, now, before []Issue) {
 	e.oldestCheck = min(e.oldestCheck, cmp.Or(c.OldestCheck, math.MaxInt64))
-	isRecheckInTurn := c.Marks.Has(InTurn) && c.Previous != 0
+	sampled := c.SampledAs()
+	isRecheckInTurn := sampled.Marks.Has(InTurn) && sampled.Previous != 0
 	for _, issue := range now {
 		e.issues[issue] = true
 		if isRecheckInTurn {
@@ -175,10 +179,10 @@ func (e *driftEvidence[Issue]) add(c *Cell, now, before []Issue) {
 			e.lost[issue] += c.Count
 		}
 	}
-	if c.Marks.Has(FirstInTurn) {
-		e.firstChecks.add(c, now, c.Marks.Has(InTurn) && c.Previous == 0)
+	if sampled.Marks.Has(FirstInTurn) {
+		e.firstChecks.add(c, now, sampled.Marks.Has(InTurn) && sampled.Previous == 0)
 	}
-	if isRecheckInTurn || !c.IsRecent() {
+	if isRecheckInTurn || !sampled.IsRecent() {
 		e.laterChecks.add(c, now, isRecheckInTurn)
 	}
 }
@@ -194,12 +198,13 @@ func (e *driftEvidence[Issue]) hasChanged(issue Issue) bool {
 type comparison[Issue comparable] map[Stratum]*struct{ recent, all tally[Issue] }
 
 func (c comparison[Issue]) add(cell *Cell, issues []Issue, isRecent bool) {
-	if c[cell.Stratum] == nil {
-		c[cell.Stratum] = new(struct{ recent, all tally[Issue] })
+	stratum := cell.SampledAs().Stratum
+	if c[stratum] == nil {
+		c[stratum] = new(struct{ recent, all tally[Issue] })
 	}
-	c[cell.Stratum].all.add(cell, issues)
+	c[stratum].all.add(cell, issues)
 	if isRecent {
-		c[cell.Stratum].recent.add(cell, issues)
+		c[stratum].recent.add(cell, issues)
 	}
 }
 
@@ -214,7 +219,7 @@ func (c comparison[Issue]) trend(issue Issue) int {
 		if pages := all.byIssue[issue]; 0 < pages && pages < all.urls && 0 < recent.urls && recent.urls < all.urls {
 			share := float64(recent.urls) / float64(all.urls)
 			with.add(recent.byIssue[issue], pages, share)
-			without.add(recent.urls-recent.byIssue[issue], all.urls-pages, share)
+			without.add(max(0, recent.urls-recent.byIssue[issue]), all.urls-pages, share)
 		}
 	}
 	switch {
@@ -255,7 +260,9 @@ func (t *tally[Issue]) add(c *Cell, issues []Issue) {
 	if t.byIssue == nil {
 		t.byIssue = map[Issue]int{}
 	}
-	t.urls += c.Count
+	if c.Source == nil {
+		t.urls += c.Count
+	}
 	for _, issue := range issues {
 		t.byIssue[issue] += c.Count
 	}

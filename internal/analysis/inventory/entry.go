@@ -47,6 +47,9 @@ func (e *Entry) IsChecked() bool { return e.Fetch.At != 0 }
 // Result returns the result of the last fetch or, if none has succeeded, of the last attempt.
 func (e *Entry) Result() ResultID { return cmp.Or(e.Fetch.Result, e.Attempt.Result) }
 
+// LeadsTo returns the Check.LeadsTo that still holds. An attempt that got no answer changes nothing.
+func (e *Entry) LeadsTo() uint64 { return cmp.Or(e.Attempt.LeadsTo, e.Fetch.LeadsTo) }
+
 func (e *Entry) addCheck(check Check, run Run) {
 	keepLatest := func(latest *Check, applies bool) {
 		if applies && check.At > latest.At {

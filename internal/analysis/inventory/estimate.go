@@ -28,6 +28,12 @@ type SampleGroup struct {
 	Sample, Unchecked []*Cell
 	// SampleSize and UncheckedSize count their URLs.
 	SampleSize, UncheckedSize int
+	// MovedSample and MovedUnchecked hold the moved pages that those URLs redirect to.
+	MovedSample, MovedUnchecked []*Cell
+}
+
+func (g *SampleGroup) weightOf(c *Cell) float64 {
+	return float64(c.Count) * float64(g.UncheckedSize) / float64(g.SampleSize)
 }
 
 // An Extrapolation applies a stratified sample to the unchecked URLs.
@@ -35,6 +41,8 @@ type Extrapolation struct {
 	Groups []*SampleGroup
 	// Unsampled holds the unchecked cells of the templates that have no sample at all.
 	Unsampled []*Cell
+	// unlisted counts the unlisted URLs that are not known to be moved pages.
+	unlisted map[Stratum]int
 }
 
 // A groupKey is a stratum, or a wider group that stands in for a stratum without a sample.
@@ -56,6 +64,9 @@ const (
 // groupKeysOf returns the groups that a cell is in, the narrowest first.
 // Too few pages are rendered or probed to tell years apart, and those results mostly go by section.
 func groupKeysOf(c *Cell, part Parts) []groupKey {
+	if goesWithSource(c, part) {
+		c = c.Source
+	}
 	parent := templates.Parent(c.Template)
 	if part != Fetch {
 		return []groupKey{
@@ -75,19 +86,18 @@ func groupKeysOf(c *Cell, part Parts) []groupKey {
 // Extrapolate gives each unchecked cell the sample of the narrowest group that has one.
 func Extrapolate(cells []*Cell, part Parts, useOf func(*Cell) Use) (x Extrapolation) {
 	groups := map[groupKey]*SampleGroup{}
+	x.unlisted = map[Stratum]int{}
 	var unchecked []*Cell
 	for _, c := range cells {
-		switch useOf(c) {
+		use := useOf(c)
+		if use != Ignored && !c.Listed && c.Source == nil {
+			x.unlisted[c.Stratum] += c.Count
+		}
+		switch use {
 		case Unchecked:
 			unchecked = append(unchecked, c)
 		case InSample:
-			for _, key := range groupKeysOf(c, part) {
-				if groups[key] == nil {
-					groups[key] = &SampleGroup{}
-				}
-				groups[key].Sample = append(groups[key].Sample, c)
-				groups[key].SampleSize += c.Count
-			}
+			addToSamples(c, part, groups)
 		case Ignored, Measured:
 		}
 	}
@@ -97,18 +107,43 @@ func Extrapolate(cells []*Cell, part Parts, useOf func(*Cell) Use) (x Extrapolat
 	return x
 }
 
-func (x *Extrapolation) place(c *Cell, part Parts, groups map[groupKey]*SampleGroup) {
+// goesWithSource reports whether a cell is part of its Source in an estimate. Only pages are rendered or probed,
+// so there a moved page stands for itself.
+func goesWithSource(c *Cell, part Parts) bool { return c.Source != nil && part == Fetch }
+
+func addToSamples(c *Cell, part Parts, groups map[groupKey]*SampleGroup) {
 	for _, key := range groupKeysOf(c, part) {
-		if g := groups[key]; g != nil {
-			if g.Unchecked == nil {
-				x.Groups = append(x.Groups, g)
-			}
-			g.Unchecked = append(g.Unchecked, c)
-			g.UncheckedSize += c.Count
-			return
+		if groups[key] == nil {
+			groups[key] = &SampleGroup{}
+		}
+		if g := groups[key]; goesWithSource(c, part) {
+			g.MovedSample = append(g.MovedSample, c)
+		} else {
+			g.Sample = append(g.Sample, c)
+			g.SampleSize += c.Count
 		}
 	}
-	x.Unsampled = append(x.Unsampled, c)
+}
+
+func (x *Extrapolation) place(c *Cell, part Parts, groups map[groupKey]*SampleGroup) {
+	for _, key := range groupKeysOf(c, part) {
+		g := groups[key]
+		switch {
+		case g == nil || g.SampleSize == 0:
+			continue
+		case goesWithSource(c, part):
+			g.MovedUnchecked = append(g.MovedUnchecked, c)
+			return
+		case g.Unchecked == nil:
+			x.Groups = append(x.Groups, g)
+		}
+		g.Unchecked = append(g.Unchecked, c)
+		g.UncheckedSize += c.Count
+		return
+	}
+	if !goesWithSource(c, part) {
+		x.Unsampled = append(x.Unsampled, c)
+	}
 }
 
 // Weights returns how many unchecked URLs each cell of the sample stands for.
@@ -116,9 +151,10 @@ func (x Extrapolation) Weights() map[*Cell]float64 {
 	weights := map[*Cell]float64{}
 	for _, g := range x.Groups {
 		for _, c := range g.Sample {
-			weights[c] += float64(c.Count) * float64(g.UncheckedSize) / float64(g.SampleSize)
+			weights[c] += g.weightOf(c)
 		}
 	}
+	x.addMovedWeights(weights)
 	return weights
 }
 

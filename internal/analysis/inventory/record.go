@@ -61,6 +61,10 @@ const (
 	Unplanned
 	// Rechecked means that the URL was picked at random from those that had an issue.
 	Rechecked
+	// Moved means that the URL is unlisted, and that a listed URL's redirects end at it.
+	Moved
+	// NeedsRedirect means that it would otherwise be excluded on purpose, or would not have to be a page.
+	NeedsRedirect
 )
 
 // Has reports whether a mark is in the set.
@@ -102,6 +106,8 @@ type Check struct {
 	// Lasting means that the URL is a page of its own, and worth checking even if nothing leads to it.
 	Lasting bool
 	Failing bool
+	// LeadsTo is the HashURL of the URL at which the redirects of a listed URL end, or 0.
+	LeadsTo uint64
 }
 
 // A Sighting is a URL that the current run has come across.

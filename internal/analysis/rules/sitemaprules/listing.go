@@ -19,7 +19,7 @@ import (
 
 // ListingRules compare the sitemaps with the crawl.
 var ListingRules = []*rules.Rule{
-	ListedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, listedRedirect, listedNonCanonical, Unlisted,
+	ListedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, ListedRedirect, listedNonCanonical, Unlisted,
 }
 
 // Unlistable lists the rules whose finding keeps a page out of the sitemap that `crawlsight fix sitemap` writes.
@@ -132,7 +132,8 @@ var listedBehindLogin = &rules.Rule{
 	AfterCrawl: onListed(rules.BehindLogin),
 }
 
-var listedRedirect = &rules.Rule{
+// ListedRedirect reports a sitemap entry that redirects.
+var ListedRedirect = &rules.Rule{
 	ID:             "M17.sitemap.listed_redirect",
 	Title:          "A sitemap lists a URL that redirects",
 	Grade:          rules.Warn(2),
