@@ -331,3 +331,16 @@ func TestABinaryBodyIsComparedWithThePagesLastCheck(t *testing.T) {
 		t.Errorf("the changes are %q", summarizeChanges(changes))
 	}
 }
+
+func TestOldUnlistedArticlesDoNotMakeTheSitemapsStale(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 1200)
+	// Only the newest listed article is newer than these, and few nights come to it.
+	s.Unlisted = func(a archive.Article) bool { return a.Number >= 900 && a.Number < 1199 }
+	file := u.write("sites.yaml", "max_pages: 100\nsites: ["+s.URL+"]")
+	for range 4 {
+		u.night(file)
+		if g := siteGroup(u.status(), "M17.sitemap.stale"); g.Pages > 0 {
+			t.Fatalf("the newest article is listed, and the status has %+v", g)
+		}
+	}
+}

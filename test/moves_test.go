@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/testenv/archive"
 )
 
@@ -64,15 +65,19 @@ func TestASectionThatRefreshesToErrorsAlertsOnce(t *testing.T) {
 	}
 }
 
-// renameSport moves the sport articles to /games/, where they have a noindex.
-func renameSport(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
-	if isSportArticle(r) {
+// A rename moves the sport articles to /games/, where they have a noindex.
+type rename struct{ isUndone, isIndexable atomic.Bool }
+
+func (m *rename) serve(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
+	if isSportArticle(r) && !m.isUndone.Load() {
 		http.Redirect(w, r, "/games"+strings.TrimPrefix(r.URL.Path, "/sport"), http.StatusMovedPermanently)
 		return true
 	}
 	rest, isNew := strings.CutPrefix(r.URL.Path, "/games/")
 	if isNew {
-		w.Header().Set("X-Robots-Tag", "noindex")
+		if !m.isIndexable.Load() {
+			w.Header().Set("X-Robots-Tag", "noindex")
+		}
 		r.URL.Path = "/sport/" + rest
 		page := httptest.NewRecorder()
 		site.ServeHTTP(page, r)
@@ -98,11 +103,85 @@ func TestASectionThatTakesItsOldFaultToNewURLsRaisesNoAlert(t *testing.T) {
 
 func TestASectionThatMovesToPagesWithNoindexAlertsOnce(t *testing.T) {
 	s := &archive.Site{Articles: 1200, PerSitemap: 1200, Noindex: isEveryHundredth}
-	u, file := nightsAfterMove(t, s, renameSport)
+	u, file := nightsAfterMove(t, s, new(rename).serve)
 	contains(t, strings.Join(u.night(file), "\n"), "lost eligibility: The page tells Google not to index it")
 	equal(t, "the next night's alerts", u.night(file))
 	if changes := strings.Join(summarizeChanges(u.diff().Changes), "\n"); strings.Contains(changes, "excluded") {
 		t.Errorf("the new URLs pass for excluded on purpose:\n%s", changes)
+	}
+}
+
+// expectEstimate allows for the sample's error.
+func (u *user) expectEstimate(when, id string, truth int) {
+	u.t.Helper()
+	if e := siteGroup(u.status(), id).Estimate; e.Value < truth*8/10 || e.Value > truth*12/10 {
+		u.t.Errorf("%s, %d pages have %s, and the estimate is %+v", when, truth, id, e)
+	}
+}
+
+func TestTheStatusFollowsMovedPagesThatNoSitemapLists(t *testing.T) {
+	const noindex = "M2.index.noindex"
+	m := &rename{}
+	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, m.serve)
+	u.night(file)
+	u.expectEstimate("after the move", noindex, 150)
+	if value := *u.status().Scores.Search.Value; value > 89.9 {
+		t.Errorf("an eighth of the articles have a noindex, and the score is %v", value)
+	}
+
+	// Without the URL that redirects to it, the page would pass for excluded on purpose.
+	before := siteGroup(u.status(), noindex)
+	u.run("recheck", noindex)
+	if after := siteGroup(u.status(), noindex); after.Pages != before.Pages {
+		t.Errorf("a recheck has changed %d failing pages to %d", before.Pages, after.Pages)
+	}
+
+	m.isIndexable.Store(true)
+	equal(t, "the alerts after the repair", u.night(file))
+	u.expectEstimate("after the repair", noindex, 0)
+}
+
+func TestAMoveThatIsUndoneLeavesNoFailure(t *testing.T) {
+	m := &rename{}
+	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, m.serve)
+	u.night(file)
+	m.isUndone.Store(true)
+	u.night(file)
+	u.expectEstimate("a night later", "M2.index.noindex", 0)
+	u.night(file)
+	equal(t, "the failing pages", u.sql(`SELECT count() FROM site_findings WHERE id = 'M2.index.noindex'`), "0")
+}
+
+func TestASectionThatMovesBehindRobotsTxtIsNotTakenForExcluded(t *testing.T) {
+	s, m := &archive.Site{Articles: 1200, PerSitemap: 1200, Robots: "Disallow: /games/"}, &rename{}
+	u, file := nightsAfterMove(t, s, m.serve)
+	u.night(file)
+	u.expectEstimate("after the move", "M1.robots.blocks_googlebot", 150)
+
+	m.isIndexable.Store(true)
+	s.Edit(func() { s.Robots = "" })
+	u.night(file)
+	if status := u.status(); status.Scores.Unread() > 0 || *status.Scores.Search.Value < 90 {
+		t.Errorf("after the repair, the scores are %+v", status.Scores)
+	}
+}
+
+func TestAPageThatMovesCountsOnceInTheScore(t *testing.T) {
+	const site = withSitemap + "~/old/{1..8} ~/fine/{1..8}\n-- /\n-- /fine/{1..8}\n"
+	pages := func(folder, rest string) (text string) {
+		for n := range 8 {
+			text += fmt.Sprintf("-- /%s/%d%s\n", folder, n+1, strings.ReplaceAll(rest, "N", fmt.Sprint(n+1)))
+		}
+		return text
+	}
+	const unquotable = " | X-Robots-Tag: nosnippet\n<h1>Story N</h1>"
+	u, s := newOperator(t), newSite(t, site+pages("old", unquotable))
+	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
+	u.night(file)
+	s.Become(site + pages("new", unquotable) + pages("old", " 301 | Location: /new/N"))
+	u.night(file)
+	if limit := u.status().Scores.AI.Limit; limit != nil && limit.Reason == score.PagesLeft {
+		t.Errorf("no page has left, and the score is limited: %+v", limit)
 	}
 }
 

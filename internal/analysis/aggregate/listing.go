@@ -28,6 +28,9 @@ func newListing(evidence Evidence) (listing rules.Listing) {
 	if earliest := evidence.History.GetSitemapEarliest(); earliest != nil {
 		listing.EarliestBefore = earliest.AsTime()
 	}
+	if newest := evidence.History.GetNewestListed(); newest != nil && len(evidence.Unfetched) > 0 {
+		listing.NewestListed = newest.AsTime()
+	}
 	return listing
 }
 
@@ -53,7 +56,7 @@ func (s *siteContext) addToListing(page *classifiedPage) {
 	}
 	article := rules.DatedURL{URL: page.URL, Published: page.Facts.Published.AsTime()}
 	age := s.facts.StartedAt.Sub(article.Published)
-	isListed := page.InSitemap || page.ListedAlike
+	isListed := page.InSitemap || page.ListedAlike || page.redirectedFrom != ""
 	if isListed && age >= 0 && article.Published.After(listing.NewestListed) {
 		listing.NewestListed = article.Published
 	}

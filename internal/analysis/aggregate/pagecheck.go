@@ -122,9 +122,6 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 		check.Result.Section = page.Section
 	}
 	check.Marks = m.marksOf(page, unlisted)
-	if page.leadsTo != "" {
-		check.LeadsTo = inventory.HashURL(page.leadsTo)
-	}
 	check.Previous = inventory.ResultID(page.History.GetResult())
 	if page.InSitemap {
 		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
@@ -134,6 +131,11 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	check.Lasting = isLasting(unlisted, check.Result.IfUnlisted)
 	if listed.kind != unreadPage || check.Failing {
 		check.Parts, check.Result.Measured = m.partsOf(page, findings)
+	}
+	if page.leadsTo != "" {
+		check.LeadsTo = inventory.HashURL(page.leadsTo)
+		// The repair may be to the redirect, so this URL is checked again in the place of its target.
+		check.Failing = check.Failing || m.pages.evidence.Links.isHiddenAt(page.leadsTo)
 	}
 	if !isIntendedOrPrivate(page, findings.own) {
 		check.Result.HeldSearch = heldScore(page.lastScores.search, result.History.Search)

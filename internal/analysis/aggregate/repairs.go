@@ -15,6 +15,7 @@ import (
 
 // repairs counts what has become of the issues that fetches have found.
 type repairs struct {
+	drift   inventory.Drift[siteIssue]
 	checked map[inventory.Stratum]int
 	// byStratum counts the pages that have an issue, or have lost it at a recent check.
 	byStratum map[stratumIssue]int
@@ -42,7 +43,7 @@ type repairCount struct {
 }
 
 func (s *knownSite) countRepairs() {
-	r := repairs{map[inventory.Stratum]int{}, map[stratumIssue]int{}, map[partIssue]repairCount{}}
+	r := repairs{s.drift, map[inventory.Stratum]int{}, map[stratumIssue]int{}, map[partIssue]repairCount{}}
 	for _, g := range s.groups {
 		if !g.Checked {
 			continue
@@ -89,7 +90,7 @@ func (r repairs) addToParts(g *knownGroup, had []siteIssue) {
 // partsOf returns the keys of an issue in a cell's section, and in its template.
 func (r repairs) partsOf(c *inventory.Cell, issue siteIssue) [2]partIssue {
 	template := templates.Parent(c.Template)
-	isCommon := 2*r.byStratum[stratumIssue{c.Stratum, issue}] >= r.checked[c.Stratum]
+	isCommon := 2*r.byStratum[stratumIssue{c.Stratum, issue}] >= r.checked[c.Stratum] || r.drift.HasFilled(c, issue)
 	return [2]partIssue{{part{template, c.Section}, issue, isCommon}, {part{template: template}, issue, isCommon}}
 }
 
@@ -104,7 +105,7 @@ func (r repairs) stands(c *inventory.Cell, issue siteIssue) bool {
 func (r repairs) confirmed(cells []*inventory.Cell, issue siteIssue) (pages int) {
 	for _, c := range cells {
 		inTemplate := r.byPart[r.partsOf(c, issue)[1]]
-		if c.Source == nil && inTemplate.lost == 0 && inTemplate.kept >= TemplateMinPages {
+		if c.Source == nil && inTemplate.lost == 0 && inTemplate.kept >= inventory.MinChanged {
 			pages += c.Count
 		}
 	}

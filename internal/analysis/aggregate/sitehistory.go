@@ -131,6 +131,9 @@ func (s *siteContext) nextHistory(articles usualArticles, progress rotationProgr
 			next.SitemapEarliest = timestamppb.New(earliest)
 		}
 	}
+	if newest := s.facts.Listing.NewestListed; newest.After(next.NewestListed.AsTime()) {
+		next.NewestListed = timestamppb.New(newest)
+	}
 	if !s.evidence.Settings.ListOnly {
 		next.NewsSitemaps = s.newsSitemaps()
 	}

@@ -189,6 +189,22 @@ func TestTheStatusFollowsAReleaseThatReachesOneYear(t *testing.T) {
 	}
 }
 
+func TestTheEstimateIsNotBelowThePagesThatStillFail(t *testing.T) {
+	t.Parallel()
+	s := newRotatingSite(4)
+	for range 26 {
+		s.night()
+	}
+	s.setNoindex(func(n int) bool { return n%10 < 3 })
+	for night := range 30 {
+		estimate, status := s.night()
+		at := slices.IndexFunc(status.Groups, func(g report.SiteGroup) bool { return g.ID == noindexID })
+		if pages := status.Groups[at].Pages; estimate.Value < pages {
+			t.Fatalf("night %d has measured %d pages, and estimates %+v", night, pages, estimate)
+		}
+	}
+}
+
 func TestTheStatusFollowsAReleaseAndItsFixOnTheSameNight(t *testing.T) {
 	t.Parallel()
 	s := newRotatingSite(0)

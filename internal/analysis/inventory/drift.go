@@ -36,6 +36,8 @@ type Change struct {
 	Listed bool `json:"listed"`
 	// Since is the start of the run that showed the change.
 	Since time.Time `json:"since"`
+	// Fills means that most of that run's sample of the group had gained the issue.
+	Fills bool `json:"fills,omitempty"`
 }
 
 func changeOf(key groupKey, since time.Time) Change {
@@ -105,7 +107,9 @@ func FindDrift[Issue comparable](
 			}
 			// The last case is a fault that lasted one night, on pages that are not checked again.
 			if amongFirstChecks != 0 || evidence.hasChanged(issue) || evidence.laterChecks.trend(issue) < 0 {
-				add(issue, changeOf(key, rotatedAt))
+				change := changeOf(key, rotatedAt)
+				change.Fills = 2*evidence.gained[issue] > evidence.inTurn
+				add(issue, change)
 			}
 		}
 	}
@@ -114,6 +118,13 @@ func FindDrift[Issue comparable](
 
 // driftGroupsOf returns the cell's template, and its year and its section of that template.
 func driftGroupsOf(c *Cell) []groupKey { return groupKeysOf(c, Fetch)[1:] }
+
+// HasFilled reports whether an issue came to most of the pages like a cell's, though few may have been checked since.
+func (d Drift[Issue]) HasFilled(c *Cell, issue Issue) bool {
+	return slices.ContainsFunc(d.Changes[issue], func(change Change) bool {
+		return change.Fills && slices.Contains(driftGroupsOf(c), keyOf(change))
+	})
+}
 
 // Outdated returns the cells whose older checks no longer show who has some issues.
 func (d Drift[Issue]) Outdated(cells []*Cell, matters func(Issue) bool) map[*Cell]bool {
@@ -141,6 +152,8 @@ type driftEvidence[Issue comparable] struct {
 	// These count recent checks against the same URLs' previous ones. Only a URL in its turn counts as having gained
 	// an issue: an edited article says nothing about the others.
 	has, gained, had, lost map[Issue]int
+	// inTurn counts the URLs that could have gained one.
+	inTurn int
 	// firstChecks compares the rotations that checked URLs for the first time. laterChecks compares the rest of the
 	// last rotation with all older checks.
 	firstChecks, laterChecks comparison[Issue]
@@ -163,6 +176,9 @@ func (e *driftEvidence[Issue]) add(c *Cell, now, before []Issue) {
 	e.oldestCheck = min(e.oldestCheck, cmp.Or(c.OldestCheck, math.MaxInt64))
 	sampled := c.SampledAs()
 	isRecheckInTurn := sampled.Marks.Has(InTurn) && sampled.Previous != 0
+	if isRecheckInTurn && c.Source == nil {
+		e.inTurn += c.Count
+	}
 	for _, issue := range now {
 		e.issues[issue] = true
 		if isRecheckInTurn {

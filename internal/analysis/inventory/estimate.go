@@ -41,7 +41,7 @@ type Extrapolation struct {
 	Groups []*SampleGroup
 	// Unsampled holds the unchecked cells of the templates that have no sample at all.
 	Unsampled []*Cell
-	// unlisted counts the unlisted URLs that are not known to be moved pages.
+	// unlisted counts the unlisted URLs that are measured or have a sample in their section, apart from moved pages.
 	unlisted map[Stratum]int
 }
 
@@ -90,8 +90,8 @@ func Extrapolate(cells []*Cell, part Parts, useOf func(*Cell) Use) (x Extrapolat
 	var unchecked []*Cell
 	for _, c := range cells {
 		use := useOf(c)
-		if use != Ignored && !c.Listed && c.Source == nil {
-			x.unlisted[c.Stratum] += c.Count
+		if use == Measured || use == InSample {
+			x.countUnlisted(c)
 		}
 		switch use {
 		case Unchecked:
@@ -139,6 +139,9 @@ func (x *Extrapolation) place(c *Cell, part Parts, groups map[groupKey]*SampleGr
 		}
 		g.Unchecked = append(g.Unchecked, c)
 		g.UncheckedSize += c.Count
+		if g.Sample[0].Section == c.Section {
+			x.countUnlisted(c)
+		}
 		return
 	}
 	if !goesWithSource(c, part) {

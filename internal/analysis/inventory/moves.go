@@ -77,6 +77,12 @@ func (m *moves) join() (joined []*Cell, void []uint64) {
 // SampledAs returns the cell whose stratum and turn hold for this one's URLs in the estimates.
 func (c *Cell) SampledAs() *Cell { return cmp.Or(c.Source, c) }
 
+func (x Extrapolation) countUnlisted(c *Cell) {
+	if !c.Listed && c.Source == nil {
+		x.unlisted[c.Stratum] += c.Count
+	}
+}
+
 // addMovedWeights lets the sample's moved pages stand for those of the unchecked URLs.
 //
 // If links lead to the new URLs too, many of those are known already, and are estimated in their own stratum.

@@ -130,7 +130,8 @@ func (p *Planner) Add(e *Entry) {
 		newness.hash = p.shuffle(path)
 		p.changed.offer(newness, c)
 	}
-	if e.Fetch.Failing || e.Render.Failing || e.Probe.Failing {
+	isFetchedWithSource := !e.Listed && e.Fetch.Marks.Has(NeedsRedirect)
+	if (e.Fetch.Failing || e.Render.Failing || e.Probe.Failing) && !isFetchedWithSource {
 		p.failing.offer(rank{hash: p.shuffle(path)}, c)
 	}
 	p.offerForSampling(e, origin, turn, c)

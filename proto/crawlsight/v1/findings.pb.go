@@ -904,8 +904,10 @@ type SiteHistory struct {
 	NewsSitemaps []string `protobuf:"bytes,8,rep,name=news_sitemaps,json=newsSitemaps,proto3" json:"news_sitemaps,omitempty"`
 	// The earliest lastmod among those pages that sitemap_pages counts, when there last were any.
 	SitemapEarliest *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=sitemap_earliest,json=sitemapEarliest,proto3" json:"sitemap_earliest,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// When the newest listed article was published. A run that reads only some pages may not come to it.
+	NewestListed  *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=newest_listed,json=newestListed,proto3" json:"newest_listed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SiteHistory) Reset() {
@@ -997,6 +999,13 @@ func (x *SiteHistory) GetNewsSitemaps() []string {
 func (x *SiteHistory) GetSitemapEarliest() *timestamppb.Timestamp {
 	if x != nil {
 		return x.SitemapEarliest
+	}
+	return nil
+}
+
+func (x *SiteHistory) GetNewestListed() *timestamppb.Timestamp {
+	if x != nil {
+		return x.NewestListed
 	}
 	return nil
 }
@@ -1504,7 +1513,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05marks\x18\r \x01(\rR\x05marks\x12\x1a\n" +
 	"\bsegments\x18\x0e \x03(\tR\bsegments\x12!\n" +
 	"\fown_problems\x18\x0f \x01(\rR\vownProblems\x12\x1a\n" +
-	"\bheadline\x18\x10 \x01(\x06R\bheadline\"\x81\x05\n" +
+	"\bheadline\x18\x10 \x01(\x06R\bheadline\"\xc2\x05\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
@@ -1516,7 +1525,9 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x04pace\x18\x06 \x01(\x01R\x04pace\x123\n" +
 	"\brotation\x18\a \x01(\v2\x17.crawlsight.v1.RotationR\brotation\x12#\n" +
 	"\rnews_sitemaps\x18\b \x03(\tR\fnewsSitemaps\x12E\n" +
-	"\x10sitemap_earliest\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x0fsitemapEarliest\x1a\\\n" +
+	"\x10sitemap_earliest\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x0fsitemapEarliest\x12?\n" +
+	"\rnewest_listed\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\fnewestListed\x1a\\\n" +
 	"\x12UsualArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\x1aW\n" +
@@ -1664,18 +1675,19 @@ var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	15, // 27: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
 	9,  // 28: crawlsight.v1.SiteHistory.rotation:type_name -> crawlsight.v1.Rotation
 	18, // 29: crawlsight.v1.SiteHistory.sitemap_earliest:type_name -> google.protobuf.Timestamp
-	16, // 30: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
-	18, // 31: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
-	2,  // 32: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	18, // 33: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	25, // 34: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
-	7,  // 35: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
-	18, // 36: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
-	37, // [37:37] is the sub-list for method output_type
-	37, // [37:37] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	18, // 30: crawlsight.v1.SiteHistory.newest_listed:type_name -> google.protobuf.Timestamp
+	16, // 31: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
+	18, // 32: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
+	2,  // 33: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
+	18, // 34: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	25, // 35: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	7,  // 36: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
+	18, // 37: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }
