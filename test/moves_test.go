@@ -2,13 +2,13 @@ package test
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/score"
 	"github.com/crawlsight/crawlsight/internal/testenv/archive"
 )
 
@@ -167,7 +167,7 @@ func TestASectionThatMovesBehindRobotsTxtIsNotTakenForExcluded(t *testing.T) {
 }
 
 func TestAPageThatMovesCountsOnceInTheScore(t *testing.T) {
-	const site = withSitemap + "~/old/{1..8} ~/fine/{1..8}\n-- /\n-- /fine/{1..8}\n"
+	const site = withSitemap + "~/old/{1..8}\n~/fine/{1..8}\n-- /\n-- /fine/{1..8}\n"
 	pages := func(folder, rest string) (text string) {
 		for n := range 8 {
 			text += fmt.Sprintf("-- /%s/%d%s\n", folder, n+1, strings.ReplaceAll(rest, "N", fmt.Sprint(n+1)))
@@ -178,10 +178,12 @@ func TestAPageThatMovesCountsOnceInTheScore(t *testing.T) {
 	u, s := newOperator(t), newSite(t, site+pages("old", unquotable))
 	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
 	u.night(file)
+	before := *u.status().Scores.AI.Value
 	s.Become(site + pages("new", unquotable) + pages("old", " 301 | Location: /new/N"))
 	u.night(file)
-	if limit := u.status().Scores.AI.Limit; limit != nil && limit.Reason == score.PagesLeft {
-		t.Errorf("no page has left, and the score is limited: %+v", limit)
+	// The same pages have the fault, though another may now be the first of its template and weigh more.
+	if after := *u.status().Scores.AI.Value; before > 80 || math.Abs(after-before) > 3 {
+		t.Errorf("the score has gone from %v to %v", before, after)
 	}
 }
 

@@ -27,7 +27,7 @@ var migrations embed.FS
 var latestTables string
 
 // latestSchema is the number of the last migration.
-const latestSchema = 21
+const latestSchema = 22
 
 // versionTable lists the applied migrations. Its comment holds the digest of the applied views.
 const versionTable = "schema_versions"
