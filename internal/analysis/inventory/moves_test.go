@@ -23,6 +23,7 @@ func checked(url string, isListed bool, marks inventory.Marks, leadsTo string) *
 func TestAMovedPageGoesWithTheOneListedURLThatLeadsToIt(t *testing.T) {
 	t.Parallel()
 	listed := func(url string) *inventory.Entry { return checked(url, true, inventory.WasListed, "/new") }
+	unlisted := checked("/a", false, inventory.WasListed, "/new")
 	for name, c := range map[string]struct {
 		sources          []*inventory.Entry
 		isJoined, isVoid bool
@@ -30,7 +31,7 @@ func TestAMovedPageGoesWithTheOneListedURLThatLeadsToIt(t *testing.T) {
 		"one listed URL":        {sources: []*inventory.Entry{listed("/a")}, isJoined: true},
 		"two listed URLs":       {sources: []*inventory.Entry{listed("/a"), listed("/b")}},
 		"an unlisted home page": {sources: []*inventory.Entry{checked("/", false, 0, "/new")}},
-		"it left the sitemaps":  {sources: []*inventory.Entry{checked("/a", false, inventory.WasListed, "/new")}, isVoid: true},
+		"it left the sitemaps":  {sources: []*inventory.Entry{unlisted}, isVoid: true},
 		"it is a page again":    {sources: []*inventory.Entry{checked("/a", true, inventory.WasListed, "")}, isVoid: true},
 	} {
 		// A run counts its own pages apart from the others.
