@@ -332,7 +332,7 @@ func TestABinaryBodyIsComparedWithThePagesLastCheck(t *testing.T) {
 	}
 }
 
-func TestOldUnlistedArticlesDoNotMakeTheSitemapsStale(t *testing.T) {
+func TestTheSitemapsAreStaleOrNotWhicheverArticlesANightReads(t *testing.T) {
 	u, s := newOperator(t), newArchive(t, 1200)
 	// Only the newest listed article is newer than these, and few nights come to it.
 	s.Unlisted = func(a archive.Article) bool { return a.Number >= 900 && a.Number < 1199 }
@@ -341,6 +341,16 @@ func TestOldUnlistedArticlesDoNotMakeTheSitemapsStale(t *testing.T) {
 		u.night(file)
 		if g := siteGroup(u.status(), "M17.sitemap.stale"); g.Pages > 0 {
 			t.Fatalf("the newest article is listed, and the status has %+v", g)
+		}
+	}
+	s.Edit(func() {
+		s.Unlisted = func(a archive.Article) bool { return a.Number >= 900 }
+		s.Versions[3]++
+	})
+	for range 3 {
+		u.night(file)
+		if siteGroup(u.status(), "M17.sitemap.stale").Pages == 0 {
+			t.Fatal("the newest 300 articles are unlisted, and the sitemaps are not stale")
 		}
 	}
 }

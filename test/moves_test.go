@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -152,18 +153,84 @@ func TestAMoveThatIsUndoneLeavesNoFailure(t *testing.T) {
 	equal(t, "the failing pages", u.sql(`SELECT count() FROM site_findings WHERE id = 'M2.index.noindex'`), "0")
 }
 
+func TestARecheckOfPagesWhoseMoveIsUndoneIsNoOutage(t *testing.T) {
+	m := &rename{}
+	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200},
+		func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
+			return !m.isUndone.Load() && m.serve(site, w, r)
+		})
+	u.night(file)
+	m.isUndone.Store(true)
+	u.run("recheck", "M2.index.noindex")
+	u.expectEstimate("after the recheck", "M1.fetch.not_found", 0)
+}
+
+func TestASweepOfOneSectionFollowsItsPagesWhenTheyMoveOutOfIt(t *testing.T) {
+	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, new(rename).serve)
+	url := u.status().URL
+	u.night(file)
+	u.run("audit", url, "--include", "/sport/", "--max-pages", "60")
+	u.expectEstimate("after an audit of the section", "M2.index.noindex", 150)
+
+	u.night(u.write("sport.yaml", "sites: [{name: sport, include: [/sport/], url: "+url+"}]"))
+	if status := u.status("sport"); siteGroup(status, "M2.index.noindex").Pages != 150 {
+		t.Errorf("all 150 articles lead to a noindex, and the section's status has %+v", status.Groups)
+	}
+}
+
+func TestASectionThatRefreshesToGoodPagesHasLostNoMarkup(t *testing.T) {
+	m := &rename{}
+	m.isIndexable.Store(true)
+	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200},
+		func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
+			if !isSportArticle(r) {
+				return m.serve(site, w, r)
+			}
+			_, _ = fmt.Fprintf(w, `<html><title>Moved</title><meta http-equiv="refresh" content="0; url=/games%s">Moved`,
+				strings.TrimPrefix(r.URL.Path, "/sport"))
+			return true
+		})
+	equal(t, "the alerts", u.night(file))
+}
+
+func TestAMovedPageGetsATurnOfItsOwnOnceNothingRedirectsToIt(t *testing.T) {
+	const site = withSitemap + "~/old\n~/a/{1..20}\n-- /\n<a href=/old>Old</a> {{article}}\n-- /a/{1..20}\n-- /new\n"
+	u, s := newOperator(t), newSite(t, site+"-- /old 301 | Location: /new")
+	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
+	u.night(file)
+	s.Become(site + "-- /old")
+	partial := u.write("partial.yaml", "max_pages: 20\nsites: ["+s.URL+"]")
+	const lastRun = `SELECT run_id FROM site_urls WHERE url LIKE '%/new'`
+	first := u.sql(lastRun)
+	for range 5 {
+		u.night(partial)
+	}
+	if last := u.sql(lastRun); len(last) != 1 || slices.Equal(last, first) {
+		t.Errorf("the page was checked in %v, and then in %v", first, last)
+	}
+}
+
 func TestASectionThatMovesBehindRobotsTxtIsNotTakenForExcluded(t *testing.T) {
 	s, m := &archive.Site{Articles: 1200, PerSitemap: 1200, Robots: "Disallow: /games/"}, &rename{}
 	u, file := nightsAfterMove(t, s, m.serve)
 	u.night(file)
 	u.expectEstimate("after the move", "M1.robots.blocks_googlebot", 150)
 
+	expectRepaired := func(how string) {
+		u.night(file)
+		if status := u.status(); status.Scores.Unread() > 0 || *status.Scores.Search.Value < 90 {
+			t.Errorf("%s, and the scores are %+v", how, status.Scores)
+		}
+	}
+	u.night(file)
+	m.isUndone.Store(true)
+	expectRepaired("the move is undone")
+
+	m.isUndone.Store(false)
+	u.night(file)
 	m.isIndexable.Store(true)
 	s.Edit(func() { s.Robots = "" })
-	u.night(file)
-	if status := u.status(); status.Scores.Unread() > 0 || *status.Scores.Search.Value < 90 {
-		t.Errorf("after the repair, the scores are %+v", status.Scores)
-	}
+	expectRepaired("the new URLs are allowed")
 }
 
 func TestAPageThatMovesCountsOnceInTheScore(t *testing.T) {

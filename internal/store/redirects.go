@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -42,9 +43,24 @@ func (r *earlierRedirects) add(ctx context.Context, e *inventory.Entry) (err err
 	return err
 }
 
-// forgetChecks makes some URLs unchecked again, by their inventory.HashURL. It keeps the checks made since a time,
-// because a run that is still storing its pages may not have come to their redirects yet.
-func (s *Store) forgetChecks(ctx context.Context, site string, hashes []uint64, since time.Time) error {
-	return exec(ctx, s.conn, `DELETE FROM check_rows WHERE site = $1 AND xxh3(url) IN $2 AND checked_at < $3`,
-		site, hashes[:min(len(hashes), maxExpired)], since.UnixMilli())
+// releaseTargets makes ordinary unlisted URLs of some pages that had moved, so that they get a turn of their own.
+// It leaves the checks made since a time, because a run that is still storing its pages may not have come to their
+// redirects yet.
+func (s *Store) releaseTargets(
+	ctx context.Context, site string, former inventory.FormerTargets, since time.Time,
+) error {
+	run := func(statement string, hashes []uint64) error {
+		if len(hashes) == 0 {
+			return nil
+		}
+		return exec(ctx, s.conn, statement+` WHERE site = $1 AND xxh3(url) IN $2 AND checked_at < $3`,
+			site, hashes[:min(len(hashes), maxExpired)], since.UnixMilli())
+	}
+	if err := run(`DELETE FROM check_rows`, former.Void); err != nil {
+		return err
+	}
+	// Of two rows with one time, the later insert holds.
+	return run(fmt.Sprintf(`
+		INSERT INTO check_rows
+		SELECT * REPLACE (bitAnd(marks, %d) AS marks) FROM check_rows FINAL`, ^inventory.Moved), former.Valid)
 }

@@ -75,18 +75,20 @@ func (s *Store) saveStatuses(
 		return nil, err
 	}
 	owners := ownersAmong(runs)
-	void, err := s.takeCensus(ctx, site, runs, owners, in, current, rekey)
-	if err == nil && len(void) > 0 {
-		err = s.forgetChecks(ctx, site, void, runs[0].StartedAt)
-		if current != nil {
-			current.others = nil
-		}
-		if err == nil {
-			_, err = s.takeCensus(ctx, site, runs, owners, in, current, rekey)
-		}
-	}
+	former, err := s.takeCensus(ctx, site, runs, owners, in, current, rekey)
 	if err != nil {
 		return nil, err
+	}
+	if err := s.releaseTargets(ctx, site, former, runs[0].StartedAt); err != nil {
+		return nil, err
+	}
+	if len(former.Void) > 0 {
+		if current != nil {
+			current.others = nil // it has counted the checks that are now gone
+		}
+		if _, err := s.takeCensus(ctx, site, runs, owners, in, current, rekey); err != nil {
+			return nil, err
+		}
 	}
 	var rows []statusRow
 	for _, owner := range owners {
@@ -159,10 +161,9 @@ func (s *Store) Refresh(ctx context.Context, site string) error {
 }
 
 // takeCensus counts a site's URLs for each owner. Outside a run, it first adds those from new logs and exports.
-// It returns what inventory.Census.Finish does.
 func (s *Store) takeCensus(
 	ctx context.Context, site string, runs, owners []*siteRun, in aggregate.StatusInput, current *siteRun, rekey bool,
-) (void []uint64, err error) {
+) (former inventory.FormerTargets, err error) {
 	for _, owner := range owners {
 		owner.rotation = lastSampleOf(owner, runs)
 		rotatedAt := owner.rotation.GetSampledAt().AsTime()
@@ -190,7 +191,7 @@ func (s *Store) takeCensus(
 		w.run.OtherPatterns = append(w.run.OtherPatterns, inventory.PatternsInUse(run.settings, nil)...)
 	}
 	if err := w.open(ctx, history); err != nil {
-		return nil, err
+		return former, err
 	}
 	w.reader.Rekey = w.reader.Rekey || rekey
 	w.run.ID = cmp.Or(current, latest).ID
@@ -211,10 +212,10 @@ func (s *Store) takeCensus(
 		return sources.addChanged(ctx, e)
 	})
 	if err != nil {
-		return nil, err
+		return former, err
 	}
 	for _, owner := range owners {
-		void = owner.census.Finish()
+		former = owner.census.Finish() // all have counted the same URLs
 	}
-	return void, sources.flush(ctx)
+	return former, sources.flush(ctx)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/aggregate"
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/report"
+	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/base/enum"
 	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -131,6 +132,12 @@ func (u *Update) count(e *inventory.Entry, evidence *aggregate.Evidence) {
 	}
 	if e.Known && !e.Admitted && !e.Expired {
 		u.others.Add(e)
+		if published := evidence.History.GetNewestArticles()[e.URL]; published != nil {
+			evidence.EarlierArticles = append(evidence.EarlierArticles, aggregate.EarlierArticle{
+				DatedURL: rules.DatedURL{URL: e.URL, Published: published.AsTime()},
+				IsListed: e.Listed || e.IsMoved(),
+			})
+		}
 	}
 	// A transient URL counts while the run sees a link to it.
 	isCurrent := !e.Transient || e.Skip != urlscope.Admissible

@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/intent"
 	"github.com/crawlsight/crawlsight/internal/model/usagepolicy"
+	"github.com/crawlsight/crawlsight/pkg/finding"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -54,7 +55,7 @@ type classifiedPage struct {
 	redirectedFrom string
 	// movedFrom is the inventory.ResultID of that listed URL's last check, or 0.
 	movedFrom uint64
-	// needsRedirect means that the page would otherwise be excluded on purpose, or would not have to be a page.
+	// needsRedirect is as inventory.NeedsRedirect.
 	needsRedirect bool
 	// endsBrokenRedirect means that the page is only the error at which such redirects end. The listed URL is reported
 	// in its place, since that has an earlier check and is in the inventory's samples.
@@ -86,10 +87,12 @@ type classifiedPage struct {
 func (p *classifiedPage) isPrivate() bool { return p.declared.GetIntent() == intent.Private }
 
 // isUnlinked reports whether the page was fetched only because the inventory knows it.
+// A recheck may name a moved page, and that is no link to it either.
 func (p *classifiedPage) isUnlinked() bool {
 	source := p.Discovered.GetSource()
 	isAsIfUnlisted := source == pb.Source_SOURCE_SITEMAP && !p.Listed
-	return !p.wanted && (source == pb.Source_SOURCE_INVENTORY || isAsIfUnlisted)
+	wasMoved := source == pb.Source_SOURCE_LIST && inventory.Marks(p.History.GetMarks()).Has(inventory.Moved)
+	return !p.wanted && (source == pb.Source_SOURCE_INVENTORY || isAsIfUnlisted || wasMoved)
 }
 
 // parts returns the page's template and its section of that template.
@@ -119,6 +122,13 @@ func (p *classifiedPage) hasProblemFrom(registry *rules.Registry, basis pb.Basis
 	return slices.ContainsFunc(p.Candidates, func(c *pb.Candidate) bool {
 		rule := registry.Lookup(c.Rule)
 		return c.Basis == basis && !c.Unmeasured && !rule.Readiness && rule.Status.IsProblem()
+	})
+}
+
+func (p *classifiedPage) hasFailure(registry *rules.Registry) bool {
+	return slices.ContainsFunc(p.applicable, func(c *pb.Candidate) bool {
+		rule := registry.Lookup(c.Rule)
+		return !c.Unmeasured && !rule.Readiness && rule.GradeOf(c, finding.Page, p.wanted).Status == finding.Fail
 	})
 }
 

@@ -53,6 +53,14 @@ func (c *pageClassifier) isPrivate(url string) bool {
 	return err == nil && c.scope.IsPrivate(u)
 }
 
+// isRecheck reports whether a page was picked for its earlier failure, from more URLs than the run has fetched.
+// Such pages would make their failures look more common than they are.
+func (c *pageClassifier) isRecheck(page *classifiedPage) bool {
+	isPicked := page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE ||
+		page.redirectedFrom != "" && c.rechecked[inventory.HashURL(page.URL)]
+	return isPicked && len(c.evidence.Unfetched) > 0
+}
+
 // each reads and classifies every page once.
 func (c *pageClassifier) each(visit func(*classifiedPage) error) error {
 	return c.evidence.Pages(func(p *Page) error {

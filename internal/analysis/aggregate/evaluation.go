@@ -76,7 +76,7 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 		Class:      e.pageClass(page, findings.own),
 	}
 	count := score.One
-	if e.evidence.isRecheck(page) {
+	if e.checks.pages.isRecheck(page) {
 		count.Share = e.fetchedShare
 	}
 	scores := e.score(page, findings, count)

@@ -54,6 +54,7 @@ type Evidence struct {
 	// EarlierRedirects maps the inventory.HashURL of a page to a listed URL that the run did not admit,
 	// and whose redirects ended there at its last check.
 	EarlierRedirects map[uint64]string
+	EarlierArticles  []EarlierArticle
 	// Graph is nil unless the evidence covers a whole run.
 	Graph *linkgraph.Graph
 	// SiteHasSitemap means that the inventory has listed URLs, whatever this run has read.
@@ -81,12 +82,6 @@ func (e Evidence) eachRedirect(visit func(*Page) error) error {
 
 // Robots returns the run's robots.txt files.
 func (e Evidence) Robots() []*pb.RobotsSnapshot { return inventory.RobotsAmong(e.Files) }
-
-// isRecheck reports whether a page was picked for its earlier failure, from more URLs than the run has fetched.
-// Such pages would make their failures look more common than they are.
-func (e Evidence) isRecheck(page *classifiedPage) bool {
-	return len(e.Unfetched) > 0 && page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE
-}
 
 // coversSite reports whether the evidence is from a crawl of the site, and not from a list of URLs or one page.
 func (e Evidence) coversSite() bool { return e.Unadmitted != nil && !e.Settings.ListOnly }

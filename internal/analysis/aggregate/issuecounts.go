@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/renderrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
@@ -92,6 +93,8 @@ type issueCounts struct {
 	// origins holds the origins that have a judged page.
 	origins         map[string]bool
 	sawSignalHeader bool
+	// failingTargets holds the inventory.HashURL of each moved page that has a failure.
+	failingTargets map[uint64]bool
 	// extents caches extentOf.
 	extents map[issue]extent
 }
@@ -116,15 +119,18 @@ func newIssueCounts(registry *rules.Registry, settings *pb.Settings) *issueCount
 
 func countIssues(ctx context.Context, pages *pageClassifier, unfetched []*urlGroup) (*issueCounts, error) {
 	c := newIssueCounts(pages.registry, pages.evidence.Settings)
-	c.siteHasSitemap = pages.evidence.SiteHasSitemap
+	c.siteHasSitemap, c.failingTargets = pages.evidence.SiteHasSitemap, map[uint64]bool{}
 	for _, g := range unfetched {
 		c.addKnown(g.page, g.Count)
 	}
 	err := pages.each(func(page *classifiedPage) error {
 		c.pages++
 		c.addKnown(page, 1)
-		if !pages.evidence.isRecheck(page) {
+		if !pages.isRecheck(page) {
 			c.addFetched(page)
+		}
+		if page.redirectedFrom != "" && page.hasFailure(c.registry) {
+			c.failingTargets[inventory.HashURL(page.URL)] = true
 		}
 		c.addToSamples(page)
 		pages.site.count(page)

@@ -6,7 +6,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -23,9 +22,7 @@ type Links struct {
 
 type target struct {
 	// status is 0 unless the site answered with a page, an error or a redirect.
-	status uint32
-	// isHidden means that the page has a noindex, or that robots.txt keeps Crawlsight out.
-	isHidden bool
+	status   uint32
 	referrer uint64
 	content  contentHashes
 }
@@ -76,7 +73,6 @@ func (l *Links) Add(p *Page) {
 		l.targets, l.redirects = map[xxh3.Uint128]target{}, map[string]string{}
 	}
 	t := target{referrer: xxh3.HashString(p.Discovered.GetReferrer())}
-	t.isHidden = has(p.Candidates, pagerules.Noindex) || p.Outcome == pb.Outcome_OUTCOME_DISALLOWED
 	switch p.Outcome {
 	case pb.Outcome_OUTCOME_REDIRECTED:
 		t.status = p.Status
@@ -95,8 +91,6 @@ func (l *Links) redirectFrom(url string) string { return l.redirects[url] }
 
 // statusAt returns a target's status, or 0 if it is not known.
 func (l *Links) statusAt(url string) int { return int(l.targets[xxh3.HashString128(url)].status) }
-
-func (l *Links) isHiddenAt(url string) bool { return l.targets[xxh3.HashString128(url)].isHidden }
 
 // canonicalOf returns the other URL that a page names as its canonical, with that URL's response if it is known.
 func (l *Links) canonicalOf(p *Page) rules.Canonical {

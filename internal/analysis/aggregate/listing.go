@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -28,9 +30,6 @@ func newListing(evidence Evidence) (listing rules.Listing) {
 	if earliest := evidence.History.GetSitemapEarliest(); earliest != nil {
 		listing.EarliestBefore = earliest.AsTime()
 	}
-	if newest := evidence.History.GetNewestListed(); newest != nil && len(evidence.Unfetched) > 0 {
-		listing.NewestListed = newest.AsTime()
-	}
 	return listing
 }
 
@@ -49,30 +48,69 @@ func (s *siteContext) wasNewsSitemap(file *pb.StageResult) bool {
 	return slices.Contains(s.evidence.History.GetNewsSitemaps(), file.Url)
 }
 
+// An EarlierArticle is one of the SiteHistory's newest articles, which the run did not admit.
+type EarlierArticle struct {
+	rules.DatedURL
+	// IsListed means that a sitemap lists it now, or lists a URL that redirects to it.
+	IsListed bool
+}
+
+// datedArticles holds the articles that the rules do not need in this run, and the next may.
+type datedArticles struct {
+	newestListed []rules.DatedURL
+	// due holds the unlisted articles that will be the next to be over a day old.
+	due []rules.DatedURL
+}
+
 func (s *siteContext) addToListing(page *classifiedPage) {
-	listing := &s.facts.Listing
 	if !page.Kind.IsStory() || page.Facts.GetPublished() == nil {
 		return
 	}
 	article := rules.DatedURL{URL: page.URL, Published: page.Facts.Published.AsTime()}
-	age := s.facts.StartedAt.Sub(article.Published)
 	isListed := page.InSitemap || page.ListedAlike || page.redirectedFrom != ""
-	if isListed && age >= 0 && article.Published.After(listing.NewestListed) {
-		listing.NewestListed = article.Published
+	isIndexable := sitemaprules.IsIndexable(page.crawled) && page.url.Host == s.facts.Start.Host
+	if isIndexable {
+		s.facts.Listing.Newest = withNewest(s.facts.Listing.Newest, article)
 	}
-	if !sitemaprules.IsIndexable(page.crawled) || page.url.Host != s.facts.Start.Host {
-		return
-	}
-	listing.Newest = withNewest(listing.Newest, article)
-	if !isListed && age > sitemaprules.MaxSitemapLag {
-		listing.NewestUnlisted = withNewest(listing.NewestUnlisted, article)
+	if isListed || isIndexable {
+		s.addDated(article, isListed)
 	}
 }
 
+func (s *siteContext) addDated(article rules.DatedURL, isListed bool) {
+	listing := &s.facts.Listing
+	switch age := s.facts.StartedAt.Sub(article.Published); {
+	case age < 0:
+	case isListed:
+		s.dated.newestListed = withNewest(s.dated.newestListed, article)
+		listing.NewestListed = s.dated.newestListed[0].Published
+	case age > sitemaprules.MaxSitemapLag:
+		listing.NewestUnlisted = withNewest(listing.NewestUnlisted, article)
+	default:
+		s.dated.due = withFirst(s.dated.due, article, func(a, b rules.DatedURL) int { return newestFirst(b, a) })
+	}
+}
+
+// newestArticles returns the value of that field in the next SiteHistory.
+func (s *siteContext) newestArticles() map[string]*timestamppb.Timestamp {
+	articles := map[string]*timestamppb.Timestamp{}
+	for _, a := range slices.Concat(s.dated.newestListed, s.dated.due, s.facts.Listing.NewestUnlisted) {
+		articles[a.URL] = timestamppb.New(a.Published)
+	}
+	return articles
+}
+
+func newestFirst(a, b rules.DatedURL) int {
+	return cmp.Or(b.Published.Compare(a.Published), cmp.Compare(a.URL, b.URL))
+}
+
 func withNewest(articles []rules.DatedURL, article rules.DatedURL) []rules.DatedURL {
-	at, _ := slices.BinarySearchFunc(articles, article, func(a, b rules.DatedURL) int {
-		return cmp.Or(b.Published.Compare(a.Published), cmp.Compare(a.URL, b.URL))
-	})
+	return withFirst(articles, article, newestFirst)
+}
+
+// withFirst keeps the first few articles in some order.
+func withFirst(articles []rules.DatedURL, article rules.DatedURL, order func(a, b rules.DatedURL) int) []rules.DatedURL {
+	at, _ := slices.BinarySearchFunc(articles, article, order)
 	articles = slices.Insert(articles, at, article)
 	return articles[:min(len(articles), sitemaprules.MinMissedArticles)]
 }

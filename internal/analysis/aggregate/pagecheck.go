@@ -92,7 +92,7 @@ func newCheckMaker(pages *pageClassifier, counts *issueCounts, limit causeLimit)
 
 // checkOf returns nil for a page whose outcome says nothing about it, and costs it no turn.
 func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result PageResult) (*PageCheck, error) {
-	// Only its check shows that such a URL is wanted.
+	// Without a stored check, the status would take such a disallowed URL for excluded on purpose.
 	isNamed := page.Discovered.GetSource() == pb.Source_SOURCE_LIST || page.redirectedFrom != ""
 	if page.Outcome == pb.Outcome_OUTCOME_NOT_REACHED || page.Outcome == pb.Outcome_OUTCOME_DISALLOWED && !isNamed {
 		return nil, nil
@@ -135,7 +135,7 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	if page.leadsTo != "" {
 		check.LeadsTo = inventory.HashURL(page.leadsTo)
 		// The repair may be to the redirect, so this URL is checked again in the place of its target.
-		check.Failing = check.Failing || m.pages.evidence.Links.isHiddenAt(page.leadsTo)
+		check.Failing = check.Failing || m.counts.failingTargets[check.LeadsTo]
 	}
 	if !isIntendedOrPrivate(page, findings.own) {
 		check.Result.HeldSearch = heldScore(page.lastScores.search, result.History.Search)
@@ -159,8 +159,8 @@ func (m *checkMaker) marksOf(page, unlisted *classifiedPage) inventory.Marks {
 	if unlisted.redirectedFrom == "" || unlisted.endsBrokenRedirect || crawlresult.RedirectTarget(page.PageFetched) != "" {
 		return marks
 	}
-	// Unlike the page, unlisted is classified without robots.txt.
-	if unlisted.needsRedirect || has(page.Candidates, robotsrules.BlocksGooglebot) {
+	// asIf leaves out what robots.txt says, so a block is looked for on the page itself.
+	if unlisted.needsRedirect || unlisted.placeholder != nil || has(page.Candidates, robotsrules.BlocksGooglebot) {
 		marks |= inventory.NeedsRedirect
 	}
 	return marks | inventory.Moved

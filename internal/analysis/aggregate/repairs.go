@@ -101,7 +101,7 @@ func (r repairs) stands(c *inventory.Cell, issue siteIssue) bool {
 }
 
 // confirmed counts the pages that have an issue which recent checks have found again on pages like them, every time.
-// A moved page may have lost its redirect instead.
+// Moved pages are left out: their repair may be to the redirect, and a check of the page would not show that.
 func (r repairs) confirmed(cells []*inventory.Cell, issue siteIssue) (pages int) {
 	for _, c := range cells {
 		inTemplate := r.byPart[r.partsOf(c, issue)[1]]

@@ -95,12 +95,16 @@ func (s *scoring) addPage(page *classifiedPage, findings pageFindings, count sco
 	return s.add(scored, count)
 }
 
+func hasScore(v inventory.Verdict) bool {
+	return !v.Excluded && (v.Response != noPage || v.DeadEnd != "")
+}
+
 func (s *scoring) add(page scoredPage, count score.Count) pageScores {
 	v := page.verdict
-	hasScore := !v.Excluded && (v.Response != noPage || v.DeadEnd != "")
+	isScored := hasScore(v)
 	role := score.Role{URL: page.URL, IsHome: page.isHome || page.url == s.home}
 	role.IsArticle = cmp.Or(page.standIn, page.classifiedPage).Kind.IsStory()
-	if hasScore || page.lastSearch != nil {
+	if isScored || page.lastSearch != nil {
 		role.Weight = s.weight(page, count)
 	}
 	findings := s.countedFindings(v, page.url.Origin())
@@ -108,7 +112,7 @@ func (s *scoring) add(page scoredPage, count score.Count) pageScores {
 		var result score.Page
 		if v.DeadEnd != "" {
 			result = score.Dead(v.DeadEnd, v.IsOutage)
-		} else if hasScore {
+		} else if isScored {
 			result = axis.Page(findings, s.environment)
 		}
 		site.Add(role, result, score.Page{Scored: last != nil, Value: last.GetValue(), Caps: last.GetCaps()}, count)
@@ -121,7 +125,7 @@ func (s *scoring) add(page scoredPage, count score.Count) pageScores {
 		return nil
 	}
 	scores := pageScores{search: addOn(score.Search, s.search, page.lastSearch), ai: addOn(score.AI, s.ai, page.lastAI)}
-	if hasScore && v.DeadEnd == "" {
+	if isScored && v.DeadEnd == "" {
 		scores.counted = findings
 	}
 	return scores

@@ -48,6 +48,7 @@ type siteContext struct {
 	// matched holds the policy's declarations that cover a URL of the run. finishCounting puts the rest in unmatched.
 	matched   map[*pb.Declaration]bool
 	unmatched []*pb.Declaration
+	dated     datedArticles
 }
 
 func newSiteContext(registry *rules.Registry, evidence Evidence, start weburl.URL) (*siteContext, error) {
@@ -204,6 +205,9 @@ func (s *siteContext) count(page *classifiedPage) {
 
 // finishCounting is called once every page has been counted.
 func (s *siteContext) finishCounting() error {
+	for _, article := range s.evidence.EarlierArticles {
+		s.addDated(article.DatedURL, article.IsListed)
+	}
 	var unread []string
 	for _, file := range s.evidence.Files {
 		check := file.File.GetCheck()

@@ -131,11 +131,8 @@ func (s *siteContext) nextHistory(articles usualArticles, progress rotationProgr
 			next.SitemapEarliest = timestamppb.New(earliest)
 		}
 	}
-	if newest := s.facts.Listing.NewestListed; newest.After(next.NewestListed.AsTime()) {
-		next.NewestListed = timestamppb.New(newest)
-	}
 	if !s.evidence.Settings.ListOnly {
-		next.NewsSitemaps = s.newsSitemaps()
+		next.NewsSitemaps, next.NewestArticles = s.newsSitemaps(), s.newestArticles()
 	}
 	largestFirst := func(a, b string) int { return cmp.Or(articles[b].articles-articles[a].articles, cmp.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(articles), largestFirst) {

@@ -148,7 +148,8 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 	s.counts = newIssueCounts(registry, unaccepted)
 	for _, cell := range in.Census.Cells {
 		g := &knownGroup{urlGroup: judge.groupOf(cell, in.Results)}
-		if in.Settings.SiteName == "" || judge.scope.Covers(g.page.url) {
+		isMovedOut := cell.Source != nil && judge.scope.Covers(weburl.FromString(cell.Source.URLs[0]))
+		if in.Settings.SiteName == "" || judge.scope.Covers(g.page.url) || isMovedOut {
 			s.counts.addKnown(g.page, g.Count)
 			s.known += g.Count
 			s.cells = append(s.cells, cell)
@@ -158,7 +159,7 @@ func newKnownSite(registry *rules.Registry, in StatusInput) *knownSite {
 	}
 	for _, g := range s.groups {
 		if s.byCell[g.Source] == nil || !g.hasResult {
-			g.Source = nil // a sweep's entry may cover only one end of a redirect
+			g.Source = nil // a sweep's entry may not cover the listed URL
 		}
 	}
 	s.forgetPastBlocks()

@@ -20,7 +20,7 @@ type estimator struct {
 func (s *knownSite) newEstimator(part inventory.Parts, stale staleChecks) *estimator {
 	e := &estimator{useOf: s.useOf(part, stale)}
 	e.Extrapolation = inventory.Extrapolate(s.cells, part, e.useOf)
-	e.weights = e.Weights()
+	e.weights = e.Weights(s.isScored)
 	return e
 }
 
@@ -44,14 +44,12 @@ func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
 }
 
 // estimateBeside estimates an issue for some of its cells, and takes the rest of its pages as they are.
-// Those cells' own pages are certain too.
 func (e *estimator) estimateBeside(cells []*inventory.Cell, pages int) report.Estimate {
 	estimate, others := e.estimate(cells), pages
 	for _, c := range cells {
 		others -= c.Count
 	}
-	total := func(estimated int) int { return max(pages, others+estimated) }
-	return report.Estimate{Value: total(estimate.Value), Low: total(estimate.Low), High: total(estimate.High)}
+	return report.Estimate{Value: others + estimate.Value, Low: others + estimate.Low, High: others + estimate.High}
 }
 
 // blockedByMoving takes the cells that have an issue which needs no request. It returns the moved pages among them

@@ -20,7 +20,7 @@ func (s *knownSite) scores() report.Scores {
 	}
 	useOf := s.useOf(inventory.Fetch, s.staleFor(affectsScores))
 	extrapolation := inventory.Extrapolate(s.cells, inventory.Fetch, useOf)
-	weights := extrapolation.Weights()
+	weights := extrapolation.Weights(s.isScored)
 	for _, g := range s.groups {
 		count := score.Count{Pages: g.Count, Share: float64(g.Count)}
 		if g.Source != nil { // the moved pages that it stands for have no cells
@@ -35,6 +35,8 @@ func (s *knownSite) scores() report.Scores {
 			page, count.Share = scoredPage{classifiedPage: g.page, verdict: g.unread}, 0
 			if s.failuresStand(g.Cell) {
 				page.verdict = g.verdict
+			} else if g.Source != nil {
+				continue // its redirect may be gone, and it would then be excluded on purpose
 			}
 		}
 		scores.add(page, count)
@@ -44,6 +46,8 @@ func (s *knownSite) scores() report.Scores {
 	}
 	return scores.scores()
 }
+
+func (s *knownSite) isScored(c *inventory.Cell) bool { return hasScore(s.byCell[c].verdict) }
 
 func pageScoreOf(held *inventory.HeldScore) *pb.PageScore {
 	if held == nil {

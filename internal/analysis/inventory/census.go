@@ -147,19 +147,22 @@ func (c *Census) Merge(other *Census) {
 }
 
 // Finish gives moved pages their Source, and puts the cells in the order of their first URLs.
-// It returns the HashURL of each page whose result depends on a redirect that is gone.
-func (c *Census) Finish() (void []uint64) {
-	joined, void := c.moves.join()
+func (c *Census) Finish() FormerTargets {
+	joined, former := c.moves.join()
 	c.moves = moves{}
 	c.Cells = slices.DeleteFunc(append(c.Cells, joined...), func(cell *Cell) bool { return cell.Count == 0 })
 	slices.SortStableFunc(c.Cells, func(a, b *Cell) int { return strings.Compare(a.URLs[0], b.URLs[0]) })
-	return void
+	return former
 }
 
 func (c *Census) addCheck(key *CellKey, e *Entry) {
 	key.Checked, key.InRun, key.Marks = true, e.Fetch.RunID == c.runID, e.Fetch.Marks&^(InTurn|Unplanned|Rechecked)
 	if e.Fetch.At >= c.rotatedAt {
 		key.Marks, key.Previous = e.Fetch.Marks, e.Fetch.Previous
+	}
+	// An audit that follows a sweep does not take its pages out of the sweep's sample.
+	if e.TurnAt >= c.rotatedAt && !key.Marks.Has(Rechecked) {
+		key.Marks |= InTurn
 	}
 	for _, check := range []*Check{&e.Fetch, &e.Render, &e.Probe} {
 		if check.At >= c.rotatedAt {

@@ -22,7 +22,8 @@ type Entry struct {
 	Skip pb.SkipReason
 	// InScope means that the run's filters let the URL in. Disallowed means that robots.txt keeps Crawlsight out.
 	InScope, Disallowed bool
-	// Transient means that the URL is unlisted, and is not a page of its own. It is fetched only if a link leads to it.
+	// Transient means that the URL is unlisted, and is a moved page or no page of its own.
+	// It is fetched only if a link or a redirect leads to it.
 	Transient bool
 	// Expired means that the URL is transient, and that nothing leads to it any more.
 	Expired bool
@@ -31,8 +32,8 @@ type Entry struct {
 	Fetch, Render, Probe, Attempt Check
 	// Before is the last fetch that this run's own is compared with.
 	Before Check
-	// RunAt is the time of the latest check that a run has made.
-	RunAt int64
+	// RunAt is the time of the latest check that a run has made, and TurnAt that of the latest in the URL's turn.
+	RunAt, TurnAt int64
 
 	// Importance is from the link graph. It is set only while a run is scored.
 	Importance float64
@@ -50,6 +51,11 @@ func (e *Entry) Result() ResultID { return cmp.Or(e.Fetch.Result, e.Attempt.Resu
 // LeadsTo returns the Check.LeadsTo that still holds. An attempt that got no answer changes nothing.
 func (e *Entry) LeadsTo() uint64 { return cmp.Or(e.Attempt.LeadsTo, e.Fetch.LeadsTo) }
 
+// IsMoved reports whether the URL is unlisted, and was last found at the end of a listed URL's redirects.
+func (e *Entry) IsMoved() bool {
+	return !e.Listed && (e.Fetch.Marks.Has(Moved) || !e.IsChecked() && e.Attempt.Marks.Has(Moved))
+}
+
 func (e *Entry) addCheck(check Check, run Run) {
 	keepLatest := func(latest *Check, applies bool) {
 		if applies && check.At > latest.At {
@@ -64,6 +70,9 @@ func (e *Entry) addCheck(check Check, run Run) {
 		return
 	}
 	e.RunAt = max(e.RunAt, check.At)
+	if check.Marks.Has(InTurn) && check.Parts&Fetch != 0 {
+		e.TurnAt = max(e.TurnAt, check.At)
+	}
 	// A sweep compares with its own checks, or a manual audit would hide a regression from its alerts.
 	isOwn := run.Settings.SiteName == "" || check.Sweep == run.Settings.SiteName
 	keepLatest(&e.Before, isOwn && check.Parts&Fetch != 0 && check.At < run.StartedAt.UnixMilli())

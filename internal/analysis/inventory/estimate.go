@@ -41,8 +41,8 @@ type Extrapolation struct {
 	Groups []*SampleGroup
 	// Unsampled holds the unchecked cells of the templates that have no sample at all.
 	Unsampled []*Cell
-	// unlisted counts the unlisted URLs that are measured or have a sample in their section, apart from moved pages.
-	unlisted map[Stratum]int
+	// measured holds the cells that stand for themselves.
+	measured []*Cell
 }
 
 // A groupKey is a stratum, or a wider group that stands in for a stratum without a sample.
@@ -86,12 +86,11 @@ func groupKeysOf(c *Cell, part Parts) []groupKey {
 // Extrapolate gives each unchecked cell the sample of the narrowest group that has one.
 func Extrapolate(cells []*Cell, part Parts, useOf func(*Cell) Use) (x Extrapolation) {
 	groups := map[groupKey]*SampleGroup{}
-	x.unlisted = map[Stratum]int{}
 	var unchecked []*Cell
 	for _, c := range cells {
 		use := useOf(c)
 		if use == Measured || use == InSample {
-			x.countUnlisted(c)
+			x.measured = append(x.measured, c)
 		}
 		switch use {
 		case Unchecked:
@@ -139,9 +138,6 @@ func (x *Extrapolation) place(c *Cell, part Parts, groups map[groupKey]*SampleGr
 		}
 		g.Unchecked = append(g.Unchecked, c)
 		g.UncheckedSize += c.Count
-		if g.Sample[0].Section == c.Section {
-			x.countUnlisted(c)
-		}
 		return
 	}
 	if !goesWithSource(c, part) {
@@ -150,14 +146,15 @@ func (x *Extrapolation) place(c *Cell, part Parts, groups map[groupKey]*SampleGr
 }
 
 // Weights returns how many unchecked URLs each cell of the sample stands for.
-func (x Extrapolation) Weights() map[*Cell]float64 {
+// IsScored reports whether a checked cell's URLs count as pages of the site.
+func (x Extrapolation) Weights(isScored func(*Cell) bool) map[*Cell]float64 {
 	weights := map[*Cell]float64{}
 	for _, g := range x.Groups {
 		for _, c := range g.Sample {
 			weights[c] += g.weightOf(c)
 		}
 	}
-	x.addMovedWeights(weights)
+	x.addMovedWeights(weights, isScored)
 	return weights
 }
 

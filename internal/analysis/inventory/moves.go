@@ -30,7 +30,7 @@ func (m *moves) add(e *Entry, cell *Cell) {
 	if end := e.LeadsTo(); end != 0 && !hasLeftSitemaps {
 		m.sources = append(m.sources, hashedCell{end, cell})
 	}
-	if !e.Listed && cell.Marks.Has(Moved) {
+	if e.IsMoved() {
 		m.ends = append(m.ends, hashedCell{HashURL(e.URL), cell})
 	}
 }
@@ -44,19 +44,33 @@ func (m *moves) merge(other moves, cellOf func(CellKey) *Cell) {
 	}
 }
 
+// FormerTargets holds the HashURL of each moved page that no listed URL redirects to any more.
+type FormerTargets struct {
+	// Void holds those whose result depended on the redirect, and Valid the others.
+	Void, Valid []uint64
+}
+
+func (f *FormerTargets) add(end hashedCell) {
+	switch {
+	case end.cell.InRun:
+	case end.cell.Marks.Has(NeedsRedirect):
+		f.Void = append(f.Void, end.hash)
+	default:
+		f.Valid = append(f.Valid, end.hash)
+	}
+}
+
 // join returns new cells for the moved pages that one listed URL leads to, and takes those pages out of their cells.
 // A page that several lead to, such as a login, stands only for itself.
 //
-// It also returns the hashes of the pages whose results depend on a redirect that is gone.
-func (m *moves) join() (joined []*Cell, void []uint64) {
+// It also returns the pages that no listed URL leads to any more.
+func (m *moves) join() (joined []*Cell, former FormerTargets) {
 	slices.SortFunc(m.sources, compareHashes)
 	byPair := map[[2]*Cell]*Cell{}
 	for _, end := range m.ends {
 		at, hasSource := slices.BinarySearchFunc(m.sources, end, compareHashes)
 		if !hasSource {
-			if end.cell.Marks.Has(NeedsRedirect) && !end.cell.InRun {
-				void = append(void, end.hash)
-			}
+			former.add(end)
 			continue
 		}
 		source := m.sources[at].cell
@@ -71,23 +85,17 @@ func (m *moves) join() (joined []*Cell, void []uint64) {
 		byPair[pair].Count++
 		end.cell.Count--
 	}
-	return joined, void
+	return joined, former
 }
 
 // SampledAs returns the cell whose stratum and turn hold for this one's URLs in the estimates.
 func (c *Cell) SampledAs() *Cell { return cmp.Or(c.Source, c) }
 
-func (x Extrapolation) countUnlisted(c *Cell) {
-	if !c.Listed && c.Source == nil {
-		x.unlisted[c.Stratum] += c.Count
-	}
-}
-
 // addMovedWeights lets the sample's moved pages stand for those of the unchecked URLs.
 //
-// If links lead to the new URLs too, many of those are known already, and are estimated in their own stratum.
-// They are not counted again, unless they would pass there for excluded on purpose.
-func (x Extrapolation) addMovedWeights(weights map[*Cell]float64) {
+// If links lead to the new URLs too, many of those are known already, and count in their own stratum.
+// They are not counted again.
+func (x Extrapolation) addMovedWeights(weights map[*Cell]float64, isScored func(*Cell) bool) {
 	expected := map[Stratum]float64{}
 	for _, g := range x.Groups {
 		for _, c := range g.MovedSample {
@@ -95,9 +103,38 @@ func (x Extrapolation) addMovedWeights(weights map[*Cell]float64) {
 			expected[c.Stratum] += g.weightOf(c)
 		}
 	}
+	if len(expected) == 0 {
+		return
+	}
+	counted := x.unlistedPages(isScored)
 	for c, weight := range weights {
-		if c.Source != nil && !c.Marks.Has(NeedsRedirect) {
-			weights[c] = weight * max(0, 1-float64(x.unlisted[c.Stratum])/expected[c.Stratum])
+		if c.Source != nil {
+			weights[c] = weight * max(0, 1-counted[c.Stratum]/expected[c.Stratum])
 		}
 	}
+}
+
+// unlistedPages estimates the unlisted pages that count in each stratum, apart from those that have a Source.
+// A sample from another section says too little about them.
+func (x Extrapolation) unlistedPages(isScored func(*Cell) bool) map[Stratum]float64 {
+	pages := map[Stratum]float64{}
+	for _, c := range x.measured {
+		if !c.Listed && c.Source == nil && isScored(c) {
+			pages[c.Stratum] += float64(c.Count)
+		}
+	}
+	for _, g := range x.Groups {
+		var share float64
+		for _, c := range g.Sample {
+			if isScored(c) {
+				share += float64(c.Count) / float64(g.SampleSize)
+			}
+		}
+		for _, c := range g.Unchecked {
+			if !c.Listed && c.Section == g.Sample[0].Section {
+				pages[c.Stratum] += share * float64(c.Count)
+			}
+		}
+	}
+	return pages
 }

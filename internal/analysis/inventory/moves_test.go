@@ -9,8 +9,6 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 )
 
-const movedMarks = inventory.Moved | inventory.NeedsRedirect
-
 func checked(url string, isListed bool, marks inventory.Marks, leadsTo string) *inventory.Entry {
 	e := &inventory.Entry{URL: url, Listed: isListed}
 	e.Fetch = inventory.Check{Parts: inventory.Fetch, At: 1, RunID: "earlier", Result: 1, Marks: marks}
@@ -40,8 +38,8 @@ func TestAMovedPageGoesWithTheOneListedURLThatLeadsToIt(t *testing.T) {
 			others.Add(source)
 		}
 		census.Merge(others)
-		census.Add(checked("/new", false, movedMarks, ""))
-		isVoid := slices.Contains(census.Finish(), inventory.HashURL("/new"))
+		census.Add(checked("/new", false, inventory.Moved|inventory.NeedsRedirect, ""))
+		isVoid := slices.Contains(census.Finish().Void, inventory.HashURL("/new"))
 		isJoined := slices.ContainsFunc(census.Cells, func(cell *inventory.Cell) bool {
 			return cell.URLs[0] == "/new" && slices.Contains(census.Cells, cell.Source)
 		})
@@ -53,7 +51,8 @@ func TestAMovedPageGoesWithTheOneListedURLThatLeadsToIt(t *testing.T) {
 
 func TestMovedPagesThatLinksHaveMadeKnownAreEstimatedOnce(t *testing.T) {
 	t.Parallel()
-	for marks, want := range map[inventory.Marks]string{inventory.Moved: "30", movedMarks: "90"} {
+	// With a noindex, a page that is not known to have moved passes for excluded on purpose.
+	for isScored, want := range map[bool]string{true: "30", false: "90"} {
 		cell := func(section string, isListed bool, count int) *inventory.Cell {
 			c := &inventory.Cell{Count: count}
 			c.Section, c.Listed = section, isListed
@@ -61,14 +60,14 @@ func TestMovedPagesThatLinksHaveMadeKnownAreEstimatedOnce(t *testing.T) {
 		}
 		sampled, unchecked := cell("/old/", true, 10), cell("/old/", true, 90)
 		moved, linked := cell("/new/", false, 10), cell("/new/", false, 60)
-		moved.Source, moved.Marks = sampled, marks
+		moved.Source = sampled
 		uses := map[*inventory.Cell]inventory.Use{
 			sampled: inventory.InSample, moved: inventory.InSample, unchecked: inventory.Unchecked, linked: inventory.Measured,
 		}
 		cells := []*inventory.Cell{sampled, unchecked, moved, linked}
 		x := inventory.Extrapolate(cells, inventory.Fetch, func(c *inventory.Cell) inventory.Use { return uses[c] })
-		if got := fmt.Sprintf("%.0f", x.Weights()[moved]); got != want {
-			t.Errorf("with the marks %d, the moved pages stand for %s others, and not %s", marks, got, want)
+		if got := fmt.Sprintf("%.0f", x.Weights(func(*inventory.Cell) bool { return isScored })[moved]); got != want {
+			t.Errorf("scored %v: the moved pages stand for %s others, and not %s", isScored, got, want)
 		}
 	}
 }

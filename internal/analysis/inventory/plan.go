@@ -130,8 +130,7 @@ func (p *Planner) Add(e *Entry) {
 		newness.hash = p.shuffle(path)
 		p.changed.offer(newness, c)
 	}
-	isFetchedWithSource := !e.Listed && e.Fetch.Marks.Has(NeedsRedirect)
-	if (e.Fetch.Failing || e.Render.Failing || e.Probe.Failing) && !isFetchedWithSource {
+	if e.Fetch.Failing || e.Render.Failing || e.Probe.Failing {
 		p.failing.offer(rank{hash: p.shuffle(path)}, c)
 	}
 	p.offerForSampling(e, origin, turn, c)

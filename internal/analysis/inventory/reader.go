@@ -281,11 +281,12 @@ func (r *Reader) judge(e *Entry, link *Sighting) {
 		e.Skip = cmp.Or(facts.skip, e.Skip, pb.SkipReason_SKIP_REASON_OVER_BUDGET)
 	}
 	if e.IsChecked() {
-		e.Transient = !e.Listed && !e.Fetch.Lasting
+		// A moved page is fetched when its listed URL is, unless the run may have left that out.
+		e.Transient = !e.Listed && !e.Fetch.Lasting || e.IsMoved() && len(r.run.Settings.Include) == 0
 	} else {
 		e.Transient = !e.Listed && (e.Disallowed || e.Attempt.At != 0)
 	}
-	isUnseen := r.startedAt-max(e.SeenAt, e.Attempt.At) > MaxUnseen.Milliseconds()
+	isUnseen := !e.IsMoved() && r.startedAt-max(e.SeenAt, e.Attempt.At) > MaxUnseen.Milliseconds()
 	e.Expired = e.Transient && !e.Admitted && link == nil && (isUnseen || r.run.SawAllLinks && e.InScope && !e.IsNew)
 }
 

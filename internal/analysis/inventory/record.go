@@ -63,7 +63,8 @@ const (
 	Rechecked
 	// Moved means that the URL is unlisted, and that a listed URL's redirects end at it.
 	Moved
-	// NeedsRedirect means that it would otherwise be excluded on purpose, or would not have to be a page.
+	// NeedsRedirect means that the moved page fails only because of that redirect. Nobody would otherwise mind
+	// its noindex, its block in robots.txt or its lack of content.
 	NeedsRedirect
 )
 

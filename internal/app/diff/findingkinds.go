@@ -112,6 +112,10 @@ func (p classPair) kindOfLater(ref *pageclass.FindingRef, access []pageChange) K
 	case !faults.IsFault(ref):
 		return noChange
 	case !faults.AppliesTo(ref, p.was):
+		// A moved page is known to be intended only once its old URL has had its turn, which may be nights later.
+		if !p.is.Listed && !p.is.Navigation && p.wasWidespread(ref) {
+			return noChange
+		}
 		// The page was excluded then. It is a new problem if it is now intended for indexing and still kept out.
 		if p.is.Wanted && !p.isRegraded() && faults.HasCause(p.was, ref.Cause) && p.before.coversSitemapURLs(p.after) {
 			return New

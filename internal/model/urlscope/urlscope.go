@@ -111,7 +111,8 @@ func (s Scope) SkipReason(u weburl.URL, source pb.Source) pb.SkipReason {
 		return pb.SkipReason_SKIP_REASON_OTHER_HOST
 	case source == pb.Source_SOURCE_START:
 		return Admissible
-	case !s.passesFilters(u):
+	// An included page cannot be judged without the page that it redirects to.
+	case s.Excludes(u), source != pb.Source_SOURCE_REDIRECT && !s.passesFilters(u):
 		return pb.SkipReason_SKIP_REASON_FILTERED
 	case u.Len() > int(limits.UrlLength):
 		return pb.SkipReason_SKIP_REASON_TOO_LONG

@@ -904,10 +904,10 @@ type SiteHistory struct {
 	NewsSitemaps []string `protobuf:"bytes,8,rep,name=news_sitemaps,json=newsSitemaps,proto3" json:"news_sitemaps,omitempty"`
 	// The earliest lastmod among those pages that sitemap_pages counts, when there last were any.
 	SitemapEarliest *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=sitemap_earliest,json=sitemapEarliest,proto3" json:"sitemap_earliest,omitempty"`
-	// When the newest listed article was published. A run that reads only some pages may not come to it.
-	NewestListed  *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=newest_listed,json=newestListed,proto3" json:"newest_listed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// When the articles were published that show whether the sitemaps keep up, by URL. The next run may not read them.
+	NewestArticles map[string]*timestamppb.Timestamp `protobuf:"bytes,10,rep,name=newest_articles,json=newestArticles,proto3" json:"newest_articles,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SiteHistory) Reset() {
@@ -1003,9 +1003,9 @@ func (x *SiteHistory) GetSitemapEarliest() *timestamppb.Timestamp {
 	return nil
 }
 
-func (x *SiteHistory) GetNewestListed() *timestamppb.Timestamp {
+func (x *SiteHistory) GetNewestArticles() map[string]*timestamppb.Timestamp {
 	if x != nil {
-		return x.NewestListed
+		return x.NewestArticles
 	}
 	return nil
 }
@@ -1513,7 +1513,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05marks\x18\r \x01(\rR\x05marks\x12\x1a\n" +
 	"\bsegments\x18\x0e \x03(\tR\bsegments\x12!\n" +
 	"\fown_problems\x18\x0f \x01(\rR\vownProblems\x12\x1a\n" +
-	"\bheadline\x18\x10 \x01(\x06R\bheadline\"\xc2\x05\n" +
+	"\bheadline\x18\x10 \x01(\x06R\bheadline\"\xb9\x06\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +
@@ -1525,13 +1525,16 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x04pace\x18\x06 \x01(\x01R\x04pace\x123\n" +
 	"\brotation\x18\a \x01(\v2\x17.crawlsight.v1.RotationR\brotation\x12#\n" +
 	"\rnews_sitemaps\x18\b \x03(\tR\fnewsSitemaps\x12E\n" +
-	"\x10sitemap_earliest\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x0fsitemapEarliest\x12?\n" +
-	"\rnewest_listed\x18\n" +
-	" \x01(\v2\x1a.google.protobuf.TimestampR\fnewestListed\x1a\\\n" +
+	"\x10sitemap_earliest\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x0fsitemapEarliest\x12W\n" +
+	"\x0fnewest_articles\x18\n" +
+	" \x03(\v2..crawlsight.v1.SiteHistory.NewestArticlesEntryR\x0enewestArticles\x1a\\\n" +
 	"\x12UsualArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.crawlsight.v1.PageHistoryR\x05value:\x028\x01\x1aW\n" +
 	"\rPatternsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\x1a]\n" +
+	"\x13NewestArticlesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"\xe4\x01\n" +
 	"\bRotation\x12>\n" +
@@ -1615,7 +1618,7 @@ func file_crawlsight_v1_findings_proto_rawDescGZIP() []byte {
 }
 
 var file_crawlsight_v1_findings_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_crawlsight_v1_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_crawlsight_v1_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(SitemapState)(0),             // 0: crawlsight.v1.SitemapState
 	(Stage)(0),                    // 1: crawlsight.v1.Stage
@@ -1633,61 +1636,63 @@ var file_crawlsight_v1_findings_proto_goTypes = []any{
 	(*SitemapEntry)(nil),          // 13: crawlsight.v1.SitemapEntry
 	nil,                           // 14: crawlsight.v1.SiteHistory.UsualArticlesEntry
 	nil,                           // 15: crawlsight.v1.SiteHistory.PatternsEntry
-	nil,                           // 16: crawlsight.v1.Rotation.CursorsEntry
-	(*SkippedUrl)(nil),            // 17: crawlsight.v1.SkippedUrl
-	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
-	(*PageFetched)(nil),           // 19: crawlsight.v1.PageFetched
-	(*PageRendered)(nil),          // 20: crawlsight.v1.PageRendered
-	(*Probe)(nil),                 // 21: crawlsight.v1.Probe
-	(*RobotsSnapshot)(nil),        // 22: crawlsight.v1.RobotsSnapshot
-	(*SiteFile)(nil),              // 23: crawlsight.v1.SiteFile
-	(*Survey)(nil),                // 24: crawlsight.v1.Survey
-	(SkipReason)(0),               // 25: crawlsight.v1.SkipReason
+	nil,                           // 16: crawlsight.v1.SiteHistory.NewestArticlesEntry
+	nil,                           // 17: crawlsight.v1.Rotation.CursorsEntry
+	(*SkippedUrl)(nil),            // 18: crawlsight.v1.SkippedUrl
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*PageFetched)(nil),           // 20: crawlsight.v1.PageFetched
+	(*PageRendered)(nil),          // 21: crawlsight.v1.PageRendered
+	(*Probe)(nil),                 // 22: crawlsight.v1.Probe
+	(*RobotsSnapshot)(nil),        // 23: crawlsight.v1.RobotsSnapshot
+	(*SiteFile)(nil),              // 24: crawlsight.v1.SiteFile
+	(*Survey)(nil),                // 25: crawlsight.v1.Survey
+	(SkipReason)(0),               // 26: crawlsight.v1.SkipReason
 }
 var file_crawlsight_v1_findings_proto_depIdxs = []int32{
 	4,  // 0: crawlsight.v1.FindingsEmitted.results:type_name -> crawlsight.v1.StageResult
 	13, // 1: crawlsight.v1.FindingsEmitted.sitemap_entries:type_name -> crawlsight.v1.SitemapEntry
-	17, // 2: crawlsight.v1.FindingsEmitted.skipped:type_name -> crawlsight.v1.SkippedUrl
+	18, // 2: crawlsight.v1.FindingsEmitted.skipped:type_name -> crawlsight.v1.SkippedUrl
 	1,  // 3: crawlsight.v1.StageResult.stage:type_name -> crawlsight.v1.Stage
-	18, // 4: crawlsight.v1.StageResult.observed_at:type_name -> google.protobuf.Timestamp
+	19, // 4: crawlsight.v1.StageResult.observed_at:type_name -> google.protobuf.Timestamp
 	11, // 5: crawlsight.v1.StageResult.candidates:type_name -> crawlsight.v1.Candidate
-	19, // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
+	20, // 6: crawlsight.v1.StageResult.page:type_name -> crawlsight.v1.PageFetched
 	12, // 7: crawlsight.v1.StageResult.access:type_name -> crawlsight.v1.Access
-	20, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
-	21, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
-	22, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
-	23, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
-	24, // 12: crawlsight.v1.StageResult.survey:type_name -> crawlsight.v1.Survey
+	21, // 8: crawlsight.v1.StageResult.render:type_name -> crawlsight.v1.PageRendered
+	22, // 9: crawlsight.v1.StageResult.probes:type_name -> crawlsight.v1.Probe
+	23, // 10: crawlsight.v1.StageResult.robots:type_name -> crawlsight.v1.RobotsSnapshot
+	24, // 11: crawlsight.v1.StageResult.file:type_name -> crawlsight.v1.SiteFile
+	25, // 12: crawlsight.v1.StageResult.survey:type_name -> crawlsight.v1.Survey
 	6,  // 13: crawlsight.v1.StageResult.sitemap:type_name -> crawlsight.v1.SitemapCounts
 	7,  // 14: crawlsight.v1.StageResult.history:type_name -> crawlsight.v1.PageHistory
 	8,  // 15: crawlsight.v1.StageResult.site_history:type_name -> crawlsight.v1.SiteHistory
 	5,  // 16: crawlsight.v1.StageResult.sitemap_copy:type_name -> crawlsight.v1.SitemapCopy
 	0,  // 17: crawlsight.v1.SitemapCopy.state:type_name -> crawlsight.v1.SitemapState
-	18, // 18: crawlsight.v1.SitemapCopy.stored_at:type_name -> google.protobuf.Timestamp
-	18, // 19: crawlsight.v1.SitemapCopy.read_whole_at:type_name -> google.protobuf.Timestamp
+	19, // 18: crawlsight.v1.SitemapCopy.stored_at:type_name -> google.protobuf.Timestamp
+	19, // 19: crawlsight.v1.SitemapCopy.read_whole_at:type_name -> google.protobuf.Timestamp
 	6,  // 20: crawlsight.v1.SitemapCopy.counts:type_name -> crawlsight.v1.SitemapCounts
 	11, // 21: crawlsight.v1.SitemapCopy.candidates:type_name -> crawlsight.v1.Candidate
-	18, // 22: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
-	18, // 23: crawlsight.v1.SitemapCounts.earliest:type_name -> google.protobuf.Timestamp
+	19, // 22: crawlsight.v1.SitemapCounts.newest_news:type_name -> google.protobuf.Timestamp
+	19, // 23: crawlsight.v1.SitemapCounts.earliest:type_name -> google.protobuf.Timestamp
 	10, // 24: crawlsight.v1.PageHistory.search:type_name -> crawlsight.v1.PageScore
 	10, // 25: crawlsight.v1.PageHistory.ai:type_name -> crawlsight.v1.PageScore
 	14, // 26: crawlsight.v1.SiteHistory.usual_articles:type_name -> crawlsight.v1.SiteHistory.UsualArticlesEntry
 	15, // 27: crawlsight.v1.SiteHistory.patterns:type_name -> crawlsight.v1.SiteHistory.PatternsEntry
 	9,  // 28: crawlsight.v1.SiteHistory.rotation:type_name -> crawlsight.v1.Rotation
-	18, // 29: crawlsight.v1.SiteHistory.sitemap_earliest:type_name -> google.protobuf.Timestamp
-	18, // 30: crawlsight.v1.SiteHistory.newest_listed:type_name -> google.protobuf.Timestamp
-	16, // 31: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
-	18, // 32: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
+	19, // 29: crawlsight.v1.SiteHistory.sitemap_earliest:type_name -> google.protobuf.Timestamp
+	16, // 30: crawlsight.v1.SiteHistory.newest_articles:type_name -> crawlsight.v1.SiteHistory.NewestArticlesEntry
+	17, // 31: crawlsight.v1.Rotation.cursors:type_name -> crawlsight.v1.Rotation.CursorsEntry
+	19, // 32: crawlsight.v1.Rotation.sampled_at:type_name -> google.protobuf.Timestamp
 	2,  // 33: crawlsight.v1.Candidate.basis:type_name -> crawlsight.v1.Basis
-	18, // 34: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
-	25, // 35: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
+	19, // 34: crawlsight.v1.SitemapEntry.modified:type_name -> google.protobuf.Timestamp
+	26, // 35: crawlsight.v1.SitemapEntry.skip:type_name -> crawlsight.v1.SkipReason
 	7,  // 36: crawlsight.v1.SiteHistory.UsualArticlesEntry.value:type_name -> crawlsight.v1.PageHistory
-	18, // 37: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	19, // 37: crawlsight.v1.SiteHistory.PatternsEntry.value:type_name -> google.protobuf.Timestamp
+	19, // 38: crawlsight.v1.SiteHistory.NewestArticlesEntry.value:type_name -> google.protobuf.Timestamp
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_findings_proto_init() }
@@ -1704,7 +1709,7 @@ func file_crawlsight_v1_findings_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_crawlsight_v1_findings_proto_rawDesc), len(file_crawlsight_v1_findings_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -133,7 +133,7 @@ func (f *settingsFlags) withFilterFlags(cmd *cobra.Command) *settingsFlags {
 	s, flags := f.settings, cmd.Flags()
 	flags.BoolVar(&s.IncludeSubdomains, "include-subdomains", false, "crawl the site's subdomains too")
 	flags.StringArrayVar(&s.Include, "include", nil,
-		"crawl only URLs that match this `pattern`, such as /news/; repeatable")
+		"crawl only URLs that match this `pattern`, such as /news/, and their redirects; repeatable")
 	flags.StringArrayVar(&s.Exclude, "exclude", nil,
 		"leave out URLs that match this `pattern`, such as '/*?sort='; repeatable")
 	return f

@@ -145,12 +145,17 @@ var canonicalLost = &rules.Rule{
 }
 
 // hadOrHas counts new pages that have a trait as well. On some sites each article loses its paywall after a day.
+// hasMarkup is false for a page that only refreshes to another. It is a redirect, and needs none.
+func hasMarkup(page *rules.CrawledPage) bool {
+	return page.Read && page.IsHTML() && page.RefreshTo == ""
+}
+
 func hadOrHas(trait rules.Trait) func(*rules.CrawledPage) bool {
 	return func(page *rules.CrawledPage) bool { return page.Had(trait) || page.Has(trait) }
 }
 
 func ifLost(page *rules.CrawledPage, trait rules.Trait, name string) *pb.Candidate {
-	if !page.Read || !page.IsHTML() || !page.Had(trait) || page.Has(trait) {
+	if !hasMarkup(page) || !page.Had(trait) || page.Has(trait) {
 		return nil
 	}
 	c := rules.Observed("It had %s in an earlier run, and has none now.", name)
@@ -181,7 +186,7 @@ var SharedTitle = &rules.Rule{
 	Source:   rules.DocTitles,
 
 	AfterCrawl: func(page *rules.CrawledPage) *pb.Candidate {
-		if !page.Read || !page.IsHTML() || page.Has(rules.HasOwnTitle) {
+		if !hasMarkup(page) || page.Has(rules.HasOwnTitle) {
 			return nil
 		}
 		facts := page.Facts
