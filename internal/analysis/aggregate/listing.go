@@ -109,7 +109,9 @@ func withNewest(articles []rules.DatedURL, article rules.DatedURL) []rules.Dated
 }
 
 // withFirst keeps the first few articles in some order.
-func withFirst(articles []rules.DatedURL, article rules.DatedURL, order func(a, b rules.DatedURL) int) []rules.DatedURL {
+func withFirst(
+	articles []rules.DatedURL, article rules.DatedURL, order func(a, b rules.DatedURL) int,
+) []rules.DatedURL {
 	at, _ := slices.BinarySearchFunc(articles, article, order)
 	articles = slices.Insert(articles, at, article)
 	return articles[:min(len(articles), sitemaprules.MinMissedArticles)]
