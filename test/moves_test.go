@@ -115,7 +115,7 @@ func TestASectionThatMovesToPagesWithNoindexAlertsOnce(t *testing.T) {
 // expectEstimate allows for the sample's error.
 func (u *user) expectEstimate(when, id string, truth int) {
 	u.t.Helper()
-	if e := siteGroup(u.status(), id).Estimate; e.Value < truth*8/10 || e.Value > truth*12/10 {
+	if e := siteGroup(u.status(), id).Estimate; 10*e.Value < 8*truth || 10*e.Value > 12*truth {
 		u.t.Errorf("%s, %d pages have %s, and the estimate is %+v", when, truth, id, e)
 	}
 }
@@ -267,4 +267,52 @@ func TestASectionThatMovesToAnotherSiteAlertsOnce(t *testing.T) {
 		t.Errorf("an eighth of the articles have left the site, and %v%% are unread", unread)
 	}
 	equal(t, "the next night's alerts", u.night(file))
+}
+
+func TestAWholeRunKeepsAMovedPageThatNothingLeadsToAnyMore(t *testing.T) {
+	const pages = "-- /\n{{article}}\n-- /new\n-- /old 301 | Location: /new"
+	u, s := newOperator(t), newSite(t, withSitemap+"~/old\n"+pages)
+	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
+	u.night(file)
+	s.Become(withSitemap + pages)
+	u.night(file)
+	equal(t, "its rows from the last run",
+		u.sql(`SELECT count() FROM site_urls WHERE url LIKE '%/new' AND run_id = '`+u.status().Run+`'`), "1")
+}
+
+func TestTheTargetOfARedirectInAListGetsATurnOfItsOwn(t *testing.T) {
+	const site = withSitemap + "~/a/{1..20}\n-- /\n{{article}}\n-- /a/{1..20}\n-- /tax 301 | Location: /guide\n"
+	u, s := newOperator(t), newSite(t, site+"-- /guide")
+	file := u.write("sites.yaml", "max_pages: 20\nsites: ["+s.URL+"]")
+	u.run("audit", s.URL, "--urls", u.write("urls.txt", s.URL+"/tax"))
+	s.Become(site + "-- /guide 500")
+	for range 4 {
+		u.night(file)
+	}
+	equal(t, "its status", u.sql(`SELECT status FROM site_urls WHERE url LIKE '%/guide'`), "500")
+}
+
+func TestARedirectToTheNewestArticleDoesNotHideStaleSitemaps(t *testing.T) {
+	s := &archive.Site{Articles: 400, PerSitemap: 400, Unlisted: func(a archive.Article) bool { return a.Number > 380 }}
+	u, file := nightsAfterMove(t, s, func(_ http.Handler, w http.ResponseWriter, r *http.Request) bool {
+		isOld := r.URL.Path == s.Article(1).Path()
+		if isOld {
+			http.Redirect(w, r, s.Article(399).Path(), http.StatusFound)
+		}
+		return isOld
+	})
+	for range 3 {
+		u.night(file)
+		u.expectEstimate("with the newest articles unlisted", "M17.sitemap.stale", 1)
+	}
+}
+
+func TestAListedPageThatGoesBehindALoginLosesItsPass(t *testing.T) {
+	const site = withSitemap + "~/a/{1..20}\n~/members\n-- /\n-- /a/{1..20}\n"
+	u, s := newOperator(t), newSite(t, site+"-- /members")
+	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
+	u.night(file)
+	s.Become(site + "-- /members 302 | Location: /login\n-- /login")
+	u.night(file)
+	u.expectEstimate("with a redirect to a login", "M17.sitemap.listed_behind_login", 1)
 }

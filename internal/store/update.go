@@ -135,7 +135,7 @@ func (u *Update) count(e *inventory.Entry, evidence *aggregate.Evidence) {
 		if published := evidence.History.GetNewestArticles()[e.URL]; published != nil {
 			evidence.EarlierArticles = append(evidence.EarlierArticles, aggregate.EarlierArticle{
 				DatedURL: rules.DatedURL{URL: e.URL, Published: published.AsTime()},
-				IsListed: e.Listed || e.IsMoved(),
+				IsListed: e.Listed,
 			})
 		}
 	}

@@ -51,7 +51,7 @@ func (s *siteContext) wasNewsSitemap(file *pb.StageResult) bool {
 // An EarlierArticle is one of the SiteHistory's newest articles, which the run did not admit.
 type EarlierArticle struct {
 	rules.DatedURL
-	// IsListed means that a sitemap lists it now, or lists a URL that redirects to it.
+	// IsListed means that a sitemap lists it now.
 	IsListed bool
 }
 
@@ -67,12 +67,13 @@ func (s *siteContext) addToListing(page *classifiedPage) {
 		return
 	}
 	article := rules.DatedURL{URL: page.URL, Published: page.Facts.Published.AsTime()}
-	isListed := page.InSitemap || page.ListedAlike || page.redirectedFrom != ""
+	isListed := page.InSitemap || page.ListedAlike
 	isIndexable := sitemaprules.IsIndexable(page.crawled) && page.url.Host == s.facts.Start.Host
 	if isIndexable {
 		s.facts.Listing.Newest = withNewest(s.facts.Listing.Newest, article)
 	}
-	if isListed || isIndexable {
+	// The sitemaps have not missed an article that a listed URL redirects to, but it does not show that they keep up.
+	if isListed || isIndexable && page.redirectedFrom == "" {
 		s.addDated(article, isListed)
 	}
 }

@@ -126,8 +126,10 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	if page.InSitemap {
 		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
 	}
-	// Unlike a block, a redirect to another site shows that the earlier result no longer holds.
-	check.Failing = check.Result.Verdict(page.Listed).IsFailing() || has(page.applicable, fetchrules.LeavesSite)
+	// Unlike a block, a redirect to another site or to a login shows that the earlier result no longer holds.
+	isLedAway := has(page.applicable, fetchrules.LeavesSite) ||
+		page.leadsTo != "" && has(listed.applicable, sitemaprules.ListedBehindLogin)
+	check.Failing = check.Result.Verdict(page.Listed).IsFailing() || isLedAway
 	check.Lasting = isLasting(unlisted, check.Result.IfUnlisted)
 	if listed.kind != unreadPage || check.Failing {
 		check.Parts, check.Result.Measured = m.partsOf(page, findings)

@@ -22,9 +22,10 @@ type Entry struct {
 	Skip pb.SkipReason
 	// InScope means that the run's filters let the URL in. Disallowed means that robots.txt keeps Crawlsight out.
 	InScope, Disallowed bool
-	// Transient means that the URL is unlisted, and is a moved page or no page of its own.
-	// It is fetched only if a link or a redirect leads to it.
+	// Transient means that the URL is unlisted, and is not a page of its own. It is fetched only if a link leads to it.
 	Transient bool
+	// WaitsForSource means that the page has moved, and is fetched in the turn of the listed URL that redirects to it.
+	WaitsForSource bool
 	// Expired means that the URL is transient, and that nothing leads to it any more.
 	Expired bool
 

@@ -44,16 +44,16 @@ func (m *moves) merge(other moves, cellOf func(CellKey) *Cell) {
 	}
 }
 
-// FormerTargets holds the HashURL of each moved page that no listed URL redirects to any more.
+// FormerTargets holds the HashURL of each moved page that no sitemap's entry redirects to now.
 type FormerTargets struct {
-	// Void holds those whose result depended on the redirect, and Valid the others.
+	// Void holds those whose result depended on a redirect that is gone, and Valid the others.
 	Void, Valid []uint64
 }
 
-func (f *FormerTargets) add(end hashedCell) {
+func (f *FormerTargets) add(end hashedCell, isVoid bool) {
 	switch {
 	case end.cell.InRun:
-	case end.cell.Marks.Has(NeedsRedirect):
+	case isVoid:
 		f.Void = append(f.Void, end.hash)
 	default:
 		f.Valid = append(f.Valid, end.hash)
@@ -65,18 +65,25 @@ func (f *FormerTargets) add(end hashedCell) {
 //
 // It also returns the pages that no listed URL leads to any more.
 func (m *moves) join() (joined []*Cell, former FormerTargets) {
-	slices.SortFunc(m.sources, compareHashes)
+	slices.SortFunc(m.sources, func(a, b hashedCell) int {
+		if a.hash != b.hash || a.cell.Listed == b.cell.Listed {
+			return compareHashes(a, b)
+		} else if a.cell.Listed { // a search finds the first of those with one hash
+			return -1
+		}
+		return 1
+	})
 	byPair := map[[2]*Cell]*Cell{}
 	for _, end := range m.ends {
 		at, hasSource := slices.BinarySearchFunc(m.sources, end, compareHashes)
-		if !hasSource {
-			former.add(end)
+		if !hasSource || !m.sources[at].cell.Listed {
+			former.add(end, !hasSource && end.cell.Marks.Has(NeedsRedirect))
+			continue
+		}
+		if hasMore := at+1 < len(m.sources) && m.sources[at+1].hash == end.hash; hasMore {
 			continue
 		}
 		source := m.sources[at].cell
-		if hasMore := at+1 < len(m.sources) && m.sources[at+1].hash == end.hash; hasMore || !source.Listed {
-			continue
-		}
 		pair := [2]*Cell{source, end.cell}
 		if byPair[pair] == nil {
 			byPair[pair] = &Cell{CellKey: end.cell.CellKey, URLs: end.cell.URLs, Source: source}

@@ -58,7 +58,8 @@ type Planner struct {
 	rotation, unseen shortlist
 	// waiting holds the listed URLs that were never requested, and that the rotation reaches last.
 	waiting shortlist
-	// leftovers holds disallowed URLs. They have nothing to show, so they only fill a budget that is left over.
+	// leftovers only fill a budget that is left over. Disallowed URLs have nothing to show, and moved pages are fetched
+	// with their old URLs.
 	leftovers  shortlist
 	byOrigin   *shortlists[string]
 	byTemplate *shortlists[string]
@@ -119,6 +120,10 @@ func (p *Planner) Add(e *Entry) {
 	if e.Disallowed {
 		p.leftovers.offer(turn, c)
 		p.disallowed.offer(e.Key, origin, control, c)
+		return
+	}
+	if e.WaitsForSource {
+		p.leftovers.offer(turn, c)
 		return
 	}
 	p.byOrigin.offer(origin, origin, control, c)

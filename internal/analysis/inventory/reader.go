@@ -281,11 +281,12 @@ func (r *Reader) judge(e *Entry, link *Sighting) {
 		e.Skip = cmp.Or(facts.skip, e.Skip, pb.SkipReason_SKIP_REASON_OVER_BUDGET)
 	}
 	if e.IsChecked() {
-		// A moved page is fetched when its listed URL is, unless the run may have left that out.
-		e.Transient = !e.Listed && !e.Fetch.Lasting || e.IsMoved() && len(r.run.Settings.Include) == 0
+		e.Transient = !e.Listed && !e.Fetch.Lasting
 	} else {
 		e.Transient = !e.Listed && (e.Disallowed || e.Attempt.At != 0)
 	}
+	// With filters, the listed URL may not be in the run's scope.
+	e.WaitsForSource = e.IsMoved() && len(r.run.Settings.Include) == 0
 	isUnseen := !e.IsMoved() && r.startedAt-max(e.SeenAt, e.Attempt.At) > MaxUnseen.Milliseconds()
 	e.Expired = e.Transient && !e.Admitted && link == nil && (isUnseen || r.run.SawAllLinks && e.InScope && !e.IsNew)
 }

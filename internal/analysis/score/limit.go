@@ -54,7 +54,8 @@ type limitedMean struct {
 	onHome                   string
 	anywhere, onArticles     map[string]float64
 	articles, brokenArticles float64
-	// failing also counts the failures that cap no page.
+	// These also count the failures that cap no page.
+	failingHome     string
 	failing         map[string]float64
 	failingArticles float64
 }
@@ -70,6 +71,7 @@ func (m *limitedMean) add(role Role, page Page, count Count) {
 	m.mean.add(page.Value, role.Weight*count.Share, page.onlyWarned)
 	if role.IsHome {
 		m.onHome = cmp.Or(m.onHome, page.deadEnd, cmp.Or(page.Caps...))
+		m.failingHome = cmp.Or(m.failingHome, page.failure)
 	}
 	if role.IsArticle {
 		m.articles += count.Share
@@ -105,6 +107,8 @@ func (m *limitedMean) value() Limit {
 		return Limit{Cap, HalfOfArticles, commonest(m.onArticles)}
 	case mean > BelowA && len(m.anywhere) > 0:
 		return Limit{BelowA, FatalFailure, commonest(m.anywhere)}
+	case mean > BelowA && m.failingHome != "":
+		return Limit{BelowA, HomePage, m.failingHome}
 	case mean > BelowA && m.failingArticles >= minArticles && 10*m.failingArticles >= m.articles:
 		return Limit{BelowA, TenthOfArticles, commonest(m.failing)}
 	default:

@@ -45,6 +45,16 @@ func scoreOf(pages []sitePage) score.Score {
 	return site.Score()
 }
 
+func TestASiteWhoseHomePageFailsHasNoA(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pages := anySite(t)
+		pages[0].page = pageWith(newFinding("M14.a", finding.Fail, 4))
+		if got := scoreOf(pages); got.Band == "A" {
+			t.Fatalf("the score is %+v", got)
+		}
+	})
+}
+
 func TestASiteWithAFatalFailureHasNoA(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pages := anySite(t)

@@ -19,7 +19,7 @@ import (
 
 // ListingRules compare the sitemaps with the crawl.
 var ListingRules = []*rules.Rule{
-	ListedDisallowed, ListedNoindex, ListedBroken, listedBehindLogin, ListedRedirect, listedNonCanonical, Unlisted,
+	ListedDisallowed, ListedNoindex, ListedBroken, ListedBehindLogin, ListedRedirect, listedNonCanonical, Unlisted,
 }
 
 // Unlistable lists the rules whose finding keeps a page out of the sitemap that `crawlsight fix sitemap` writes.
@@ -112,7 +112,8 @@ var ListedBroken = &rules.Rule{
 	AfterCrawl: sameIssueAs(fetchrules.NotFound, fetchrules.NoContent, fetchrules.ClientError, fetchrules.ServerError),
 }
 
-var listedBehindLogin = &rules.Rule{
+// ListedBehindLogin reports a sitemap entry that asks for a login, by a 401 or a redirect.
+var ListedBehindLogin = &rules.Rule{
 	ID:             "M17.sitemap.listed_behind_login",
 	Title:          "A sitemap lists a page that requires a login",
 	Grade:          rules.Warn(3),
@@ -142,7 +143,7 @@ var ListedRedirect = &rules.Rule{
 	Method:         rules.ByHeader,
 	Needs:          rules.AllSitemaps,
 	NeedsFullAudit: true,
-	Unless:         []*rules.Rule{listedBehindLogin, fetchrules.RedirectsToOnePage},
+	Unless:         []*rules.Rule{ListedBehindLogin, fetchrules.RedirectsToOnePage},
 	HiddenBy:       []*rules.Rule{fetchrules.ServerError},
 
 	Explanation: "Search engines read a sitemap as a list of canonical URLs. A redirect points to a different URL, and " +
