@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/linkgraph"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 // This file reads the links of one URL, as they were last seen.
@@ -107,7 +108,7 @@ const latestRanks = `site = $1 AND as_of = (SELECT max(as_of) FROM rank_rows WHE
 func (s *Store) RankOf(ctx context.Context, site, url string) (*Rank, error) {
 	rows, err := collect[rankRow](ctx, s.conn, `
 		SELECT `+columnsOf[rankRow]()+` FROM rank_rows WHERE `+latestRanks+` AND id IN (0, $2) ORDER BY id DESC`,
-		site, linkgraph.Hash(url))
+		site, weburl.Hash(url))
 	if err != nil || rows == nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/pagerules"
@@ -57,7 +56,7 @@ func (c *pageClassifier) isPrivate(url string) bool {
 // Such pages would make their failures look more common than they are.
 func (c *pageClassifier) isRecheck(page *classifiedPage) bool {
 	isPicked := page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE ||
-		page.redirectedFrom != "" && c.rechecked[inventory.HashURL(page.URL)]
+		page.redirectedFrom != "" && c.rechecked[weburl.Hash(page.URL)]
 	return isPicked && len(c.evidence.Unfetched) > 0
 }
 
@@ -130,7 +129,7 @@ func (c *pageClassifier) addRedirectSource(page *classifiedPage) {
 		isRun := c.evidence.Unadmitted != nil
 		page.endsBrokenRedirect = isRun && page.redirectedFrom != ""
 	} else if page.redirectedFrom == "" {
-		page.redirectedFrom = c.evidence.EarlierRedirects[inventory.HashURL(page.URL)]
+		page.redirectedFrom = c.evidence.EarlierRedirects[weburl.Hash(page.URL)]
 	}
 	page.wanted = page.redirectedFrom != ""
 }

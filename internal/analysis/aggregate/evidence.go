@@ -51,7 +51,7 @@ type Evidence struct {
 	// Unfetched counts the known URLs in the run's scope that it did not admit. LastResults has their results.
 	Unfetched   []*inventory.Cell
 	LastResults inventory.Results
-	// EarlierRedirects maps the inventory.HashURL of a page to a listed URL that the run did not admit,
+	// EarlierRedirects maps the weburl.Hash of a page to a listed URL that the run did not admit,
 	// and whose redirects ended there at its last check.
 	EarlierRedirects map[uint64]string
 	EarlierArticles  []EarlierArticle

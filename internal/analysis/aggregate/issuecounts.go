@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/renderrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -93,7 +93,7 @@ type issueCounts struct {
 	// origins holds the origins that have a judged page.
 	origins         map[string]bool
 	sawSignalHeader bool
-	// failingTargets holds the inventory.HashURL of each moved page that has a failure.
+	// failingTargets holds the weburl.Hash of each moved page that has a failure.
 	failingTargets map[uint64]bool
 	// extents caches extentOf.
 	extents map[issue]extent
@@ -130,7 +130,7 @@ func countIssues(ctx context.Context, pages *pageClassifier, unfetched []*urlGro
 			c.addFetched(page)
 		}
 		if page.redirectedFrom != "" && page.hasFailure(c.registry) {
-			c.failingTargets[inventory.HashURL(page.URL)] = true
+			c.failingTargets[weburl.Hash(page.URL)] = true
 		}
 		c.addToSamples(page)
 		pages.site.count(page)

@@ -14,6 +14,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -135,7 +136,7 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 		check.Parts, check.Result.Measured = m.partsOf(page, findings)
 	}
 	if page.leadsTo != "" {
-		check.LeadsTo = inventory.HashURL(page.leadsTo)
+		check.LeadsTo = weburl.Hash(page.leadsTo)
 		// The repair may be to the redirect, so this URL is checked again in the place of its target.
 		check.Failing = check.Failing || m.counts.failingTargets[check.LeadsTo]
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
@@ -72,7 +71,7 @@ type listedRedirects struct {
 	lastResults map[xxh3.Uint128]uint64
 	// redirectsTo counts, by the hash of each destination, the other listed paths whose redirects end there.
 	redirectsTo map[uint64]int
-	// rechecked holds the inventory.HashURL of the end of each chain whose listed URL was picked for a failure.
+	// rechecked holds the weburl.Hash of the end of each chain whose listed URL was picked for a failure.
 	rechecked map[uint64]bool
 	// lastScores holds the last scores of both URLs of each page that has just moved, listed or not.
 	lastScores map[xxh3.Uint128]scorePair
@@ -101,7 +100,7 @@ func (c *pageClassifier) followListedRedirects() error {
 			c.addSource(xxh3.HashString128(hop), p.URL)
 		}
 		if p.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE {
-			c.rechecked[inventory.HashURL(chain[len(chain)-1])] = true
+			c.rechecked[weburl.Hash(chain[len(chain)-1])] = true
 		}
 		if p.History.GetWords() > 0 {
 			c.lastResults[xxh3.HashString128(chain[len(chain)-1])] = p.History.GetResult()

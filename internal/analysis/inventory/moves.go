@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/zeebo/xxh3"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 // When pages move and the sitemaps do not follow, the rotation samples the old URLs, and the results are on the new
 // ones. This file joins each moved page to the listed URL that redirects to it, so that it can be sampled as that URL.
-
-// HashURL returns what Check.LeadsTo holds for a URL.
-func HashURL(url string) uint64 { return xxh3.HashString(url) }
 
 // A hashedCell is one URL of a cell. Hash is of the URL at which its redirects end, which may be its own.
 type hashedCell struct {
@@ -21,21 +18,29 @@ type hashedCell struct {
 
 func compareHashes(a, b hashedCell) int { return cmp.Compare(a.hash, b.hash) }
 
-// moves holds the two ends of the redirects that a census has come across.
-type moves struct{ sources, ends []hashedCell }
+// moves holds the two ends of the redirects that a census has come across. A site can have one for every page,
+// so it holds hashes.
+type moves struct {
+	sources, ends []hashedCell
+	// ofUnlisted holds where the home page and the URLs of an operator's list lead. They need no sitemap.
+	ofUnlisted []uint64
+}
 
 func (m *moves) add(e *Entry, cell *Cell) {
-	// The home page and an operator's list need no sitemap.
-	hasLeftSitemaps := !e.Listed && e.Fetch.Marks.Has(WasListed)
-	if end := e.LeadsTo(); end != 0 && !hasLeftSitemaps {
+	switch end := e.LeadsTo(); {
+	case end == 0:
+	case e.Listed:
 		m.sources = append(m.sources, hashedCell{end, cell})
+	case !e.Fetch.Marks.Has(WasListed):
+		m.ofUnlisted = append(m.ofUnlisted, end)
 	}
 	if e.IsMoved() {
-		m.ends = append(m.ends, hashedCell{HashURL(e.URL), cell})
+		m.ends = append(m.ends, hashedCell{weburl.Hash(e.URL), cell})
 	}
 }
 
 func (m *moves) merge(other moves, cellOf func(CellKey) *Cell) {
+	m.ofUnlisted = append(m.ofUnlisted, other.ofUnlisted...)
 	for _, source := range other.sources {
 		m.sources = append(m.sources, hashedCell{source.hash, cellOf(source.cell.CellKey)})
 	}
@@ -44,7 +49,7 @@ func (m *moves) merge(other moves, cellOf func(CellKey) *Cell) {
 	}
 }
 
-// FormerTargets holds the HashURL of each moved page that no sitemap's entry redirects to now.
+// FormerTargets holds the weburl.Hash of each moved page that no sitemap's entry redirects to now.
 type FormerTargets struct {
 	// Void holds those whose result depended on a redirect that is gone, and Valid the others.
 	Void, Valid []uint64
@@ -65,19 +70,14 @@ func (f *FormerTargets) add(end hashedCell, isVoid bool) {
 //
 // It also returns the pages that no listed URL leads to any more.
 func (m *moves) join() (joined []*Cell, former FormerTargets) {
-	slices.SortFunc(m.sources, func(a, b hashedCell) int {
-		if a.hash != b.hash || a.cell.Listed == b.cell.Listed {
-			return compareHashes(a, b)
-		} else if a.cell.Listed { // a search finds the first of those with one hash
-			return -1
-		}
-		return 1
-	})
+	slices.SortFunc(m.sources, compareHashes)
+	slices.Sort(m.ofUnlisted)
 	byPair := map[[2]*Cell]*Cell{}
 	for _, end := range m.ends {
 		at, hasSource := slices.BinarySearchFunc(m.sources, end, compareHashes)
-		if !hasSource || !m.sources[at].cell.Listed {
-			former.add(end, !hasSource && end.cell.Marks.Has(NeedsRedirect))
+		if !hasSource {
+			_, isLedTo := slices.BinarySearch(m.ofUnlisted, end.hash)
+			former.add(end, !isLedTo && end.cell.Marks.Has(NeedsRedirect))
 			continue
 		}
 		if hasMore := at+1 < len(m.sources) && m.sources[at+1].hash == end.hash; hasMore {

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 func checked(url string, isListed bool, marks inventory.Marks, leadsTo string) *inventory.Entry {
 	e := &inventory.Entry{URL: url, Listed: isListed}
 	e.Fetch = inventory.Check{Parts: inventory.Fetch, At: 1, RunID: "earlier", Result: 1, Marks: marks}
 	if leadsTo != "" {
-		e.Fetch.LeadsTo = inventory.HashURL(leadsTo)
+		e.Fetch.LeadsTo = weburl.Hash(leadsTo)
 	}
 	return e
 }
@@ -39,7 +40,7 @@ func TestAMovedPageGoesWithTheOneListedURLThatLeadsToIt(t *testing.T) {
 		}
 		census.Merge(others)
 		census.Add(checked("/new", false, inventory.Moved|inventory.NeedsRedirect, ""))
-		isVoid := slices.Contains(census.Finish().Void, inventory.HashURL("/new"))
+		isVoid := slices.Contains(census.Finish().Void, weburl.Hash("/new"))
 		isJoined := slices.ContainsFunc(census.Cells, func(cell *inventory.Cell) bool {
 			return cell.URLs[0] == "/new" && slices.Contains(census.Cells, cell.Source)
 		})

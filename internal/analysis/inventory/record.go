@@ -107,7 +107,7 @@ type Check struct {
 	// Lasting means that the URL is a page of its own, and worth checking even if nothing leads to it.
 	Lasting bool
 	Failing bool
-	// LeadsTo is the HashURL of the URL at which the redirects of a listed URL end, or 0.
+	// LeadsTo is the weburl.Hash of the URL at which the redirects of a listed URL end, or 0.
 	LeadsTo uint64
 }
 

@@ -45,7 +45,7 @@ type coverage struct {
 // AddKnown takes what the inventory has on a URL, and returns the URL's importance.
 func (g *Graph) AddKnown(e *inventory.Entry) float64 {
 	g.coverage.known++
-	hash := Hash(e.URL)
+	hash := weburl.Hash(e.URL)
 	n, exists := g.byHash[hash]
 	if !exists {
 		g.addUnlinked(e)
@@ -97,7 +97,7 @@ func (g *Graph) groupOfKnown(e *inventory.Entry) uint32 {
 
 // IsNamed reports whether a page or a sitemap names a URL as a canonical or as an alternate.
 func (g *Graph) IsNamed(url string) bool {
-	n, exists := g.byHash[Hash(url)]
+	n, exists := g.byHash[weburl.Hash(url)]
 	return exists && g.urls[n].isNamed
 }
 

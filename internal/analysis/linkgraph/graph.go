@@ -5,8 +5,6 @@
 package linkgraph
 
 import (
-	"github.com/zeebo/xxh3"
-
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/internal/model/linkblock"
@@ -110,9 +108,6 @@ type Options struct {
 	OpenCauses map[string]bool
 }
 
-// Hash returns the key by which the graph, and the database, know a URL.
-func Hash(url string) uint64 { return xxh3.HashString(url) }
-
 // Load reads a site's links, and works out each URL's inlinks, depth and PageRank.
 func Load(source Source, options Options) (*Graph, error) {
 	g := &Graph{source: source, scope: newScope(options), byHash: map[uint64]node{}, names: map[node]string{}}
@@ -156,7 +151,7 @@ func (g *Graph) IsEmpty() bool { return len(g.pages) == 0 }
 func (g *Graph) UnusedLinks() (unused, all int) { return g.unusedLinks, g.storedLinks }
 
 func (g *Graph) addReading(r *Reading, blockIndex map[uint64]int32) {
-	n, exists := g.byHash[Hash(r.URL)]
+	n, exists := g.byHash[weburl.Hash(r.URL)]
 	if !exists {
 		n = g.addURL(r.URL, weburl.FromString(r.URL))
 		g.pages = append(g.pages, page{firstUse: int32(len(g.uses)), end: n, firstSource: none})
@@ -190,13 +185,13 @@ func (g *Graph) addReading(r *Reading, blockIndex map[uint64]int32) {
 
 func (g *Graph) addURL(url string, u weburl.URL) node {
 	n := node(len(g.urls))
-	g.byHash[Hash(url)] = n
+	g.byHash[weburl.Hash(url)] = n
 	g.urls = append(g.urls, urlFacts{depth: -1, group: g.scope.groupOf(u)})
 	return n
 }
 
 func (g *Graph) addTarget(url string, blocks []uint64, blockIndex map[uint64]int32) {
-	n, exists := g.byHash[Hash(url)]
+	n, exists := g.byHash[weburl.Hash(url)]
 	for _, id := range blocks {
 		at, isUsed := blockIndex[id]
 		if !isUsed {
@@ -223,7 +218,7 @@ func (g *Graph) addTarget(url string, blocks []uint64, blockIndex map[uint64]int
 
 // pageAt returns none unless the site has answered for a URL.
 func (g *Graph) pageAt(url string) node {
-	if n, exists := g.byHash[Hash(url)]; exists && g.statusOf(n) != 0 {
+	if n, exists := g.byHash[weburl.Hash(url)]; exists && g.statusOf(n) != 0 {
 		return n
 	}
 	return none

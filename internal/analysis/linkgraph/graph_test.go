@@ -169,7 +169,7 @@ func TestTheFiguresEqualAPlainReference(t *testing.T) {
 		_, ranks := load(t, pages)
 		inlinks, depths, rank := reference(pages)
 		for n := range pages {
-			got := ranks[linkgraph.Hash(urlOf(n))]
+			got := ranks[weburl.Hash(urlOf(n))]
 			if depths[n] == math.MaxInt32 {
 				depths[n] = -1
 			}
@@ -239,7 +239,7 @@ func TestWhenAPageWithoutInlinksIsAnOrphan(t *testing.T) {
 		},
 	} {
 		graph, ranks := load(t, c.pages)
-		if gap, got := graph.Summary().Gap, ranks[linkgraph.Hash(urlOf(3))]; gap != c.gap || got.IsOrphan != c.isOrphan {
+		if gap, got := graph.Summary().Gap, ranks[weburl.Hash(urlOf(3))]; gap != c.gap || got.IsOrphan != c.isOrphan {
 			t.Errorf("%s: the gap is %q, and the story %+v", name, gap, got)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/gsc"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 )
 
 // This file works out a URL's importance: its share of the site by links, by impressions and by real crawlers' visits,
@@ -32,7 +33,7 @@ func (g *Graph) AddSignal(counts map[uint64]uint64) {
 func (g *Graph) AddImpressions(export *gsc.Export) {
 	counts := map[uint64]uint64{}
 	for url, impressions := range cmp.Or(export, &gsc.Export{}).Pages {
-		counts[Hash(url)] = impressions
+		counts[weburl.Hash(url)] = impressions
 	}
 	g.AddSignal(counts)
 }

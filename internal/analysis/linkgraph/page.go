@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/linkblock"
 )
 
@@ -73,7 +74,7 @@ func (g *Graph) readNames() error {
 		return nil
 	}
 	return g.source.Readings(func(r *Reading) {
-		if n, exists := g.byHash[Hash(r.URL)]; exists {
+		if n, exists := g.byHash[weburl.Hash(r.URL)]; exists {
 			if _, isNeeded := g.names[n]; isNeeded {
 				g.names[n] = r.URL
 			}
@@ -86,7 +87,7 @@ func (g *Graph) Page(url string) *rules.Links {
 	if g == nil {
 		return nil
 	}
-	hash := Hash(url)
+	hash := weburl.Hash(url)
 	n, exists := g.byHash[hash]
 	if !exists {
 		n = none

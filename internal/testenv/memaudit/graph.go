@@ -38,7 +38,7 @@ func (q *queue) graph(evidence aggregate.Evidence) (*linkgraph.Graph, error) {
 	}
 	graph.AddImpressions(evidence.Impressions)
 	for _, url := range slices.Sorted(maps.Keys(listed)) {
-		graph.AddKnown(&inventory.Entry{URL: url, Listed: listed[url], Source: inventory.Source{Key: linkgraph.Hash(url)}})
+		graph.AddKnown(&inventory.Entry{URL: url, Listed: listed[url], Source: inventory.Source{Key: weburl.Hash(url)}})
 	}
 	return graph, graph.Finish()
 }
