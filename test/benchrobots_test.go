@@ -49,7 +49,7 @@ func auditCPUTime(b *testing.B, lines int, flag string) time.Duration {
 		case "/s.txt":
 			fmt.Fprint(w, strings.Join(testsite.Expand(fmt.Sprintf("%s/news/story-{1..%d}", origin, pages)), "\n"))
 		default:
-			testsite.WriteHTML(w, testsite.Story)
+			testsite.WriteHTML(w, testsite.Distinct(testsite.Story, r.URL.Path))
 		}
 	}))
 	defer server.Close()
