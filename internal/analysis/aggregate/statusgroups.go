@@ -39,7 +39,8 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 	groups = []report.SiteGroup{}
 	estimators := map[inventory.Parts]*estimator{}
 	isFromOneRun := !slices.ContainsFunc(s.cells, func(c *inventory.Cell) bool { return c.Checked && !c.InRun })
-	for issue, g := range s.pageGroups() {
+	onPages := s.pageGroups()
+	for issue, g := range onPages {
 		g.Estimate = report.Estimate{Value: g.Pages, Low: g.Pages, High: g.Pages}
 		stale := s.staleForIssue(issue)
 		if g.part == inventory.Fetch && !stale.isEmpty() {
@@ -63,10 +64,6 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 		// The findings from the link graph grow with what is known of it.
 		g.Risen = s.drift.Risen[issue] && (score.Counts(issue.rule) || issue.rule == customrules.Missing.ID)
 		g.Changes = s.drift.Changes[issue]
-		if g.part == 0 || g.part == inventory.Fetch {
-			g.Years = filledBy(s, g, func(c *inventory.Cell) int { return int(c.Year) })
-			g.Sections = filledBy(s, g, func(c *inventory.Cell) string { return c.Section })
-		}
 		groups = append(groups, g.SiteGroup)
 	}
 	for _, cause := range (&report.Report{Groups: s.fileGroups()}).Causes() {
@@ -79,6 +76,14 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 	}
 	slices.SortFunc(groups, compareSiteGroups)
 	kept := min(len(groups), maxSiteGroups)
+	// Each of these reads every cell, and a long robots.txt can give thousands of both issues and cells.
+	for i, shown := range groups[:kept] {
+		g := onPages[siteIssue{shown.ID, shown.Cause, shown.Intended, shown.Status}]
+		if shown.Subject == rules.PageSubject && (g.part == 0 || g.part == inventory.Fetch) {
+			groups[i].Years = filledBy(s, g, func(c *inventory.Cell) int { return int(c.Year) })
+			groups[i].Sections = filledBy(s, g, func(c *inventory.Cell) string { return c.Section })
+		}
+	}
 	return groups[:kept], len(groups) - kept
 }
 

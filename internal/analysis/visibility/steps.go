@@ -60,10 +60,11 @@ func (q question) checkAsStored(step Step) Check {
 	}
 	worst.Step = step
 	if strings.Contains(worst.Reason, "{") {
-		worst.Reason = strings.NewReplacer(
-			"{engine}", q.engine.Name, "{crawler}", q.engine.Crawler,
-			"{token}", q.engine.Token, "{fetcher}", q.engine.UserFetcher,
-		).Replace(worst.Reason)
+		// A strings.Replacer takes longer to build than the rest of the check.
+		worst.Reason = strings.ReplaceAll(worst.Reason, "{engine}", q.engine.Name)
+		worst.Reason = strings.ReplaceAll(worst.Reason, "{crawler}", q.engine.Crawler)
+		worst.Reason = strings.ReplaceAll(worst.Reason, "{token}", q.engine.Token)
+		worst.Reason = strings.ReplaceAll(worst.Reason, "{fetcher}", q.engine.UserFetcher)
 	}
 	return worst
 }
