@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/crawlsight/crawlsight/internal/app/diff"
 	"github.com/crawlsight/crawlsight/internal/testenv/archive"
 )
 
@@ -87,6 +88,11 @@ func (m *rename) serve(site http.Handler, w http.ResponseWriter, r *http.Request
 	return isNew
 }
 
+// nightsAfterRename is nightsAfterMove for a site of 1,200 articles, 150 of them about sport.
+func nightsAfterRename(t *testing.T, m move) (u *user, file string) {
+	return nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, m)
+}
+
 func TestASectionThatTakesItsOldFaultToNewURLsRaisesNoAlert(t *testing.T) {
 	const site = withSitemap + "~/old/{1..8}\n-- /\n"
 	u, s := newOperator(t), newSite(t, site+"-- /old/{1..8} | X-Robots-Tag: nosnippet")
@@ -123,7 +129,7 @@ func (u *user) expectEstimate(when, id string, truth int) {
 func TestTheStatusFollowsMovedPagesThatNoSitemapLists(t *testing.T) {
 	const noindex = "M2.index.noindex"
 	m := &rename{}
-	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, m.serve)
+	u, file := nightsAfterRename(t, m.serve)
 	u.night(file)
 	u.expectEstimate("after the move", noindex, 150)
 	if value := *u.status().Scores.Search.Value; value > 89.9 {
@@ -144,7 +150,7 @@ func TestTheStatusFollowsMovedPagesThatNoSitemapLists(t *testing.T) {
 
 func TestAMoveThatIsUndoneLeavesNoFailure(t *testing.T) {
 	m := &rename{}
-	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, m.serve)
+	u, file := nightsAfterRename(t, m.serve)
 	u.night(file)
 	m.isUndone.Store(true)
 	u.night(file)
@@ -155,7 +161,7 @@ func TestAMoveThatIsUndoneLeavesNoFailure(t *testing.T) {
 
 func TestARecheckOfPagesWhoseMoveIsUndoneIsNoOutage(t *testing.T) {
 	m := &rename{}
-	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200},
+	u, file := nightsAfterRename(t,
 		func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
 			return !m.isUndone.Load() && m.serve(site, w, r)
 		})
@@ -166,7 +172,7 @@ func TestARecheckOfPagesWhoseMoveIsUndoneIsNoOutage(t *testing.T) {
 }
 
 func TestASweepOfOneSectionFollowsItsPagesWhenTheyMoveOutOfIt(t *testing.T) {
-	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200}, new(rename).serve)
+	u, file := nightsAfterRename(t, new(rename).serve)
 	url := u.status().URL
 	u.night(file)
 	u.run("audit", url, "--include", "/sport/", "--max-pages", "60")
@@ -181,7 +187,7 @@ func TestASweepOfOneSectionFollowsItsPagesWhenTheyMoveOutOfIt(t *testing.T) {
 func TestASectionThatRefreshesToGoodPagesHasLostNoMarkup(t *testing.T) {
 	m := &rename{}
 	m.isIndexable.Store(true)
-	u, file := nightsAfterMove(t, &archive.Site{Articles: 1200, PerSitemap: 1200},
+	u, file := nightsAfterRename(t,
 		func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
 			if !isSportArticle(r) {
 				return m.serve(site, w, r)
@@ -255,8 +261,7 @@ func TestAPageThatMovesCountsOnceInTheScore(t *testing.T) {
 }
 
 func TestASectionThatMovesToAnotherSiteAlertsOnce(t *testing.T) {
-	s := &archive.Site{Articles: 1200, PerSitemap: 1200}
-	u, file := nightsAfterMove(t, s, func(_ http.Handler, w http.ResponseWriter, r *http.Request) bool {
+	u, file := nightsAfterRename(t, func(_ http.Handler, w http.ResponseWriter, r *http.Request) bool {
 		if isSportArticle(r) {
 			http.Redirect(w, r, "https://other.example"+r.URL.Path, http.StatusMovedPermanently)
 		}
@@ -315,4 +320,103 @@ func TestAListedPageThatGoesBehindALoginLosesItsPass(t *testing.T) {
 	s.Become(site + "-- /members 302 | Location: /login\n-- /login")
 	u.night(file)
 	u.expectEstimate("with a redirect to a login", "M17.sitemap.listed_behind_login", 1)
+}
+
+// The queue holds more URLs than the run has time for, and then the budget has no room for the targets either.
+func TestARunThatMeetsItsDeadlineFetchesThePagesThatItsURLsRedirectTo(t *testing.T) {
+	const site = withSitemap + "~/old/{1..300}\n-- /\n-- /new/{1..300} | X-Robots-Tag: noindex\n"
+	moved := site
+	for n := range 300 {
+		moved += fmt.Sprintf("-- /old/%d 301 | Location: /hop/%[1]d\n-- /hop/%[1]d 301 | Location: /new/%[1]d\n", n+1)
+	}
+	for _, budget := range []string{"0", "200"} {
+		t.Run("budget "+budget, func(t *testing.T) {
+			u, s := newOperator(t), newSite(t, moved)
+			r := u.audit(s.URL, "--deadline", "15s", "--rate", "12", "--concurrency", "1", "--max-pages", budget)
+			const inFlight = 3
+			old, targets := s.Requests("/old/"), s.Requests("/new/")
+			if !r.Run.PastDeadline || len(targets) < max(1, len(old)-inFlight) || len(targets) > len(old) {
+				t.Errorf("the old URLs had %d requests and the new ones %d, in %+v", len(old), len(targets), r.Run)
+			}
+		})
+	}
+}
+
+func TestADeadlineDoesNotLiftThePageBudget(t *testing.T) {
+	u, s := newOperator(t), newArchive(t, 400)
+	if r := u.audit(s.URL, "--deadline", "1h", "--max-pages", "50"); r.Run.Pages != 50 {
+		t.Errorf("the run has %d pages", r.Run.Pages)
+	}
+}
+
+func TestAnOutageOfAnOldURLDoesNotExcuseThePageThatItLedTo(t *testing.T) {
+	const site = withSitemap + "~/old\n-- /\n<a href=/new>New</a> {{article}}\n-- /new | X-Robots-Tag: noindex\n"
+	const redirect = "301 | Location: /new"
+	u, s := newOperator(t), newSite(t, site+"-- /old "+redirect)
+	file := u.write("sites.yaml", "retry_for: 0s\nsites: ["+s.URL+"]")
+	u.night(file)
+	for _, response := range []string{"500", "500", "403", redirect} {
+		s.Become(site + "-- /old " + response)
+		u.night(file)
+		u.expectEstimate("after a "+response, "M2.index.noindex", 1)
+		if changes := strings.Join(summarizeChanges(u.diff().Changes), "\n"); strings.Contains(changes, "M2.index") {
+			t.Errorf("after a %s, the changes are:\n%s", response, changes)
+		}
+	}
+	s.Become(site + "-- /old 410")
+	u.night(file)
+	u.expectEstimate("once the redirect is gone", "M2.index.noindex", 0)
+}
+
+func TestAMovedPageThatIsASoft404IsCheckedAgainAheadOfItsTurn(t *testing.T) {
+	const site = withSitemap + "~/old\n~/a/{1..400}\n-- /\n-- /a/{1..400}\n-- /old 301 | Location: /new\n"
+	u, s := newOperator(t), newSite(t, site+"-- /new\n<title>Page not found</title><h1>Page not found</h1>")
+	u.night(u.write("sites.yaml", "sites: ["+s.URL+"]"))
+	file := u.write("sites.yaml", "max_pages: 60\nsites: ["+s.URL+"]")
+	for night := range 3 {
+		u.night(file)
+		if requests := len(s.Requests("/new")); requests != night+2 {
+			t.Fatalf("after %d nights with a budget, the page has had %d requests", night+1, requests)
+		}
+	}
+}
+
+func TestTheGateFailsOnceForAMoveToPagesThatLinksLeadTo(t *testing.T) {
+	m := &rename{}
+	u, file := nightsAfterRename(t, func(site http.Handler, w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path != "/" {
+			return m.serve(site, w, r)
+		}
+		site.ServeHTTP(w, r)
+		for n := range 1200 {
+			if rest, isSport := strings.CutPrefix(site.(*archive.Site).Article(n+1).Path(), "/sport/"); isSport {
+				_, _ = fmt.Fprintf(w, `<a href="/games/%s">Sport</a>`, rest)
+			}
+		}
+		return true
+	})
+	u.night(file)
+	for range 3 {
+		u.night(file)
+		for _, c := range u.diff().Changes {
+			if c.ID == "M2.index.noindex" && c.Kind == diff.New {
+				t.Errorf("the noindex is new again on %d pages", c.Pages)
+			}
+		}
+	}
+}
+
+func TestRecheckedMovedPagesDoNotWeighOnARunsScore(t *testing.T) {
+	const moved = 60
+	site := withSitemap + fmt.Sprintf("~/a/{1..1500}\n-- /\n-- /a/{2001..%d} | X-Robots-Tag: nosnippet\n", 2000+moved)
+	site += fmt.Sprintf("-- /a/{%d..1500}\n", moved+1)
+	for n := range moved {
+		site += fmt.Sprintf("-- /a/%d 301 | Location: /a/%d\n", n+1, n+2001)
+	}
+	u, s := newOperator(t), newSite(t, site)
+	whole := *u.audit(s.URL, "--max-pages", "0").Scores.AI.Value
+	// A tenth of the budget goes to the failures, which are a twenty-fifth of the site.
+	if part := *u.audit(s.URL, "--max-pages", "400").Scores.AI.Value; math.Abs(part-whole) > 3 {
+		t.Errorf("the whole site scores %v, and a part of it %v", whole, part)
+	}
 }

@@ -35,7 +35,7 @@ type QueueCount struct{ Admitted, Waiting uint64 }
 // URLs counts the run's URLs. A URL that is due for a retry counts as waiting.
 func (r *Run) URLs(ctx context.Context) (QueueCount, error) {
 	counts, err := r.queueCount(ctx, urls)
-	if err != nil || r.Settings.RetryFor == nil {
+	if err != nil || !r.DefersFetches() {
 		return counts, err
 	}
 	retries, err := r.queueCount(ctx, deferred)

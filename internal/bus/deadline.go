@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/runconfig"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -49,6 +50,20 @@ func (r *Run) beforeDeadline(by time.Duration) time.Time {
 		return time.Time{}
 	}
 	return deadline.Add(-by)
+}
+
+// GoesFirst reports whether a URL is fetched ahead of its host's queue. At the end of that queue, the target of a
+// redirect would be the first to miss a deadline, and the run would learn nothing about a page that has moved.
+// A target on another host keeps its place, so that a slow host does not hold up the others.
+func (r *Run) GoesFirst(found *pb.UrlDiscovered) bool {
+	return r.TargetsFirst && found.Source == pb.Source_SOURCE_REDIRECT &&
+		weburl.FromString(found.Url).Host == weburl.FromString(found.Referrer).Host
+}
+
+// OfferFirst queues an admitted URL that GoesFirst. Duplicates are ignored.
+func (r *Run) OfferFirst(ctx context.Context, found *pb.UrlDiscovered) error {
+	_, err := r.offer(ctx, deferred.subjectIn(r.ID, idOf(found.Url)), &pb.FetchDeferred{Target: found})
+	return err
 }
 
 // withDeadline returns a Handle that gives up on each message that is not done by the handler's Deadline.

@@ -29,7 +29,9 @@ type Run struct {
 	DefersLinks bool
 	// KeepsLinks is false for a run that was submitted without the stream for them.
 	KeepsLinks bool
-	Log        *zap.Logger
+	// TargetsFirst means that the targets of redirects are fetched ahead of other URLs.
+	TargetsFirst bool
+	Log          *zap.Logger
 
 	bus    *Bus
 	hosts  sync.Map // by host, whether it has been given a queue
@@ -39,14 +41,15 @@ type Run struct {
 
 func (b *Bus) newRun(record *pb.Run) *Run {
 	return &Run{
-		ID:          record.Id,
-		StartedAt:   record.StartedAt.AsTime(),
-		Settings:    record.Settings,
-		Stop:        record.Stop,
-		DefersLinks: record.DefersLinks,
-		KeepsLinks:  record.KeepsLinks,
-		Log:         b.log.With(zap.String("run", record.Id)),
-		bus:         b,
+		ID:           record.Id,
+		StartedAt:    record.StartedAt.AsTime(),
+		Settings:     record.Settings,
+		Stop:         record.Stop,
+		DefersLinks:  record.DefersLinks,
+		KeepsLinks:   record.KeepsLinks,
+		TargetsFirst: record.TargetsFirst,
+		Log:          b.log.With(zap.String("run", record.Id)),
+		bus:          b,
 	}
 }
 
@@ -84,6 +87,7 @@ func (b *Bus) CreateRun(ctx context.Context, record *pb.Run) (run *Run, err erro
 // createRun writes the record first, so that whatever a crash leaves behind can be found and removed.
 func (b *Bus) createRun(ctx context.Context, record *pb.Run) (*Run, error) {
 	record.State, record.KeepsLinks = pb.RunState_RUN_STATE_SUBMITTING, true
+	record.TargetsFirst = record.Settings.Deadline != nil
 	if err := b.updateKey(ctx, b.runs, record.Id, func(stored []byte) ([]byte, error) {
 		if stored != nil {
 			return nil, proto.Unmarshal(stored, record)

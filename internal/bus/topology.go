@@ -22,7 +22,8 @@ import (
 //	   └─────────────────────────── the plan, from the inventory ──────────────────────────┘
 //
 // The links of pages, renders and sitemaps reach the scorer on links.found.
-// A fetch with a transient failure comes back to the fetcher later, on fetch.deferred.
+// A fetch with a transient failure comes back to the fetcher later, on fetch.deferred. Under a deadline,
+// the targets of redirects take that way too, to get ahead of the URLs that wait.
 //
 // Whenever that has drained, the scorer picks pages to render and probe:
 //
@@ -65,9 +66,12 @@ var (
 
 // streams returns the streams that this run uses.
 func (r *Run) streams() []stream {
-	isUnused := func(s stream) bool { return s == deferred && r.Settings.RetryFor == nil || s == links && !r.KeepsLinks }
+	isUnused := func(s stream) bool { return s == deferred && !r.DefersFetches() || s == links && !r.KeepsLinks }
 	return slices.DeleteFunc(slices.Clone(streams), isUnused)
 }
+
+// DefersFetches reports whether the run uses fetch.deferred.
+func (r *Run) DefersFetches() bool { return r.Settings.RetryFor != nil || r.TargetsFirst }
 
 // isBacklog reports whether a subject's stream empties as its messages are handled.
 func isBacklog(subject string) bool {

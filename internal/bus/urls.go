@@ -69,6 +69,11 @@ func (r *Run) offerSome(ctx context.Context, offers []Offer, admissions []Admiss
 				return 0, err
 			}
 		}
+		if admissions[i] == Stored && r.GoesFirst(o.Found) {
+			if err := r.OfferFirst(ctx, o.Found); err != nil {
+				return 0, err
+			}
+		}
 	}
 	return len(offers), nil
 }

@@ -46,6 +46,14 @@ func (r RunRows) NotReached(ctx context.Context) (uint64, error) {
 		WHERE run_id = $1 AND stage = 'eligibility' AND outcome = 'not_reached'`, r.key.RunID)
 }
 
+// ReachedWithoutRedirect counts the URLs that the run got to, apart from those that a redirect led it to.
+func (r RunRows) ReachedWithoutRedirect(ctx context.Context) (uint64, error) {
+	return scalar[uint64](ctx, r.conn, `
+		SELECT count()
+		FROM stage_results FINAL
+		WHERE run_id = $1 AND stage = 'eligibility' AND outcome != 'not_reached' AND source != 'redirect'`, r.key.RunID)
+}
+
 // Evidence loads what scoring needs, apart from what UpdateInventory adds. Its pages are streamed under ctx.
 func (r RunRows) Evidence(ctx context.Context, settings *pb.Settings) (aggregate.Evidence, error) {
 	if _, err := r.addWhatIsKnown(ctx, settings); err != nil {

@@ -82,7 +82,7 @@ func (s *Store) saveStatuses(
 	if err := s.releaseTargets(ctx, site, former, runs[0].StartedAt); err != nil {
 		return nil, err
 	}
-	if len(former.Void) > 0 {
+	if len(former.Outdated) > 0 {
 		if current != nil {
 			current.others = nil // it has counted the checks that are now gone
 		}

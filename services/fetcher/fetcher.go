@@ -21,6 +21,13 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
+const (
+	// minDeferredWorkers can be large, because retries mostly sleep and the rate limiter paces their requests.
+	minDeferredWorkers = 32
+	// With deferredWorkersFactor times a host's workers, the targets of redirects get most of its requests.
+	deferredWorkersFactor = 4
+)
+
 // Deps is what the service needs.
 type Deps struct {
 	Bus     *bus.Bus
@@ -65,19 +72,19 @@ func (s *service) consume(ctx context.Context, workersPerHost int) error {
 		return s.run.ServeHosts(ctx, func(ctx context.Context, queue bus.Queue) error {
 			return bus.Consume(ctx, s.run, queue, bus.Handler[*pb.UrlDiscovered]{
 				Workers:      workersPerHost,
-				Handle:       bus.Each(s.fetch),
-				GiveUp:       s.giveUp,
+				Handle:       bus.Each(s.fetchInTurn),
+				GiveUp:       s.giveUpInTurn,
 				RequestsSite: true,
 				Deadline:     s.run.CrawlDeadline(),
 			})
 		})
 	})
-	if s.run.Settings.RetryFor != nil {
+	if s.run.DefersFetches() {
 		group.Go(func() error {
 			return bus.Consume(ctx, s.run, bus.FetchesToRetry, bus.Handler[*pb.FetchDeferred]{
-				Workers:      retryWorkers,
-				Handle:       bus.Each(s.retry),
-				GiveUp:       s.giveUpOnRetry,
+				Workers:      max(minDeferredWorkers, deferredWorkersFactor*workersPerHost),
+				Handle:       bus.Each(s.fetchDeferred),
+				GiveUp:       s.giveUpDeferred,
 				RequestsSite: true,
 				Deadline:     s.run.CrawlDeadline(),
 				LongRunning:  true,
@@ -85,6 +92,35 @@ func (s *service) consume(ctx context.Context, workersPerHost int) error {
 		})
 	}
 	return group.Wait()
+}
+
+// fetchInTurn offers a URL that goes first once more, in case a crash has come between its admission and that offer.
+func (s *service) fetchInTurn(ctx context.Context, found *pb.UrlDiscovered) error {
+	if s.run.GoesFirst(found) {
+		return s.run.OfferFirst(ctx, found)
+	}
+	return s.fetch(ctx, found)
+}
+
+func (s *service) giveUpInTurn(ctx context.Context, found *pb.UrlDiscovered, reason string) error {
+	if s.run.GoesFirst(found) {
+		return s.run.OfferFirst(ctx, found)
+	}
+	return s.giveUp(ctx, found, reason)
+}
+
+func (s *service) fetchDeferred(ctx context.Context, deferred *pb.FetchDeferred) error {
+	if deferred.Target != nil {
+		return s.fetch(ctx, deferred.Target)
+	}
+	return s.retry(ctx, deferred)
+}
+
+func (s *service) giveUpDeferred(ctx context.Context, deferred *pb.FetchDeferred, reason string) error {
+	if deferred.Target != nil {
+		return s.giveUp(ctx, deferred.Target, reason)
+	}
+	return s.publish(ctx, deferred.Failure)
 }
 
 func (s *service) fetch(ctx context.Context, found *pb.UrlDiscovered) error {

@@ -192,3 +192,26 @@ func TestTheNextReplicaRepeatsAnInterruptedFetch(t *testing.T) {
 	}
 	run.WantRequests("/page", 2)
 }
+
+// A crash can come between a target's admission and its offer to the queue that goes first.
+func TestFetchesATargetThatIsOnlyInItsHostsQueue(t *testing.T) {
+	t.Parallel()
+	run := testrun.New(t, testrun.Config{
+		State:    pb.RunState_RUN_STATE_CRAWLING,
+		Site:     "-- /new",
+		Settings: func(s *pb.Settings) { s.Deadline = durationpb.New(time.Hour) },
+	})
+	run.StoreRobots("")
+	run.TargetsFirst = false // only for this offer; the service reads the run's record
+	_, err := run.OfferURLs(t.Context(), []bus.Offer{{
+		Host:  run.Site.Listener.Addr().String(),
+		Found: &pb.UrlDiscovered{Url: run.URL("/new"), Source: pb.Source_SOURCE_REDIRECT, Referrer: run.URL("/old")},
+	}})
+	run.Must(err)
+	run.Start(service)
+
+	if page := takePages(run, 1)["/new"]; page.GetStatus() != 200 {
+		t.Errorf("want the page, got %v", page)
+	}
+	run.WantRequests("/new", 1)
+}

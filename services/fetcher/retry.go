@@ -13,12 +13,8 @@ import (
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
-const (
-	// retryWorkers can be large, because the workers mostly sleep and the rate limiter paces their requests.
-	retryWorkers = 32
-	// After siteDownFailures URLs in a row have failed all their attempts, nothing is retried until a page is served.
-	siteDownFailures = 20
-)
+// After siteDownFailures URLs in a row have failed all their attempts, nothing is retried until a page is served.
+const siteDownFailures = 20
 
 // publishOrDefer queues a transient failure for another attempt, and publishes any other result.
 // lastDelay is the delay that came before this attempt, or 0 for the first attempt.
@@ -58,8 +54,4 @@ func (s *service) retry(ctx context.Context, deferred *pb.FetchDeferred) error {
 	}
 	visit.Page.Backoffs = slices.Concat(failure.Backoffs, visit.Page.Backoffs)
 	return s.publishOrDefer(ctx, visit, delay)
-}
-
-func (s *service) giveUpOnRetry(ctx context.Context, deferred *pb.FetchDeferred, _ string) error {
-	return s.publish(ctx, deferred.Failure)
 }

@@ -78,6 +78,7 @@ func Site(
 		siteContext:  site,
 		ctx:          ctx,
 		keep:         keep,
+		pages:        pages,
 		counts:       counts,
 		summary:      newSummary(registry, evidence, start, counts),
 		scores:       newScoring(registry, evidence.Settings, start),

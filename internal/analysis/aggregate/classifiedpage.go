@@ -55,8 +55,6 @@ type classifiedPage struct {
 	redirectedFrom string
 	// movedFrom is the inventory.ResultID of that listed URL's last check, or 0.
 	movedFrom uint64
-	// needsRedirect is as inventory.NeedsRedirect.
-	needsRedirect bool
 	// endsBrokenRedirect means that the page is only the error at which such redirects end. The listed URL is reported
 	// in its place, since that has an earlier check and is in the inventory's samples.
 	endsBrokenRedirect bool
@@ -69,8 +67,8 @@ type classifiedPage struct {
 	// canSample means that the page may be picked for a sample. It ignores what rendering finds,
 	// or each page that rendering excluded would draw another into the sample.
 	canSample bool
-	// leadsTo is where the redirects of a listed URL or of the home page end.
-	leadsTo string
+	// leadsTo is as inventory.Check.LeadsTo, for a listed URL or the home page.
+	leadsTo uint64
 	// redirectEndUnknown means that the page's redirects lead to a URL whose response is unknown.
 	redirectEndUnknown bool
 	// lastScores are those of the last run, if the page was indexable then.

@@ -56,7 +56,7 @@ func (c *pageClassifier) isPrivate(url string) bool {
 // Such pages would make their failures look more common than they are.
 func (c *pageClassifier) isRecheck(page *classifiedPage) bool {
 	isPicked := page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE ||
-		page.redirectedFrom != "" && c.rechecked[weburl.Hash(page.URL)]
+		page.redirectedFrom != "" && c.ends[weburl.Hash(page.URL)].isRecheck
 	return isPicked && len(c.evidence.Unfetched) > 0
 }
 
@@ -95,11 +95,10 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 		page.declared = nil
 	}
 	chain, loops := c.chainOf(p)
-	if len(chain) > 1 && (p.Listed || page.isHome) {
-		page.leadsTo = chain[len(chain)-1]
+	if p.Listed || page.isHome {
+		page.leadsTo = leadsTo(p, chain)
 	}
 	rule, cause := c.exclusion(p, u)
-	page.needsRedirect = page.redirectedFrom != "" && (cause != nil || page.kind != htmlPage)
 	switch {
 	case page.isPrivate():
 		page.wanted = false
@@ -123,7 +122,7 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 
 // addRedirectSource makes an unlisted page wanted if a listed URL's redirects lead to it.
 func (c *pageClassifier) addRedirectSource(page *classifiedPage) {
-	page.redirectedFrom, page.movedFrom = c.redirectedFrom(page.Page), c.movedFrom(page.Page)
+	page.redirectedFrom, page.movedFrom = c.redirectedFrom(page.Page), c.ends[weburl.Hash(page.URL)].lastResult
 	if page.kind == noPage && httpstatus.IsError(int(page.Status)) {
 		// A check of one URL is about the page at the end of its redirects.
 		isRun := c.evidence.Unadmitted != nil

@@ -15,6 +15,7 @@ type evaluation struct {
 	ctx  context.Context
 	keep func(PageResult) error
 
+	pages     *pageClassifier
 	counts    *issueCounts
 	summary   *summary
 	scores    *scoring
@@ -76,7 +77,7 @@ func (e *evaluation) addPage(page *classifiedPage) (err error) {
 		Class:      e.pageClass(page, findings.own),
 	}
 	count := score.One
-	if e.checks.pages.isRecheck(page) {
+	if e.pages.isRecheck(page) {
 		count.Share = e.fetchedShare
 	}
 	scores := e.score(page, findings, count)

@@ -51,8 +51,8 @@ type Evidence struct {
 	// Unfetched counts the known URLs in the run's scope that it did not admit. LastResults has their results.
 	Unfetched   []*inventory.Cell
 	LastResults inventory.Results
-	// EarlierRedirects maps the weburl.Hash of a page to a listed URL that the run did not admit,
-	// and whose redirects ended there at its last check.
+	// EarlierRedirects maps the weburl.Hash of a page to a listed URL that has not answered in this run,
+	// and whose redirects ended there when it last did.
 	EarlierRedirects map[uint64]string
 	EarlierArticles  []EarlierArticle
 	// Graph is nil unless the evidence covers a whole run.

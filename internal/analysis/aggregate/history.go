@@ -43,6 +43,7 @@ func nextHistory(page *classifiedPage, results []rules.Result, search, ai *pb.Pa
 		Result:       page.History.GetResult(),
 		Marks:        page.History.GetMarks(),
 		Segments:     page.segments,
+		LeadsTo:      page.leadsTo,
 	}
 	if page.kind != htmlPage {
 		next.Kind, next.Section = page.History.GetKind(), page.History.GetSection()
@@ -63,7 +64,7 @@ func nextHistory(page *classifiedPage, results []rules.Result, search, ai *pb.Pa
 		}
 	}
 	next.Words, next.ProseWords = page.Facts.Words, page.Facts.Body.GetProseWords()
-	next.Teasers, next.Headline = page.Facts.Body.GetTeasers(), hashContent(page.Facts).headline()
+	next.Teasers, next.Headline = page.Facts.Body.GetTeasers(), headlineOf(page.Facts)
 	if !has(page.Candidates, pagerules.Noindex, robotsrules.BlocksGooglebot) {
 		next.Search, next.Ai = search, ai
 	}

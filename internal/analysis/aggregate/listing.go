@@ -8,6 +8,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -88,7 +89,8 @@ func (s *siteContext) addDated(article rules.DatedURL, isListed bool) {
 	case age > sitemaprules.MaxSitemapLag:
 		listing.NewestUnlisted = withNewest(listing.NewestUnlisted, article)
 	default:
-		s.dated.due = withFirst(s.dated.due, article, func(a, b rules.DatedURL) int { return newestFirst(b, a) })
+		oldestFirst := func(a, b rules.DatedURL) int { return newestFirst(b, a) }
+		s.dated.due = sorted.InsertBounded(s.dated.due, article, sitemaprules.MinMissedArticles, oldestFirst)
 	}
 }
 
@@ -106,14 +108,5 @@ func newestFirst(a, b rules.DatedURL) int {
 }
 
 func withNewest(articles []rules.DatedURL, article rules.DatedURL) []rules.DatedURL {
-	return withFirst(articles, article, newestFirst)
-}
-
-// withFirst keeps the first few articles in some order.
-func withFirst(
-	articles []rules.DatedURL, article rules.DatedURL, order func(a, b rules.DatedURL) int,
-) []rules.DatedURL {
-	at, _ := slices.BinarySearchFunc(articles, article, order)
-	articles = slices.Insert(articles, at, article)
-	return articles[:min(len(articles), sitemaprules.MinMissedArticles)]
+	return sorted.InsertBounded(articles, article, sitemaprules.MinMissedArticles, newestFirst)
 }

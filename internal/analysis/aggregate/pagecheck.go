@@ -12,9 +12,7 @@ import (
 	"github.com/crawlsight/crawlsight/internal/analysis/pageclass"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/fetchrules"
-	"github.com/crawlsight/crawlsight/internal/analysis/rules/robotsrules"
 	"github.com/crawlsight/crawlsight/internal/analysis/rules/sitemaprules"
-	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
 	"github.com/crawlsight/crawlsight/internal/model/httpstatus"
 	"github.com/crawlsight/crawlsight/pkg/finding"
@@ -108,6 +106,7 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 	}
 	check := &PageCheck{
 		Response: page.PageFetched,
+		LeadsTo:  page.leadsTo,
 		LeftOut:  sitemaprules.ObstacleOf(unlisted.crawled, unlisted.applicable),
 		Result: inventory.Result{
 			IfListed:   m.verdictOf(listed),
@@ -128,18 +127,16 @@ func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result
 		check.Result.IfUnlisted.Findings = slices.DeleteFunc(check.Result.IfUnlisted.Findings, isAboutUnlistedPage)
 	}
 	// Unlike a block, a redirect to another site or to a login shows that the earlier result no longer holds.
-	isLedAway := has(page.applicable, fetchrules.LeavesSite) ||
-		page.leadsTo != "" && has(listed.applicable, sitemaprules.ListedBehindLogin)
-	check.Failing = check.Result.Verdict(page.Listed).IsFailing() || isLedAway
+	redirectsToLogin := page.leadsTo != 0 && crawlresult.RedirectTarget(page.PageFetched) != "" &&
+		has(listed.applicable, sitemaprules.ListedBehindLogin)
+	check.Failing = check.Result.Verdict(page.Listed).IsFailing() ||
+		has(page.applicable, fetchrules.LeavesSite) || redirectsToLogin
 	check.Lasting = isLasting(unlisted, check.Result.IfUnlisted)
 	if listed.kind != unreadPage || check.Failing {
 		check.Parts, check.Result.Measured = m.partsOf(page, findings)
 	}
-	if page.leadsTo != "" {
-		check.LeadsTo = weburl.Hash(page.leadsTo)
-		// The repair may be to the redirect, so this URL is checked again in the place of its target.
-		check.Failing = check.Failing || m.counts.failingTargets[check.LeadsTo]
-	}
+	// The repair may be to the redirect, so this URL is checked again in the place of its target.
+	check.Failing = check.Failing || m.counts.failingTargets[page.leadsTo]
 	if !isIntendedOrPrivate(page, findings.own) {
 		check.Result.HeldSearch = heldScore(page.lastScores.search, result.History.Search)
 		check.Result.HeldAI = heldScore(page.lastScores.ai, result.History.Ai)
@@ -163,7 +160,8 @@ func (m *checkMaker) marksOf(page, unlisted *classifiedPage) inventory.Marks {
 		return marks
 	}
 	// asIf leaves out what robots.txt says, so a block is looked for on the page itself.
-	if unlisted.needsRedirect || unlisted.placeholder != nil || has(page.Candidates, robotsrules.BlocksGooglebot) {
+	_, exclusion := m.pages.exclusion(page.Page, page.url)
+	if exclusion != nil || kindOf(page.Page) != htmlPage || unlisted.placeholder != nil {
 		marks |= inventory.NeedsRedirect
 	}
 	return marks | inventory.Moved

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -62,19 +63,37 @@ func (c *pageClassifier) chainOf(p *Page) (chain []string, loops bool) {
 	return chain, loops
 }
 
+// leadsTo returns the weburl.Hash of the end of a page's chain, or 0 if it does not redirect.
+// A block or a server error does not show that an earlier redirect is gone.
+func leadsTo(p *Page, chain []string) uint64 {
+	switch {
+	case len(chain) > 1:
+		return weburl.Hash(chain[len(chain)-1])
+	case kindOf(p) == unreadPage, p.Status >= http.StatusInternalServerError:
+		return p.History.GetLeadsTo()
+	}
+	return 0
+}
+
 // listedRedirects is where the redirects of listed URLs lead. A site can have one for every page, so it holds hashes.
 type listedRedirects struct {
 	// sources maps each URL in the chain of a listed URL to the first such listed URL.
 	// That is "" if it is the URL's own referrer, as it nearly always is.
 	sources map[xxh3.Uint128]string
-	// lastResults maps the end of each chain to the result of its listed URL's last check.
-	lastResults map[xxh3.Uint128]uint64
 	// redirectsTo counts, by the hash of each destination, the other listed paths whose redirects end there.
 	redirectsTo map[uint64]int
-	// rechecked holds the weburl.Hash of the end of each chain whose listed URL was picked for a failure.
-	rechecked map[uint64]bool
-	// lastScores holds the last scores of both URLs of each page that has just moved, listed or not.
-	lastScores map[xxh3.Uint128]scorePair
+	// ends is keyed by the weburl.Hash of the end of a chain.
+	ends map[uint64]chainEnd
+	// lastScores holds, by weburl.Hash, the last scores of both URLs of each page that has just moved, listed or not.
+	lastScores map[uint64]scorePair
+}
+
+// A chainEnd is what a page takes over from the listed URL that redirects to it.
+type chainEnd struct {
+	// lastResult is the inventory.ResultID of that URL's last check, if it has ever served a page.
+	lastResult uint64
+	// isRecheck means that the URL was picked for a failure.
+	isRecheck bool
 }
 
 // A scorePair is a page's two scores. Both are nil if it has none.
@@ -83,10 +102,9 @@ type scorePair struct{ search, ai *pb.PageScore }
 func (c *pageClassifier) followListedRedirects() error {
 	c.listedRedirects = listedRedirects{
 		sources:     map[xxh3.Uint128]string{},
-		lastResults: map[xxh3.Uint128]uint64{},
 		redirectsTo: map[uint64]int{},
-		rechecked:   map[uint64]bool{},
-		lastScores:  map[xxh3.Uint128]scorePair{},
+		ends:        map[uint64]chainEnd{},
+		lastScores:  map[uint64]scorePair{},
 	}
 	counted := map[uint64]struct{}{}
 	home := c.start.WithPath("/").String()
@@ -99,12 +117,7 @@ func (c *pageClassifier) followListedRedirects() error {
 		for _, hop := range chain[1:] {
 			c.addSource(xxh3.HashString128(hop), p.URL)
 		}
-		if p.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE {
-			c.rechecked[weburl.Hash(chain[len(chain)-1])] = true
-		}
-		if p.History.GetWords() > 0 {
-			c.lastResults[xxh3.HashString128(chain[len(chain)-1])] = p.History.GetResult()
-		}
+		c.addEnd(p, weburl.Hash(chain[len(chain)-1]))
 		fromPath, end, changesPath := endOf(chain)
 		if !changesPath || loops || c.tooLong(chain) {
 			return nil
@@ -119,21 +132,32 @@ func (c *pageClassifier) followListedRedirects() error {
 	})
 }
 
+func (l listedRedirects) addEnd(source *Page, hash uint64) {
+	end := l.ends[hash]
+	end.isRecheck = end.isRecheck || source.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_FAILURE
+	if source.History.GetWords() > 0 {
+		end.lastResult = source.History.GetResult()
+	}
+	if end != (chainEnd{}) {
+		l.ends[hash] = end
+	}
+}
+
 // passOnScores gives a page's last scores to the URL that it has moved to. The page has not left the site,
 // and would otherwise count twice.
 func (c *pageClassifier) passOnScores(p *Page, to string) {
 	content, _ := c.evidence.Links.contentAt(to)
 	isSamePage := content.headline() != 0 && content.headline() == p.History.GetHeadline()
-	end := xxh3.HashString128(to)
+	end := weburl.Hash(to)
 	if _, isTaken := c.lastScores[end]; isSamePage && !isTaken && p.History.Search != nil {
-		c.lastScores[xxh3.HashString128(p.URL)], c.lastScores[end] = scorePair{}, scorePair{p.History.Search, p.History.Ai}
+		c.lastScores[weburl.Hash(p.URL)], c.lastScores[end] = scorePair{}, scorePair{p.History.Search, p.History.Ai}
 	}
 }
 
 // lastScoresOf returns a page's scores in the last run, at whichever URL it had then.
 func (l listedRedirects) lastScoresOf(p *Page) scorePair {
 	if len(l.lastScores) > 0 {
-		if moved, hasMoved := l.lastScores[xxh3.HashString128(p.URL)]; hasMoved {
+		if moved, hasMoved := l.lastScores[weburl.Hash(p.URL)]; hasMoved {
 			return moved
 		}
 	}
@@ -162,9 +186,6 @@ func (l listedRedirects) redirectedFrom(p *Page) string {
 	}
 	return from
 }
-
-// movedFrom returns the last result of the listed URL whose redirects end at a page, or 0.
-func (l listedRedirects) movedFrom(p *Page) uint64 { return l.lastResults[xxh3.HashString128(p.URL)] }
 
 func (c *pageClassifier) tooLong(chain []string) bool {
 	return len(chain)-1 > int(c.evidence.Settings.Limits.Redirects)

@@ -48,8 +48,8 @@ func (s *knownSite) countRepairs() {
 		if !g.Checked {
 			continue
 		}
-		g.issues = s.fetchIssues(g.Cell, g.Fetch)
-		g.lostIssues = slices.DeleteFunc(s.fetchIssues(g.Cell, g.Previous), func(issue siteIssue) bool {
+		g.issues, g.earlierIssues = s.fetchIssues(g.Cell, g.Fetch), s.fetchIssues(g.Cell, g.Previous)
+		g.lostIssues = slices.DeleteFunc(slices.Clone(g.earlierIssues), func(issue siteIssue) bool {
 			return slices.Contains(g.issues, issue)
 		})
 		r.checked[g.Stratum] += g.Count
@@ -58,19 +58,19 @@ func (s *knownSite) countRepairs() {
 		}
 	}
 	for _, g := range s.groups {
-		r.addToParts(g, s.fetchIssues(g.Cell, g.Previous))
+		r.addToParts(g)
 	}
 	s.repairs = r
 }
 
-func (r repairs) addToParts(g *knownGroup, had []siteIssue) {
+func (r repairs) addToParts(g *knownGroup) {
 	c := g.Cell
 	for _, issue := range slices.Concat(g.issues, g.lostIssues) {
 		for _, key := range r.partsOf(c, issue) {
 			count, isLost := r.byPart[key], slices.Contains(g.lostIssues, issue)
 			if isLost {
 				count.lost += c.Count
-			} else if slices.Contains(had, issue) {
+			} else if slices.Contains(g.earlierIssues, issue) {
 				count.kept += c.Count
 			}
 			if isLost && c.Marks.Has(inventory.Rechecked) {
@@ -145,11 +145,7 @@ func (c staleChecks) isEmpty() bool { return len(c.outdated)+len(c.uses) == 0 }
 // staleFor lets a recheck that has found an issue gone stand for the other pages that had it.
 func (s *knownSite) staleFor(matters func(siteIssue) bool) staleChecks {
 	// Where redirects have come or gone, so have the issues of the pages that they lead to.
-	isOnMovedPage := slices.ContainsFunc(s.groups, func(g *knownGroup) bool {
-		return g.Source != nil && slices.ContainsFunc(g.verdict.Findings, func(f inventory.Finding) bool {
-			return matters(siteIssueOf(f))
-		})
-	})
+	isOnMovedPage := slices.ContainsFunc(s.onMovedPages, matters)
 	outdates := func(issue siteIssue) bool {
 		return matters(issue) || isOnMovedPage && issue.rule == sitemaprules.ListedRedirect.ID
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/rules"
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
@@ -55,12 +56,9 @@ func entryOf(page *classifiedPage) sampleEntry {
 type bottomK[P any] []ranked[P]
 
 func (b *bottomK[P]) offer(entry ranked[P], k int) {
-	at, _ := slices.BinarySearchFunc(*b, entry, func(x, y ranked[P]) int {
+	*b = sorted.InsertBounded(*b, entry, k, func(x, y ranked[P]) int {
 		return cmp.Or(cmp.Compare(x.rank, y.rank), cmp.Compare(x.url, y.url))
 	})
-	if at < k {
-		*b = slices.Insert((*b)[:min(len(*b), k-1)], at, entry)
-	}
 }
 
 // A stratum counts the pages of a template or a section that can be sampled, and holds their sample.
@@ -84,10 +82,10 @@ func (s strata) add(page *classifiedPage) {
 
 // largestFirst returns the templates, and then the sections that are large enough to have an issue of their own.
 func (s strata) largestFirst() (templates, sections []part) {
-	sorted := slices.SortedFunc(maps.Keys(s), func(a, b part) int {
+	parts := slices.SortedFunc(maps.Keys(s), func(a, b part) int {
 		return cmp.Or(s[b].pages-s[a].pages, cmp.Compare(a.template, b.template), cmp.Compare(a.section, b.section))
 	})
-	for _, p := range sorted {
+	for _, p := range parts {
 		if p.section == "" {
 			templates = append(templates, p)
 		} else if s[p].pages >= TemplateMinPages && s[p].pages < s[p.whole()].pages {

@@ -74,6 +74,7 @@ func Status(registry *rules.Registry, in StatusInput) SiteStatus {
 	site := newKnownSite(registry, in)
 	reaches := site.reaches()
 	acceptances := site.applyAcceptances(reaches)
+	site.findIssuesOnMovedPages()
 	site.findDrift()
 	site.countRepairs()
 	site.findDoubts()
@@ -116,7 +117,9 @@ type knownSite struct {
 	known   int
 	drift   inventory.Drift[siteIssue]
 	repairs repairs
-	counts  *issueCounts
+	// onMovedPages holds the distinct issues of the groups that have a Source.
+	onMovedPages []siteIssue
+	counts       *issueCounts
 	// accepted has only the acceptances that hold as its expect entries. It is nil if none does.
 	accepted *pb.Settings
 }
@@ -128,9 +131,9 @@ type knownGroup struct {
 	unread, verdict inventory.Verdict
 	// results is what needs no request.
 	results []rules.Result
-	// issues are those of its last fetch, and lostIssues those that a recent fetch has not found again.
-	// Both are empty if it is unchecked.
-	issues, lostIssues []siteIssue
+	// issues are those of its last fetch. If that is recent, earlierIssues are those of the fetch before it,
+	// and lostIssues those that it has not found again. All are empty if the group is unchecked.
+	issues, earlierIssues, lostIssues []siteIssue
 	// isAccepted means that an acceptance covers one of its stored findings.
 	isAccepted bool
 	// sinceFetch holds the doubts that come from the age of its last fetch, and doubts those that do not.
@@ -178,6 +181,19 @@ func (s *knownSite) judgeGroups() {
 		if g.hasResult {
 			g.stored, g.isAccepted = s.accept(g.stored, g.page)
 			g.verdict = s.combine(g.stored, g)
+		}
+	}
+}
+
+func (s *knownSite) findIssuesOnMovedPages() {
+	for _, g := range s.groups {
+		if g.Source == nil {
+			continue
+		}
+		for _, f := range g.verdict.Findings {
+			if issue := siteIssueOf(f); !slices.Contains(s.onMovedPages, issue) {
+				s.onMovedPages = append(s.onMovedPages, issue)
+			}
 		}
 	}
 }

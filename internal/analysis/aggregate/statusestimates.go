@@ -43,8 +43,8 @@ func (e *estimator) estimate(cells []*inventory.Cell) report.Estimate {
 	}
 }
 
-// estimateBeside estimates an issue for some of its cells, and takes the rest of its pages as they are.
-func (e *estimator) estimateBeside(cells []*inventory.Cell, pages int) report.Estimate {
+// estimatePart estimates an issue for some of its cells, and takes the rest of its pages as they are.
+func (e *estimator) estimatePart(cells []*inventory.Cell, pages int) report.Estimate {
 	estimate, others := e.estimate(cells), pages
 	for _, c := range cells {
 		others -= c.Count
@@ -52,9 +52,10 @@ func (e *estimator) estimateBeside(cells []*inventory.Cell, pages int) report.Es
 	return report.Estimate{Value: others + estimate.Value, Low: others + estimate.Low, High: others + estimate.High}
 }
 
-// blockedByMoving takes the cells that have an issue which needs no request. It returns the moved pages among them
-// whose old URLs do not have it. Only a request shows how many more have moved there.
-func blockedByMoving(cells []*inventory.Cell) (moved []*inventory.Cell) {
+// newlyDisallowedTargets takes the cells that have an issue which needs no request, such as a block in robots.txt.
+// It returns the moved pages among them whose old URLs do not have it.
+// Only a request shows how many more have moved there.
+func newlyDisallowedTargets(cells []*inventory.Cell) (moved []*inventory.Cell) {
 	onListed := map[inventory.Stratum]bool{}
 	for _, c := range cells {
 		onListed[c.Stratum] = onListed[c.Stratum] || c.Listed

@@ -57,8 +57,8 @@ func (s *knownSite) siteGroups() (groups []report.SiteGroup, omitted int) {
 				cells = s.withInferred(cells, issue, estimators[g.part])
 			}
 			g.Estimate = estimators[g.part].estimate(cells)
-		} else if moved := blockedByMoving(g.cells); moved != nil {
-			g.Estimate = s.newEstimator(inventory.Fetch, stale).estimateBeside(moved, g.Pages)
+		} else if moved := newlyDisallowedTargets(g.cells); moved != nil {
+			g.Estimate = s.newEstimator(inventory.Fetch, stale).estimatePart(moved, g.Pages)
 		}
 		g.Exact = g.Estimate.IsExact() && (g.part == 0 || isFromOneRun)
 		// The findings from the link graph grow with what is known of it.

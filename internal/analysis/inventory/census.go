@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/crawlsight/crawlsight/internal/base/sorted"
 )
 
 // URLsPerCell is how many example URLs a Cell has.
@@ -122,8 +124,7 @@ func (c *Cell) add(count int, urls ...string) {
 	c.Count += count
 	for _, url := range urls {
 		if len(c.URLs) < URLsPerCell || url < c.URLs[URLsPerCell-1] {
-			at, _ := slices.BinarySearch(c.URLs, url)
-			c.URLs = slices.Insert(c.URLs[:min(len(c.URLs), URLsPerCell-1)], at, url)
+			c.URLs = sorted.InsertBounded(c.URLs, url, URLsPerCell, strings.Compare)
 		}
 	}
 }

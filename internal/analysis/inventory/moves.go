@@ -51,17 +51,17 @@ func (m *moves) merge(other moves, cellOf func(CellKey) *Cell) {
 
 // FormerTargets holds the weburl.Hash of each moved page that no sitemap's entry redirects to now.
 type FormerTargets struct {
-	// Void holds those whose result depended on a redirect that is gone, and Valid the others.
-	Void, Valid []uint64
+	// Outdated holds those whose result depended on a redirect that is gone, and StillTrue the others.
+	Outdated, StillTrue []uint64
 }
 
-func (f *FormerTargets) add(end hashedCell, isVoid bool) {
+func (f *FormerTargets) add(end hashedCell, isOutdated bool) {
 	switch {
 	case end.cell.InRun:
-	case isVoid:
-		f.Void = append(f.Void, end.hash)
+	case isOutdated:
+		f.Outdated = append(f.Outdated, end.hash)
 	default:
-		f.Valid = append(f.Valid, end.hash)
+		f.StillTrue = append(f.StillTrue, end.hash)
 	}
 }
 

@@ -40,7 +40,7 @@ func TestAMovedPageGoesWithTheOneListedURLThatLeadsToIt(t *testing.T) {
 		}
 		census.Merge(others)
 		census.Add(checked("/new", false, inventory.Moved|inventory.NeedsRedirect, ""))
-		isVoid := slices.Contains(census.Finish().Void, weburl.Hash("/new"))
+		isVoid := slices.Contains(census.Finish().Outdated, weburl.Hash("/new"))
 		isJoined := slices.ContainsFunc(census.Cells, func(cell *inventory.Cell) bool {
 			return cell.URLs[0] == "/new" && slices.Contains(census.Cells, cell.Source)
 		})

@@ -18,3 +18,12 @@ func LargestFirst[K, V cmp.Ordered](counts map[K]V) []K {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 }
+
+// InsertBounded inserts a value into a sorted list, and keeps only the first limit values.
+func InsertBounded[T any](list []T, value T, limit int, compare func(a, b T) int) []T {
+	at, _ := slices.BinarySearchFunc(list, value, compare)
+	if at >= limit {
+		return list
+	}
+	return slices.Insert(list[:min(len(list), limit-1)], at, value)
+}

@@ -1,6 +1,7 @@
 package sorted
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 )
@@ -16,5 +17,15 @@ func TestLargestFirstBreaksTiesByKey(t *testing.T) {
 	got := LargestFirst(map[string]uint64{"a": 1, "d": 2, "c": 2, "b": 9})
 	if want := []string{"b", "c", "d", "a"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestInsertBoundedKeepsTheFirstValues(t *testing.T) {
+	var list []int
+	for _, value := range []int{5, 2, 7, 9, 1, 4} {
+		list = InsertBounded(list, value, 3, cmp.Compare[int])
+	}
+	if want := []int{1, 2, 4}; !slices.Equal(list, want) {
+		t.Errorf("got %v, want %v", list, want)
 	}
 }

@@ -1744,13 +1744,16 @@ func (x *SiteFile) GetFacts() *PageFacts {
 	return nil
 }
 
-// FetchDeferred is published on fetch.deferred.<run>.<id> for a URL that is retried after a transient failure.
+// FetchDeferred is published on fetch.deferred.<run>.<id> for a URL that is retried after a transient failure,
+// and for the target of a redirect that is fetched ahead of its host's queue.
 type FetchDeferred struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The latest failure. It is the URL's outcome if the run stops before the next attempt.
 	Failure *PageFetched `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
 	// How long after that failure the next attempt is made. It doubles each time.
-	Delay         *durationpb.Duration `protobuf:"bytes,2,opt,name=delay,proto3" json:"delay,omitempty"`
+	Delay *durationpb.Duration `protobuf:"bytes,2,opt,name=delay,proto3" json:"delay,omitempty"`
+	// The target of a redirect. The other fields are then unset.
+	Target        *UrlDiscovered `protobuf:"bytes,3,opt,name=target,proto3" json:"target,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1795,6 +1798,13 @@ func (x *FetchDeferred) GetFailure() *PageFetched {
 func (x *FetchDeferred) GetDelay() *durationpb.Duration {
 	if x != nil {
 		return x.Delay
+	}
+	return nil
+}
+
+func (x *FetchDeferred) GetTarget() *UrlDiscovered {
+	if x != nil {
+		return x.Target
 	}
 	return nil
 }
@@ -1921,10 +1931,11 @@ const file_crawlsight_v1_crawl_proto_rawDesc = "" +
 	"\x04body\x18\x05 \x01(\fR\x04body\x12\x16\n" +
 	"\x06status\x18\x06 \x01(\rR\x06status\x12\x1b\n" +
 	"\tfinal_url\x18\a \x01(\tR\bfinalUrl\x12.\n" +
-	"\x05facts\x18\b \x01(\v2\x18.crawlsight.v1.PageFactsR\x05facts\"v\n" +
+	"\x05facts\x18\b \x01(\v2\x18.crawlsight.v1.PageFactsR\x05facts\"\xac\x01\n" +
 	"\rFetchDeferred\x124\n" +
 	"\afailure\x18\x01 \x01(\v2\x1a.crawlsight.v1.PageFetchedR\afailure\x12/\n" +
-	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay*t\n" +
+	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x124\n" +
+	"\x06target\x18\x03 \x01(\v2\x1c.crawlsight.v1.UrlDiscoveredR\x06target*t\n" +
 	"\n" +
 	"PlanReason\x12\x1b\n" +
 	"\x17PLAN_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +
@@ -2080,11 +2091,12 @@ var file_crawlsight_v1_crawl_proto_depIdxs = []int32{
 	26, // 27: crawlsight.v1.SiteFile.facts:type_name -> crawlsight.v1.PageFacts
 	11, // 28: crawlsight.v1.FetchDeferred.failure:type_name -> crawlsight.v1.PageFetched
 	25, // 29: crawlsight.v1.FetchDeferred.delay:type_name -> google.protobuf.Duration
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	9,  // 30: crawlsight.v1.FetchDeferred.target:type_name -> crawlsight.v1.UrlDiscovered
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_crawlsight_v1_crawl_proto_init() }

@@ -736,7 +736,9 @@ type PageHistory struct {
 	// The inventory.Parts whose last measurement found a problem that similar pages did not have.
 	OwnProblems uint32 `protobuf:"varint,15,opt,name=own_problems,json=ownProblems,proto3" json:"own_problems,omitempty"`
 	// A hash of its H1, or else of its title, in the last run. It shows whether a redirect leads to the same page.
-	Headline      uint64 `protobuf:"fixed64,16,opt,name=headline,proto3" json:"headline,omitempty"`
+	Headline uint64 `protobuf:"fixed64,16,opt,name=headline,proto3" json:"headline,omitempty"`
+	// The weburl.Hash of the URL at which its redirects ended when it last answered, if it was listed.
+	LeadsTo       uint64 `protobuf:"fixed64,17,opt,name=leads_to,json=leadsTo,proto3" json:"leads_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -879,6 +881,13 @@ func (x *PageHistory) GetOwnProblems() uint32 {
 func (x *PageHistory) GetHeadline() uint64 {
 	if x != nil {
 		return x.Headline
+	}
+	return 0
+}
+
+func (x *PageHistory) GetLeadsTo() uint64 {
+	if x != nil {
+		return x.LeadsTo
 	}
 	return 0
 }
@@ -1494,7 +1503,7 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12;\n" +
 	"\vnewest_news\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"newestNews\x126\n" +
-	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\x84\x04\n" +
+	"\bearliest\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\bearliest\"\x9f\x04\n" +
 	"\vPageHistory\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asection\x18\x02 \x01(\tR\asection\x12\x14\n" +
@@ -1513,7 +1522,8 @@ const file_crawlsight_v1_findings_proto_rawDesc = "" +
 	"\x05marks\x18\r \x01(\rR\x05marks\x12\x1a\n" +
 	"\bsegments\x18\x0e \x03(\tR\bsegments\x12!\n" +
 	"\fown_problems\x18\x0f \x01(\rR\vownProblems\x12\x1a\n" +
-	"\bheadline\x18\x10 \x01(\x06R\bheadline\"\xb9\x06\n" +
+	"\bheadline\x18\x10 \x01(\x06R\bheadline\x12\x19\n" +
+	"\bleads_to\x18\x11 \x01(\x06R\aleadsTo\"\xb9\x06\n" +
 	"\vSiteHistory\x12#\n" +
 	"\rsitemap_pages\x18\x01 \x01(\x04R\fsitemapPages\x12T\n" +
 	"\x0eusual_articles\x18\x02 \x03(\v2-.crawlsight.v1.SiteHistory.UsualArticlesEntryR\rusualArticles\x12D\n" +

@@ -216,7 +216,9 @@ type Run struct {
 	// The scorer admits those that lead to unknown URLs, since only it has the inventory.
 	DefersLinks bool `protobuf:"varint,6,opt,name=defers_links,json=defersLinks,proto3" json:"defers_links,omitempty"`
 	// False for a run that was submitted without the stream links.found.
-	KeepsLinks    bool `protobuf:"varint,7,opt,name=keeps_links,json=keepsLinks,proto3" json:"keeps_links,omitempty"`
+	KeepsLinks bool `protobuf:"varint,7,opt,name=keeps_links,json=keepsLinks,proto3" json:"keeps_links,omitempty"`
+	// The targets of redirects are fetched ahead of other URLs. Set when a run with a deadline is submitted.
+	TargetsFirst  bool `protobuf:"varint,8,opt,name=targets_first,json=targetsFirst,proto3" json:"targets_first,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -296,6 +298,13 @@ func (x *Run) GetDefersLinks() bool {
 func (x *Run) GetKeepsLinks() bool {
 	if x != nil {
 		return x.KeepsLinks
+	}
+	return false
+}
+
+func (x *Run) GetTargetsFirst() bool {
+	if x != nil {
+		return x.TargetsFirst
 	}
 	return false
 }
@@ -1918,7 +1927,7 @@ var File_crawlsight_v1_run_proto protoreflect.FileDescriptor
 
 const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x02\n" +
+	"\x17crawlsight/v1/run.proto\x12\rcrawlsight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\x02\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x17.crawlsight.v1.RunStateR\x05state\x129\n" +
@@ -1928,7 +1937,8 @@ const file_crawlsight_v1_run_proto_rawDesc = "" +
 	"\x04stop\x18\x05 \x01(\x0e2\x13.crawlsight.v1.StopR\x04stop\x12!\n" +
 	"\fdefers_links\x18\x06 \x01(\bR\vdefersLinks\x12\x1f\n" +
 	"\vkeeps_links\x18\a \x01(\bR\n" +
-	"keepsLinks\"\x0e\n" +
+	"keepsLinks\x12#\n" +
+	"\rtargets_first\x18\b \x01(\bR\ftargetsFirst\"\x0e\n" +
 	"\fRunSubmitted\"\x93\x02\n" +
 	"\bSiteTurn\x12,\n" +
 	"\x03due\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x12\x10\n" +

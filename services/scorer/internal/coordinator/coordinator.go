@@ -109,6 +109,13 @@ func (c *coordinator) crawl(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	// The targets of redirects cannot wait for the end of a crawl that may run out of time.
+	// While links are deferred, all other URLs are admitted from here, so the budget still holds.
+	if run.DefersLinks && run.TargetsFirst {
+		if err := c.run.WithRetry(ctx, func() error { return c.run.LiftBudget(ctx) }); err != nil {
+			return err
+		}
+	}
 	sources := []workSource{c.sample(aggregate.ForLinks)}
 	switch {
 	case run.DefersLinks:

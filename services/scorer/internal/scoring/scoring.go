@@ -81,7 +81,9 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 		return result, err
 	}
 	if !run.Settings.ListOnly {
-		result.History.Pace = paceOf(run, expected.Distinct-summary.NotReached, summary.PastDeadline && isCutShort)
+		if result.History.Pace, err = paceOf(ctx, run, summary.PastDeadline && isCutShort); err != nil {
+			return nil, err
+		}
 	}
 	// The status needs to know whether the logs confirm a block.
 	if err := joinLogs(ctx, run, result); err != nil {
@@ -91,11 +93,13 @@ func buildReport(ctx context.Context, run *activerun.Run, stop pb.Stop, expected
 }
 
 // paceOf returns the pages per second of a run whose deadline has cut its crawl short, and otherwise 0.
-func paceOf(run *activerun.Run, pages uint64, isCutShort bool) float64 {
+// It leaves out the targets of redirects, since they come on top of a plan.
+func paceOf(ctx context.Context, run *activerun.Run, isCutShort bool) (float64, error) {
 	if !isCutShort {
-		return 0
+		return 0, nil
 	}
-	return float64(pages) / run.CrawlDeadline().Sub(run.StartedAt).Seconds()
+	pages, err := run.Rows.ReachedWithoutRedirect(ctx)
+	return float64(pages) / run.CrawlDeadline().Sub(run.StartedAt).Seconds(), err
 }
 
 // cancelledReport keeps the time at which the run was cancelled, and completes its counts.
