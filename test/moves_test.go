@@ -369,7 +369,7 @@ func TestAnOutageOfAnOldURLDoesNotExcuseThePageThatItLedTo(t *testing.T) {
 }
 
 func TestAMovedPageThatIsASoft404IsCheckedAgainAheadOfItsTurn(t *testing.T) {
-	const site = withSitemap + "~/old\n~/a/{1..400}\n-- /\n-- /a/{1..400}\n-- /old 301 | Location: /new\n"
+	const site = withSitemap + "~/a/{1..401}\n-- /\n-- /a/{1..400}\n-- /a/401 301 | Location: /new\n"
 	u, s := newOperator(t), newSite(t, site+"-- /new\n<title>Page not found</title><h1>Page not found</h1>")
 	u.night(u.write("sites.yaml", "sites: ["+s.URL+"]"))
 	file := u.write("sites.yaml", "max_pages: 60\nsites: ["+s.URL+"]")
@@ -408,10 +408,10 @@ func TestTheGateFailsOnceForAMoveToPagesThatLinksLeadTo(t *testing.T) {
 
 func TestRecheckedMovedPagesDoNotWeighOnARunsScore(t *testing.T) {
 	const moved = 60
-	site := withSitemap + fmt.Sprintf("~/a/{1..1500}\n-- /\n-- /a/{2001..%d} | X-Robots-Tag: nosnippet\n", 2000+moved)
+	site := withSitemap + fmt.Sprintf("~/a/{1..1500}\n-- /\n-- /a/{5001..%d} | X-Robots-Tag: nosnippet\n", 5000+moved)
 	site += fmt.Sprintf("-- /a/{%d..1500}\n", moved+1)
 	for n := range moved {
-		site += fmt.Sprintf("-- /a/%d 301 | Location: /a/%d\n", n+1, n+2001)
+		site += fmt.Sprintf("-- /a/%d 301 | Location: /a/%d\n", n+1, n+5001)
 	}
 	u, s := newOperator(t), newSite(t, site)
 	whole := *u.audit(s.URL, "--max-pages", "0").Scores.AI.Value
