@@ -370,8 +370,9 @@ func TestAnOutageOfAnOldURLDoesNotExcuseThePageThatItLedTo(t *testing.T) {
 
 func TestAMovedPageThatIsASoft404IsCheckedAgainAheadOfItsTurn(t *testing.T) {
 	const site = withSitemap + "~/a/{1..401}\n-- /\n-- /a/{1..400}\n-- /a/401 301 | Location: /new\n"
-	u, s := newOperator(t), newSite(t, site+"-- /new\n<title>Page not found</title><h1>Page not found</h1>")
+	u, s := newOperator(t), newSite(t, site+"-- /*\n<h1>Page not found</h1><p>Sorry, we could not find that page.</p>")
 	u.night(u.write("sites.yaml", "sites: ["+s.URL+"]"))
+	u.expectEstimate("at first", "M1.content.soft_404", 1)
 	file := u.write("sites.yaml", "max_pages: 60\nsites: ["+s.URL+"]")
 	for night := range 3 {
 		u.night(file)
