@@ -338,6 +338,12 @@ func TestARunThatMeetsItsDeadlineFetchesThePagesThatItsURLsRedirectTo(t *testing
 			if !r.Run.PastDeadline || len(targets) < max(1, len(old)-inFlight) || len(targets) > len(old) {
 				t.Errorf("the old URLs had %d requests and the new ones %d, in %+v", len(old), len(targets), r.Run)
 			}
+			// An old URL whose target was cut off must not count as one that leads to a good page.
+			u.expectEstimate("with every page moved", "M2.index.noindex", 300)
+			status := u.status()
+			if siteGroup(status, "M17.sitemap.listed_redirect").Pages != siteGroup(status, "M2.index.noindex").Pages {
+				t.Errorf("the status has %+v", status.Groups)
+			}
 		})
 	}
 }
@@ -420,4 +426,14 @@ func TestRecheckedMovedPagesDoNotWeighOnARunsScore(t *testing.T) {
 	if part := *u.audit(s.URL, "--max-pages", "400").Scores.AI.Value; math.Abs(part-whole) > 3 {
 		t.Errorf("the whole site scores %v, and a part of it %v", whole, part)
 	}
+}
+
+func TestALoopCountsAsOneLostPage(t *testing.T) {
+	const site = withSitemap + "~/a\n-- /\n"
+	u, s := newOperator(t), newSite(t, site+"-- /a")
+	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
+	u.night(file)
+	s.Become(site + "-- /a 302 | Location: /b\n-- /b 302 | Location: /a")
+	u.night(file)
+	equal(t, "the failing URLs", u.sql(`SELECT url FROM site_findings WHERE status = 'fail'`), s.URL+"/a")
 }

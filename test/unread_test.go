@@ -75,6 +75,13 @@ func TestPagesPastTheDeadlineCountAsUnread(t *testing.T) {
 	}
 }
 
+func TestTheAlertForASweepThatRanOutOfTimeNamesTheDeadline(t *testing.T) {
+	u := newOperator(t)
+	s := newSite(t, listedStories+"-- /news/{1..40} | X-Wait: 1s")
+	alerts := u.night(u.write("sites.yaml", "deadline: 10s\nconcurrency: 1\nsites: ["+s.URL+"]"))
+	contains(t, strings.Join(alerts, "\n"), "The deadline passed before most")
+}
+
 func TestABlockedSitemapFailsTheGate(t *testing.T) {
 	u := newOperator(t)
 	s := newSite(t, `-- /robots.txt

@@ -55,9 +55,9 @@ type classifiedPage struct {
 	redirectedFrom string
 	// movedFrom is the inventory.ResultID of that listed URL's last check, or 0.
 	movedFrom uint64
-	// endsBrokenRedirect means that the page is only the error at which such redirects end. The listed URL is reported
-	// in its place, since that has an earlier check and is in the inventory's samples.
-	endsBrokenRedirect bool
+	// inBrokenRedirect means that the page is only the error at which such redirects end, or a step in their loop.
+	// The listed URL is reported in its place, since that has an earlier check and is in the inventory's samples.
+	inBrokenRedirect bool
 	// excluded means that the page is private, or found only through links and kept out of search on purpose.
 	excluded bool
 	// excludedBy is the candidate that keeps the page out of search. It is nil for a private page.
@@ -71,6 +71,8 @@ type classifiedPage struct {
 	leadsTo uint64
 	// redirectEndUnknown means that the page's redirects lead to a URL whose response is unknown.
 	redirectEndUnknown bool
+	// targetNotReached means that this is because the run's deadline came first.
+	targetNotReached bool
 	// lastScores are those of the last run, if the page was indexable then.
 	lastScores scorePair
 	// declared is the entry of the site's policy that covers the page, or nil.
@@ -83,6 +85,11 @@ type classifiedPage struct {
 }
 
 func (p *classifiedPage) isPrivate() bool { return p.declared.GetIntent() == intent.Private }
+
+// wasReached is false for a redirect without its target too. In a sample, it would pass for a page without a fault.
+func (p *classifiedPage) wasReached() bool {
+	return p.Outcome != pb.Outcome_OUTCOME_NOT_REACHED && !p.targetNotReached
+}
 
 // isUnlinked reports whether the page was fetched only because the inventory knows it.
 // A recheck may name a moved page, and that is no link to it either.

@@ -80,8 +80,9 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	p.Usual = usualFor(p, u, c.evidence.History)
 	page := &classifiedPage{Page: p, url: u, kind: kindOf(p), isHome: u.IsHome() && u.Host == c.start.Host}
 	page.wanted, page.lastScores = p.Listed || page.isHome, c.lastScoresOf(p)
+	chain, loops := c.chainOf(p)
 	if !page.wanted {
-		c.addRedirectSource(page)
+		c.addRedirectSource(page, loops || c.tooLong(chain))
 	}
 	if c.overview != nil {
 		c.overview.place(page)
@@ -94,7 +95,6 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 	if page.isPrivate() && !c.scope.IsPrivate(u) {
 		page.declared = nil
 	}
-	chain, loops := c.chainOf(p)
 	if p.Listed || page.isHome {
 		page.leadsTo = leadsTo(p, chain)
 	}
@@ -121,12 +121,12 @@ func (c *pageClassifier) classify(p *Page) (*classifiedPage, error) {
 }
 
 // addRedirectSource makes an unlisted page wanted if a listed URL's redirects lead to it.
-func (c *pageClassifier) addRedirectSource(page *classifiedPage) {
+func (c *pageClassifier) addRedirectSource(page *classifiedPage, isEndless bool) {
 	page.redirectedFrom, page.movedFrom = c.redirectedFrom(page.Page), c.ends[weburl.Hash(page.URL)].lastResult
-	if page.kind == noPage && httpstatus.IsError(int(page.Status)) {
+	if isEndless || page.kind == noPage && httpstatus.IsError(int(page.Status)) {
 		// A check of one URL is about the page at the end of its redirects.
 		isRun := c.evidence.Unadmitted != nil
-		page.endsBrokenRedirect = isRun && page.redirectedFrom != ""
+		page.inBrokenRedirect = isRun && page.redirectedFrom != ""
 	} else if page.redirectedFrom == "" {
 		page.redirectedFrom = c.evidence.EarlierRedirects[weburl.Hash(page.URL)]
 	}
@@ -155,15 +155,17 @@ func isQueryVariant(p *Page, u weburl.URL) bool {
 func (c *pageClassifier) include(page *classifiedPage, chain []string, loops bool) {
 	page.canSample = page.kind == htmlPage
 	page.addApplicable(c.registry)
-	if page.endsBrokenRedirect {
+	if page.inBrokenRedirect {
 		page.applicable = slices.DeleteFunc(page.applicable, func(candidate *pb.Candidate) bool {
 			return candidate.Basis == pb.Basis_BASIS_REQUEST
 		})
 	}
 	page.applicable = append(page.applicable, renderrules.Prerendering(c.registry, page.Probes, page.Rendered)...)
-	if loops || c.tooLong(chain) {
+	switch {
+	case page.inBrokenRedirect:
+	case loops || c.tooLong(chain):
 		page.applicable = append(page.applicable, fetchrules.EndlessRedirect(chain, loops))
-	} else if len(chain) > 1 {
+	case len(chain) > 1:
 		c.checkRedirectEnd(page, chain)
 	}
 	// With a finding of these rules, what Crawlsight got is not the page itself.
@@ -183,7 +185,7 @@ func (c *pageClassifier) include(page *classifiedPage, chain []string, loops boo
 func (c *pageClassifier) checkRedirectEnd(page *classifiedPage, chain []string) {
 	last := chain[len(chain)-1]
 	_, isKnown := c.evidence.Links.contentAt(last)
-	page.redirectEndUnknown = !isKnown
+	page.redirectEndUnknown, page.targetNotReached = !isKnown, c.missedDeadline(chain)
 	if status := c.evidence.Links.statusAt(last); httpstatus.IsError(status) && (page.Listed || page.isHome) {
 		page.applicable = append(page.applicable, fetchrules.RedirectToError(chain, status))
 	}

@@ -189,7 +189,7 @@ func (c *issueCounts) addFetched(page *classifiedPage) {
 		}
 	}
 	for _, basis := range []pb.Basis{pb.Basis_BASIS_URL, pb.Basis_BASIS_REQUEST, pb.Basis_BASIS_CONTENT} {
-		if page.judgedOn(basis) && !page.endsBrokenRedirect {
+		if page.judgedOn(basis) && !page.inBrokenRedirect {
 			c.judged.add(checkKind{basis: basis}, parts...)
 		}
 	}

@@ -22,9 +22,10 @@ type Links struct {
 
 type target struct {
 	// status is 0 unless the site answered with a page, an error or a redirect.
-	status   uint32
-	referrer uint64
-	content  contentHashes
+	status    uint32
+	isReached bool
+	referrer  uint64
+	content   contentHashes
 }
 
 // contentHashes is what two pages are compared by. An empty title or H1 is 0.
@@ -78,7 +79,10 @@ func (l *Links) Add(p *Page) {
 	if l.targets == nil {
 		l.targets, l.redirects = map[xxh3.Uint128]target{}, map[string]string{}
 	}
-	t := target{referrer: xxh3.HashString(p.Discovered.GetReferrer())}
+	t := target{
+		isReached: p.Outcome != pb.Outcome_OUTCOME_NOT_REACHED,
+		referrer:  xxh3.HashString(p.Discovered.GetReferrer()),
+	}
 	switch p.Outcome {
 	case pb.Outcome_OUTCOME_REDIRECTED:
 		t.status = p.Status
@@ -94,6 +98,8 @@ func (l *Links) Add(p *Page) {
 
 // redirectFrom returns where a target redirects to, or "".
 func (l *Links) redirectFrom(url string) string { return l.redirects[url] }
+
+func (l *Links) wasReached(url string) bool { return l.targets[xxh3.HashString128(url)].isReached }
 
 // statusAt returns a target's status, or 0 if it is not known.
 func (l *Links) statusAt(url string) int { return int(l.targets[xxh3.HashString128(url)].status) }

@@ -93,7 +93,7 @@ func newCheckMaker(pages *pageClassifier, counts *issueCounts, limit causeLimit)
 func (m *checkMaker) checkOf(page *classifiedPage, findings pageFindings, result PageResult) (*PageCheck, error) {
 	// Without a stored check, the status would take such a disallowed URL for excluded on purpose.
 	isNamed := page.Discovered.GetSource() == pb.Source_SOURCE_LIST || page.redirectedFrom != ""
-	if page.Outcome == pb.Outcome_OUTCOME_NOT_REACHED || page.Outcome == pb.Outcome_OUTCOME_DISALLOWED && !isNamed {
+	if !page.wasReached() || page.Outcome == pb.Outcome_OUTCOME_DISALLOWED && !isNamed {
 		return nil, nil
 	}
 	listed, err := m.asIf(page, true)
@@ -156,7 +156,7 @@ func (m *checkMaker) marksOf(page, unlisted *classifiedPage) inventory.Marks {
 	if evidence.Settings.Recheck.GetRule() != "" {
 		marks |= inventory.Rechecked
 	}
-	if unlisted.redirectedFrom == "" || unlisted.endsBrokenRedirect || crawlresult.RedirectTarget(page.PageFetched) != "" {
+	if unlisted.redirectedFrom == "" || unlisted.inBrokenRedirect || crawlresult.RedirectTarget(page.PageFetched) != "" {
 		return marks
 	}
 	// asIf leaves out what robots.txt says, so a block is looked for on the page itself.

@@ -215,7 +215,7 @@ func completedChecks(page classifiedPage, robotsKnown bool) (checks []pageclass.
 	reached := page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED
 	fullyRendered := page.wasRendered() && !has(page.Candidates, renderrules.RenderIncomplete)
 	addIf(pageclass.Robots, robotsKnown && reached && page.judgedOn(pb.Basis_BASIS_URL))
-	wasJudged := page.kind != unreadPage && !page.endsBrokenRedirect
+	wasJudged := page.kind != unreadPage && !page.inBrokenRedirect
 	addIf(pageclass.Request, wasJudged)
 	addIf(pageclass.Chain, wasJudged && !page.redirectEndUnknown)
 	addIf(pageclass.Content, page.judgedOn(pb.Basis_BASIS_CONTENT))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlsight/crawlsight/internal/base/weburl"
 	"github.com/crawlsight/crawlsight/internal/model/crawlresult"
+	"github.com/crawlsight/crawlsight/internal/model/urlscope"
 	pb "github.com/crawlsight/crawlsight/proto/crawlsight/v1"
 )
 
@@ -185,6 +186,16 @@ func (l listedRedirects) redirectedFrom(p *Page) string {
 		return p.Discovered.GetReferrer()
 	}
 	return from
+}
+
+// missedDeadline reports whether the run would have gone on to the end of a chain, had it had the time.
+func (c *pageClassifier) missedDeadline(chain []string) bool {
+	if c.evidence.Settings.Deadline == nil || c.evidence.Links.wasReached(chain[len(chain)-1]) {
+		return false
+	}
+	from, end := weburl.FromString(chain[len(chain)-2]), weburl.FromString(chain[len(chain)-1])
+	return c.scope.SkipReason(end, pb.Source_SOURCE_REDIRECT) == urlscope.Admissible &&
+		!from.RedirectsToInterstitial(end, false)
 }
 
 func (c *pageClassifier) tooLong(chain []string) bool {

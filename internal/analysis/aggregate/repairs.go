@@ -142,13 +142,26 @@ type staleChecks struct {
 
 func (c staleChecks) isEmpty() bool { return len(c.outdated)+len(c.uses) == 0 }
 
+func isListedRedirect(issue siteIssue) bool { return issue.rule == sitemaprules.ListedRedirect.ID }
+
+// findIssuesTiedToRedirects finds the issues of moved pages, and those that have taken the place of a redirect.
+func (s *knownSite) findIssuesTiedToRedirects() {
+	for _, g := range s.groups {
+		if g.Source == nil && !slices.ContainsFunc(g.lostIssues, isListedRedirect) {
+			continue
+		}
+		for _, f := range g.verdict.Findings {
+			if issue := siteIssueOf(f); !slices.Contains(s.tiedToRedirects, issue) {
+				s.tiedToRedirects = append(s.tiedToRedirects, issue)
+			}
+		}
+	}
+}
+
 // staleFor lets a recheck that has found an issue gone stand for the other pages that had it.
 func (s *knownSite) staleFor(matters func(siteIssue) bool) staleChecks {
-	// Where redirects have come or gone, so have the issues of the pages that they lead to.
-	isOnMovedPage := slices.ContainsFunc(s.onMovedPages, matters)
-	outdates := func(issue siteIssue) bool {
-		return matters(issue) || isOnMovedPage && issue.rule == sitemaprules.ListedRedirect.ID
-	}
+	isTied := slices.ContainsFunc(s.tiedToRedirects, matters)
+	outdates := func(issue siteIssue) bool { return matters(issue) || isTied && isListedRedirect(issue) }
 	stale := staleChecks{s.drift.Outdated(s.cells, outdates), map[*inventory.Cell]inventory.Use{}}
 	if !slices.ContainsFunc(s.cells, func(c *inventory.Cell) bool { return c.Marks.Has(inventory.Rechecked) }) {
 		return stale

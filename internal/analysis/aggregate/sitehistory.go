@@ -100,7 +100,7 @@ func (r *rotationProgress) add(page *classifiedPage, check *PageCheck) {
 		r.navigation = page.Navigation
 	}
 	if page.Discovered.GetPlannedFor() == pb.PlanReason_PLAN_REASON_ROTATION {
-		r.turns.Add(page.URL, page.Outcome != pb.Outcome_OUTCOME_NOT_REACHED)
+		r.turns.Add(page.URL, page.wasReached())
 	}
 	if check == nil || check.Parts == 0 {
 		return

@@ -74,9 +74,9 @@ func Status(registry *rules.Registry, in StatusInput) SiteStatus {
 	site := newKnownSite(registry, in)
 	reaches := site.reaches()
 	acceptances := site.applyAcceptances(reaches)
-	site.findIssuesOnMovedPages()
 	site.findDrift()
 	site.countRepairs()
+	site.findIssuesTiedToRedirects()
 	site.findDoubts()
 	answers := site.answers()
 	status := &report.Status{
@@ -117,9 +117,9 @@ type knownSite struct {
 	known   int
 	drift   inventory.Drift[siteIssue]
 	repairs repairs
-	// onMovedPages holds the distinct issues of the groups that have a Source.
-	onMovedPages []siteIssue
-	counts       *issueCounts
+	// tiedToRedirects holds the issues that come and go with the redirects of listed URLs.
+	tiedToRedirects []siteIssue
+	counts          *issueCounts
 	// accepted has only the acceptances that hold as its expect entries. It is nil if none does.
 	accepted *pb.Settings
 }
@@ -181,19 +181,6 @@ func (s *knownSite) judgeGroups() {
 		if g.hasResult {
 			g.stored, g.isAccepted = s.accept(g.stored, g.page)
 			g.verdict = s.combine(g.stored, g)
-		}
-	}
-}
-
-func (s *knownSite) findIssuesOnMovedPages() {
-	for _, g := range s.groups {
-		if g.Source == nil {
-			continue
-		}
-		for _, f := range g.verdict.Findings {
-			if issue := siteIssueOf(f); !slices.Contains(s.onMovedPages, issue) {
-				s.onMovedPages = append(s.onMovedPages, issue)
-			}
 		}
 	}
 }

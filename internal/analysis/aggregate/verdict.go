@@ -36,7 +36,7 @@ func verdictOf(registry *rules.Registry, page *classifiedPage, findings pageFind
 	if deadEnd := deadEndOf(registry, page, findings.own); deadEnd != nil {
 		v.DeadEnd, v.IsOutage = deadEnd.Rule, deadEnd.Scope != finding.Page
 	}
-	v.Unread = !page.excluded && !page.endsBrokenRedirect && v.DeadEnd == "" && isUnread(page, findings.own)
+	v.Unread = !page.excluded && !page.inBrokenRedirect && v.DeadEnd == "" && isUnread(page, findings.own)
 	v.Findings = make([]inventory.Finding, 0, len(findings.own)+len(findings.inherited)+2)
 	add := func(results []rules.Result, sources []*pb.Candidate, inferred bool) {
 		for _, r := range results {

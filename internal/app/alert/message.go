@@ -80,6 +80,8 @@ func (rc runContext) runFailedTitle(unread diff.Change) string {
 		return "The audit failed"
 	case rc.moved:
 		return "The site's URL now leads to another site"
+	case rc.Run.PastDeadline && 2*rc.Run.NotReached > rc.Run.Pages:
+		return "The deadline passed before most of the run's pages were fetched"
 	case isUnmeasured(rc.Report):
 		return "Most of the site could not be read"
 	}
