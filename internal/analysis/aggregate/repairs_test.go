@@ -45,6 +45,24 @@ func TestTheRepairOfASectionLeavesTheFailuresOfAnotherStanding(t *testing.T) {
 	}
 }
 
+// The section is too small for its first checks alone to show the change.
+func TestAFaultThatReplacesASectionsRedirectsIsEstimatedFromTheLastRotation(t *testing.T) {
+	t.Parallel()
+	s := newRotatingSite(0)
+	s.night()
+	section := s.inSection("/s11/")
+	redirected := slices.DeleteFunc(slices.Clone(section), func(n int) bool { return !s.entries[n].IsChecked() })
+	for _, n := range redirected {
+		s.entries[n].Fetch.Result = redirectResult
+	}
+	truth := s.setNoindex(func(n int) bool { return s.entries[n].Section == "/s11/" })
+	s.night()
+	s.checkOutOfTurn(slices.DeleteFunc(redirected, func(n int) bool { return s.entries[n].Fetch.Failing })[:3], 0)
+	if estimate, _ := s.status(); 10*estimate.Value < 9*truth {
+		t.Errorf("%d pages have it, and the estimate is %+v", truth, estimate)
+	}
+}
+
 func TestARecheckStandsForThePagesThatItDidNotFetch(t *testing.T) {
 	t.Parallel()
 	const recheck = inventory.Unplanned | inventory.Rechecked

@@ -29,6 +29,7 @@ const (
 	challengedResult
 	probedResult
 	blockedResult
+	redirectResult
 )
 
 var results = inventory.Results{
@@ -38,6 +39,7 @@ var results = inventory.Results{
 	challengedResult: resultWith(proberules.AIBotChallenged.ID, inventory.Probe, finding.Fail, 5),
 	probedResult:     {Measured: inventory.Probe},
 	blockedResult:    ownBlock(),
+	redirectResult:   resultWith("M17.sitemap.listed_redirect", inventory.Fetch, finding.Warn, 2),
 }
 
 // A rotatingSite has 20,000 articles, of which the real planner picks 1,000 a night.
