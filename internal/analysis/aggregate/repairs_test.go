@@ -45,15 +45,21 @@ func TestTheRepairOfASectionLeavesTheFailuresOfAnotherStanding(t *testing.T) {
 	}
 }
 
-// The section is too small for its first checks alone to show the change.
+// The section has no earlier rotation to compare with, and no page that lost its redirect did so in its turn.
 func TestAFaultThatReplacesASectionsRedirectsIsEstimatedFromTheLastRotation(t *testing.T) {
 	t.Parallel()
 	s := newRotatingSite(0)
-	s.night()
 	section := s.inSection("/s11/")
+	for _, n := range section {
+		s.entries[n].Year = 2016
+	}
+	for range 4 {
+		s.night()
+	}
 	redirected := slices.DeleteFunc(slices.Clone(section), func(n int) bool { return !s.entries[n].IsChecked() })
 	for _, n := range redirected {
 		s.entries[n].Fetch.Result = redirectResult
+		s.entries[n].Fetch.Marks &^= inventory.FirstInTurn
 	}
 	truth := s.setNoindex(func(n int) bool { return s.entries[n].Section == "/s11/" })
 	s.night()
