@@ -255,7 +255,8 @@ func (p *Planner) Plan() Plan {
 	first := len(b.urls)
 	b.accepts = acceptAll
 	p.addRotation(b, p.Size+links, 0) // some may be admitted as links
-	return Plan{URLs: b.urls[:first], Next: b.urls[first:], Fits: fits, Left: p.candidates - b.known}
+	// Next is kept for the whole crawl. Without a copy, it would keep the admitted URLs in memory too.
+	return Plan{URLs: b.urls[:first], Next: slices.Clone(b.urls[first:]), Fits: fits, Left: p.candidates - b.known}
 }
 
 // Rest returns the plan for what is left of a run's budget: only the rotation.

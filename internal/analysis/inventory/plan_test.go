@@ -3,10 +3,12 @@ package inventory_test
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/crawlsight/crawlsight/internal/analysis/inventory"
 	"github.com/crawlsight/crawlsight/internal/analysis/templates"
@@ -121,6 +123,18 @@ func TestNoURLHasASecondTurnBeforeAllHaveHadOne(t *testing.T) {
 	if len(turns) != 2000 || slices.Min(counts) < 2 || slices.Max(counts) > 4 {
 		t.Errorf("%d URLs were fetched, from %d to %d times", len(turns), slices.Min(counts), slices.Max(counts))
 	}
+}
+
+func TestTheURLsThatComeNextDoNotKeepTheFirstInMemory(t *testing.T) {
+	a := newArchive(200)
+	a.add("example.com", 2000)
+	plan := a.plan()
+	first, next := weak.Make(plan.URLs[0]), plan.Next
+	runtime.GC()
+	if first.Value() != nil || len(next) == 0 {
+		t.Errorf("%v is still in memory beside the next %d URLs", first.Value(), len(next))
+	}
+	runtime.KeepAlive(next)
 }
 
 func TestURLsThatADeadlineHasCutOffComeNext(t *testing.T) {

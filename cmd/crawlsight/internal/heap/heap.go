@@ -16,7 +16,7 @@ const (
 	ballastBytes = 64 << 20
 	// Above some size of the heap, no extra memory is spent to save CPU time. That size starts at minTunedBytes, and
 	// grows with the time that collecting has taken, so that a short burst of work does not raise the peak.
-	minTunedBytes, maxTunedBytes = 400 << 20, 750 << 20
+	minTunedBytes, maxTunedBytes = 400 << 20, 850 << 20
 	tunedBytesPerSecond          = 10 << 20
 )
 
