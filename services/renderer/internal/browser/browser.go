@@ -18,7 +18,7 @@ const (
 	// recycleAfter bounds what Chromium can leak.
 	recycleAfter = 100
 	// maxIdle is how long Chromium keeps its 400 MiB without a page. Starting it again takes half a second.
-	maxIdle = 15 * time.Second
+	maxIdle = 5 * time.Second
 	// attempts is how often a page is tried when the browser or its tab dies under it.
 	attempts        = 3
 	retryStartAfter = time.Minute
