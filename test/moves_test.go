@@ -312,13 +312,19 @@ func TestARedirectToTheNewestArticleDoesNotHideStaleSitemaps(t *testing.T) {
 	}
 }
 
-func TestAListedPageThatGoesBehindALoginLosesItsPass(t *testing.T) {
-	const site = withSitemap + "~/a/{1..20}\n~/members\n-- /\n-- /a/{1..20}\n"
-	u, s := newOperator(t), newSite(t, site+"-- /members")
+// sweepBeforeAndAfter sweeps all of a site on two nights, between which some of its pages change.
+func sweepBeforeAndAfter(t *testing.T, site, before, after string) (u *user, url string) {
+	u, s := newOperator(t), newSite(t, site+before)
 	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
 	u.night(file)
-	s.Become(site + "-- /members 302 | Location: /login\n-- /login")
+	s.Become(site + after)
 	u.night(file)
+	return u, s.URL
+}
+
+func TestAListedPageThatGoesBehindALoginLosesItsPass(t *testing.T) {
+	const site = withSitemap + "~/a/{1..20}\n~/members\n-- /\n-- /a/{1..20}\n"
+	u, _ := sweepBeforeAndAfter(t, site, "-- /members", "-- /members 302 | Location: /login\n-- /login")
 	u.expectEstimate("with a redirect to a login", "M17.sitemap.listed_behind_login", 1)
 }
 
@@ -430,10 +436,6 @@ func TestRecheckedMovedPagesDoNotWeighOnARunsScore(t *testing.T) {
 
 func TestALoopCountsAsOneLostPage(t *testing.T) {
 	const site = withSitemap + "~/a\n-- /\n"
-	u, s := newOperator(t), newSite(t, site+"-- /a")
-	file := u.write("sites.yaml", "sites: ["+s.URL+"]")
-	u.night(file)
-	s.Become(site + "-- /a 302 | Location: /b\n-- /b 302 | Location: /a")
-	u.night(file)
-	equal(t, "the failing URLs", u.sql(`SELECT url FROM site_findings WHERE status = 'fail'`), s.URL+"/a")
+	u, url := sweepBeforeAndAfter(t, site, "-- /a", "-- /a 302 | Location: /b\n-- /b 302 | Location: /a")
+	equal(t, "the failing URLs", u.sql(`SELECT url FROM site_findings WHERE status = 'fail'`), url+"/a")
 }

@@ -32,14 +32,14 @@ func consumersOf(ctx context.Context, s jetstream.Stream) ([]*jetstream.Consumer
 // A QueueCount counts the items admitted to a queue, and how many of them are not yet done.
 type QueueCount struct{ Admitted, Waiting uint64 }
 
-// URLs counts the run's URLs. A URL that is due for a retry counts as waiting.
+// URLs counts the run's URLs. A URL on fetch.deferred counts as waiting.
 func (r *Run) URLs(ctx context.Context) (QueueCount, error) {
 	counts, err := r.queueCount(ctx, urls)
 	if err != nil || !r.DefersFetches() {
 		return counts, err
 	}
-	retries, err := r.queueCount(ctx, deferred)
-	counts.Waiting = min(counts.Admitted, counts.Waiting+retries.Waiting)
+	later, err := r.queueCount(ctx, deferred)
+	counts.Waiting = min(counts.Admitted, counts.Waiting+later.Waiting)
 	return counts, err
 }
 

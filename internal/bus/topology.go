@@ -101,7 +101,7 @@ type Queue struct {
 var (
 	OriginsToRead         = Queue{stream: origins, service: "robots", name: "robots"}
 	SitemapsToRead        = Queue{stream: sitemaps, service: "robots", name: "robots", limitsConcurrency: true}
-	FetchesToRetry        = Queue{stream: deferred, service: "fetcher", name: "fetcher"}
+	DeferredFetches       = Queue{stream: deferred, service: "fetcher", name: "fetcher"}
 	PagesForRobots        = Queue{stream: pages, service: "robots", name: "robots"}
 	PagesForEligibility   = Queue{stream: pages, service: "eligibility", name: "eligibility"}
 	PagesToRender         = Queue{stream: toRender, service: "renderer", name: "renderer"}
@@ -113,7 +113,7 @@ var (
 	RunsToCoordinate      = Queue{stream: runLease, service: "scorer", name: "scorer"}
 
 	queues = []Queue{
-		RunsToCoordinate, OriginsToRead, SitemapsToRead, FetchesToRetry, PagesForRobots, PagesForEligibility,
+		RunsToCoordinate, OriginsToRead, SitemapsToRead, DeferredFetches, PagesForRobots, PagesForEligibility,
 		PagesToRender, RendersForEligibility, PagesToProbe, URLsToCheck, LinksToStore, FindingsToStore,
 	}
 )

@@ -81,7 +81,7 @@ func (s *service) consume(ctx context.Context, workersPerHost int) error {
 	})
 	if s.run.DefersFetches() {
 		group.Go(func() error {
-			return bus.Consume(ctx, s.run, bus.FetchesToRetry, bus.Handler[*pb.FetchDeferred]{
+			return bus.Consume(ctx, s.run, bus.DeferredFetches, bus.Handler[*pb.FetchDeferred]{
 				Workers:      max(minDeferredWorkers, deferredWorkersFactor*workersPerHost),
 				Handle:       bus.Each(s.fetchDeferred),
 				GiveUp:       s.giveUpDeferred,
@@ -94,7 +94,8 @@ func (s *service) consume(ctx context.Context, workersPerHost int) error {
 	return group.Wait()
 }
 
-// fetchInTurn offers a URL that goes first once more, in case a crash has come between its admission and that offer.
+// fetchInTurn handles a URL from its host's queue. A URL that goes first is only offered to fetch.deferred again,
+// since a crash may have lost the first offer.
 func (s *service) fetchInTurn(ctx context.Context, found *pb.UrlDiscovered) error {
 	if s.run.GoesFirst(found) {
 		return s.run.OfferFirst(ctx, found)

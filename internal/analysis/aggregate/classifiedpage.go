@@ -71,7 +71,7 @@ type classifiedPage struct {
 	leadsTo uint64
 	// redirectEndUnknown means that the page's redirects lead to a URL whose response is unknown.
 	redirectEndUnknown bool
-	// targetNotReached means that this is because the run's deadline came first.
+	// targetNotReached means that the run's deadline passed before the end of the page's redirects was fetched.
 	targetNotReached bool
 	// lastScores are those of the last run, if the page was indexable then.
 	lastScores scorePair
@@ -86,7 +86,8 @@ type classifiedPage struct {
 
 func (p *classifiedPage) isPrivate() bool { return p.declared.GetIntent() == intent.Private }
 
-// wasReached is false for a redirect without its target too. In a sample, it would pass for a page without a fault.
+// wasReached reports whether the run got to the page, and to the end of its redirects.
+// In a sample, a redirect without its target would pass for a page without a fault.
 func (p *classifiedPage) wasReached() bool {
 	return p.Outcome != pb.Outcome_OUTCOME_NOT_REACHED && !p.targetNotReached
 }

@@ -64,7 +64,7 @@ func nextHistory(page *classifiedPage, results []rules.Result, search, ai *pb.Pa
 		}
 	}
 	next.Words, next.ProseWords = page.Facts.Words, page.Facts.Body.GetProseWords()
-	next.Teasers, next.Headline = page.Facts.Body.GetTeasers(), headlineOf(page.Facts)
+	next.Teasers, next.Headline = page.Facts.Body.GetTeasers(), hashContent(page.Facts).headline()
 	if !has(page.Candidates, pagerules.Noindex, robotsrules.BlocksGooglebot) {
 		next.Search, next.Ai = search, ai
 	}

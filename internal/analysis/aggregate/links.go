@@ -34,26 +34,20 @@ type contentHashes struct {
 	isHTML, hasText bool
 }
 
-func hashUnlessEmpty(s string) uint64 {
-	if s == "" {
-		return 0
-	}
-	return xxh3.HashString(s)
-}
-
 func hashContent(facts *pb.PageFacts) contentHashes {
+	hash := func(s string) uint64 {
+		if s == "" {
+			return 0
+		}
+		return xxh3.HashString(s)
+	}
 	return contentHashes{
 		text:    facts.GetTextHash(),
-		title:   hashUnlessEmpty(facts.GetTitle()),
-		h1:      hashUnlessEmpty(facts.GetH1()),
+		title:   hash(facts.GetTitle()),
+		h1:      hash(facts.GetH1()),
 		isHTML:  facts != nil,
 		hasText: facts.GetWords() > 0,
 	}
-}
-
-// headlineOf hashes a page's H1, or else its title.
-func headlineOf(facts *pb.PageFacts) uint64 {
-	return hashUnlessEmpty(cmp.Or(facts.GetH1(), facts.GetTitle()))
 }
 
 func (c contentHashes) headline() uint64 { return cmp.Or(c.h1, c.title) }
